@@ -1,0 +1,1 @@
+"""Tagged charm analyses, from events to branching fractions."""

@@ -1,0 +1,1 @@
+"""Isobar models in the covariant tensor formalism: evaluate, generate and fit."""

@@ -1,0 +1,73 @@
+"""The background's density over phase space, from an adaptive kernel estimate in masses.
+
+An estimate in masses is a density in those masses. The likelihood needs it relative to
+accepted phase space, so it is divided by the same estimate of accepted flat MC: the
+Jacobian and the efficiency cancel, and so does the smearing across the boundary.
+"""
+
+import numpy as np
+
+from charmtag.arrays import Array, chunks, effective_size
+
+_FLAT_KERNELS = 4000
+_PAIRS_AT_ONCE = 2**17
+
+
+def kernel_sum(points: Array, centres: Array, widths: Array, weights: Array) -> Array:
+    """Return the weighted mean of round Gaussians at `points`."""
+    dimensions = points.shape[1]
+    heights = weights / (weights.sum() * (np.sqrt(2 * np.pi) * widths) ** dimensions)
+    # −|x − c|²/2h² as one matrix product, of (x, |x|², 1) with (c, −1/2, −|c|²/2)/h².
+    left = np.column_stack([points, np.sum(points**2, axis=1), np.ones(len(points))])
+    right = np.vstack([centres.T, np.full(len(centres), -0.5), -0.5 * np.sum(centres**2, axis=1)])
+    right /= widths**2
+    sums = np.empty(len(points))
+    for rows in chunks(len(points), max(_PAIRS_AT_ONCE // len(centres), 1)):
+        exponents = np.maximum(left[rows] @ right, -600)  # underflow is slow, and zero no density
+        sums[rows] = np.exp(exponents, out=exponents) @ heights
+    return sums
+
+
+def _evenly_resampled(weights: Array, count: int) -> Array:
+    """Pick rows in proportion to their weights, without random numbers."""
+    cumulative = np.cumsum(weights)
+    return np.searchsorted(cumulative, (np.arange(count) + 0.5) * cumulative[-1] / count)
+
+
+class BackgroundDensity:
+    """Rows are events and columns masses; `flat` with its weights is accepted phase space.
+
+    Widths follow Cranmer, Comput. Phys. Commun. 136, 198 (2001): the rule of thumb along
+    the principal axes, times `bandwidth`, and wider where a pilot estimate is low.
+    """
+
+    def __init__(
+        self, background: Array, weights: Array, flat: Array, flat_weights: Array, bandwidth: float
+    ) -> None:
+        flat = flat[_evenly_resampled(flat_weights, _FLAT_KERNELS)]
+        dimensions, size = flat.shape[1], effective_size(weights)
+        self.centre = flat.mean(axis=0)
+        # A few background events cannot span every axis, so phase space lends its shape.
+        own = np.cov(background.T, aweights=weights, ddof=0)
+        spread = (size * own + dimensions * np.cov(flat.T)) / (size + dimensions)
+        self.axes = np.linalg.inv(np.linalg.cholesky(np.atleast_2d(spread))).T
+        width = bandwidth * (4 / ((dimensions + 2) * size)) ** (1 / (dimensions + 4))
+        background, flat = self._whitened(background), self._whitened(flat)
+
+        def pilot(points: Array) -> Array:
+            return kernel_sum(points, background, np.full(len(background), width), weights)
+
+        typical = np.exp(np.average(np.log(pilot(background)), weights=weights))
+
+        def widths(points: Array) -> Array:
+            return width * np.minimum((pilot(points) / typical) ** (-1 / dimensions), 2.0)
+
+        self.background = (background, widths(background), weights)
+        self.flat = (flat, widths(flat), np.ones(len(flat)))
+
+    def _whitened(self, masses: Array) -> Array:
+        return (masses - self.centre) @ self.axes
+
+    def __call__(self, masses: Array) -> Array:
+        points = self._whitened(masses)
+        return kernel_sum(points, *self.background) / kernel_sum(points, *self.flat)

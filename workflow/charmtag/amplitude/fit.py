@@ -1,0 +1,112 @@
+"""Fitting the couplings: a search from many starts, then one careful fit of the best."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from charmtag.amplitude.costs import FloatingCost, ReferenceCost, SearchCost
+from charmtag.amplitude.couplings import with_reference
+from charmtag.amplitude.likelihood import Likelihood, to_complex, to_real
+from charmtag.arrays import Array
+from charmtag.minimiser import Minimum, newton, sandwich
+
+SAME_MINIMUM = 0.01  # in NLL
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`covariance` is that of (Re c, Im c, parameters); the reference's rows are zero."""
+
+    couplings: Array
+    covariance: Array
+    inverse_hessian: Array
+    nll: float
+    problem: str | None
+    parameters: Array = field(default_factory=lambda: np.empty(0))
+    minima: list[dict[str, float]] = field(default_factory=list)
+
+
+def search(
+    likelihood: Likelihood, starts: int, rng: np.random.Generator, stated: Array | None = None
+) -> list[tuple[float, Array]]:
+    """Descend from random couplings, and from the `stated` ones; return (NLL, couplings)."""
+    cost = SearchCost(likelihood)
+    points = list(rng.standard_normal((starts, len(cost.units))))
+    if stated is not None:
+        points.append(to_real(stated) / cost.units)
+    ends = [newton(cost, point / np.linalg.norm(point), tolerance=1e-4) for point in points]
+    return [(end.value, cost.couplings(end.x)) for end in sorted(ends, key=lambda end: end.value)]
+
+
+def distinct_minima(values: list[float]) -> list[dict[str, float]]:
+    """Count how many starts ended at each of the sorted NLL `values`."""
+    minima: list[dict[str, float]] = []
+    for value in filter(np.isfinite, values):
+        if not minima or value - minima[-1]["nll"] > SAME_MINIMUM:
+            minima.append({"nll": value, "starts": 0})
+        minima[-1]["starts"] += 1
+    return minima
+
+
+def fit_from(likelihood: Likelihood, start: Array, reference: int, confirm: bool = False) -> Fit:
+    """Descend from the couplings `start`, whose reference keeps its value."""
+    return _minimise(ReferenceCost(likelihood, start, reference), len(start), confirm)
+
+
+def fit_couplings(
+    likelihood: Likelihood, stated: Array, reference: int, starts: int, rng: np.random.Generator
+) -> Fit:
+    """Fit from the stated couplings and from random ones, and have Minuit confirm the best."""
+    ends = search(likelihood, starts, rng, stated)
+    best = with_reference(ends[0][1], reference, stated[reference])
+    fit = fit_from(likelihood, best, reference, confirm=True)
+    return replace(fit, minima=distinct_minima([value for value, _ in ends]))
+
+
+def fit_lineshapes(
+    likelihood_at: Callable[[tuple[float, ...]], Likelihood], start: Array, fit: Fit, reference: int
+) -> Fit:
+    """Continue `fit` with lineshape parameters floating from `start`."""
+    fixed = ReferenceCost(likelihood_at(tuple(start)), fit.couplings, reference)
+    floating = _minimise(FloatingCost(fixed, likelihood_at, start), len(fit.couplings), True)
+    return replace(floating, minima=fit.minima)
+
+
+def _minimise(cost: ReferenceCost | FloatingCost, amplitudes: int, confirm: bool) -> Fit:
+    minimum = newton(cost, np.zeros(cost.basis.shape[1]))
+    problem = minimum.problem()
+    if confirm and problem is None and len(minimum.x):
+        problem = _minuit_objection(cost, minimum)
+    inverse = covariance = np.full_like(minimum.hessian, np.nan)
+    if problem is None:
+        inverse = covariance = np.linalg.inv(minimum.hessian)
+        if cost.likelihood.is_weighted:  # Langenbruch, Eur. Phys. J. C 82, 393 (2022)
+            scores = cost.scores(minimum.x) * cost.likelihood.weights()[:, None]
+            covariance = sandwich(inverse, scores.T @ scores)
+    parameters = cost.parameters(minimum.x)
+    return Fit(
+        couplings=to_complex(parameters[: 2 * amplitudes]),
+        covariance=cost.basis @ covariance @ cost.basis.T,
+        inverse_hessian=cost.basis @ inverse @ cost.basis.T,
+        nll=minimum.value,
+        problem=problem,
+        parameters=parameters[2 * amplitudes :],
+    )
+
+
+def _minuit_objection(cost: ReferenceCost | FloatingCost, minimum: Minimum) -> str | None:
+    """Let Migrad, with its own derivatives, come back from a point one error away."""
+    from iminuit import Minuit  # toy studies never need it
+
+    errors = np.diag(minimum.hessian) ** -0.5
+    start = minimum.x + errors / np.sqrt(len(errors))
+    minuit = Minuit(lambda x: cost.value(x) - minimum.value, start)
+    minuit.errordef, minuit.errors, minuit.strategy = Minuit.LIKELIHOOD, errors, 0
+    minuit.tol = 0.01
+    minuit.migrad()
+    if not minuit.valid:
+        return "Minuit did not converge at the best minimum"
+    if abs(minuit.fval) > SAME_MINIMUM:
+        return f"Minuit ends {minuit.fval:+.3g} in NLL away from the best minimum"
+    return None

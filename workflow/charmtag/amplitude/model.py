@@ -1,0 +1,268 @@
+"""The model file: its schema and its checks."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import pydantic
+from pydantic import Field, NonNegativeFloat, PositiveFloat
+
+from charmtag.amplitude.chains import Chain, QuantumNumbers, resolve_chain
+from charmtag.descriptors import parse_chain, parse_decay
+from charmtag.documents import Document, Settings, load_settings
+from charmtag.errors import SettingError, require_known, suggest
+from charmtag.particles import Species, species
+
+SHAPE_KEYS = {
+    "breit_wigner": ("mass", "width"),
+    "constant_width": ("mass", "width"),
+    "gounaris_sakurai": ("mass", "width"),
+    "flatte": ("mass", "channels"),
+    "lass": (
+        "mass",
+        "width",
+        "background_magnitude",
+        "background_phase",
+        "resonance_phase",
+        "scattering_length",
+        "effective_range",
+    ),
+    "flat": (),
+}
+
+
+def _spin_parity(text: Any) -> str:
+    if not re.fullmatch(r"[012][+-]", str(text)):
+        raise ValueError(f"'{text}' is no spin and parity; write it like 1-, with a spin up to 2")
+    return str(text)
+
+
+SpinParity = Annotated[str, pydantic.BeforeValidator(_spin_parity)]
+
+
+def _quantum_numbers(jp: str) -> QuantumNumbers:
+    return QuantumNumbers(int(jp[0]), int(f"{jp[1]}1"))
+
+
+class Barrier(Settings):
+    """Blatt-Weisskopf factors; radii are in GeV⁻¹."""
+
+    form: Literal["plain", "threshold"] = "plain"
+    parent_radius: NonNegativeFloat = 5.0
+    radius: NonNegativeFloat = 3.0
+
+
+class OwnParticle(Settings):
+    mass: NonNegativeFloat
+    charge: int | None = None
+    jp: Literal["0+", "0-"] | None = None
+
+
+class FlatteChannel(Settings):
+    daughters: tuple[str, str]
+    coupling: NonNegativeFloat  # GeV²
+
+
+class Resonance(Settings):
+    jp: SpinParity
+    shape: str = "breit_wigner"
+    mass: PositiveFloat | None = None
+    width: PositiveFloat | None = None
+    channels: list[FlatteChannel] | None = Field(None, min_length=1)
+    background_magnitude: float | None = None
+    background_phase: float | None = None
+    resonance_phase: float | None = None
+    scattering_length: float | None = None
+    effective_range: float | None = None
+
+    @pydantic.model_validator(mode="after")
+    def _has_the_keys_of_its_shape(self) -> Self:
+        require_known(("shape",), "shape", self.shape, SHAPE_KEYS)
+        wanted = SHAPE_KEYS[self.shape]
+        for key, value in self:
+            if key in wanted and value is None:
+                raise SettingError((key,), f"the shape {self.shape} needs this; add it")
+            if key not in ("jp", "shape", *wanted) and value is not None:
+                raise SettingError((key,), f"the shape {self.shape} does not use this; remove it")
+        return self
+
+
+class Amplitude(Settings):
+    """One coupling: a chain, or several with fixed coefficients."""
+
+    chain: str | None = None
+    chains: dict[str, float] | None = Field(None, min_length=1)
+    magnitude: float | None = None
+    fraction: float | None = Field(None, ge=0)
+    phase: float
+
+    @pydantic.model_validator(mode="after")
+    def _is_unambiguous(self) -> Self:
+        if (self.chain is None) == (self.chains is None):
+            raise ValueError("give either chain or chains")
+        if (self.magnitude is None) == (self.fraction is None):
+            raise ValueError("give either magnitude or fraction")
+        if self.fraction is not None and self.fraction > 2:
+            raise SettingError(("fraction",), "fractions are not in percent; divide by 100")
+        return self
+
+    @property
+    def coefficients(self) -> dict[str, float]:
+        return self.chains or {str(self.chain): 1.0}
+
+
+class Ratio(Settings):
+    """The fraction of one coherent sum of amplitudes or parts over that of another."""
+
+    numerator: list[str] = Field(min_length=1)
+    denominator: list[str] = Field(min_length=1)
+
+
+class Model(Document):
+    decay: str
+    particles: dict[str, OwnParticle] = {}
+    barrier: Barrier = Barrier()
+    resonances: dict[str, Resonance]
+    reference: str
+    amplitudes: dict[str, Amplitude] = Field(min_length=1)
+    groups: dict[str, Annotated[list[str], Field(min_length=1)]] = {}
+    ratios: dict[str, Ratio] = {}
+
+    def species(self, name: str) -> Species:
+        own = self.particles.get(name)
+        if own is None:
+            return species(name)
+        parity = _quantum_numbers(own.jp).parity if own.jp else None
+        return Species(name, own.mass, own.charge, parity=parity)
+
+    @cached_property
+    def parent(self) -> Species:
+        return self.species(parse_decay(self.decay).parent)
+
+    @cached_property
+    def daughters(self) -> list[Species]:
+        return [self.species(name) for name in parse_decay(self.decay).daughters]
+
+    @cached_property
+    def chains(self) -> list[Chain]:
+        """Every chain of every amplitude, in the file's order."""
+        chains = []
+        for name, amplitude in self.amplitudes.items():
+            for number, (text, coefficient) in enumerate(amplitude.coefficients.items(), 1):
+                key = ("amplitudes", name, "chains" if amplitude.chains else "chain")
+                trees = _at(key, self._resolve, text)
+                part = f"{name}.{number}" if len(amplitude.coefficients) > 1 else name
+                chains.append(Chain(name, part, coefficient, trees))
+        return chains
+
+    def _resolve(self, text: str) -> Any:
+        descriptor = parse_chain(text)
+        if descriptor.name != self.parent.name:
+            raise ValueError(f"the chain starts at {descriptor.name}; use {self.parent.name}")
+        wanted = [daughter.name for daughter in self.daughters]
+        if Counter(descriptor.final_state()) != Counter(wanted):
+            raise ValueError(
+                f"the chain ends in {' '.join(descriptor.final_state())}, "
+                f"but the decay in {' '.join(wanted)}; make them agree"
+            )
+        resonances = {name: _quantum_numbers(each.jp) for name, each in self.resonances.items()}
+        return resolve_chain(descriptor, self.daughters, resonances)
+
+    @pydantic.model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        _at(("decay",), self._check_decay)
+        for name, resonance in self.resonances.items():
+            for channel in resonance.channels or []:
+                for daughter in channel.daughters:
+                    _at(("resonances", name, "channels"), self.species, daughter)
+        require_known(("reference",), "amplitude", self.reference, self.amplitudes)
+        reference = self.amplitudes[self.reference]
+        if not (reference.magnitude or reference.fraction):
+            raise SettingError(("reference",), "its coupling is zero; choose a large amplitude")
+        known = [*self.amplitudes, *(chain.part for chain in self.chains)]
+        for name, members in self.groups.items():
+            if name in known:
+                raise SettingError(("groups", name), "an amplitude has this name; choose another")
+            _require_all(("groups", name), members, known)
+        for name, ratio in self.ratios.items():
+            _require_all(("ratios", name), ratio.numerator + ratio.denominator, known)
+        return self
+
+    def _check_decay(self) -> None:
+        everyone = [self.parent, *self.daughters]
+        if len(self.daughters) < 3:
+            raise ValueError("an amplitude model needs at least three daughters")
+        for each in everyone:
+            if each.spin != 0:
+                raise ValueError(f"{each.name} has spin; the parent and daughters must have none")
+        if sum(daughter.mass for daughter in self.daughters) >= self.parent.mass:
+            raise ValueError("the daughters outweigh the parent; masses are in GeV")
+        charges = [each.charge for each in everyone if each.charge is not None]
+        if len(charges) == len(everyone) and charges[0] != sum(charges[1:]):
+            raise ValueError("charge is not conserved; check the daughters' signs")
+
+    def parameter(self, name: str) -> float:
+        """Return a lineshape parameter named like `rho+.mass`."""
+        known = {
+            f"{resonance}.{key}": value
+            for resonance, shape in self.resonances.items()
+            if any(resonance in chain.resonances() for chain in self.chains)
+            for key, value in shape
+            if isinstance(value, float)
+        }
+        if name not in known:
+            raise ValueError(f"no chain has the parameter '{name}'; {suggest(name, known)}")
+        return known[name]
+
+    def with_parameters(self, values: dict[str, float]) -> "Model":
+        resonances = dict(self.resonances)
+        for name, value in values.items():
+            resonance, key = name.rsplit(".", 1)
+            resonances[resonance] = resonances[resonance].model_copy(update={key: float(value)})
+        return self.model_copy(update={"resonances": resonances})
+
+    def with_couplings(self, couplings: Iterable[tuple[float, float]]) -> "Model":
+        """Return the model with each amplitude's (magnitude, phase) replaced."""
+        amplitudes = {
+            name: amplitude.model_copy(
+                update={"magnitude": float(magnitude), "phase": float(phase), "fraction": None}
+            )
+            for (name, amplitude), (magnitude, phase) in zip(
+                self.amplitudes.items(), couplings, strict=True
+            )
+        }
+        return self.model_copy(update={"amplitudes": amplitudes})
+
+    def warnings(self) -> list[str]:
+        """Point out running widths whose pole lies below the threshold of two stable daughters."""
+        found = {}
+        for node in (node for chain in self.chains for node in chain.trees[0].resonant_nodes()):
+            shape = self.resonances[node.name]
+            threshold = sum(self.daughters[leaf].mass for leaf in node.leaves)
+            running = shape.shape in ("breit_wigner", "gounaris_sakurai")
+            if running and len(node.leaves) == 2 and (shape.mass or 0) < threshold:
+                found[node.name] = (
+                    f"resonances.{node.name}: its mass lies below the threshold of "
+                    f"{threshold:.4f} GeV, where a running width has no meaning; "
+                    "consider shape: flatte"
+                )
+        return list(found.values())
+
+
+def _at(key: tuple[str, ...], check: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return check(*arguments)
+    except ValueError as error:
+        raise SettingError(key, str(error)) from None
+
+
+def _require_all(key: tuple[str, ...], members: list[str], known: list[str]) -> None:
+    for member in members:
+        require_known(key, "amplitude or part", member, known)
+
+
+def load_model(path: Path) -> Model:
+    return load_settings(Model, path)

@@ -1,0 +1,29 @@
+"""Invariant masses of daughters, the variables of the background, the χ² and the projections."""
+
+from itertools import combinations, permutations
+
+import numpy as np
+
+from charmtag.arrays import Array
+from charmtag.kinematics import mass
+
+Combination = tuple[int, ...]
+
+
+def masses(events: Array, chosen: list[Combination]) -> Array:
+    """Return (events, combinations)."""
+    return np.stack([mass(events[:, list(each)].sum(axis=1)) for each in chosen], axis=1)
+
+
+def all_combinations(daughters: int) -> list[Combination]:
+    return [each for size in range(2, daughters) for each in combinations(range(daughters), size)]
+
+
+def symmetrised(events: Array, names: list[str]) -> Array:
+    """Return (orders, events, daughters, 4): each order of the identical daughters."""
+    orders = [
+        order
+        for order in permutations(range(len(names)))
+        if [names[position] for position in order] == names
+    ]
+    return np.stack([events[:, list(order)] for order in orders])

@@ -1,0 +1,57 @@
+"""Printing a command's result, as tables or as JSON."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from charmtag.arrays import Array
+from charmtag.formats.results import FORMAT, plain
+
+_IN_PERCENT = ("fractions", "parts")
+_MINIMA_SHOWN = 5
+
+
+def show_numbers(values: Array, as_json: bool) -> None:
+    if as_json:
+        show({"intensity": values}, as_json)
+    else:
+        print("\n".join(f"{value:.9e}" for value in values))
+
+
+def show(result: Mapping[str, Any], as_json: bool) -> None:
+    content = plain(result)
+    if as_json:
+        print(json.dumps({"format": FORMAT, **content}, indent=1))
+        return
+    console = Console(highlight=False, markup=False, emoji=False)
+    for key, value in content.items():
+        if isinstance(value, list):
+            value = {str(rank): row for rank, row in enumerate(value[:_MINIMA_SHOWN], 1)}
+        if not isinstance(value, dict):
+            console.print(f"{key}: {_number(value)}", soft_wrap=True)
+        elif value:
+            console.print(_table(key, value))
+
+
+def _table(kind: str, rows: dict[str, dict[str, Any]]) -> Table:
+    scale = 100 if kind in _IN_PERCENT else 1
+    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    table.add_column(f"{kind} (%)" if scale == 100 else kind, overflow="fold")
+    for column in columns:
+        table.add_column(column, justify="right")
+    for name, row in rows.items():
+        cells = [None if row.get(column) is None else row[column] * scale for column in columns]
+        table.add_row(Text(name), *map(_number, cells))
+    return table
+
+
+def _number(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.4f}" if abs(value) >= 0.01 or value == 0 else f"{value:.3g}"
+    return "" if value is None else str(value)

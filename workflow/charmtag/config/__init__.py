@@ -1,0 +1,1 @@
+"""The assembled configuration, checked as a whole and cut into each step's settings."""

@@ -1,0 +1,75 @@
+"""Decays written as text: `D+ -> K- pi+ pi+`, and AmpGen-style chains."""
+
+import re
+from dataclasses import dataclass
+
+WAVES = "SPD"
+
+
+@dataclass(frozen=True)
+class Decay:
+    parent: str
+    daughters: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Descriptor:
+    """A particle, and for an unstable one its two daughters and their orbital momentum."""
+
+    name: str
+    wave: int | None = None
+    daughters: tuple["Descriptor", ...] = ()
+
+    def final_state(self) -> list[str]:
+        if not self.daughters:
+            return [self.name]
+        return [name for daughter in self.daughters for name in daughter.final_state()]
+
+
+def parse_decay(text: str) -> Decay:
+    """Split a decay into its parent and daughters.
+
+    >>> parse_decay("D0 -> K- pi+")
+    Decay(parent='D0', daughters=('K-', 'pi+'))
+    """
+    words = text.replace("->", " -> ").split()
+    if len(words) < 4 or words[1] != "->" or words.count("->") > 1:
+        raise ValueError(f"'{text}' is not a decay; write it like 'D0 -> K- pi+'")
+    return Decay(words[0], tuple(words[2:]))
+
+
+def parse_chain(text: str) -> Descriptor:
+    """Read a chain such as `D+{K*+[P]{K_S0,pi+},K_S0}`."""
+    tokens = re.findall(r"[{},]|[^{},]+", "".join(text.split()))[::-1]
+    try:
+        chain = _particle(tokens)
+        if tokens or not chain.daughters:
+            raise ValueError("it must be one parent with its daughters in braces")
+    except ValueError as error:
+        raise ValueError(
+            f"cannot read the chain '{text}': {error}; write it like 'D+{{K*+{{K_S0,pi+}},K_S0}}'"
+        ) from None
+    return chain
+
+
+def _particle(tokens: list[str]) -> Descriptor:
+    head = re.fullmatch(r"([^\[\]{},]+)(?:\[(\w*)\])?", tokens.pop() if tokens else "")
+    if head is None:
+        raise ValueError("a particle name is missing")
+    name, letter = head.groups()
+    if letter is not None and letter not in tuple(WAVES):
+        raise ValueError(f"the wave [{letter}] is none of [S], [P] and [D]")
+    if not tokens or tokens[-1] != "{":
+        if letter is not None:
+            raise ValueError(f"{name} has a wave but no daughters")
+        return Descriptor(name)
+    daughters = []
+    separator = tokens.pop()
+    while separator != "}":
+        daughters.append(_particle(tokens))
+        separator = tokens.pop() if tokens else ""
+        if separator not in (",", "}"):
+            raise ValueError("a brace is not closed")
+    if len(daughters) != 2:
+        raise ValueError(f"{name} has {len(daughters)} daughters, but every vertex has two")
+    return Descriptor(name, None if letter is None else WAVES.index(letter), tuple(daughters))

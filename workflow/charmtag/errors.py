@@ -1,0 +1,44 @@
+"""Errors that reach the user as one message, without a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(Exception):
+    """A file or setting is wrong. The message names it and gives the remedy."""
+
+
+class FitError(Exception):
+    """A fit is not valid, so nothing may be computed from it."""
+
+
+class SettingError(ValueError):
+    """A bad value at `key`, a path below the settings object that is being checked."""
+
+    def __init__(self, key: tuple[str | int, ...], message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """Return the remedy for an unknown name.
+
+    >>> suggest("widht", ["mass", "width"])
+    "did you mean 'width'?"
+    """
+    names = [str(each) for each in known]
+    by_lower_case = {each.lower(): each for each in names}
+    close = difflib.get_close_matches(name.lower(), by_lower_case, n=1)
+    if close:
+        return f"did you mean '{by_lower_case[close[0]]}'?"
+    if not names:
+        return "none is defined"
+    more = ", ..." if len(names) > 20 else ""
+    return f"choose from {', '.join(names[:20])}{more}"
+
+
+def require_known(key: tuple[str | int, ...], kind: str, name: str, known: Iterable[str]) -> None:
+    """Refuse a setting that refers to something undefined."""
+    names = list(known)
+    if name not in names:
+        raise SettingError(key, f"unknown {kind} '{name}'; {suggest(name, names)}")

@@ -1,0 +1,28 @@
+"""Numbers with errors, and their comparison with the values that were generated."""
+
+import numpy as np
+
+from charmtag.arrays import Array
+
+# Keys: value, and whichever apply of stat, mc_stat, tag_stat, syst and generated.
+Estimate = dict[str, float]
+
+CLOSURE_PROBABILITY = 0.001
+
+
+def chi2_probability(chi2: float, ndof: int) -> float:
+    from scipy.special import chdtrc  # slow to import, and few steps need it
+
+    return float(chdtrc(ndof, chi2))
+
+
+def closure(differences: Array, covariance: Array) -> dict[str, float | bool]:
+    """Test whether results differ from the generated values by more than their errors."""
+    chi2 = float(differences @ np.linalg.solve(covariance, differences))
+    probability = chi2_probability(chi2, len(differences))
+    return {
+        "chi2": chi2,
+        "ndof": len(differences),
+        "probability": probability,
+        "passed": probability > CLOSURE_PROBABILITY,
+    }

@@ -1,0 +1,1 @@
+"""The files that charmtag reads and writes."""

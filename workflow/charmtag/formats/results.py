@@ -1,0 +1,78 @@
+"""Result files: JSON for numbers that people read, NumPy archives for arrays."""
+
+import json
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from charmtag.arrays import Array, Table
+from charmtag.atomic import atomic_path
+from charmtag.errors import InputError
+
+FORMAT = 1
+
+
+def plain(value: Any) -> Any:
+    """Return `value` in JSON's types; what is not finite becomes null."""
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [plain(item) for item in value]
+    if isinstance(value, np.generic):
+        return plain(value.item())
+    return None if isinstance(value, float) and not np.isfinite(value) else value
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic_path(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, content: Mapping[str, Any]) -> None:
+    write_text(path, json.dumps({"format": FORMAT, **plain(content)}, indent=1) + "\n")
+
+
+def check_format(path: Path, version: Any) -> None:
+    if int(version) > FORMAT:
+        raise InputError(f"{path}: has format {version}, from a later release; upgrade charmtag")
+
+
+def _damaged(path: Path, error: Exception) -> InputError:
+    return InputError(f"{path}: cannot be read ({error}); delete it and run the workflow again")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        content: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
+    except (OSError, ValueError) as error:
+        raise _damaged(path, error) from None
+    check_format(path, content.pop("format", 1))
+    return content
+
+
+def write_tables(path: Path, tables: Mapping[str, Mapping[str, Array]]) -> None:
+    arrays: dict[str, Any] = {
+        f"{name}/{column}": values
+        for name, table in tables.items()
+        for column, values in table.items()
+    }
+    with atomic_path(path) as scratch:
+        np.savez(scratch, format=FORMAT, **arrays)
+
+
+def read_tables(path: Path, *names: str) -> dict[str, Table]:
+    """Read the named tables, or all of them."""
+    tables: dict[str, Table] = {}
+    try:
+        with np.load(path) as archive:
+            check_format(path, archive.get("format", 1))
+            for key in archive:
+                name, _, column = key.partition("/")
+                if column and (name in names or not names):
+                    tables.setdefault(name, {})[column] = archive[key]
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
+        raise _damaged(path, error) from None
+    return tables

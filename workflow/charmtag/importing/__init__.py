@@ -1,0 +1,1 @@
+"""A user's ntuples, turned into candidate tables."""

@@ -1,0 +1,62 @@
+"""Compiling hot loops with numba, with a cache that cannot go stale.
+
+numba keeps a cached caller after its callee in another file has changed, so the
+cache folder is named after the source of every module that holds kernels.
+"""
+
+import fcntl
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@cache
+def cache_folder() -> Path:
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        source = path.read_bytes()
+        if b"@kernel" in source:
+            digest.update(source)
+    home = os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser()
+    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or home, "charmtag", digest.hexdigest()[:16])
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:  # batch nodes often have no writable home
+        return Path(tempfile.mkdtemp(prefix="charmtag-"))
+    return folder
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on first use. Division by zero gives inf or NaN, as in NumPy."""
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(cache_folder())
+    try:
+        dispatcher = numba.njit(cache=True, error_model="numpy")(function)
+    finally:
+        numba.config.CACHE_DIR = users_folder
+    if hasattr(dispatcher, "compile"):  # absent under NUMBA_DISABLE_JIT
+        dispatcher.compile = _one_process_at_a_time(dispatcher.compile, function.__name__)
+    return cast(Function, dispatcher)
+
+
+def _one_process_at_a_time(compile_for: Callable[[Any], Any], name: str) -> Callable[[Any], Any]:
+    """Let jobs that start together wait for the first one's result, not compile it again."""
+
+    def locked(signature: Any) -> Any:
+        with (cache_folder() / f"{name}.lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            except OSError:  # a file system without locks only costs repeated work
+                return compile_for(signature)
+            return compile_for(signature)
+
+    return locked

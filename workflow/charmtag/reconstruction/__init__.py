@@ -1,0 +1,1 @@
+"""From tracks and showers to tables of single and double tags."""

@@ -1,0 +1,1 @@
+"""Named cuts, best candidates and cut-flows."""

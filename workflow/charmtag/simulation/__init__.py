@@ -1,0 +1,1 @@
+"""Toy e+e- events and a fast detector."""

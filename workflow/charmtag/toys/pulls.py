@@ -1,0 +1,67 @@
+"""Fitting toys and summing up their pulls."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from charmtag.amplitude.fit import SAME_MINIMUM, fit_from, search
+from charmtag.amplitude.likelihood import FitSample, Likelihood
+from charmtag.amplitude.observables import Observables
+from charmtag.arrays import Array
+
+
+@dataclass(frozen=True)
+class ToyFitter:
+    """Fits start at the truth. `extra_covariance` is added to that of each fit."""
+
+    observables: Observables
+    truth: Array
+    reference: int
+    extra_covariance: Array | float = 0.0
+
+    @property
+    def names(self) -> list[str]:
+        keys = zip(self.observables.keys, self.observables.is_fixed, strict=True)
+        return [f"{kind}.{name}" for (kind, name), fixed in keys if not fixed]
+
+    def fit(
+        self, samples: Sequence[FitSample], starts: int, rng: np.random.Generator
+    ) -> tuple[Array, float]:
+        """Return the pulls, all NaN if the fit failed, and the best random start's excess NLL."""
+        likelihood = Likelihood(samples)
+        fit = fit_from(likelihood, self.truth, self.reference)
+        if fit.problem:
+            return np.full(len(self.names), np.nan), np.nan
+        observables, free = self.observables, ~self.observables.is_fixed
+        shifts = observables.differences(*map(observables.values, (fit.couplings, self.truth)))
+        errors = observables.errors(fit.couplings, fit.covariance + self.extra_covariance)
+        excess = search(likelihood, starts, rng)[0][0] - fit.nll if starts else np.nan
+        # A group of all amplitudes is 1 without error, and has a pull of 0.
+        return shifts[free] / np.maximum(errors[free], 1e-12), excess
+
+
+def summarise_pulls(names: Sequence[str], pulls: Array) -> dict[str, dict[str, Any]]:
+    """Return the mean and width of each column; a row with NaN is a failed toy."""
+    good = pulls[np.isfinite(pulls).all(axis=1)]
+    return {
+        name: {
+            "mean": column.mean() if len(good) else np.nan,
+            "width": column.std(ddof=1) if len(good) > 1 else np.nan,
+            "toys": len(pulls),
+            "failed": len(pulls) - len(good),
+        }
+        for name, column in zip(names, good.T, strict=True)
+    }
+
+
+def summarise_random_starts(excess: Array) -> dict[str, int]:
+    """Count the toys whose random starts found the same minimum, a lower one, or only higher."""
+    checked = excess[np.isfinite(excess)]
+    return {
+        "toys": len(checked),
+        "same": int(np.sum(np.abs(checked) <= SAME_MINIMUM)),
+        "lower": int(np.sum(checked < -SAME_MINIMUM)),
+        "higher": int(np.sum(checked > SAME_MINIMUM)),
+    }

@@ -1,0 +1,1 @@
+"""Extended fits of mass spectra."""
