@@ -15,7 +15,11 @@ def length(table: Table) -> int:
 
 
 def take(table: Table, rows: Array | slice) -> Table:
-    return {name: column[rows] for name, column in table.items()}
+    """Select rows by a slice, by their numbers or by a mask."""
+    if isinstance(rows, slice):
+        return {name: column[rows] for name, column in table.items()}
+    numbers = np.flatnonzero(rows) if rows.dtype == bool else rows
+    return {name: column.take(numbers, axis=0) for name, column in table.items()}
 
 
 def concatenate(tables: Sequence[Table]) -> Table:

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from charmtag.particles import conjugate, species
+
 WAVES = "SPD"
 
 
@@ -10,6 +12,13 @@ WAVES = "SPD"
 class Decay:
     parent: str
     daughters: tuple[str, ...]
+
+    def conjugate(self) -> "Decay":
+        return Decay(conjugate(self.parent), tuple(map(conjugate, self.daughters)))
+
+    def same_as(self, other: "Decay") -> bool:
+        """Compare two decays, whatever the order of their daughters."""
+        return self.parent == other.parent and sorted(self.daughters) == sorted(other.daughters)
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,15 @@ def parse_decay(text: str) -> Decay:
     if len(words) < 4 or words[1] != "->" or words.count("->") > 1:
         raise ValueError(f"'{text}' is not a decay; write it like 'D0 -> K- pi+'")
     return Decay(words[0], tuple(words[2:]))
+
+
+def check_conservation(decay: Decay) -> None:
+    """Refuse a decay of known particles that breaks charge or energy conservation."""
+    parent, daughters = species(decay.parent), [species(name) for name in decay.daughters]
+    if parent.charge != sum(daughter.charge or 0 for daughter in daughters):
+        raise ValueError("charge is not conserved; check the daughters' signs")
+    if parent.mass <= sum(daughter.mass for daughter in daughters):
+        raise ValueError(f"the daughters outweigh the {parent.name}; check their names")
 
 
 def parse_chain(text: str) -> Descriptor:

@@ -1,7 +1,10 @@
 """Errors that reach the user as one message, without a traceback."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
 
 
 class InputError(Exception):
@@ -42,3 +45,11 @@ def require_known(key: tuple[str | int, ...], kind: str, name: str, known: Itera
     names = list(known)
     if name not in names:
         raise SettingError(key, f"unknown {kind} '{name}'; {suggest(name, names)}")
+
+
+def checked_at(key: tuple[str | int, ...], check: Callable[..., Result], *arguments: Any) -> Result:
+    """Call `check`, and blame the setting at `key` for a ValueError."""
+    try:
+        return check(*arguments)
+    except ValueError as error:
+        raise SettingError((*key, *getattr(error, "key", ())), str(error)) from None

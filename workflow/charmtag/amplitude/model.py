@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -10,10 +10,10 @@ from typing import Annotated, Any, Literal, Self
 import pydantic
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from charmtag.amplitude.chains import Chain, QuantumNumbers, resolve_chain
+from charmtag.amplitude.chains import Chain, Node, QuantumNumbers, resolve_chain
 from charmtag.descriptors import parse_chain, parse_decay
 from charmtag.documents import Document, Settings, load_settings
-from charmtag.errors import SettingError, require_known, suggest
+from charmtag.errors import SettingError, checked_at, require_known, suggest
 from charmtag.particles import Species, species
 
 SHAPE_KEYS = {
@@ -146,6 +146,10 @@ class Model(Document):
     def daughters(self) -> list[Species]:
         return [self.species(name) for name in parse_decay(self.decay).daughters]
 
+    @property
+    def daughter_names(self) -> list[str]:
+        return [daughter.name for daughter in self.daughters]
+
     @cached_property
     def chains(self) -> list[Chain]:
         """Every chain of every amplitude, in the file's order."""
@@ -153,16 +157,16 @@ class Model(Document):
         for name, amplitude in self.amplitudes.items():
             for number, (text, coefficient) in enumerate(amplitude.coefficients.items(), 1):
                 key = ("amplitudes", name, "chains" if amplitude.chains else "chain")
-                trees = _at(key, self._resolve, text)
+                trees = checked_at(key, self._resolve, text)
                 part = f"{name}.{number}" if len(amplitude.coefficients) > 1 else name
                 chains.append(Chain(name, part, coefficient, trees))
         return chains
 
-    def _resolve(self, text: str) -> Any:
+    def _resolve(self, text: str) -> tuple[Node, ...]:
         descriptor = parse_chain(text)
         if descriptor.name != self.parent.name:
             raise ValueError(f"the chain starts at {descriptor.name}; use {self.parent.name}")
-        wanted = [daughter.name for daughter in self.daughters]
+        wanted = self.daughter_names
         if Counter(descriptor.final_state()) != Counter(wanted):
             raise ValueError(
                 f"the chain ends in {' '.join(descriptor.final_state())}, "
@@ -173,11 +177,11 @@ class Model(Document):
 
     @pydantic.model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        _at(("decay",), self._check_decay)
+        checked_at(("decay",), self._check_decay)
         for name, resonance in self.resonances.items():
             for channel in resonance.channels or []:
                 for daughter in channel.daughters:
-                    _at(("resonances", name, "channels"), self.species, daughter)
+                    checked_at(("resonances", name, "channels"), self.species, daughter)
         require_known(("reference",), "amplitude", self.reference, self.amplitudes)
         reference = self.amplitudes[self.reference]
         if not (reference.magnitude or reference.fraction):
@@ -250,13 +254,6 @@ class Model(Document):
                     "consider shape: flatte"
                 )
         return list(found.values())
-
-
-def _at(key: tuple[str, ...], check: Callable[..., Any], *arguments: Any) -> Any:
-    try:
-        return check(*arguments)
-    except ValueError as error:
-        raise SettingError(key, str(error)) from None
 
 
 def _require_all(key: tuple[str, ...], members: list[str], known: list[str]) -> None:

@@ -43,6 +43,6 @@ def screen(model: Model, events: Array, source: str) -> tuple[Array, list[str]]:
     if usable.mean() <= 0.5:
         raise InputError(
             f"{'; '.join(notes)}; check the unit (GeV), that the energy comes first, "
-            f"and the order of the daughters ({' '.join(d.name for d in model.daughters)})"
+            f"and the order of the daughters ({' '.join(model.daughter_names)})"
         )
     return usable, notes

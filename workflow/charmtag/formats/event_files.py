@@ -111,7 +111,7 @@ def write_events(path: Path, momenta: Array) -> None:
         columns: Table = {}
         for position in range(momenta.shape[1]):
             columns |= kinematics.as_columns(f"p{position + 1}", momenta[:, position])
-        with write_root(path, portable=True) as writer:
+        with write_root(path, compression="portable") as writer:
             writer.extend("events", columns)
         return
     with atomic_path(path) as scratch, scratch.open("wb") as file:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import awkward as ak
 import numpy as np
@@ -124,13 +124,15 @@ class TreeWriter:
 
 
 @contextmanager
-def write_root(path: Path, portable: bool = False) -> Iterator[TreeWriter]:
+def write_root(
+    path: Path, compression: Literal["none", "fast", "portable"] = "fast"
+) -> Iterator[TreeWriter]:
     """Portable files use ZLIB, which every ROOT reads but which is slow to write."""
-    compression = uproot.ZLIB(1) if portable else uproot.LZ4(1)
+    codec = {"none": None, "fast": uproot.ZSTD(1), "portable": uproot.ZLIB(1)}[compression]
     with (
         atomic_path(path) as scratch,
         scratch.open("w+b") as file,
-        uproot.recreate(file, compression=compression) as sink,
+        uproot.recreate(file, compression=codec) as sink,
     ):
         sink[_VERSION] = str(FORMAT)
         yield TreeWriter(sink)

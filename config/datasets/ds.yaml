@@ -1,0 +1,76 @@
+# Toy e+e- data at 4.178 to 4.226 GeV, with its inclusive MC. The Ds analyses share it.
+format: 1
+
+luminosities:  # pb^-1, from Table 2 of Phys. Rev. D 104, 032011
+  4.178: 3189.0
+  4.189: 526.7
+  4.199: 526.0
+  4.209: 517.1
+  4.219: 514.6
+  4.226: 1047.3
+
+beam:
+  crossing_angle: 0.011
+  energy_spread: 0.0018  # assumed
+
+# Cross sections are in nb. `scale` is the share of the luminosity that is generated.
+processes:
+  ds_star_ds:
+    final_states: {D_s*+ D_s-: 1}
+    alpha: 1
+    cross_section: 0.98  # assumed, like those below, to match the paper's tag yields
+    cross_section_at: {4.189: 0.96, 4.199: 0.92, 4.209: 0.88, 4.219: 0.80, 4.226: 0.65}
+    scale: 0.4
+  open_charm:  # all assumed
+    final_states:
+      D*0 anti-D*0: 2.4
+      D*+ D*-: 2.3
+      D*0 anti-D0: 1.3
+      D*+ D-: 1.3
+      D*+ anti-D0 pi-: 0.8
+      D*0 anti-D0 pi0: 0.4
+      D0 anti-D0: 0.23
+      D+ D-: 0.23
+      D_s+ D_s-: 0.04
+    cross_section: 9
+    scale: 0.015
+  continuum:  # all assumed: light hadrons in phase space, without jets
+    final_states:
+      rho+ rho- pi+ pi-: 8
+      rho0 pi+ pi- pi0: 8
+      omega rho0 pi+ pi-: 7
+      rho+ pi- pi+ pi- pi0 pi0: 9
+      rho0 rho+ pi- pi+ pi- pi0: 9
+      omega pi+ pi- pi+ pi- pi0: 7
+      eta rho0 pi+ pi- pi0: 6
+      eta rho+ pi-: 3
+      eta' rho+ pi- pi0: 2
+      K*0 K- pi+ pi0: 5
+      K*+ K- rho0 pi0: 6
+      K*0 anti-K*0 pi+ pi- pi0: 6
+      K*+ anti-K0 pi- pi+ pi-: 6
+      K0 K- rho+ omega: 5
+      K+ K- pi+ pi- pi+ pi- pi0: 5
+      phi pi+ pi- pi0 pi0: 2
+      p+ anti-p- pi+ pi- pi0: 3
+      p+ anti-n0 pi- rho0: 3
+    cross_section: 11
+    scale: 0.006
+
+decay_table: belle2
+
+# These replace whatever the table gives for their final states.
+decays:
+  ds_kkpipi0:
+    branching_fraction: 0.0542  # Phys. Rev. D 104, 032011
+    model: {from: ../../resources/decays/ds_kkpipi0.yaml}
+  ds_kkpi:
+    branching_fraction: 0.0539  # as in the decay table
+    model: {from: ../../resources/decays/ds_kkpi.yaml}
+
+detectors:
+  data: {from: ../../resources/detectors/besiii_data.yaml}
+  mc: {from: ../../resources/detectors/besiii_mc.yaml}
+
+inclusive_mc_size: 1.0  # relative to the data
+events_per_job: 500000

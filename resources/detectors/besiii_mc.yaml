@@ -1,0 +1,49 @@
+# A fast imitation of BESIII (Nucl. Instrum. Meth. A 614, 345), for toy MC.
+# Published: the acceptances, the field, 0.5% momentum resolution at 1 GeV, 6% in dE/dx,
+# and 2.5% (barrel) and 5% (end cap) photon resolution at 1 GeV. All else is assumed, and
+# was chosen so that efficiencies resemble those of Phys. Rev. D 104, 032011.
+# Units: cm, ns, GeV, radians. docs/simulation.md gives the formulas.
+format: 1
+tracking:
+  max_cos_theta: 0.93
+  field: 1.0
+  plateau: 0.985
+  half_efficiency_pt: 0.06
+  turn_on_width: 0.02
+  decay_radius: 45
+  production_radius: 22
+  curvature_resolution: 0.0035
+  scattering_resolution: 0.0035
+  angle_resolution: 0.002
+  angle_scattering: 0.0012
+  position_resolution: 0.06
+  position_scattering: 0.015
+  tail_share: 0.08
+  tail_factor: 2.5
+identification:
+  dedx_resolution: 0.06
+  tof_resolution: 0.09
+  tof_radius: 84
+  tof_efficiency: 0.93
+  tail_share: 0.04
+  tail_factor: 8
+calorimeter:
+  radius: 94
+  barrel: [0, 0.83]
+  end_cap: [0.85, 0.93]
+  threshold: 0.02
+  efficiency: 0.93
+  stochastic_resolution: 0.025
+  noise: 0.001
+  end_cap_factor: 2.0
+  leaking_share: 0.25
+  leakage: 0.06
+  angle_resolution: 0.007
+fake_showers:
+  noise_per_event: 2.0
+  noise_energy: 0.02
+  noise_times: [-400, 1400]
+  per_charged_hadron: 0.5
+  per_neutral_hadron: 1.0
+  hadron_energy: 0.07
+  hadron_angle: 0.25

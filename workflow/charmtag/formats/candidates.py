@@ -1,0 +1,17 @@
+"""The names in the candidate tables, which reconstruction and import both write."""
+
+SINGLE_TAGS, DOUBLE_TAGS, GENERATED = "single_tags", "double_tags", "generated"
+DATA, INCLUSIVE_MC, SIGNAL_MC = SAMPLES = ("data", "inclusive_mc", "signal_mc")
+
+EVENT_KEY = ("file", "run", "event")
+TAG_KEY = (*EVENT_KEY, "mode", "charge", "tag_candidate")
+COMMON = (*EVENT_KEY, "energy", "mode", "charge", "weight")
+GENERATED_COLUMNS = ("energy", "mode", "count")
+
+# An energy in a table belongs to the configured one that lies this near, in GeV.
+ENERGY_TOLERANCE = 0.0005
+
+
+def daughter_vectors(prefix: str, count: int) -> list[str]:
+    """Return the names of a side's four-vectors, such as sig1, sig2, sig3."""
+    return [f"{prefix}{position}" for position in range(1, count + 1)]

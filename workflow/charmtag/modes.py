@@ -1,0 +1,68 @@
+"""Decay modes as they are reconstructed: down to tracks and photons."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from charmtag.descriptors import Decay, check_conservation, parse_decay
+from charmtag.documents import Settings
+from charmtag.particles import conjugate, species
+
+DETECTED = ("pi+", "pi-", "K+", "K-", "gamma")
+
+
+class TagMode(Settings):
+    """`id` is the number that stands for the mode in candidate tables."""
+
+    id: int
+    decay: str
+
+
+class DecayTree(NamedTuple):
+    """`label` is the name under which an intermediate particle is configured."""
+
+    name: str
+    label: str = ""
+    daughters: tuple["DecayTree", ...] = ()
+
+    def conjugate(self) -> "DecayTree":
+        daughters = tuple(daughter.conjugate() for daughter in self.daughters)
+        return DecayTree(conjugate(self.name), self.label, daughters)
+
+    def with_charge(self, charge: int) -> "DecayTree":
+        """Return the tree as written for +1, and its conjugate for −1."""
+        return self if charge > 0 else self.conjugate()
+
+    def descendants(self) -> Iterator["DecayTree"]:
+        for daughter in self.daughters:
+            yield daughter
+            yield from daughter.descendants()
+
+    @property
+    def charm(self) -> int:
+        return 1 if species(self.name).pdg_id > 0 else -1
+
+
+def decay_tree(text: str, intermediates: Mapping[str, str], label: str = "") -> DecayTree:
+    """Expand a decay through `intermediates`, a map from labels to decays.
+
+    A daughter is a detected particle, a label, or a particle that just one label decays.
+    """
+    decay = parse_decay(text)
+    others = {key: value for key, value in intermediates.items() if key != label}
+    daughters = tuple(_daughter(name, others) for name in decay.daughters)
+    check_conservation(Decay(decay.parent, tuple(daughter.name for daughter in daughters)))
+    return DecayTree(decay.parent, label, daughters)
+
+
+def _daughter(name: str, intermediates: Mapping[str, str]) -> DecayTree:
+    if name in DETECTED:
+        return DecayTree(name)
+    labels = [label for label, text in intermediates.items() if parse_decay(text).parent == name]
+    labels = [name] if name in intermediates else labels
+    if len(labels) > 1:
+        raise ValueError(f"{name} has several decays; write one of {', '.join(labels)} instead")
+    if not labels:
+        raise ValueError(
+            f"{species(name).name} is not detected; give its decay under reconstruction.particles"
+        )
+    return decay_tree(intermediates[labels[0]], intermediates, labels[0])

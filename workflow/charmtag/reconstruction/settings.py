@@ -1,0 +1,109 @@
+"""Settings of the reconstruction. Its cuts are loose; the selection makes the final ones."""
+
+from typing import Literal, Self
+
+import pydantic
+from pydantic import Field, PositiveFloat
+
+from charmtag.documents import Interval, Name, Settings
+from charmtag.errors import SettingError, checked_at, require_known
+from charmtag.expressions import Formulated, parse
+from charmtag.modes import DecayTree, decay_tree
+from charmtag.particles import species
+
+_MOMENTUM = ("px", "py", "pz", "p", "pt", "cos_theta")
+TRACK_VARIABLES = (*_MOMENTUM, "charge", "d0", "z0", "pid_pion", "pid_kaon")
+PHOTON_VARIABLES = (*_MOMENTUM, "energy", "isolation", "time")
+PROPERTIES = {"none": ("mass",), "mass": ("mass", "chi2"), "vertex": ("mass", "chi2", "flight")}
+SIDE_VARIABLES = ("mass", "mrec", "mbc", "delta_e", "pion_p")
+SYSTEMS = ("four_momentum", "tag", "signal", "excited")
+
+
+def _check_cut(key: tuple[str, ...], cut: str | None, variables: tuple[str, ...]) -> None:
+    if cut is not None:
+        checked_at(key, parse(cut).columns, variables)
+
+
+class Intermediate(Settings):
+    """`tracks` replaces the usual track cuts for its own daughters."""
+
+    decay: str
+    mass: Interval
+    fit: Literal["none", "mass", "vertex"] = "none"
+    tracks: Formulated | None = None
+    keep: Formulated | None = None
+
+
+class Side(Settings):
+    mass: Interval
+    keep: Formulated | None = None
+
+
+class FitSettings(Settings):
+    """A kinematic fit of a double tag, or of its signal side alone.
+
+    With `four_momentum` and an `excited` meson, the fit tries each spare photon on each
+    side and keeps the best, unless `photon_from` names the fit whose choice it takes.
+    """
+
+    constraints: list[str] = Field(min_length=1)
+    signal_only: bool = False
+    photon_from: str | None = None
+    move: list[str] = []  # daughters that change sides, such as sig4
+    modes: list[str] | None = None
+    keep_momenta: bool = True
+
+
+class Reconstruction(Settings):
+    kaons: Formulated
+    pions: Formulated
+    photons: Formulated
+    particles: dict[Name, Intermediate] = {}
+    tag: Side
+    signal: Side
+    excited: str | None = None
+    fits: dict[Name, FitSettings] = {}
+    hopeless_chi2: PositiveFloat = 5000.0
+
+    def tree(self, decay: str, label: str = "") -> DecayTree:
+        return decay_tree(decay, {key: each.decay for key, each in self.particles.items()}, label)
+
+    def has_photon(self, fit: FitSettings) -> bool:
+        return self.excited is not None and "four_momentum" in fit.constraints
+
+    @pydantic.model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        _check_cut(("kaons",), self.kaons, TRACK_VARIABLES)
+        _check_cut(("pions",), self.pions, TRACK_VARIABLES)
+        _check_cut(("photons",), self.photons, PHOTON_VARIABLES)
+        _check_cut(("tag", "keep"), self.tag.keep, SIDE_VARIABLES)
+        _check_cut(("signal", "keep"), self.signal.keep, SIDE_VARIABLES)
+        if self.excited is not None:
+            checked_at(("excited",), species, self.excited)
+        for label, particle in self.particles.items():
+            checked_at(("particles", label), self._check_particle, label, particle)
+        for position, (name, fit) in enumerate(self.fits.items()):
+            checked_at(("fits", name), self._check_fit, fit, list(self.fits)[:position])
+        return self
+
+    def _check_particle(self, label: str, particle: Intermediate) -> None:
+        tree = checked_at(("decay",), self.tree, particle.decay, label)
+        _check_cut(("tracks",), particle.tracks, TRACK_VARIABLES)
+        _check_cut(("keep",), particle.keep, PROPERTIES[particle.fit])
+        charges = [species(daughter.name).charge for daughter in tree.daughters]
+        if particle.fit == "vertex" and (len(charges) != 2 or not all(charges)):
+            raise SettingError(("fit",), "a vertex fit needs exactly two tracks; use mass or none")
+
+    def _check_fit(self, fit: FitSettings, earlier: list[str]) -> None:
+        systems = ["signal"] if fit.signal_only else SYSTEMS
+        for constraint in fit.constraints:
+            require_known(("constraints",), "constraint", constraint, [*systems, *self.particles])
+        if "excited" in fit.constraints and not self.has_photon(fit):
+            raise SettingError(
+                ("constraints",), "excited needs four_momentum and reconstruction.excited; add them"
+            )
+        if fit.signal_only and fit.move:
+            raise SettingError(("move",), "a fit of the signal alone has no other side; remove one")
+        if fit.photon_from is not None:
+            choosers = [name for name in earlier if self.has_photon(self.fits[name])]
+            require_known(("photon_from",), "earlier fit with a photon", fit.photon_from, choosers)

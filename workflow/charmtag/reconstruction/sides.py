@@ -1,0 +1,65 @@
+"""The columns that describe one side of a tag: masses, daughters and their properties."""
+
+import numpy as np
+
+from charmtag import kinematics
+from charmtag.arrays import Array, Table
+from charmtag.formats.candidates import daughter_vectors
+from charmtag.particles import species
+from charmtag.reconstruction.builder import Particles
+from charmtag.reconstruction.columns import numbered
+
+_PIONS = ("pi+", "pi-", "pi0")
+
+
+def _pion_momenta(mesons: Particles) -> list[Array]:
+    """Return the momenta of all pions but those from a displaced vertex."""
+    momenta = []
+    for daughter in mesons.daughters():
+        if daughter.tree.name in _PIONS:
+            momenta.append(kinematics.momentum(daughter["p4"]))
+        elif "flight" not in daughter.columns:
+            momenta += _pion_momenta(daughter)
+    return momenta
+
+
+def side_variables(mesons: Particles, collision: Array) -> Table:
+    """Return the masses of mesons in the frame of their `collision`, and their softest pion."""
+    energy = kinematics.mass(collision)
+    p4 = kinematics.to_rest_frame(mesons["p4"], collision)
+    square = kinematics.momentum(p4) ** 2
+    recoil_energy = energy - np.sqrt(square + species(mesons.tree.name).mass ** 2)
+    return {
+        "mass": mesons["mass"],
+        "mrec": kinematics.signed_root(recoil_energy**2 - square),
+        "mbc": kinematics.signed_root(energy**2 / 4 - square),
+        "delta_e": p4[:, 0] - energy / 2,
+        "pion_p": np.min([np.full(len(mesons), np.inf), *_pion_momenta(mesons)], axis=0),
+    }
+
+
+def side_columns(prefix: str, mesons: Particles, collision: Array) -> Table:
+    columns = {f"{prefix}_{key}": value for key, value in side_variables(mesons, collision).items()}
+    daughters = mesons.daughters()
+    for name, daughter in zip(daughter_vectors(prefix, len(daughters)), daughters, strict=True):
+        columns |= kinematics.as_columns(name, daughter["p4"])
+    inner = [each for each in mesons.descendants() if each.lists]
+    for label, each in zip(numbered([each.tree.label for each in inner]), inner, strict=True):
+        for key in {"mass", "chi2", "flight"} & each.columns.keys():
+            columns[f"{prefix}_{label}_{key}"] = each[key]
+    return columns
+
+
+def photon_columns(prefix: str, mesons: Particles) -> Table:
+    """Return a side's measured photons; of each diphoton the more energetic comes first."""
+    photons: list[Array] = []
+    for parent in [mesons, *mesons.descendants()]:
+        own = [each["p4"] for each in parent.daughters() if each.tree.name == "gamma"]
+        if own:
+            stacked = np.stack(own)
+            order = np.argsort(-stacked[:, :, :1], axis=0)
+            photons.extend(np.take_along_axis(stacked, order, axis=0))
+    columns: Table = {}
+    for name, p4 in zip(daughter_vectors(f"{prefix}_gamma", len(photons)), photons, strict=True):
+        columns |= kinematics.as_columns(name, p4)
+    return columns

@@ -1,0 +1,31 @@
+"""The common vertex of two straight tracks, and its distance from the collision."""
+
+import numpy as np
+
+from charmtag.arrays import Array, Table
+
+
+def _dot(a: Array, b: Array) -> Array:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+def _line(track: Table) -> tuple[Array, Array, Array]:
+    """Return the point nearest the beam, the momentum, and the variance across the line."""
+    p3 = np.stack([track["px"], track["py"], track["pz"]], dtype=float)
+    pt = np.hypot(p3[0], p3[1])
+    point = np.stack([-track["d0"] * p3[1] / pt, track["d0"] * p3[0] / pt, track["z0"]])
+    return point, p3, track["sigma_position"].astype(float) ** 2
+
+
+def fit_vertex(first: Table, second: Table) -> tuple[Array, Array]:
+    """Return χ² (one degree of freedom), and the flight along the momentum over its error."""
+    (a, pa, va), (b, pb, vb) = _line(first), _line(second)
+    u, v, flight = (p / np.sqrt(_dot(p, p)) for p in (pa, pb, pa + pb))
+    gap, cosine = b - a, _dot(u, v)
+    sine_squared = np.maximum(1 - cosine**2, 1e-12)
+    on_first = a + u * (_dot(gap, u) - cosine * _dot(gap, v)) / sine_squared
+    on_second = b + v * (cosine * _dot(gap, u) - _dot(gap, v)) / sine_squared
+    miss = on_second - on_first
+    # Shifting one line within the tracks' plane moves the crossing along the other line.
+    variance = (va * _dot(flight, v) ** 2 + vb * _dot(flight, u) ** 2) / sine_squared
+    return _dot(miss, miss) / (va + vb), _dot(on_first, flight) / np.sqrt(variance)

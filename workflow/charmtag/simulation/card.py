@@ -1,0 +1,63 @@
+"""The detector card. Lengths are in cm, times in ns, momenta in GeV and angles in radians."""
+
+from pydantic import NonNegativeFloat, PositiveFloat
+
+from charmtag.documents import Document, Interval, Settings, Share
+
+
+class Tracking(Settings):
+    max_cos_theta: Share
+    plateau: Share
+    half_efficiency_pt: PositiveFloat
+    turn_on_width: PositiveFloat
+    decay_radius: NonNegativeFloat  # a particle that decays inside is lost
+    production_radius: PositiveFloat  # efficiency falls as exp(−(r/this)²)
+    curvature_resolution: PositiveFloat  # σ(p)/p = this · pt ⊕ scattering/β
+    scattering_resolution: NonNegativeFloat
+    angle_resolution: PositiveFloat  # σ(angle) = this ⊕ angle_scattering/(βp)
+    angle_scattering: NonNegativeFloat
+    position_resolution: PositiveFloat  # σ(position) = this ⊕ position_scattering/(βp)
+    position_scattering: NonNegativeFloat
+    tail_share: Share  # of tracks whose errors are tail_factor times the stated ones
+    tail_factor: PositiveFloat
+    field: NonNegativeFloat  # tesla
+
+
+class Identification(Settings):
+    dedx_resolution: PositiveFloat
+    tof_resolution: PositiveFloat
+    tof_radius: PositiveFloat
+    tof_efficiency: Share
+    tail_share: Share
+    tail_factor: PositiveFloat
+
+
+class Calorimeter(Settings):
+    radius: PositiveFloat
+    barrel: Interval  # in |cos θ|
+    end_cap: Interval
+    threshold: PositiveFloat
+    efficiency: Share
+    stochastic_resolution: PositiveFloat  # σ(E)/E = this/E^¼ ⊕ noise/E
+    noise: NonNegativeFloat
+    end_cap_factor: PositiveFloat
+    leaking_share: Share  # of showers that lose an exponential part of their energy
+    leakage: NonNegativeFloat  # its mean
+    angle_resolution: PositiveFloat  # σ(angle) = this/√E
+
+
+class FakeShowers(Settings):
+    noise_per_event: NonNegativeFloat
+    noise_energy: PositiveFloat  # mean above the threshold
+    noise_times: Interval
+    per_charged_hadron: NonNegativeFloat
+    per_neutral_hadron: NonNegativeFloat
+    hadron_energy: PositiveFloat
+    hadron_angle: PositiveFloat  # mean distance from the hadron's impact
+
+
+class DetectorCard(Document):
+    tracking: Tracking
+    identification: Identification
+    calorimeter: Calorimeter
+    fake_showers: FakeShowers

@@ -1,0 +1,133 @@
+"""Giving momenta and vertices to the decays that the cascade has chosen."""
+
+import numpy as np
+
+from charmtag import kinematics
+from charmtag.arrays import Array
+from charmtag.jit import kernel
+from charmtag.particles import species
+from charmtag.simulation.rest_frame import ALPHA, boost, breakup, phase_space, radiate
+from charmtag.simulation.settings import MOST_DAUGHTERS, Beam
+
+_WIDTHS = 15  # how far from its pole a resonance reaches
+
+
+def collisions(beam: Beam, energy: float, thresholds: Array, rng: np.random.Generator) -> Array:
+    """Return the lab four-momentum of each hadronic system, above its threshold.
+
+    The ISR photon leaves along the beam with the leading-log spectrum, and the cross
+    section rises from the threshold like the square root of the energy to spare.
+    """
+    power = 2 * ALPHA / np.pi * (2 * np.log(energy / species("e-").mass) - 1)
+    energies, shares = np.zeros((2, len(thresholds)))
+    pending = np.arange(len(thresholds))
+    while len(pending):
+        threshold = thresholds[pending]
+        trial = energy + beam.energy_spread * rng.standard_normal(len(pending))
+        share = np.maximum(1 - (threshold / trial) ** 2, 0) * rng.random(len(pending)) ** (1 / power)
+        share *= beam.initial_state_radiation
+        spare = np.maximum(trial * np.sqrt(1 - share) - threshold, 0)
+        chance = (1 - share + share**2 / 2) * np.sqrt(spare / np.abs(trial - threshold))
+        energies[pending], shares[pending] = trial, share
+        pending = pending[rng.random(len(pending)) >= chance]
+    photon = energies * shares / 2
+    at_rest = np.zeros((len(energies), 4))
+    at_rest[:, 0], at_rest[:, 3] = energies - photon, photon * rng.choice([-1, 1], len(photon))
+    return kinematics.to_rest_frame(at_rest, kinematics.collision(np.ones(1), -beam.crossing_angle))
+
+
+@kernel
+def _draw_masses(
+    species: Array, nodes: Array, i: int, mass: float, masses: Array, rng: np.random.Generator
+) -> None:
+    """Draw the daughters' masses from Breit-Wigners, cut to what the parent can afford."""
+    first, n = nodes[i]["first"], nodes[i]["count"]
+    spare, broad = mass, False
+    for k in range(n):
+        masses[k] = nodes[first + k]["lightest"]
+        spare -= masses[k]
+        broad |= species[nodes[first + k]["species"]]["width"] > 0
+    if not broad:
+        return
+    ceiling = breakup(mass, masses[0], masses[1]) if n == 2 else 0.0
+    for _ in range(1000):
+        total = 0.0
+        for k in range(n):
+            own, lightest = species[nodes[first + k]["species"]], nodes[first + k]["lightest"]
+            if own["width"]:
+                pole, half, reach = own["mass"], own["width"] / 2, _WIDTHS * own["width"]
+                high = min(lightest + spare, max(pole, lightest) + reach)
+                low = max(lightest, min(pole, high) - reach)
+                start, stop = np.arctan((low - pole) / half), np.arctan((high - pole) / half)
+                masses[k] = pole + half * np.tan(start + (stop - start) * rng.random())
+            total += masses[k]
+        if total < mass and (n != 2 or rng.random() * ceiling <= breakup(mass, masses[0], masses[1])):
+            return
+    for k in range(n):
+        masses[k] = nodes[first + k]["lightest"]
+
+
+@kernel
+def decay_all(
+    species: Array,
+    nodes: Array,
+    systems: Array,
+    alpha: float,
+    model_decays: Array,
+    radiation: bool,
+    rng: np.random.Generator,
+) -> tuple[Array, Array, Array, Array]:
+    """Return each node's lab momentum and origin, then the radiated photons and their emitters.
+
+    `model_decays` holds, in the nodes' order, the rest-frame daughters of those with a source.
+    """
+    lab, origins, node_masses = np.empty((len(nodes), 4)), np.empty((len(nodes), 3)), np.empty(len(nodes))
+    photons, emitters = np.empty((len(nodes), 4)), np.empty(len(nodes), dtype=np.int64)
+    p4, masses = np.empty((MOST_DAUGHTERS + 1, 4)), np.empty(MOST_DAUGHTERS)
+    scratch = np.empty(MOST_DAUGHTERS)
+    events = modelled = radiated = 0
+    for i in range(len(nodes)):
+        first, n = np.int64(nodes[i]["first"]), np.int64(nodes[i]["count"])
+        is_root = nodes[i]["species"] == len(species) - 1
+        if is_root:
+            square = 2 * systems[events, 0] ** 2
+            for mu in range(4):
+                lab[i, mu] = systems[events, mu]
+                square -= lab[i, mu] ** 2
+            origins[i, 0] = origins[i, 1] = origins[i, 2] = 0.0
+            node_masses[i] = np.sqrt(square)
+            events += 1
+        if n == 0:
+            continue
+        mass = node_masses[i]
+        _draw_masses(species, nodes, i, mass, masses, rng)
+        if nodes[i]["source"] < 0:
+            phase_space(p4, masses, n, mass, alpha if is_root else 0.0, scratch, rng)
+        else:
+            for k in range(n):
+                masses[k] = species[nodes[first + k]["species"]]["mass"]
+                for mu in range(4):
+                    p4[k, mu] = model_decays[modelled, k, mu]
+            modelled += 1
+        emitter = -1
+        for k in range(n if radiation and n > 1 else 0):
+            can_radiate = species[nodes[first + k]["species"]]["charge"] and not nodes[first + k]["count"]
+            if can_radiate and radiate(p4, masses, n, mass, k, rng):
+                emitter = first + k
+                break
+        boost(p4, n + (emitter >= 0), mass, lab[i, 0], lab[i, 1], lab[i, 2], lab[i, 3])
+        flight = species[nodes[i]["species"]]["decay_length"] / mass
+        if flight:
+            flight *= -np.log(1 - rng.random())
+        for k in range(n):
+            node_masses[first + k] = masses[k]
+            for mu in range(4):
+                lab[first + k, mu] = p4[k, mu]
+            for axis in range(3):
+                origins[first + k, axis] = origins[i, axis] + flight * lab[i, axis + 1]
+        if emitter >= 0:
+            for mu in range(4):
+                photons[radiated, mu] = p4[n, mu]
+            emitters[radiated] = emitter
+            radiated += 1
+    return lab, origins, photons[:radiated], emitters[:radiated]

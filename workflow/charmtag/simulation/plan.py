@@ -1,0 +1,54 @@
+"""Dividing a sample into seeded blocks of events, and the blocks among jobs.
+
+Each block has its own random stream, so the events do not depend on the size of a job.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from charmtag.simulation.settings import Dataset, ForcedSample
+
+BLOCK_EVENTS = 10_000
+
+
+class Block(NamedTuple):
+    process: str
+    energy: float
+    run: int
+    first_event: int
+    events: int
+
+
+def inclusive_counts(dataset: Dataset, size: float) -> dict[tuple[str, float], int]:
+    return {
+        (name, energy): round(size * process.scale * dataset.expected_events(name, energy))
+        for name, process in dataset.processes.items()
+        for energy in dataset.luminosities
+    }
+
+
+def forced_counts(dataset: Dataset, sample: ForcedSample) -> dict[tuple[str, float], int]:
+    expected = {each: dataset.expected_events(sample.process, each) for each in dataset.luminosities}
+    total = sum(expected.values())
+    return {
+        (sample.process, energy): round(sample.events * share / total)
+        for energy, share in expected.items()
+    }
+
+
+def _blocks(counts: Mapping[tuple[str, float], int]) -> Iterator[Block]:
+    for run, ((process, energy), count) in enumerate(counts.items(), 1):
+        for first in range(0, count, BLOCK_EVENTS):
+            yield Block(process, energy, run, first, min(BLOCK_EVENTS, count - first))
+
+
+def jobs(counts: Mapping[tuple[str, float], int], events_per_job: int) -> list[list[Block]]:
+    """Share the blocks evenly among as few jobs as `events_per_job` allows."""
+    total = sum(counts.values())
+    number = -(-total // events_per_job)
+    shares: dict[int, list[Block]] = {}
+    done = 0
+    for block in _blocks(counts):
+        shares.setdefault(done * number // total, []).append(block)
+        done += block.events
+    return list(shares.values())
