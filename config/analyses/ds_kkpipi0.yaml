@@ -157,6 +157,7 @@ yields:
   single_tags:
     selection: single_tags
     variable: tag_mass
+    label: $M_\mathrm{tag}$ (GeV)
     range: [1.90, 2.03]
     bins: 130
     window: tag_mass_window
@@ -174,18 +175,26 @@ yields:
   double_tags:
     selection: double_tags
     variable: sig_mass
+    label: $M_\mathrm{sig}$ (GeV)
     range: [1.87, 2.06]
-    signal: {sample: signal_mc}
+    signal: {sample: signal_mc, keep: sig_matched}
     polynomial: 1
     peaking:
-      # A true signal decay against a false tag peaks too, but the signal MC has true tags only.
-      false_tags:
-        keep: sig_generated && !tag_generated
+      # Signal decays with a wrong photon or track: broad, but not linear.
+      self_cross_feed:
+        sample: signal_mc
+        keep: "!sig_matched"
         size: relative
-        relative_to: sig_generated && tag_generated
+        relative_to: sig_matched
+      # A signal decay against a false tag peaks too, and the signal MC has true tags only.
+      false_tags:
+        keep: sig_matched && !tag_generated
+        size: relative
+        relative_to: sig_matched && tag_generated
   purity:
     selection: amplitude
     variable: sig_mass
+    label: $M_\mathrm{sig}$ (GeV)
     range: [1.87, 2.06]
     window: signal_region
     signal: {sample: signal_mc, keep: sig_matched}
@@ -194,7 +203,6 @@ yields:
 amplitude:
   model: {from: ../models/ds_kkpipi0.yaml}
   momenta: fit2c_sig
-  matched: sig_matched
   starts: 100
   background:
     masses: [[1, 2], [3, 4], [1, 4], [1, 3], [1, 2, 4]]

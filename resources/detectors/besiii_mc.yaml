@@ -7,18 +7,18 @@ format: 1
 tracking:
   max_cos_theta: 0.93
   field: 1.0
-  plateau: 0.985
+  plateau: 0.965
   half_efficiency_pt: 0.06
-  turn_on_width: 0.02
-  decay_radius: 45
-  production_radius: 22
-  curvature_resolution: 0.0035
-  scattering_resolution: 0.0035
+  turn_on_width: 0.023
+  decay_radius: 35
+  production_radius: 15
+  curvature_resolution: 0.003
+  scattering_resolution: 0.004
   angle_resolution: 0.002
-  angle_scattering: 0.0012
+  angle_scattering: 0.003
   position_resolution: 0.06
   position_scattering: 0.015
-  tail_share: 0.08
+  tail_share: 0.15
   tail_factor: 2.5
 identification:
   dedx_resolution: 0.06
@@ -32,11 +32,11 @@ calorimeter:
   barrel: [0, 0.83]
   end_cap: [0.85, 0.93]
   threshold: 0.02
-  efficiency: 0.93
+  efficiency: 0.97
   stochastic_resolution: 0.025
   noise: 0.001
   end_cap_factor: 2.0
-  leaking_share: 0.25
+  leaking_share: 0.15
   leakage: 0.06
   angle_resolution: 0.007
 fake_showers:

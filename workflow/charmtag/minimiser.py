@@ -9,6 +9,7 @@ import numpy as np
 from charmtag.arrays import Array
 
 EDM_LIMIT = 1e-3
+SAME_MINIMUM = 0.01  # in NLL
 # Below this ratio of curvatures, two parameters count as one.
 _DEGENERATE = 1e-9
 

@@ -1,7 +1,7 @@
 """Decay modes as they are reconstructed: down to tracks and photons."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from charmtag.descriptors import Decay, check_conservation, parse_decay
 from charmtag.documents import Settings
@@ -23,6 +23,11 @@ class DecayTree(NamedTuple):
     name: str
     label: str = ""
     daughters: tuple["DecayTree", ...] = ()
+
+    @classmethod
+    def from_json(cls, nested: list[Any]) -> "DecayTree":
+        name, label, daughters = nested
+        return cls(name, label, tuple(map(cls.from_json, daughters)))
 
     def conjugate(self) -> "DecayTree":
         daughters = tuple(daughter.conjugate() for daughter in self.daughters)

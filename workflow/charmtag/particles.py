@@ -28,6 +28,7 @@ class Species:
     decay_length: float = 0.0
     pdg_id: int = 0
     self_conjugate: bool = False
+    latex: str = ""
 
 
 @cache
@@ -53,6 +54,7 @@ def species(name: str) -> Species:
         decay_length=(found.ctau or 0.0) / 10,
         pdg_id=int(found.pdgid),
         self_conjugate=found.is_self_conjugate,
+        latex=found.latex_name,
     )
 
 

@@ -9,9 +9,7 @@ from charmtag.amplitude.costs import FloatingCost, ReferenceCost, SearchCost
 from charmtag.amplitude.couplings import with_reference
 from charmtag.amplitude.likelihood import Likelihood, to_complex, to_real
 from charmtag.arrays import Array
-from charmtag.minimiser import Minimum, newton, sandwich
-
-SAME_MINIMUM = 0.01  # in NLL
+from charmtag.minimiser import SAME_MINIMUM, Minimum, newton, sandwich
 
 
 @dataclass(frozen=True)

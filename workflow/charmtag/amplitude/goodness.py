@@ -1,11 +1,18 @@
 """Goodness of fit in adaptive cells, and projections of a fit onto masses."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from charmtag.arrays import Array
+from charmtag.amplitude.model import Model
+from charmtag.amplitude.samples import Sample
+from charmtag.amplitude.settings import Goodness, Zoom, positions
+from charmtag.amplitude.variables import Combination, all_combinations, masses
+from charmtag.arrays import Array, effective_size
 from charmtag.estimates import chi2_probability
+
+_BINS = 40
 
 
 def goodness_of_fit(
@@ -38,17 +45,53 @@ def goodness_of_fit(
     return result | {"probability": chi2_probability(chi2, ndof)} if ndof > 0 else result
 
 
-def projection(
-    data: Array, weights: Array, mc: Array, signal: Array, background: Array, edges: Array
-) -> dict[str, Any]:
-    def filled(values: Array, contents: Array) -> list[float]:
-        return np.histogram(values, edges, weights=contents)[0].tolist()
+class Comparison:
+    """The data of all samples beside the MC, weighted to the fit."""
 
-    return {
-        "edges": edges.tolist(),
-        "counts": filled(data, weights),
-        "variances": filled(data, weights**2),
-        "total": filled(mc, signal + background),
-        "total_variances": filled(mc, (signal + background) ** 2),
-        "components": {"background": filled(mc, background)},
-    }
+    def __init__(self, model: Model, couplings: Array, samples: Sequence[Sample]) -> None:
+        self.model = model
+        self.data, self.weights, self.mc = (
+            np.concatenate([getattr(each, key) for each in samples])
+            for key in ("data", "data_weights", "mc")
+        )
+        self.signal, self.background = np.hstack(
+            [each.expectation(model, couplings) for each in samples]
+        )
+        self.total = self.signal + self.background
+
+    def sizes(self) -> dict[str, float]:
+        return {
+            "events": len(self.data),
+            "signal_events": float(self.signal.sum()),
+            "effective_mc_events": effective_size(self.signal),
+        }
+
+    def goodness(self, settings: Goodness) -> dict[str, float]:
+        data, mc = (masses(events, settings.positions) for events in (self.data, self.mc))
+        free = 2 * len(self.model.amplitudes) - 2
+        return goodness_of_fit(data, self.weights, mc, self.total, settings.events_per_cell, free)
+
+    def projections(self, zooms: Iterable[Zoom]) -> list[dict[str, Any]]:
+        """Project onto the mass of every combination of daughters, and onto the zooms."""
+        own = [daughter.mass for daughter in self.model.daughters]
+        free = self.model.parent.mass - sum(own)
+        ranges = [
+            (each, sum(own[k] for k in each) + np.array([0, free]))
+            for each in all_combinations(len(own))
+        ]
+        ranges += [(positions(zoom.mass), np.array(zoom.range)) for zoom in zooms]
+        return [
+            self._projection(each, np.linspace(low, high, _BINS + 1))
+            for each, (low, high) in ranges
+        ]
+
+    def _projection(self, daughters: Combination, edges: Array) -> dict[str, Any]:
+        data, mc = (masses(events, [daughters])[:, 0] for events in (self.data, self.mc))
+        return {
+            "daughters": [self.model.daughter_names[k] for k in daughters],
+            "edges": edges,
+            "counts": np.histogram(data, edges, weights=self.weights)[0],
+            "variances": np.histogram(data, edges, weights=self.weights**2)[0],
+            "total": np.histogram(mc, edges, weights=self.total)[0],
+            "components": {"background": np.histogram(mc, edges, weights=self.background)[0]},
+        }

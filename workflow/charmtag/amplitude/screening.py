@@ -3,15 +3,17 @@
 import numpy as np
 
 from charmtag import kinematics
-from charmtag.amplitude.model import Model
 from charmtag.arrays import Array
 from charmtag.errors import InputError
+from charmtag.particles import Species
 
 # Loose enough for momenta without a mass constraint, tight enough to tell K from π.
 _TOLERANCE = 0.05
 
 
-def screen(model: Model, events: Array, source: str) -> tuple[Array, list[str]]:
+def screen(
+    parent: Species, daughters: list[Species], events: Array, source: str
+) -> tuple[Array, list[str]]:
     """Return which events are usable, and a note on each kind that is not.
 
     Where most are unusable the file is being misread, which is an error.
@@ -20,9 +22,9 @@ def screen(model: Model, events: Array, source: str) -> tuple[Array, list[str]]:
         raise InputError(f"{source}: holds no events; check the file and any cut")
     with np.errstate(invalid="ignore"):
         finite = np.isfinite(events).all(axis=(1, 2))
-        parent = kinematics.mass(events.sum(axis=1))
-        expected = kinematics.on_shell(events[..., 1:], np.array([d.mass for d in model.daughters]))
-        wrong_parent = finite & (np.abs(parent / model.parent.mass - 1) > _TOLERANCE)
+        found_mass = kinematics.mass(events.sum(axis=1))
+        expected = kinematics.on_shell(events[..., 1:], np.array([d.mass for d in daughters]))
+        wrong_parent = finite & (np.abs(found_mass / parent.mass - 1) > _TOLERANCE)
         off_shell = np.abs(events[..., 0] / expected[..., 0] - 1) > _TOLERANCE
     off_shell[~finite | wrong_parent] = False
     notes = []
@@ -33,16 +35,18 @@ def screen(model: Model, events: Array, source: str) -> tuple[Array, list[str]]:
     if not finite.all():
         note(~finite, "hold NaN or infinite numbers")
     if wrong_parent.any():
-        found = np.median(parent[wrong_parent])
-        note(wrong_parent, f"have a parent mass near {found:.4g}, not {model.parent.mass:.4g} GeV")
-    for position, daughter in enumerate(model.daughters):
+        found = np.median(found_mass[wrong_parent])
+        note(wrong_parent, f"have a parent mass near {found:.4g}, not {parent.mass:.4g} GeV")
+    for position, daughter in enumerate(daughters):
         if (faulty := off_shell[:, position]).any():
             found = np.median(kinematics.mass(events[faulty, position]))
-            note(faulty, f"have a {daughter.name} of mass near {found:.4g}, not {daughter.mass:.4g}")
+            note(
+                faulty, f"have a {daughter.name} of mass near {found:.4g}, not {daughter.mass:.4g}"
+            )
     usable = finite & ~wrong_parent & ~off_shell.any(axis=1)
     if usable.mean() <= 0.5:
         raise InputError(
             f"{'; '.join(notes)}; check the unit (GeV), that the energy comes first, "
-            f"and the order of the daughters ({' '.join(model.daughter_names)})"
+            f"and the order of the daughters ({' '.join(d.name for d in daughters)})"
         )
     return usable, notes

@@ -44,7 +44,10 @@ def fit_model(
     slopes = observables.jacobian(fit.couplings)
     if floating:
         slopes = np.hstack([slopes, _lineshape_slopes(model, list(floating), fit, errors)])
-    columns = {"value": observables.values(fit.couplings), "stat": propagate(slopes, fit.covariance)}
+    columns = {
+        "value": observables.values(fit.couplings),
+        "stat": propagate(slopes, fit.covariance),
+    }
     parameters = {
         name: {"value": value, "stat": error}
         for name, value, error in zip(floating, fit.parameters, errors, strict=True)

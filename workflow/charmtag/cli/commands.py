@@ -1,6 +1,5 @@
 """What each command computes."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -19,22 +18,18 @@ from charmtag.amplitude.screening import screen
 from charmtag.amplitude.standalone import fit_model
 from charmtag.arrays import Array
 from charmtag.documents import load_settings
-from charmtag.errors import InputError
+from charmtag.errors import InputError, warn
 from charmtag.formats.event_files import Events, check_suffix, read_events, write_events
 from charmtag.formats.layout import Layout
 from charmtag.seeds import stream
 from charmtag.toys.ideal import IdealToys
-from charmtag.toys.pulls import summarise_pulls
-
-
-def _warn(message: str) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+from charmtag.toys.summary import summarise_pulls
 
 
 def _model(path: Path) -> Model:
     model = load_model(path)
     for warning in model.warnings():
-        _warn(f"{path}: {warning}")
+        warn(f"{path}: {warning}")
     return model
 
 
@@ -46,9 +41,9 @@ def _events(model: Model, path: Path, layout: Path | None, fate: str) -> tuple[E
             f"{path}: a weight is not finite or a generator density not positive; "
             "check those branches, or remove the events with a cut"
         )
-    usable, notes = screen(model, events.momenta, str(path))
+    usable, notes = screen(model.parent, model.daughters, events.momenta, str(path))
     for note in notes:
-        _warn(f"{note}; {fate}")
+        warn(f"{note}; {fate}")
     return events, usable
 
 

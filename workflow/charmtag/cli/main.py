@@ -1,12 +1,11 @@
 """The command line. Each command imports its libraries when it runs, so --help is quick."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from charmtag.errors import FitError, InputError
+from charmtag.errors import FitError, exit_on_error
 
 app = typer.Typer(
     help="Amplitude models from the command line. The analysis workflow runs with snakemake.",
@@ -51,7 +50,9 @@ def fractions(
     output.show(commands.fractions(model, events, seed), as_json)
 
 
-@app.command(epilog="Example: charmtag generate model.yaml --events 3000 --seed 1 --output toy.root")
+@app.command(
+    epilog="Example: charmtag generate model.yaml --events 3000 --seed 1 --output toy.root"
+)
 def generate(
     model: ModelFile,
     events: EventCount,
@@ -112,8 +113,5 @@ def toys(
 
 
 def main() -> None:
-    try:
+    with exit_on_error():
         app()
-    except (InputError, FitError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)

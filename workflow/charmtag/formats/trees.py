@@ -9,11 +9,12 @@ import awkward as ak
 import numpy as np
 import uproot
 
-from charmtag.arrays import Array, Table, chunks
+from charmtag.arrays import Array, Table, chunks, concatenate, length
 from charmtag.atomic import atomic_path
 from charmtag.errors import InputError, suggest
 from charmtag.formats.results import FORMAT, check_format
 
+_BASKET = 50_000
 _VERSION = "charmtag_format"
 _TREE_CLASSES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple")
 
@@ -108,6 +109,18 @@ class TreeWriter:
     def __init__(self, sink: Any) -> None:
         self._sink = sink
         self._trees: dict[str, Any] = {}
+        self._waiting: dict[str, list[Table]] = {}
+
+    def gather(self, name: str, table: Table) -> None:
+        """Append a flat table once enough rows have come, since small baskets are slow."""
+        waiting = self._waiting.setdefault(name, [])
+        waiting.append(table)
+        if sum(map(length, waiting)) >= _BASKET:
+            self.extend(name, concatenate(self._waiting.pop(name)))
+
+    def flush(self) -> None:
+        for name in list(self._waiting):
+            self.extend(name, concatenate(self._waiting.pop(name)))
 
     def extend(self, name: str, columns: Mapping[str, Any]) -> None:
         """Columns are NumPy arrays, or awkward lists of records."""
@@ -135,4 +148,6 @@ def write_root(
         uproot.recreate(file, compression=codec) as sink,
     ):
         sink[_VERSION] = str(FORMAT)
-        yield TreeWriter(sink)
+        writer = TreeWriter(sink)
+        yield writer
+        writer.flush()

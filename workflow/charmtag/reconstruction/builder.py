@@ -150,6 +150,12 @@ class Builder:
             found.columns["p4"] = fitted.sum(axis=1)
             found = found.take(np.isfinite(found["chi2"]))
         elif settings.fit == "vertex":
-            first, second = (take(self.raw.track.columns, each["row"]) for each in found.daughters())
+            first, second = (
+                take(self.raw.track.columns, each["row"]) for each in found.daughters()
+            )
             found.columns["chi2"], found.columns["flight"] = fit_vertex(first, second)
-        return found if settings.keep is None else found.take(parse(settings.keep).passes(found.columns))
+        return (
+            found
+            if settings.keep is None
+            else found.take(parse(settings.keep).passes(found.columns))
+        )

@@ -56,6 +56,8 @@ class Channels:
         vectors = [name for tree in tags for name in _photons("tag", tree)]
         vectors += _photons("sig", self.signal)
         for name, fit in self.settings.fits.items():
+            if fit.modes is not None and not self.modes.keys() & fit.modes:
+                continue
             double.append(f"chi2_{name}")
             if self.settings.has_photon(fit) and fit.photon_from is None:
                 double.append(f"{name}_excited_tag")

@@ -24,13 +24,19 @@ def combine(
     count = 1 + max((int(each[-1]) for each in events if len(each)), default=0)
     starts = np.stack([offsets(np.bincount(each, minlength=count)) for each in events])
     rows = _combine(
-        starts + bases[:-1, None], np.concatenate(p4), np.concatenate(masks), np.array(twins), *window
+        starts + bases[:-1, None],
+        np.concatenate(p4),
+        np.concatenate(masks),
+        np.array(twins),
+        *window,
     )
     return rows - bases[:-1]
 
 
 @kernel
-def _combine(starts: Array, p4: Array, masks: Array, twins: Array, low: float, high: float) -> Array:
+def _combine(
+    starts: Array, p4: Array, masks: Array, twins: Array, low: float, high: float
+) -> Array:
     depth = len(starts)
     found = [np.int64(0) for _ in range(0)]
     chosen, used = np.empty(depth, dtype=np.int64), np.zeros(depth + 1, dtype=np.uint64)

@@ -42,7 +42,12 @@ class PairFitter:
     """Fits double tags of one mode. The particles are the signal's, the tag's, and a photon."""
 
     def __init__(
-        self, settings: Reconstruction, signal: Particles, tag: Particles, photons: Particles, collision: Array
+        self,
+        settings: Reconstruction,
+        signal: Particles,
+        tag: Particles,
+        photons: Particles,
+        collision: Array,
     ) -> None:
         self.settings, self.photons, self.collision = settings, photons, collision
         self.p4, self.errors, self.masses = measurements(signal.leaves() + tag.leaves())
@@ -51,7 +56,9 @@ class PairFitter:
         self.intermediates: list[tuple[DecayTree, Positions]] = []
         first = 0
         for prefix, tree in (("sig", signal.tree), ("tag", tag.tree)):
-            for name, daughter in zip(daughter_vectors(prefix, len(tree.daughters)), tree.daughters, strict=True):
+            for name, daughter in zip(
+                daughter_vectors(prefix, len(tree.daughters)), tree.daughters, strict=True
+            ):
                 below = list(_positions(daughter, first))
                 self.intermediates += [each for each in below if each[0].label]
                 self.daughters[name] = below[-1][1]
@@ -89,11 +96,14 @@ class PairFitter:
 
     def _constraints(self, fit: FitSettings, excited_tag: bool = False) -> list[MassConstraint]:
         sides = {"signal": self._side("sig", fit.move), "tag": self._side("tag", fit.move)}
-        found = [MassConstraint(sides[key], self.meson_mass) for key in sides if key in fit.constraints]
+        found = [
+            MassConstraint(sides[key], self.meson_mass) for key in sides if key in fit.constraints
+        ]
         found += [
             MassConstraint(positions, species(tree.name).mass)
             for tree, positions in self.intermediates
-            if tree.label in fit.constraints and not (fit.signal_only and positions[0] in sides["tag"])
+            if tree.label in fit.constraints
+            and not (fit.signal_only and positions[0] in sides["tag"])
         ]
         if "excited" in fit.constraints:
             members = (*sides["tag" if excited_tag else "signal"], len(self.masses))

@@ -12,29 +12,19 @@ from charmtag.reconstruction.columns import numbered
 _PIONS = ("pi+", "pi-", "pi0")
 
 
-def _pion_momenta(mesons: Particles) -> list[Array]:
-    """Return the momenta of all pions but those from a displaced vertex."""
-    momenta = []
-    for daughter in mesons.daughters():
-        if daughter.tree.name in _PIONS:
-            momenta.append(kinematics.momentum(daughter["p4"]))
-        elif "flight" not in daughter.columns:
-            momenta += _pion_momenta(daughter)
-    return momenta
-
-
 def side_variables(mesons: Particles, collision: Array) -> Table:
     """Return the masses of mesons in the frame of their `collision`, and their softest pion."""
     energy = kinematics.mass(collision)
     p4 = kinematics.to_rest_frame(mesons["p4"], collision)
     square = kinematics.momentum(p4) ** 2
     recoil_energy = energy - np.sqrt(square + species(mesons.tree.name).mass ** 2)
+    pions = [each["p4"] for each in mesons.descendants() if each.tree.name in _PIONS]
     return {
         "mass": mesons["mass"],
         "mrec": kinematics.signed_root(recoil_energy**2 - square),
         "mbc": kinematics.signed_root(energy**2 / 4 - square),
         "delta_e": p4[:, 0] - energy / 2,
-        "pion_p": np.min([np.full(len(mesons), np.inf), *_pion_momenta(mesons)], axis=0),
+        "pion_p": np.min([np.full(len(mesons), np.inf), *map(kinematics.momentum, pions)], axis=0),
     }
 
 

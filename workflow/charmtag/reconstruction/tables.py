@@ -23,7 +23,13 @@ CHARGES = (1, -1)
 
 class BlockReconstruction:
     def __init__(
-        self, raw: RawEvents, channels: Channels, sample: str, crossing_angle: float, weight: float, file: int
+        self,
+        raw: RawEvents,
+        channels: Channels,
+        sample: str,
+        crossing_angle: float,
+        weight: float,
+        file: int,
     ) -> None:
         self.channels, self.sample, self.weight, self.file = channels, sample, weight, file
         self.header, self.tags, self.signal = raw.header, channels.tags, channels.signal
@@ -107,7 +113,9 @@ def _merged(pieces: list[Table], columns: list[str]) -> Table:
 
     def joined(column: str) -> Array:
         kind = INTEGERS.get(column, "f8" if column in DOUBLES else "f4")
-        parts = [piece[column] if column in piece else np.full(length(piece), np.nan) for piece in pieces]
+        parts = [
+            piece[column] if column in piece else np.full(length(piece), np.nan) for piece in pieces
+        ]
         return np.concatenate(parts, dtype=kind, casting="unsafe")[order]
 
     return {column: joined(column) for column in columns}

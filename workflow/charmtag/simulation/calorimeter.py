@@ -28,11 +28,15 @@ def _deposits(event: Array, energy: Array, direction: Array, time: Array, mc: Ar
 
 def _resolution(energy: Array, cos_theta: Array, card: Calorimeter) -> Array:
     factor = np.where(np.abs(cos_theta) > card.barrel[1], card.end_cap_factor, 1.0)
-    return factor * np.hypot(card.stochastic_resolution / np.sqrt(np.sqrt(energy)), card.noise / energy)
+    return factor * np.hypot(
+        card.stochastic_resolution / np.sqrt(np.sqrt(energy)), card.noise / energy
+    )
 
 
 def _photons(stable: Table, card: Calorimeter, rng: np.random.Generator) -> Table:
-    rows = np.flatnonzero((stable["pdg_id"] == species("gamma").pdg_id) & (stable["p4"][:, 0] > 1e-3))
+    rows = np.flatnonzero(
+        (stable["pdg_id"] == species("gamma").pdg_id) & (stable["p4"][:, 0] > 1e-3)
+    )
     photons = take(stable, rows[rng.random(len(rows)) < card.efficiency])
     energy, count = photons["p4"][:, 0], len(photons["mc"])
     # Showers are taken to point at the origin, which shifts the photons of a KS → π0π0.
@@ -50,7 +54,9 @@ def _split_offs(stable: Table, card: DetectorCard, rng: np.random.Generator) -> 
     hadrons = take(stable, np.repeat(rows, rng.poisson(mean)))
     count = len(hadrons["mc"])
     centre, arrives = impacts(hadrons["p4"].T[1:], hadrons["charge"], card)
-    direction = deflected(centre, rng.exponential(fakes.hadron_angle * np.sqrt(2 / np.pi), count), rng)
+    direction = deflected(
+        centre, rng.exponential(fakes.hadron_angle * np.sqrt(2 / np.pi), count), rng
+    )
     energy = arrives * np.minimum(rng.exponential(fakes.hadron_energy, count), hadrons["p4"][:, 0])
     return _deposits(hadrons["event"], energy, direction, np.zeros(count), np.full(count, -1))
 

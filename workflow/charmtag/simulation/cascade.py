@@ -43,7 +43,9 @@ def grow_events(
     species[-1]["mass"] = energy
     nodes = np.empty(len(signal_charm) * _MOST_NODES + _SPARE_NODES, dtype=NODE)
     starts = np.zeros(len(signal_charm) + 1, dtype=np.int64)
-    if not _grow(species, table.channels, table.daughters, signal_charm, wanted, nodes, starts, rng):
+    if not _grow(
+        species, table.channels, table.daughters, signal_charm, wanted, nodes, starts, rng
+    ):
         raise InputError(
             "the generator cannot reach the wanted decays; check that the process makes pairs "
             "of the signal's parent, and that the decay table holds the tags"
@@ -157,7 +159,9 @@ def _grow(
             is_signal, start, choose, done = own["charm"] == signal_charm[event], end, True, False
             while own["charm"] and not done:
                 if choose:
-                    channel = own["forced"] if is_signal else _pick(channels, first, count, rng.random())
+                    channel = (
+                        own["forced"] if is_signal else _pick(channels, first, count, rng.random())
+                    )
                 end = _cascade(species, channels, daughters, nodes, i, channel, start, limit, rng)
                 # A failed attempt by the table stays with the table; an unwanted one starts anew.
                 choose = end >= 0 and (

@@ -60,7 +60,9 @@ def build_table(
     channels: list[tuple[float, int, int, int, int]] = []
     daughters: list[int] = []
 
-    def add(cumulative: float, names: Sequence[str], code: int = 0, source: int = PHASE_SPACE) -> None:
+    def add(
+        cumulative: float, names: Sequence[str], code: int = 0, source: int = PHASE_SPACE
+    ) -> None:
         channels.append((cumulative, len(daughters), len(names), code, source))
         daughters.extend(index[name] for name in names)
 

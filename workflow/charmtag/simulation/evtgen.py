@@ -9,15 +9,15 @@ from decaylanguage import DecFileParser, data
 
 from charmtag.errors import InputError
 from charmtag.particles import species
+from charmtag.simulation.settings import BUNDLED_TABLES
 
-BUNDLED = {"belle2": "DECAY_BELLE2.DEC"}
 # Particles that reach the detector, whatever the table says of them.
 _STABLE = {"pi+", "pi-", "K+", "K-", "K_L0", "mu+", "mu-", "n0", "anti-n0"}
 
 
 def read_decay_table(table: str, particles: Iterable[str]) -> dict[str, Any]:
     """Map each name to the real `particle` behind it and its [fraction, daughters] `channels`."""
-    path = Path(str(data.basepath / BUNDLED[table]) if table in BUNDLED else table)
+    path = Path(str(data.basepath / BUNDLED_TABLES[table]) if table in BUNDLED_TABLES else table)
     try:
         parser = DecFileParser(path)
         with warnings.catch_warnings():

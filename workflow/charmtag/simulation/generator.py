@@ -80,7 +80,9 @@ class EventGenerator:
         for each in physics.decays.values():
             source = PHASE_SPACE
             if each.model is not None:
-                source = add(DecayGenerator(each.model, stated_couplings(each.model)), each.decay.parent)
+                source = add(
+                    DecayGenerator(each.model, stated_couplings(each.model)), each.decay.parent
+                )
             special.append(SpecialDecay(each.decay, each.branching_fraction, source))
         if forced is not None:
             decay = parse_decay(forced.sample.model.decay)
@@ -90,7 +92,9 @@ class EventGenerator:
             for name, process in physics.processes.items()
         }
 
-    def generate(self, process: str, energy: float, count: int, rng: np.random.Generator) -> Generated:
+    def generate(
+        self, process: str, energy: float, count: int, rng: np.random.Generator
+    ) -> Generated:
         table = self.tables[process]
         signal_charm, wanted = np.zeros(count, dtype=np.int64), np.empty((0, 2), dtype=np.int64)
         if self.forced is not None:
@@ -103,7 +107,9 @@ class EventGenerator:
         momenta = decay_all(table.species, nodes, systems, alpha, decays, radiation, rng)
         header = {}
         if self.forced is not None:
-            header = _forced_header(self.forced, decays[modelled["source"] == len(self.sources) - 1], signal_charm)
+            header = _forced_header(
+                self.forced, decays[modelled["source"] == len(self.sources) - 1], signal_charm
+            )
         return Generated(header, *_particles(table.species, nodes, starts, *momenta))
 
     def _model_decays(self, nodes: Array, charm: Array, rng: np.random.Generator) -> Array:
@@ -122,14 +128,23 @@ def _forced_header(forced: ForcedDecays, decays: Array, signal_charm: Array) -> 
     charge = signal_charm * forced.signal.charm
     count = len(forced.signal.daughters)
     as_written = kinematics.mirror(decays[:, :count], charge)
-    header = {"forced_charge": charge.astype(np.int8), "generator_density": forced.density(as_written)}
+    header = {
+        "forced_charge": charge.astype(np.int8),
+        "generator_density": forced.density(as_written),
+    }
     for position, name in enumerate(daughter_vectors("true", count)):
         header |= kinematics.as_columns(name, as_written[:, position].astype(np.float32))
     return header
 
 
 def _particles(
-    known: Array, nodes: Array, starts: Array, lab: Array, origins: Array, photons: Array, emitters: Array
+    known: Array,
+    nodes: Array,
+    starts: Array,
+    lab: Array,
+    origins: Array,
+    photons: Array,
+    emitters: Array,
 ) -> tuple[Collection, Table]:
     """Return the truth record, without resonances and radiated photons, and the final state."""
     event = np.repeat(np.arange(len(starts) - 1), np.diff(starts))

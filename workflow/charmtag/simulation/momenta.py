@@ -24,7 +24,9 @@ def collisions(beam: Beam, energy: float, thresholds: Array, rng: np.random.Gene
     while len(pending):
         threshold = thresholds[pending]
         trial = energy + beam.energy_spread * rng.standard_normal(len(pending))
-        share = np.maximum(1 - (threshold / trial) ** 2, 0) * rng.random(len(pending)) ** (1 / power)
+        share = np.maximum(1 - (threshold / trial) ** 2, 0) * rng.random(len(pending)) ** (
+            1 / power
+        )
         share *= beam.initial_state_radiation
         spare = np.maximum(trial * np.sqrt(1 - share) - threshold, 0)
         chance = (1 - share + share**2 / 2) * np.sqrt(spare / np.abs(trial - threshold))
@@ -61,7 +63,9 @@ def _draw_masses(
                 start, stop = np.arctan((low - pole) / half), np.arctan((high - pole) / half)
                 masses[k] = pole + half * np.tan(start + (stop - start) * rng.random())
             total += masses[k]
-        if total < mass and (n != 2 or rng.random() * ceiling <= breakup(mass, masses[0], masses[1])):
+        if total < mass and (
+            n != 2 or rng.random() * ceiling <= breakup(mass, masses[0], masses[1])
+        ):
             return
     for k in range(n):
         masses[k] = nodes[first + k]["lightest"]
@@ -81,7 +85,11 @@ def decay_all(
 
     `model_decays` holds, in the nodes' order, the rest-frame daughters of those with a source.
     """
-    lab, origins, node_masses = np.empty((len(nodes), 4)), np.empty((len(nodes), 3)), np.empty(len(nodes))
+    lab, origins, node_masses = (
+        np.empty((len(nodes), 4)),
+        np.empty((len(nodes), 3)),
+        np.empty(len(nodes)),
+    )
     photons, emitters = np.empty((len(nodes), 4)), np.empty(len(nodes), dtype=np.int64)
     p4, masses = np.empty((MOST_DAUGHTERS + 1, 4)), np.empty(MOST_DAUGHTERS)
     scratch = np.empty(MOST_DAUGHTERS)
@@ -111,7 +119,9 @@ def decay_all(
             modelled += 1
         emitter = -1
         for k in range(n if radiation and n > 1 else 0):
-            can_radiate = species[nodes[first + k]["species"]]["charge"] and not nodes[first + k]["count"]
+            can_radiate = (
+                species[nodes[first + k]["species"]]["charge"] and not nodes[first + k]["count"]
+            )
             if can_radiate and radiate(p4, masses, n, mass, k, rng):
                 emitter = first + k
                 break

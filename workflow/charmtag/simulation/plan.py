@@ -28,7 +28,9 @@ def inclusive_counts(dataset: Dataset, size: float) -> dict[tuple[str, float], i
 
 
 def forced_counts(dataset: Dataset, sample: ForcedSample) -> dict[tuple[str, float], int]:
-    expected = {each: dataset.expected_events(sample.process, each) for each in dataset.luminosities}
+    expected = {
+        each: dataset.expected_events(sample.process, each) for each in dataset.luminosities
+    }
     total = sum(expected.values())
     return {
         (sample.process, energy): round(sample.events * share / total)

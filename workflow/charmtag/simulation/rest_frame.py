@@ -70,7 +70,9 @@ def _democratic(p4: Array, masses: Array, n: int, mass: float, rng: np.random.Ge
 
 
 @kernel
-def _draw_systems(systems: Array, masses: Array, n: int, mass: float, rng: np.random.Generator) -> None:
+def _draw_systems(
+    systems: Array, masses: Array, n: int, mass: float, rng: np.random.Generator
+) -> None:
     """Draw the masses of the first 1, 2, ... n daughters (James, CERN 68-15)."""
     free, threshold, ceiling = mass, masses[0], 1.0
     for k in range(n):
@@ -100,7 +102,13 @@ def _draw_systems(systems: Array, masses: Array, n: int, mass: float, rng: np.ra
 
 @kernel
 def phase_space(
-    p4: Array, masses: Array, n: int, mass: float, alpha: float, systems: Array, rng: np.random.Generator
+    p4: Array,
+    masses: Array,
+    n: int,
+    mass: float,
+    alpha: float,
+    systems: Array,
+    rng: np.random.Generator,
 ) -> None:
     """Decay uniformly in phase space; two daughters follow 1 + alpha cos²θ."""
     if n > _MOST_EXACT:
@@ -121,7 +129,9 @@ def phase_space(
 
 
 @kernel
-def radiate(p4: Array, masses: Array, n: int, mass: float, k: int, rng: np.random.Generator) -> bool:
+def radiate(
+    p4: Array, masses: Array, n: int, mass: float, k: int, rng: np.random.Generator
+) -> bool:
     """Let charged daughter `k` emit a photon into row `n`, with the soft-photon spectrum.
 
     The daughters shrink their momenta and recoil together, which conserves four-momentum.

@@ -13,6 +13,7 @@ from charmtag.particles import species
 from charmtag.simulation.card import DetectorCard
 from charmtag.topology import decay_code
 
+BUNDLED_TABLES = {"belle2": "DECAY_BELLE2.DEC"}  # in the decaylanguage package
 MOST_DAUGHTERS = 16
 # A final state needs this much energy to spare, in GeV, to count as open.
 THRESHOLD_MARGIN = 0.002
@@ -118,7 +119,9 @@ class Dataset(Physics, Document):
     def expected_events(self, process: str, energy: float) -> float:
         """Return the number of events at the full luminosity."""
         own = self.processes[process]
-        return 1000 * self.luminosities[energy] * own.cross_section_at.get(energy, own.cross_section)
+        return (
+            1000 * self.luminosities[energy] * own.cross_section_at.get(energy, own.cross_section)
+        )
 
 
 class ForcedSample(Settings):

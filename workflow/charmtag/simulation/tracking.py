@@ -94,7 +94,9 @@ def _identify(
         loss = _log_energy_loss(momentum, rest_mass) / card.dedx_resolution
         return np.stack([loss, time_scale * slowness])
 
-    noise = rng.standard_normal((2, len(p))) * _spread(card.tail_share, card.tail_factor, len(p), rng)
+    noise = rng.standard_normal((2, len(p))) * _spread(
+        card.tail_share, card.tail_factor, len(p), rng
+    )
     noise[1] *= timed
     seen = signals(p, mass) + noise
     return {

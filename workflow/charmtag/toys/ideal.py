@@ -13,7 +13,7 @@ from charmtag.amplitude.observables import Observables
 from charmtag.amplitude.overlaps import PHASE_SPACE_EVENTS, amplitude_overlaps, phase_space_overlaps
 from charmtag.arrays import Array
 from charmtag.seeds import stream
-from charmtag.toys.pulls import ToyFitter
+from charmtag.toys.fitter import ToyFitter
 
 # All toys share one normalisation sample, whose error shifts their pulls alike:
 # by about 0.06 at this many MC events for each toy event.
@@ -33,4 +33,6 @@ class IdealToys:
         for index in range(toys):
             rng = stream(self.seed, "toy", index)
             values = amplitudes(self.model, self.generator.draw(self.events, rng))
-            yield self.fitter.fit([FitSample(values, self.overlaps, np.ones(self.events))], 0, rng)[0]
+            yield self.fitter.fit([FitSample(values, self.overlaps, np.ones(self.events))], 0, rng)[
+                0
+            ]

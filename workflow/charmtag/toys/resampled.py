@@ -6,8 +6,6 @@ error of the normalisation. That sample has as many MC events for each data even
 the analysis has.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from charmtag.amplitude.evaluate import amplitudes
@@ -35,7 +33,3 @@ class Population:
         overlaps = (self.amplitudes.conj().T * weights) @ self.amplitudes / weights.sum()
         background = sample.mc_background[rows] / np.average(sample.mc_background, weights=weights)
         return FitSample(self.amplitudes[rows], overlaps, np.ones(size), sample.purity, background)
-
-
-def toy_scale(samples: Sequence[Sample], events: int) -> float:
-    return events / sum(float(sample.data_weights.sum()) for sample in samples)

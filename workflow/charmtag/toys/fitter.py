@@ -1,12 +1,11 @@
-"""Fitting toys and summing up their pulls."""
+"""Fitting one toy, for its pulls."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from charmtag.amplitude.fit import SAME_MINIMUM, fit_from, search
+from charmtag.amplitude.fit import fit_from, search
 from charmtag.amplitude.likelihood import FitSample, Likelihood
 from charmtag.amplitude.observables import Observables
 from charmtag.arrays import Array
@@ -40,28 +39,3 @@ class ToyFitter:
         excess = search(likelihood, starts, rng)[0][0] - fit.nll if starts else np.nan
         # A group of all amplitudes is 1 without error, and has a pull of 0.
         return shifts[free] / np.maximum(errors[free], 1e-12), excess
-
-
-def summarise_pulls(names: Sequence[str], pulls: Array) -> dict[str, dict[str, Any]]:
-    """Return the mean and width of each column; a row with NaN is a failed toy."""
-    good = pulls[np.isfinite(pulls).all(axis=1)]
-    return {
-        name: {
-            "mean": column.mean() if len(good) else np.nan,
-            "width": column.std(ddof=1) if len(good) > 1 else np.nan,
-            "toys": len(pulls),
-            "failed": len(pulls) - len(good),
-        }
-        for name, column in zip(names, good.T, strict=True)
-    }
-
-
-def summarise_random_starts(excess: Array) -> dict[str, int]:
-    """Count the toys whose random starts found the same minimum, a lower one, or only higher."""
-    checked = excess[np.isfinite(excess)]
-    return {
-        "toys": len(checked),
-        "same": int(np.sum(np.abs(checked) <= SAME_MINIMUM)),
-        "lower": int(np.sum(checked < -SAME_MINIMUM)),
-        "higher": int(np.sum(checked > SAME_MINIMUM)),
-    }

@@ -1,0 +1,4 @@
+# Snakemake picks this profile up by itself.
+keep-going: true
+rerun-incomplete: true
+scheduler: greedy

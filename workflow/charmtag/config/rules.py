@@ -1,0 +1,46 @@
+"""What the Snakemake rules need: a step's settings, the hash of its code, and its command."""
+
+import hashlib
+import json
+import shlex
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from charmtag.config.code_hash import PACKAGE
+from charmtag.formats.results import write_text
+
+_FOLDER = Path(".snakemake", "settings")
+# Without these, glibc hands large arrays back to the system after each use and faults them in again.
+_KEEP_MEMORY = "MALLOC_MMAP_THRESHOLD_=268435456 MALLOC_TRIM_THRESHOLD_=536870912"
+
+
+def settings(share: Callable[..., dict[str, Any]]) -> Callable[[Any], str]:
+    """Return a params function: the path of a file that holds the share, named by its hash.
+
+    Keys keep their order, since that of cuts and amplitudes matters.
+    """
+
+    def path_for(wildcards: Any) -> str:
+        text = json.dumps(to_jsonable_python(share(**dict(wildcards.items()))))
+        path = _FOLDER / f"{hashlib.sha256(text.encode()).hexdigest()[:20]}.json"
+        if not path.is_file():
+            write_text(path, text)
+        return str(path)
+
+    return path_for
+
+
+def step(name: str, inputs: Sequence[str], outputs: Sequence[str]) -> str:
+    """Return the command that runs a step on the rule's named inputs and outputs."""
+    words = [
+        f"{_KEEP_MEMORY} NUMBA_NUM_THREADS={{threads}} PYTHONPATH={shlex.quote(str(PACKAGE.parent))}",
+        f"{shlex.quote(sys.executable)} -m charmtag.steps {name} {{params.settings}}",
+        *(f"--input {key} {{input.{key}:q}}" for key in inputs),
+        *(f"--output {key} {{output.{key}:q}}" for key in outputs),
+        "2>&1 | tee {log:q} >&2",
+    ]
+    return " ".join(words)

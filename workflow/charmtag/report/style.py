@@ -1,0 +1,65 @@
+"""The look of all plots."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import matplotlib as mpl
+import mplhep
+from matplotlib.figure import Figure
+
+from charmtag.atomic import atomic_path
+from charmtag.descriptors import parse_decay
+from charmtag.particles import species
+
+# Petroff, arXiv:2107.02270: readers with any common colour blindness can tell them apart.
+BLUE, ORANGE, RED, PLUM, GREY, VIOLET = (
+    "#5790fc",
+    "#f89c20",
+    "#e42536",
+    "#964a8b",
+    "#9c9ca1",
+    "#7a21dd",
+)
+
+_SMALL_PANELS = {
+    "font.size": 11,
+    "axes.labelsize": 11,
+    "axes.titlesize": 12,
+    "axes.linewidth": 0.9,
+    "legend.fontsize": 9,
+    **{f"{axis}tick.labelsize": 10 for axis in "xy"},
+    **{f"{axis}tick.major.size": 5 for axis in "xy"},
+    **{f"{axis}tick.minor.size": 2.5 for axis in "xy"},
+    "mathtext.fontset": "dejavusans",
+    "savefig.bbox": "standard",
+}
+
+
+@contextmanager
+def figure(path: Path, width: float, height: float, title: str) -> Iterator[Figure]:
+    """Yield a figure of that size in inches, and save it afterwards."""
+    with mpl.rc_context({**mplhep.style.ROOT, **_SMALL_PANELS}):
+        canvas = Figure(figsize=(width, height))
+        canvas.suptitle(
+            title, y=1 - 0.08 / height, fontsize=13, fontweight="bold", parse_math=False
+        )
+        yield canvas
+        with atomic_path(path) as scratch:
+            canvas.savefig(scratch, dpi=100)
+
+
+def typeset(names: Iterable[str]) -> str:
+    """Return particle names as mathtext, without the dollars; a label stays plain."""
+    symbols = []
+    for name in names:
+        try:
+            symbols.append(species(name).latex.replace("(958)", ""))
+        except ValueError:
+            symbols.append(r"\mathrm{" + name.replace("_", r"\_") + "}")
+    return " ".join(symbols)
+
+
+def typeset_decay(text: str) -> str:
+    decay = parse_decay(text)
+    return rf"${typeset([decay.parent])} \to {typeset(decay.daughters)}$"

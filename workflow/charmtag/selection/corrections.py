@@ -1,0 +1,32 @@
+"""Weights that bring the MC's efficiency to that of the data."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from charmtag import kinematics
+from charmtag.arrays import Array, Table
+from charmtag.errors import InputError
+from charmtag.expressions import parse
+from charmtag.selection.settings import Correction
+
+
+def corrected_weights(table: Table, corrections: Mapping[str, Correction]) -> Array:
+    """Return each candidate's weight times the product of its particles' data/MC ratios."""
+    weights = table["weight"].astype(float)
+    for name, correction in corrections.items():
+        for particle in correction.particles:
+            p4 = kinematics.vector_from(table, particle)
+            variables = {
+                "p": kinematics.momentum(p4),
+                "pt": kinematics.transverse_momentum(p4),
+                "cos_theta": kinematics.cos_theta(p4),
+            }
+            ratio = parse(correction.ratio)(variables)
+            if not (np.isfinite(ratio) & (ratio >= 0)).all():
+                raise InputError(
+                    f"corrections.{name}.ratio: negative or not finite for some {particle}; "
+                    "make it valid at every momentum"
+                )
+            weights = weights * ratio
+    return weights

@@ -1,0 +1,101 @@
+"""Applying cuts to a table of candidates."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from charmtag.arrays import Array, Table, group_labels, length, take
+from charmtag.expressions import parse
+from charmtag.formats.candidates import ENERGY_TOLERANCE, EVENT_KEY, TAG_KEY
+from charmtag.selection.settings import Cut
+
+CONFIGURED = "configured energies and modes"
+
+
+def snapped_energies(energies: Array, configured: Sequence[float]) -> Array:
+    """Return the configured energy of each row, or NaN where none is near."""
+    snapped = np.full(len(energies), np.nan)
+    for energy in configured:
+        snapped[np.abs(energies - energy) < ENERGY_TOLERANCE] = energy
+    return snapped
+
+
+@dataclass(frozen=True)
+class Selector:
+    cuts: Mapping[str, Cut]
+    mode_ids: Mapping[str, int]
+    energies: Sequence[float]
+
+    def select(
+        self, table: Table, names: Sequence[str], earlier: Mapping[str, Table]
+    ) -> tuple[Table, dict[str, Array]]:
+        """Return the rows that pass the cuts in turn, and (rows, weighted events) after each.
+
+        `earlier` holds the results of the selections that a cut may refer to.
+        """
+        table = table | {"energy": snapped_energies(table["energy"], self.energies)}
+        events = group_labels([table[key] for key in EVENT_KEY])
+        flow = {}
+
+        def count(line: str, rows: Array) -> None:
+            weights = np.zeros(len(events))
+            weights[events[rows]] = table["weight"][rows]
+            flow[line] = np.array([len(rows), weights.sum()])
+
+        count("all", np.arange(length(table)))
+        known = np.isfinite(table["energy"]) & np.isin(table["mode"], [*self.mode_ids.values()])
+        rows = np.flatnonzero(known)
+        count(CONFIGURED, rows)
+        for name in names:
+            rows = rows[self._passes(self.cuts[name], table, rows, events, earlier)]
+            count(name, rows)
+        return take(table, rows), flow
+
+    def _passes(
+        self, cut: Cut, table: Table, rows: Array, events: Array, earlier: Mapping[str, Table]
+    ) -> Array:
+        modes = self.mode_ids if cut.modes is None else cut.modes
+        applies = np.isin(table["mode"][rows], [self.mode_ids[mode] for mode in modes])
+        passes = ~applies
+        if not applies.any():
+            return passes
+        rows = rows[applies]
+        if cut.among is not None:
+            passes[applies] = _is_among(
+                {key: table[key][rows] for key in TAG_KEY}, earlier[cut.among]
+            )
+            return passes
+        formula = parse(str(cut.formula))
+        own = take({key: table[key] for key in {"mode", "energy", *formula.columns(table)}}, rows)
+        if cut.best is not None:
+            groups = group_labels([events[rows], *(table[key][rows] for key in cut.per)])
+            passes[applies] = _is_best(formula(own), groups)
+        elif cut.variable is not None:
+            low, high = self._edges(cut, own)
+            values = formula(own)
+            passes[applies] = (values >= low) & (values <= high)
+        else:
+            passes[applies] = formula.passes(own) != (cut.reject is not None)
+        return passes
+
+    def _edges(self, cut: Cut, table: Table) -> Array:
+        edges = np.full((length(table), 2), cut.window or np.nan)
+        for mode, window in (cut.by_mode or {}).items():
+            edges[table["mode"] == self.mode_ids[mode]] = window
+        for energy, window in (cut.by_energy or {}).items():
+            edges[table["energy"] == energy] = window
+        return edges.T
+
+
+def _is_best(ranks: Array, groups: Array) -> Array:
+    """Mark the first row of least rank in each group; NaN ranks last."""
+    order = np.lexsort((ranks, groups))
+    best = np.zeros(len(order), dtype=bool)
+    best[order[np.unique(groups[order], return_index=True)[1]]] = True
+    return best
+
+
+def _is_among(table: Table, others: Table) -> Array:
+    labels = group_labels([np.concatenate([table[key], others[key]]) for key in TAG_KEY])
+    return np.isin(labels[: length(table)], labels[length(table) :])

@@ -1,0 +1,69 @@
+"""All selections of one sample, a file at a time."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from charmtag.arrays import Array, Table, concatenate, take
+from charmtag.errors import InputError, warn
+from charmtag.selection.cuts import CONFIGURED, Selector
+from charmtag.selection.settings import Selection
+
+
+class SampleSelection:
+    """Collects the selected candidates' `kept` columns, and the cut-flows."""
+
+    def __init__(
+        self, selector: Selector, selections: Mapping[str, Selection], kept: Mapping[str, list[str]]
+    ) -> None:
+        self.selector, self.selections, self.kept = selector, selections, kept
+        self._pieces: dict[str, list[Table]] = {name: [] for name in selections}
+        self._flows: dict[str, dict[str, Array]] = {name: {} for name in selections}
+
+    def add(self, tables: Mapping[str, Table]) -> None:
+        """Select from tables that hold whole events."""
+        selected: dict[str, Table] = {}
+        for name, selection in self.selections.items():
+            selected[name], flow = self.selector.select(
+                tables[selection.table], selection.cuts, selected
+            )
+            self._pieces[name].append({key: selected[name][key] for key in self.kept[name]})
+            for line, counts in flow.items():
+                self._flows[name][line] = self._flows[name].get(line, 0) + counts
+
+    def cut_flows(self) -> dict[str, dict[str, dict[str, float]]]:
+        return {
+            name: {
+                line: {"candidates": int(rows), "events": events}
+                for line, (rows, events) in flow.items()
+            }
+            for name, flow in self._flows.items()
+        }
+
+    def tables(self, sample: str) -> dict[str, Table]:
+        """Return each selection, in an order that does not depend on how files were split."""
+        tables = {}
+        for name, flow in self._flows.items():
+            emptied = next((line for line, counts in flow.items() if not counts[0]), None)
+            if emptied is not None:
+                raise InputError(
+                    f"selections.{name}: no candidate of {sample} is left at '{emptied}'; "
+                    "check that step, and that energies, masses and momenta are in GeV"
+                )
+            if outside := int(flow["all"][0] - flow[CONFIGURED][0]):
+                warn(
+                    f"selections.{name}: {outside} candidates of {sample} have an energy or mode that is not configured, and are left out"
+                )
+            table = concatenate(self._pieces[name])
+            order = np.lexsort([table[key] for key in ("charge", "mode", "event", "run")])
+            tables[name] = take(table, order)
+        return tables
+
+
+def counts_as_table(
+    counts: Mapping[float, Mapping[str, float]], mode_ids: Mapping[str, int]
+) -> Table:
+    rows = [
+        (energy, mode_ids[mode], n) for energy, own in counts.items() for mode, n in own.items()
+    ]
+    return dict(zip(("energy", "mode", "count"), np.array(rows).T, strict=True))

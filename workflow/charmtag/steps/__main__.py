@@ -1,0 +1,29 @@
+"""Runs one step: python -m charmtag.steps STEP SETTINGS --input NAME FILE... --output NAME FILE."""
+
+import argparse
+import importlib
+import json
+from pathlib import Path
+
+from charmtag.errors import exit_on_error
+from charmtag.steps.job import Job
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("step")
+    parser.add_argument("settings", type=Path)
+    parser.add_argument("--input", nargs="+", action="append", default=[])
+    parser.add_argument("--output", nargs=2, action="append", default=[])
+    arguments = parser.parse_args()
+    job = Job(
+        settings=json.loads(arguments.settings.read_text(encoding="utf-8")),
+        inputs={name: [Path(path) for path in paths] for name, *paths in arguments.input},
+        outputs={name: Path(path) for name, path in arguments.output},
+    )
+    with exit_on_error():
+        importlib.import_module(f"charmtag.steps.{arguments.step}").run(job)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,24 @@
+"""Turn some of a user's ntuples into candidates."""
+
+from functools import partial
+
+from charmtag.amplitude.couplings import stated_couplings
+from charmtag.amplitude.overlaps import phase_space_overlaps
+from charmtag.amplitude.preparation import model_density
+from charmtag.formats.trees import write_root
+from charmtag.importing.reader import Importer
+from charmtag.importing.settings import SAMPLE_SCHEMAS
+from charmtag.steps.job import Job
+
+
+def run(job: Job) -> None:
+    sample = job.parsed("ntuples", SAMPLE_SCHEMAS[job["sample"]])
+    density = None
+    if model := getattr(sample, "generated_with", None):
+        parts = phase_space_overlaps(model)
+        density = partial(model_density, model, stated_couplings(model, parts), parts)
+    importer = Importer(sample, job["momenta"], job["masses"], density)
+    with write_root(job.outputs["candidates"]) as writer:
+        for number, path in enumerate(job.inputs["ntuples"], job["first_file"]):
+            for name, table in importer.read(path, number):
+                writer.gather(name, table)

@@ -1,0 +1,29 @@
+"""What a step is handed."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+
+Kind = TypeVar("Kind")
+
+
+@dataclass(frozen=True)
+class Job:
+    settings: dict[str, Any]
+    inputs: dict[str, list[Path]]
+    outputs: dict[str, Path]
+
+    def __getitem__(self, key: str) -> Any:
+        return self.settings[key]
+
+    def parsed(self, key: str, kind: type[Kind]) -> Kind:
+        return TypeAdapter(kind).validate_python(self.settings[key])
+
+    def optional(self, key: str, kind: type[Kind]) -> Kind | None:
+        return None if self.settings[key] is None else self.parsed(key, kind)
+
+    def input(self, name: str) -> Path:
+        (path,) = self.inputs[name]
+        return path

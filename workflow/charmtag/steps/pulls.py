@@ -1,0 +1,22 @@
+"""Sum up and plot the pulls of one toy study."""
+
+from charmtag.arrays import concatenate
+from charmtag.formats.results import read_tables, write_json
+from charmtag.report.pull_plots import plot_pulls
+from charmtag.steps.job import Job
+from charmtag.toys.summary import summarise_pulls, summarise_random_starts
+
+
+def run(job: Job) -> None:
+    batches = [read_tables(path) for path in job.inputs["batches"]]
+    toys, study = concatenate([batch["toys"] for batch in batches]), batches[0]["study"]
+    result = {
+        "data": "toy",
+        "study": job["study"],
+        "events": int(study["events"]),
+        "start": "truth",
+        "random_starts": summarise_random_starts(toys["excess"]),
+        "pulls": summarise_pulls(study["names"].tolist(), toys["pulls"]),
+    }
+    write_json(job.outputs["pulls"], result)
+    plot_pulls(job.outputs["plot"], result, toys["pulls"])

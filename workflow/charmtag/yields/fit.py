@@ -1,0 +1,90 @@
+"""Extended maximum-likelihood fits of a spectrum, binned or unbinned, with weights."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from iminuit import Minuit
+
+from charmtag.arrays import Array
+from charmtag.minimiser import jacobian, positive_definite, sandwich
+from charmtag.yields.spectrum import SHIFT, WIDTH, Spectrum
+
+_TINY = 1e-12
+
+
+@dataclass(frozen=True)
+class SpectrumFit:
+    parameters: Array
+    covariance: Array
+    problem: str | None
+
+
+class _Observations:
+    """Events, or bins, each with the sum of its weights and of their squares."""
+
+    def __init__(self, spectrum: Spectrum, values: Array, weights: Array, bins: int | None) -> None:
+        self.spectrum, self.values, self.edges = spectrum, values, None
+        self.weights, self.squares = weights, weights**2
+        if bins is not None:
+            self.edges = np.linspace(*spectrum.grid.edges[[0, -1]], bins + 1)
+            self.weights = np.histogram(values, self.edges, weights=weights)[0]
+            self.squares = np.histogram(values, self.edges, weights=weights**2)[0]
+
+    def expected(self, total: Array) -> Array:
+        if self.edges is None:
+            return self.spectrum.grid.densities(total, self.values)
+        return self.spectrum.grid.integrals(total, self.edges)
+
+    def logarithms(self, parameters: Array) -> Array:
+        return np.log(np.maximum(self.expected(self.spectrum.total(parameters)), _TINY))
+
+    def nll(self, parameters: Array) -> float:
+        total = self.spectrum.total(parameters)
+        # A negative expectation counts by its size, so that it cannot pay for a peak elsewhere.
+        logarithms = np.log(np.maximum(self.expected(total), _TINY))
+        return float(np.abs(total).sum() - self.weights @ logarithms)
+
+
+def fit_spectrum(
+    spectrum: Spectrum, values: Array, weights: Array, bins: int | None
+) -> SpectrumFit:
+    """Fit the values, which all lie in the grid's range."""
+    observations = _Observations(spectrum, values, weights, bins)
+    start, steps = spectrum.start(np.histogram(values, spectrum.grid.edges, weights=weights)[0])
+    if not weights.sum() > 0:
+        return SpectrumFit(start, np.full((len(start),) * 2, np.nan), "there are no candidates")
+    offset = observations.nll(start)
+    minuit = Minuit(lambda parameters: observations.nll(parameters) - offset, start)
+    minuit.errordef, minuit.errors, minuit.tol = Minuit.LIKELIHOOD, steps, 0.001
+    for strategy in (1, 2):
+        minuit.strategy = strategy
+        minuit.migrad().hesse()
+        if minuit.valid and minuit.accurate:
+            break
+    parameters = np.array(minuit.values)
+    covariance = np.full((len(start),) * 2, np.nan)
+    if minuit.covariance is not None:
+        covariance = np.array(minuit.covariance)
+    problem = _problem(minuit, spectrum, parameters, covariance)
+    if problem is None and (weights != 1).any():
+        scores = jacobian(
+            observations.logarithms, parameters, 0.01 * np.sqrt(covariance.diagonal())
+        )
+        covariance = sandwich(covariance, (scores.T * observations.squares) @ scores)
+    return SpectrumFit(parameters, covariance, problem)
+
+
+def _problem(
+    minuit: Minuit, spectrum: Spectrum, parameters: Array, covariance: Array
+) -> str | None:
+    if not (minuit.valid and np.isfinite(parameters).all()):
+        return "Minuit did not converge"
+    if not (minuit.accurate and positive_definite(covariance)):
+        return "the covariance is not positive definite"
+    reach = (spectrum.grid.edges[-1] - spectrum.grid.edges[0]) / 8
+    if abs(parameters[SHIFT]) > reach or abs(parameters[WIDTH]) > reach + spectrum.signal.bandwidth:
+        return "the peak moved or widened by an eighth of the range, so it is not the MC's"
+    total = spectrum.total(parameters)
+    if total[total < 0].sum() < -0.5:
+        return "the expectation is negative in part of the range"
+    return None

@@ -1,0 +1,22 @@
+"""Reading the results of yield fits, which must all be valid to be used."""
+
+from pathlib import Path
+from typing import Any
+
+from charmtag.errors import FitError
+from charmtag.formats.results import read_json
+
+
+def valid_fits(path: Path) -> list[dict[str, Any]]:
+    fits: list[dict[str, Any]] = read_json(path)["fits"]
+    failures = [f"{fit_name(fit)}: {fit['problem']}" for fit in fits if not fit["valid"]]
+    if failures:
+        raise FitError(
+            f"{path}: {len(failures)} of {len(fits)} fits failed ({'; '.join(failures)}); "
+            "see their plots, and adjust the range, the shapes or the sample sizes"
+        )
+    return fits
+
+
+def fit_name(fit: dict[str, Any]) -> str:
+    return " ".join(fit[key] for key in ("sample", "group", "mode") if fit.get(key))

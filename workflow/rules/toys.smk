@@ -1,0 +1,31 @@
+rule toys:
+    """A batch of toys, drawn and fitted."""
+    input:
+        fit="results/{analysis}/amplitude/fit.json",
+        samples="results/{analysis}/amplitude/samples.npz",
+        overlaps="results/{analysis}/amplitude/overlaps_fit.npz",
+    output:
+        batch="results/{analysis}/toys/{study}/{batch}.npz",
+    log:
+        "logs/{analysis}/toys/{study}_{batch}.log",
+    params:
+        settings=settings(share.toys),
+        code=code("toys"),
+    shell:
+        step("toys", ["fit", "samples", "overlaps"], ["batch"])
+
+
+rule pulls:
+    """Means and widths of a study's pulls, and their plot."""
+    input:
+        batches=batches_of,
+    output:
+        pulls="results/{analysis}/toys/{study}.json",
+        plot="results/{analysis}/plots/pulls_{study}.png",
+    log:
+        "logs/{analysis}/toys/{study}.log",
+    params:
+        settings=settings(share.pulls),
+        code=code("pulls"),
+    shell:
+        step("pulls", ["batches"], ["pulls", "plot"])

@@ -1,0 +1,28 @@
+rule fit_yields:
+    """The fits of the single tags, of the double tags, or for the purities."""
+    input:
+        **SELECTED,
+    output:
+        fits="results/{analysis}/yields/{kind}.json",
+    log:
+        "logs/{analysis}/fit_{kind}.log",
+    params:
+        settings=settings(share.fit_yields),
+        code=code("fit_yields"),
+    shell:
+        step("fit_yields", [*SAMPLES], ["fits"])
+
+
+rule plot_yields:
+    """Each yield fit with its pulls."""
+    input:
+        fits="results/{analysis}/yields/{kind}.json",
+    output:
+        plots=directory("results/{analysis}/plots/{kind}"),
+    log:
+        "logs/{analysis}/plot_{kind}.log",
+    params:
+        settings=settings(share.plot_yields),
+        code=code("plot_yields"),
+    shell:
+        step("plot_yields", ["fits"], ["plots"])
