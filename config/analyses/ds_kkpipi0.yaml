@@ -12,7 +12,7 @@ energy_groups:
 
 signal_mc:
   process: ds_star_ds
-  events: 1200000
+  events: 1000000
   density: importance
   model: {from: ../../resources/decays/ds_kkpipi0.yaml}
 

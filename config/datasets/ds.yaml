@@ -20,7 +20,7 @@ processes:
     alpha: 1
     cross_section: 0.98  # assumed, like those below, to match the paper's tag yields
     cross_section_at: {4.189: 0.96, 4.199: 0.92, 4.209: 0.88, 4.219: 0.80, 4.226: 0.65}
-    scale: 0.4
+    scale: 0.3
   open_charm:  # all assumed
     final_states:
       D*0 anti-D*0: 2.4
@@ -33,7 +33,7 @@ processes:
       D+ D-: 0.23
       D_s+ D_s-: 0.04
     cross_section: 9
-    scale: 0.015
+    scale: 0.01
   continuum:  # all assumed: light hadrons in phase space, without jets
     final_states:
       rho+ rho- pi+ pi-: 8
@@ -55,7 +55,7 @@ processes:
       p+ anti-p- pi+ pi- pi0: 3
       p+ anti-n0 pi- rho0: 3
     cross_section: 11
-    scale: 0.006
+    scale: 0.004
 
 decay_table: belle2
 

@@ -7,15 +7,15 @@ format: 1
 tracking:
   max_cos_theta: 0.93
   field: 1.0
-  plateau: 0.965
-  half_efficiency_pt: 0.06
-  turn_on_width: 0.023
-  decay_radius: 35
-  production_radius: 15
+  plateau: 0.935
+  half_efficiency_pt: 0.075
+  turn_on_width: 0.018
+  decay_radius: 26
+  production_radius: 20
   curvature_resolution: 0.003
   scattering_resolution: 0.004
   angle_resolution: 0.002
-  angle_scattering: 0.003
+  angle_scattering: 0.002
   position_resolution: 0.06
   position_scattering: 0.015
   tail_share: 0.15
@@ -32,7 +32,7 @@ calorimeter:
   barrel: [0, 0.83]
   end_cap: [0.85, 0.93]
   threshold: 0.02
-  efficiency: 0.97
+  efficiency: 0.98
   stochastic_resolution: 0.025
   noise: 0.001
   end_cap_factor: 2.0

@@ -79,7 +79,7 @@ def _draw(main: Axes, below: Axes, plot: Plot, label: str, points: str, smooth: 
         main.axvline(edge, ymax=0.55, color=GREY, lw=1)
     main.set(xlim=edges[[0, -1]], ylim=(0, 1.3 * weight * high.max()))
     main.set_ylabel(f"Candidates / {1000 * (edges[1] - edges[0]):.3g} MeV")
-    main.legend(loc="upper right", handlelength=1.6, labelspacing=0.25)
+    main.legend(loc="upper right" if smooth else "best", handlelength=1.6, labelspacing=0.25)
     below.stairs(pulls(events, total / weight), edges, fill=True, color=GREY)
     below.axhline(0, color="black", lw=0.6)
     below.set(ylim=(-4.5, 4.5), yticks=[-3, 0, 3], xlabel=label)
