@@ -1,4 +1,4 @@
-"""charmtag: tagged charm analyses, from events to branching fractions."""
+# charmtag: tagged charm analyses, from events to branching fractions.
 
 import sys
 from pathlib import Path

@@ -3,7 +3,8 @@ format: 1
 dataset: ds
 
 signal: D_s+ -> K- K+ pi+ pi0  # sig1, sig2, sig3, sig4
-tags: {from: ../../resources/tags/ds.yaml}
+tag_modes: {from: ../../resources/tags/ds.yaml}
+tags: [ks_k, k_k_pi, ks_k_pi0, ks_km_pi_pi, ks_kp_pi_pi, pi_eta, pi_etap, k_pi_pi]
 
 energy_groups:
   "4178": [4.178]

@@ -2,7 +2,7 @@
 # the Gaussian convolutions and the data/MC corrections have something to correct. All assumed.
 from: besiii_mc.yaml
 tracking:
-  plateau: 0.92565  # 0.99 of the MC's
+  plateau: 0.91575  # 0.99 of the MC's
   curvature_resolution: 0.0034
   scattering_resolution: 0.0045
 calorimeter:

@@ -7,11 +7,11 @@ format: 1
 tracking:
   max_cos_theta: 0.93
   field: 1.0
-  plateau: 0.935
-  half_efficiency_pt: 0.075
+  plateau: 0.925
+  half_efficiency_pt: 0.072
   turn_on_width: 0.018
-  decay_radius: 26
-  production_radius: 20
+  decay_radius: 27
+  production_radius: 17
   curvature_resolution: 0.003
   scattering_resolution: 0.004
   angle_resolution: 0.002

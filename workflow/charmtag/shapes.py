@@ -19,6 +19,9 @@ class Grid:
         self.step = (high - low) / CELLS
         self._phases = np.pi * np.arange(CELLS + 1) / CELLS
 
+    def bin_edges(self, bins: int) -> Array:
+        return np.linspace(self.edges[0], self.edges[-1], bins + 1)
+
     def convolved(self, shape: Array, sigma: float, shift: float = 0.0) -> Array:
         """Smear and shift a shape. It is mirrored at both ends, so nothing leaks or wraps.
 

@@ -68,4 +68,6 @@ def studies_of(wildcards):
 
 def deliverables(analysis):
     plots = [*SPECTRA, "projections.png"]
-    return [f"results/{analysis}/{name}" for name in ("summary.json", *(f"plots/{p}" for p in plots))]
+    return [
+        f"results/{analysis}/{name}" for name in ("summary.json", *(f"plots/{p}" for p in plots))
+    ]

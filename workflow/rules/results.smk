@@ -16,7 +16,19 @@ rule branching:
         settings=settings(share.branching),
         code=code("branching"),
     shell:
-        step("branching", ["single_tags", "double_tags", "inclusive_mc", "signal_mc", "fit", "overlaps", "amplitudes"], ["results"])
+        step(
+            "branching",
+            [
+                "single_tags",
+                "double_tags",
+                "inclusive_mc",
+                "signal_mc",
+                "fit",
+                "overlaps",
+                "amplitudes",
+            ],
+            ["results"],
+        )
 
 
 rule summary:
@@ -36,7 +48,11 @@ rule summary:
         settings=settings(share.summary),
         code=code("summary"),
     shell:
-        step("summary", ["branching", "amplitudes", "purity", "pulls", "cut_flows"], ["summary", "tables"])
+        step(
+            "summary",
+            ["branching", "amplitudes", "purity", "pulls", "cut_flows"],
+            ["summary", "tables"],
+        )
 
 
 for analysis_name in project.analyses:

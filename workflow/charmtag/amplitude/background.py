@@ -9,7 +9,8 @@ import numpy as np
 
 from charmtag.arrays import Array, chunks, effective_size
 
-_FLAT_KERNELS = 4000
+# Enough flat MC that the denominator's noise is small beside the background's own.
+_FLAT_PER_BACKGROUND, _FLAT_KERNELS = 5, (4000, 20_000)
 _PAIRS_AT_ONCE = 2**17
 
 
@@ -44,7 +45,8 @@ class BackgroundDensity:
     def __init__(
         self, background: Array, weights: Array, flat: Array, flat_weights: Array, bandwidth: float
     ) -> None:
-        flat = flat[_evenly_resampled(flat_weights, _FLAT_KERNELS)]
+        count = int(np.clip(_FLAT_PER_BACKGROUND * len(background), *_FLAT_KERNELS))
+        flat = flat[_evenly_resampled(flat_weights, count)]
         dimensions, size = flat.shape[1], effective_size(weights)
         self.centre = flat.mean(axis=0)
         # A few background events cannot span every axis, so phase space lends its shape.

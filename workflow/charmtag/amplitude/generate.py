@@ -63,9 +63,9 @@ class DecayGenerator:
             score = weights / (1 - rng.random(len(weights)))
             if weights.max() > envelope:
                 envelope = float(weights.max())
-                kept = sum(np.count_nonzero(each > envelope) for each in scores)
+                kept = int(np.count_nonzero(np.concatenate(scores) > envelope))
             accepted = score > envelope
             batches.append(events[accepted])
             scores.append(score[accepted])
-            kept += np.count_nonzero(accepted)
+            kept += len(scores[-1])
         return np.concatenate(batches)[np.concatenate(scores) > envelope][:count]

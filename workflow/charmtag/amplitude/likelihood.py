@@ -106,8 +106,8 @@ class Likelihood:
     def derivatives(self, z: Array) -> tuple[float, Array, Array]:
         with np.errstate(all="ignore"):
             terms = [sample.derivatives(z) for sample in self.samples]
-        value, gradient, hessian = (sum(each) for each in zip(*terms, strict=True))
-        return value, gradient, hessian
+        values, gradients, hessians = zip(*terms, strict=True)
+        return sum(values), np.sum(gradients, axis=0), np.sum(hessians, axis=0)
 
     def weights(self) -> Array:
         return np.concatenate([sample.weights for sample in self.samples])

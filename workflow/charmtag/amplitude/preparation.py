@@ -60,7 +60,7 @@ def decays_from(
 def background_density(
     settings: Background, names: list[str], background: Decays, flat: Decays
 ) -> Callable[[Array], Array]:
-    """Return the density as a function of events, the same for each order of identical daughters."""
+    """Return the density as a function of events, symmetric in identical daughters."""
     if len(background.weights) < FEWEST_FOR_A_DENSITY:
         raise InputError(
             f"amplitude.background: the inclusive MC has {len(background.weights)} background "

@@ -21,7 +21,7 @@ def screen(
     if not len(events):
         raise InputError(f"{source}: holds no events; check the file and any cut")
     with np.errstate(invalid="ignore"):
-        finite = np.isfinite(events).all(axis=(1, 2))
+        finite = np.asarray(np.isfinite(events).all(axis=(1, 2)))
         found_mass = kinematics.mass(events.sum(axis=1))
         expected = kinematics.on_shell(events[..., 1:], np.array([d.mass for d in daughters]))
         wrong_parent = finite & (np.abs(found_mass / parent.mass - 1) > _TOLERANCE)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from charmtag.errors import FitError, exit_on_error
+from charmtag.memory import keep_freed_memory
 
 app = typer.Typer(
     help="Amplitude models from the command line. The analysis workflow runs with snakemake.",
@@ -113,5 +114,6 @@ def toys(
 
 
 def main() -> None:
+    keep_freed_memory()
     with exit_on_error():
         app()

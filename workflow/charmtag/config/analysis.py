@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Annotated, Self
 
 import pydantic
@@ -14,7 +15,13 @@ from charmtag.descriptors import Decay, parse_decay
 from charmtag.documents import Document, Name
 from charmtag.errors import SettingError, checked_at, require_known
 from charmtag.expressions import parse
-from charmtag.formats.candidates import DOUBLE_TAGS, ENERGY_TOLERANCE, SINGLE_TAGS, daughter_vectors
+from charmtag.formats.candidates import (
+    DOUBLE_TAGS,
+    ENERGY_TOLERANCE,
+    GENERATED,
+    SINGLE_TAGS,
+    daughter_vectors,
+)
 from charmtag.importing.settings import Ntuples
 from charmtag.modes import TagMode
 from charmtag.particles import conjugate
@@ -32,7 +39,8 @@ class Analysis(Document):
     """With `ntuples`, the keys dataset, signal_mc and reconstruction are not used."""
 
     signal: str
-    tags: dict[Name, TagMode] = Field(min_length=1)
+    tag_modes: dict[Name, TagMode]
+    tags: list[str] = Field(min_length=1)
     energy_groups: dict[Name, Annotated[list[float], Field(min_length=1)]] = Field(min_length=1)
     dataset: str | None = None
     signal_mc: ForcedSample | None = None
@@ -56,13 +64,23 @@ class Analysis(Document):
         return [energy for group in self.energy_groups.values() for energy in group]
 
     @property
+    def modes(self) -> dict[str, TagMode]:
+        return {name: self.tag_modes[name] for name in self.tags}
+
+    @property
     def mode_ids(self) -> dict[str, int]:
-        return {name: mode.id for name, mode in self.tags.items()}
+        return {name: mode.id for name, mode in self.modes.items()}
+
+    def tags_among(self, modes: list[str] | None) -> list[str]:
+        """Return the tags in use that a setting with these `modes` applies to."""
+        return [tag for tag in self.tags if modes is None or tag in modes]
 
     def channels(self, modes: Iterable[str] | None = None) -> Channels:
         assert self.reconstruction is not None
         return Channels(
-            self.reconstruction, self.signal, {key: self.tags[key] for key in modes or self.tags}
+            self.reconstruction,
+            self.signal,
+            {key: self.tag_modes[key] for key in modes or self.tags},
         )
 
     @pydantic.model_validator(mode="after")
@@ -75,6 +93,8 @@ class Analysis(Document):
         self._check_models(signal)
         for name, cut in self.cuts.items():
             checked_at(("cuts", name), self._check_cut, cut)
+        if GENERATED in self.selections:
+            raise SettingError(("selections", GENERATED), "a table has this name; choose another")
         for position, (name, selection) in enumerate(self.selections.items()):
             checked_at(("selections", name, "cuts"), self._check_selection, selection, position)
         for name, correction in self.corrections.items():
@@ -95,23 +115,28 @@ class Analysis(Document):
 
     def _check_modes(self, key: Key, modes: Iterable[str] | None) -> None:
         for mode in modes or ():
-            require_known(key, "tag mode", mode, self.tags)
+            require_known(key, "tag mode", mode, self.tag_modes)
 
     def _check_tags(self) -> None:
         parent = checked_at(("signal",), lambda: conjugate(parse_decay(self.signal).parent))
+        self._check_modes(("tags",), self.tags)
+        if len(self.modes) < len(self.tags):
+            raise SettingError(("tags",), "a mode is listed twice; remove one")
         ids = Counter(self.mode_ids.values())
-        for name, mode in self.tags.items():
-            if checked_at(("tags", name, "decay"), parse_decay, mode.decay).parent != parent:
+        for name, mode in self.modes.items():
+            if checked_at(("tag_modes", name, "decay"), parse_decay, mode.decay).parent != parent:
                 raise SettingError(
-                    ("tags", name, "decay"),
+                    ("tag_modes", name, "decay"),
                     f"a tag recoils against the signal; write it for {parent}",
                 )
             if ids[mode.id] > 1:
-                raise SettingError(("tags", name, "id"), "another mode has this id; change one")
+                raise SettingError(
+                    ("tag_modes", name, "id"), "another mode has this id; change one"
+                )
 
     def _check_energies(self) -> None:
         ordered = sorted(self.energies)
-        for low, high in zip(ordered, ordered[1:], strict=False):  # noqa: RUF007
+        for low, high in pairwise(ordered):
             if high - low < 2 * ENERGY_TOLERANCE:
                 raise SettingError(
                     ("energy_groups",), f"{low} and {high} are one energy; list it once"
@@ -125,7 +150,8 @@ class Analysis(Document):
         settings = self.channels().settings
         signal = checked_at(("signal",), settings.tree, self.signal)
         trees = [
-            checked_at(("tags", key), settings.tree, tag.decay) for key, tag in self.tags.items()
+            checked_at(("tag_modes", key), settings.tree, tag.decay)
+            for key, tag in self.modes.items()
         ]
         movable = daughter_vectors("sig", len(signal.daughters))
         movable += daughter_vectors("tag", max(len(tree.daughters) for tree in trees))
@@ -152,7 +178,7 @@ class Analysis(Document):
     def _check_cut(self, cut: Cut) -> None:
         self._check_modes(("modes",), cut.modes)
         self._check_modes(("by_mode",), cut.by_mode)
-        for key, wanted in (("by_mode", cut.modes or self.tags), ("by_energy", self.energies)):
+        for key, wanted in (("by_mode", self.tags_among(cut.modes)), ("by_energy", self.energies)):
             given = getattr(cut, key)
             missing = [] if given is None else [each for each in wanted if each not in given]
             if missing:

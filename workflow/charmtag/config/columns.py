@@ -7,7 +7,10 @@ from charmtag.config.analysis import Analysis, Key
 from charmtag.errors import SettingError
 from charmtag.expressions import parse
 from charmtag.formats import candidates
-from charmtag.formats.candidates import DATA, SIGNAL_MC, daughter_vectors
+from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC, daughter_vectors
+
+# The efficiency and the amplitude fit apply a spectrum's definition of signal to these too.
+_ALSO_MATCHED = {"single_tags": [], "double_tags": [SIGNAL_MC], "purity": [INCLUSIVE_MC, SIGNAL_MC]}
 
 
 class Use(NamedTuple):
@@ -23,7 +26,7 @@ def available(analysis: Analysis, sample: str, table: str, mode: str) -> set[str
     if analysis.ntuples is None:
         return set(analysis.channels([mode]).columns(sample)[table])
     sources = getattr(getattr(analysis.ntuples, sample), table)
-    holders = [each for each in sources if each.holds_mode(analysis.tags[mode].id)]
+    holders = [each for each in sources if each.holds_mode(analysis.mode_ids[mode])]
     if not holders:
         raise SettingError(("ntuples", sample, table), f"no tree holds the mode {mode}; add one")
     return set.intersection(*(set(each.provides(analysis.amplitude.momenta)) for each in holders))
@@ -43,10 +46,9 @@ def _later_uses(analysis: Analysis, sample: str) -> Iterator[Use]:
     yields = analysis.yields
     for name, spectrum in yields:
         key, selection = ("yields", name), spectrum.selection
-        yield Use((*key, "variable"), selection, spectrum.variable)
-        # The efficiency and the amplitude fit use the signal's definition on other samples too.
-        also = {"single_tags": [], "double_tags": [SIGNAL_MC], "purity": candidates.SAMPLES[1:]}
-        if sample in (spectrum.signal.sample, *also[name]):
+        if sample in (DATA, INCLUSIVE_MC, *spectrum.shape_samples, *_ALSO_MATCHED[name]):
+            yield Use((*key, "variable"), selection, spectrum.variable)
+        if sample in (spectrum.signal.sample, *_ALSO_MATCHED[name]):
             yield Use((*key, "signal", "keep"), selection, spectrum.signal.keep)
         for label, peak in spectrum.peaking.items():
             for formula in (peak.keep, peak.relative_to):
@@ -78,11 +80,11 @@ def sample_columns(analysis: Analysis, sample: str) -> SampleColumns:
         (t, mode): available(analysis, sample, t, mode) for t in tables for mode in analysis.tags
     }
     read = {table: set(candidates.COMMON) for table in sorted(tables)}
-    kept = {name: set(candidates.COMMON) for name in analysis.selections}
+    kept: dict[str, set[str]] = {}
     for uses, is_later in ((_cut_uses(analysis), False), (_later_uses(analysis, sample), True)):
         for use in uses:
             table = analysis.selections[use.selection].table
-            for mode in analysis.tags if use.modes is None else use.modes:
+            for mode in analysis.tags_among(use.modes):
                 try:
                     columns = parse(use.formula).columns(offered[table, mode])
                 except ValueError as error:
@@ -90,7 +92,8 @@ def sample_columns(analysis: Analysis, sample: str) -> SampleColumns:
                     place = f"in the {table} of {sample}{hint}, for the mode {mode}"
                     raise SettingError(use.key, f"{place}: the column {error}") from None
                 read[table] |= columns
-                kept[use.selection] |= columns if is_later else set()
+                if is_later:
+                    kept.setdefault(use.selection, set(candidates.COMMON)).update(columns)
     return SampleColumns(
         *({key: sorted(own) for key, own in each.items()} for each in (read, kept))
     )

@@ -76,7 +76,7 @@ def _check_ntuples(analysis: Analysis) -> None:
                 raise SettingError((*key, table, position, "daughters"), message)
         for counts in getattr(sample, "generated_counts", {}).values():
             for mode in counts:
-                require_known((*key, "generated_counts"), "tag mode", mode, analysis.tags)
+                require_known((*key, "generated_counts"), "tag mode", mode, analysis.tag_modes)
 
 
 def load_project(root: Path, overlays: Sequence[Path] = (), changes: Tree | None = None) -> Project:

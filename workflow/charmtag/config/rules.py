@@ -14,8 +14,6 @@ from charmtag.config.code_hash import PACKAGE
 from charmtag.formats.results import write_text
 
 _FOLDER = Path(".snakemake", "settings")
-# Without these, glibc hands large arrays back to the system after each use and faults them in again.
-_KEEP_MEMORY = "MALLOC_MMAP_THRESHOLD_=268435456 MALLOC_TRIM_THRESHOLD_=536870912"
 
 
 def settings(share: Callable[..., dict[str, Any]]) -> Callable[[Any], str]:
@@ -37,7 +35,7 @@ def settings(share: Callable[..., dict[str, Any]]) -> Callable[[Any], str]:
 def step(name: str, inputs: Sequence[str], outputs: Sequence[str]) -> str:
     """Return the command that runs a step on the rule's named inputs and outputs."""
     words = [
-        f"{_KEEP_MEMORY} NUMBA_NUM_THREADS={{threads}} PYTHONPATH={shlex.quote(str(PACKAGE.parent))}",
+        f"NUMBA_NUM_THREADS={{threads}} PYTHONPATH={shlex.quote(str(PACKAGE.parent))}",
         f"{shlex.quote(sys.executable)} -m charmtag.steps {name} {{params.settings}}",
         *(f"--input {key} {{input.{key}:q}}" for key in inputs),
         *(f"--output {key} {{output.{key}:q}}" for key in outputs),

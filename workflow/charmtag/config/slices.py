@@ -76,7 +76,7 @@ class Slices:
         return forced
 
     def _channels(self, analysis: str) -> Slice:
-        return _fields(self.analyses[analysis], "reconstruction", "signal", "tags")
+        return _fields(self.analyses[analysis], "reconstruction", "signal", "modes")
 
     def _window(self, analysis: str, spectrum: SpectrumSettings) -> Any:
         return None if spectrum.window is None else self.analyses[analysis].cuts[spectrum.window]
@@ -137,6 +137,7 @@ class Slices:
         assert own.ntuples is not None
         return {
             "sample": sample,
+            # The files are the job's inputs; the patterns that found them do not matter.
             "ntuples": getattr(own.ntuples, sample).model_copy(update={"files": ["*"]}),
             "first_file": int(chunk) * own.ntuples.files_per_job,
             "momenta": own.amplitude.momenta,
@@ -173,7 +174,7 @@ class Slices:
     def plot_yields(self, analysis: str, kind: str) -> Slice:
         own = self.analyses[analysis]
         spectrum = getattr(own.yields, kind)
-        decays = {name: mode.decay for name, mode in own.tags.items()}
+        decays = {name: mode.decay for name, mode in own.modes.items()}
         return {
             "label": spectrum.label or spectrum.variable,
             "decays": decays,

@@ -43,7 +43,7 @@ def plot_pulls(path: Path, study: Mapping[str, Any], pulls: Array) -> None:
         for column, (label, values, errors, limits) in enumerate(panels):
             axes = canvas.add_subplot(grid[:, column])
             axes.axvspan(*limits, color=BLUE, alpha=0.2, lw=0)
-            axes.axvline(np.mean(limits), color=GREY, lw=1)
+            axes.axvline(sum(limits) / 2, color=GREY, lw=1)
             axes.errorbar(values, rows, xerr=errors, fmt="o", color="black", ms=3, lw=0.8)
             axes.set_yticks(
                 rows, names if column == 0 else [""] * len(names), size=9, parse_math=False

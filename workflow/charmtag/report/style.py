@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import mplhep
@@ -22,7 +23,7 @@ BLUE, ORANGE, RED, PLUM, GREY, VIOLET = (
     "#7a21dd",
 )
 
-_SMALL_PANELS = {
+_SMALL_PANELS: dict[Any, Any] = {
     "font.size": 11,
     "axes.labelsize": 11,
     "axes.titlesize": 12,

@@ -147,7 +147,7 @@ def _tags(summary: Summary, label: str, paper: Published | None) -> Iterator[str
         (
             "double-tag yield",
             _estimate(summary["double_tag_yield"], digits=0),
-            _pair(paper and paper.double_tag_yield, digits=0),
+            _pair(paper.double_tag_yield if paper else None, digits=0),
         ),
         (
             "mean signal efficiency (%)",

@@ -55,8 +55,8 @@ class Selector:
     def _passes(
         self, cut: Cut, table: Table, rows: Array, events: Array, earlier: Mapping[str, Table]
     ) -> Array:
-        modes = self.mode_ids if cut.modes is None else cut.modes
-        applies = np.isin(table["mode"][rows], [self.mode_ids[mode] for mode in modes])
+        ids = [own for mode, own in self.mode_ids.items() if cut.modes is None or mode in cut.modes]
+        applies = np.isin(table["mode"][rows], ids)
         passes = ~applies
         if not applies.any():
             return passes
@@ -82,7 +82,7 @@ class Selector:
     def _edges(self, cut: Cut, table: Table) -> Array:
         edges = np.full((length(table), 2), cut.window or np.nan)
         for mode, window in (cut.by_mode or {}).items():
-            edges[table["mode"] == self.mode_ids[mode]] = window
+            edges[table["mode"] == self.mode_ids.get(mode)] = window
         for energy, window in (cut.by_energy or {}).items():
             edges[table["energy"] == energy] = window
         return edges.T

@@ -27,7 +27,7 @@ class SampleSelection:
             selected[name], flow = self.selector.select(
                 tables[selection.table], selection.cuts, selected
             )
-            self._pieces[name].append({key: selected[name][key] for key in self.kept[name]})
+            self._pieces[name].append({key: selected[name][key] for key in self.kept.get(name, [])})
             for line, counts in flow.items():
                 self._flows[name][line] = self._flows[name].get(line, 0) + counts
 
@@ -41,7 +41,7 @@ class SampleSelection:
         }
 
     def tables(self, sample: str) -> dict[str, Table]:
-        """Return each selection, in an order that does not depend on how files were split."""
+        """Return the kept selections, in an order that does not depend on the files."""
         tables = {}
         for name, flow in self._flows.items():
             emptied = next((line for line, counts in flow.items() if not counts[0]), None)
@@ -52,11 +52,14 @@ class SampleSelection:
                 )
             if outside := int(flow["all"][0] - flow[CONFIGURED][0]):
                 warn(
-                    f"selections.{name}: {outside} candidates of {sample} have an energy or mode that is not configured, and are left out"
+                    f"selections.{name}: {outside} candidates of {sample} have an energy or "
+                    "mode that is not configured, and are left out"
                 )
+            if name not in self.kept:
+                continue
             table = concatenate(self._pieces[name])
-            order = np.lexsort([table[key] for key in ("charge", "mode", "event", "run")])
-            tables[name] = take(table, order)
+            keys = [table["charge"], table["mode"], table["event"], np.abs(table["run"])]
+            tables[name] = take(table, np.lexsort(keys))
         return tables
 
 
@@ -64,6 +67,8 @@ def counts_as_table(
     counts: Mapping[float, Mapping[str, float]], mode_ids: Mapping[str, int]
 ) -> Table:
     rows = [
-        (energy, mode_ids[mode], n) for energy, own in counts.items() for mode, n in own.items()
+        (energy, mode_id, own.get(mode, 0))
+        for energy, own in counts.items()
+        for mode, mode_id in mode_ids.items()
     ]
     return dict(zip(("energy", "mode", "count"), np.array(rows).T, strict=True))

@@ -10,7 +10,7 @@ import numpy as np
 from charmtag.arrays import Array
 from charmtag.errors import InputError
 from charmtag.jit import kernel
-from charmtag.simulation.decay_table import PHASE_SPACE, DecayTable
+from charmtag.simulation.decay_table import DecayTable
 from charmtag.truth import particle_key
 
 NODE = np.dtype(
@@ -21,8 +21,8 @@ NODE = np.dtype(
         ("species", "i4"),
         ("mother", "i4"),  # the nearest ancestor that is no resonance, or −1
         ("first", "i4"),  # its daughters are adjacent
-        ("count", "i2"),
-        ("source", "i2"),
+        ("count", "i8"),
+        ("source", "i4"),  # as in its channel; negative without a model
     ]
 )
 _MOST_NODES = 120  # in one event; an int8 must hold a position among them
@@ -105,7 +105,7 @@ def _cascade(
                 child = nodes[end]
                 child["species"] = daughters[position]
                 child["mother"] = i if own["pdg_id"] else node["mother"]
-                child["first"], child["count"], child["source"] = 0, 0, PHASE_SPACE
+                child["first"], child["count"], child["source"] = 0, 0, -1
                 end += 1
             if end > limit:
                 return -1

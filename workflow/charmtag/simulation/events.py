@@ -39,7 +39,7 @@ def simulate_block(
     generated = generator.generate(
         block.process, block.energy, block.events, stream(seed, "generate", *labels)
     )
-    header = {
+    header: Table = {
         "run": np.full(block.events, block.run, dtype=np.int32),
         "event": block.first_event + np.arange(block.events),
         "energy": np.full(block.events, block.energy),

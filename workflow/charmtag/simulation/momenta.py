@@ -7,7 +7,7 @@ from charmtag.arrays import Array
 from charmtag.jit import kernel
 from charmtag.particles import species
 from charmtag.simulation.rest_frame import ALPHA, boost, breakup, phase_space, radiate
-from charmtag.simulation.settings import MOST_DAUGHTERS, Beam
+from charmtag.simulation.settings import Beam
 
 _WIDTHS = 15  # how far from its pole a resonance reaches
 
@@ -91,11 +91,11 @@ def decay_all(
         np.empty(len(nodes)),
     )
     photons, emitters = np.empty((len(nodes), 4)), np.empty(len(nodes), dtype=np.int64)
-    p4, masses = np.empty((MOST_DAUGHTERS + 1, 4)), np.empty(MOST_DAUGHTERS)
-    scratch = np.empty(MOST_DAUGHTERS)
+    most = nodes["count"].max()
+    p4, masses, scratch = np.empty((most + 1, 4)), np.empty(most), np.empty(most)
     events = modelled = radiated = 0
     for i in range(len(nodes)):
-        first, n = np.int64(nodes[i]["first"]), np.int64(nodes[i]["count"])
+        first, n = nodes[i]["first"], nodes[i]["count"]
         is_root = nodes[i]["species"] == len(species) - 1
         if is_root:
             square = 2 * systems[events, 0] ** 2

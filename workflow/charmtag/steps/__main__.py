@@ -6,6 +6,7 @@ import json
 from pathlib import Path
 
 from charmtag.errors import exit_on_error
+from charmtag.memory import keep_freed_memory
 from charmtag.steps.job import Job
 
 
@@ -21,6 +22,7 @@ def main() -> None:
         inputs={name: [Path(path) for path in paths] for name, *paths in arguments.input},
         outputs={name: Path(path) for name, path in arguments.output},
     )
+    keep_freed_memory()
     with exit_on_error():
         importlib.import_module(f"charmtag.steps.{arguments.step}").run(job)
 

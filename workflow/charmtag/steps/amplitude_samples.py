@@ -13,8 +13,8 @@ from charmtag.formats.results import read_tables
 from charmtag.particles import species
 from charmtag.selection.corrections import corrected_weights
 from charmtag.selection.settings import Correction
-from charmtag.selection.subsets import inside, passing
 from charmtag.steps.job import Job
+from charmtag.subsets import inside, passing
 from charmtag.yields.results import valid_fits
 
 
@@ -49,7 +49,8 @@ def run(job: Job) -> None:
         own, mc = data.at(energies), flat.at(energies)
         if not (len(own.weights) and len(mc.weights)):
             raise InputError(
-                f"energy_groups.{group}: no data or no signal MC in the signal region; merge it with another"
+                f"energy_groups.{group}: no data or no signal MC in the signal region; "
+                "merge it with another"
             )
         purity = min(max(purities[group], 0.0), 1.0)
         samples[group] = Sample(

@@ -18,8 +18,8 @@ from charmtag.formats.candidates import DATA, GENERATED, INCLUSIVE_MC, SIGNAL_MC
 from charmtag.formats.results import read_json, read_tables, write_json
 from charmtag.selection.corrections import corrected_weights
 from charmtag.selection.settings import Correction
-from charmtag.selection.subsets import inside, passing, subset
 from charmtag.steps.job import Job
+from charmtag.subsets import inside, passing, subset
 from charmtag.yields.results import valid_fits
 
 
@@ -60,7 +60,8 @@ def _tags(job: Job) -> Iterator[Tag]:
             )
             if not (min(counts) > 0 and mc["value"] > 0 and len(double["to_model"])):
                 raise InputError(
-                    f"the MC has no generated or no selected {mode} tags in {group}; add MC, or drop the mode"
+                    f"the MC has no generated or no selected {mode} tags in {group}; "
+                    "add MC, or drop the mode"
                 )
             weights = double["to_model"]
             yield Tag(
@@ -73,8 +74,8 @@ def _tags(job: Job) -> Iterator[Tag]:
 
 
 def run(job: Job) -> None:
-    settings, tags = job.parsed("branching", Branching), list(_tags(job))
     (fit,) = valid_fits(job.input("double_tags"))
+    settings, tags = job.parsed("branching", Branching), list(_tags(job))
     total = double_tag.branching_fraction(fit["yield"], tags, settings.subdecays)
     tests = {}
     if job["generated"] is not None:

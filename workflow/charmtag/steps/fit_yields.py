@@ -1,11 +1,11 @@
 """Fit one kind of spectrum: the single tags, the double tags, or the amplitude sample's purity."""
 
 from charmtag.errors import warn
-from charmtag.formats.candidates import DATA, DOUBLE_TAGS, INCLUSIVE_MC, SAMPLES, SINGLE_TAGS
+from charmtag.formats.candidates import DATA, DOUBLE_TAGS, INCLUSIVE_MC, SINGLE_TAGS
 from charmtag.formats.results import read_tables, write_json
 from charmtag.selection.settings import Cut
-from charmtag.selection.subsets import subset
 from charmtag.steps.job import Job
+from charmtag.subsets import subset
 from charmtag.yields.measure import measure
 from charmtag.yields.results import fit_name
 from charmtag.yields.settings import SpectrumSettings
@@ -13,14 +13,15 @@ from charmtag.yields.settings import SpectrumSettings
 
 def run(job: Job) -> None:
     settings, cut = job.parsed("spectrum", SpectrumSettings), job.optional("window", Cut)
-    tables = {
-        key: read_tables(job.input(key), settings.selection)[settings.selection] for key in SAMPLES
-    }
     groups, modes, fitted = job["energy_groups"], {None: None}, [DATA]
     if job["kind"] == SINGLE_TAGS:
         modes, fitted = job["mode_ids"], [DATA, INCLUSIVE_MC]
     elif job["kind"] == DOUBLE_TAGS:
         groups = {None: [energy for group in groups.values() for energy in group]}
+    name = settings.selection
+    tables = {
+        key: read_tables(job.input(key), name)[name] for key in settings.shape_samples | {*fitted}
+    }
     fits = []
     for group, energies in groups.items():
         for mode, mode_id in modes.items():

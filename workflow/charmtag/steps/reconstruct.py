@@ -11,7 +11,7 @@ from charmtag.steps.job import Job
 
 def run(job: Job) -> None:
     settings = job.parsed("reconstruction", Reconstruction)
-    channels = Channels(settings, job["signal"], job.parsed("tags", dict[str, TagMode]))
+    channels = Channels(settings, job["signal"], job.parsed("modes", dict[str, TagMode]))
     sample = {key: job[key] for key in ("sample", "crossing_angle", "weight", "file")}
     with write_root(job.outputs["candidates"]) as writer:
         for raw in read_raw(job.input("events")):

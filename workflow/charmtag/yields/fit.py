@@ -26,7 +26,7 @@ class _Observations:
         self.spectrum, self.values, self.edges = spectrum, values, None
         self.weights, self.squares = weights, weights**2
         if bins is not None:
-            self.edges = np.linspace(*spectrum.grid.edges[[0, -1]], bins + 1)
+            self.edges = spectrum.grid.bin_edges(bins)
             self.weights = np.histogram(values, self.edges, weights=weights)[0]
             self.squares = np.histogram(values, self.edges, weights=weights**2)[0]
 

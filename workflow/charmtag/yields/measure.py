@@ -11,8 +11,8 @@ from charmtag.errors import InputError
 from charmtag.expressions import parse
 from charmtag.kinematics import signed_root
 from charmtag.minimiser import jacobian
-from charmtag.selection.subsets import inside, passing
 from charmtag.shapes import Grid, Template
+from charmtag.subsets import inside, passing
 from charmtag.yields.fit import SpectrumFit, fit_spectrum
 from charmtag.yields.settings import Peak, SpectrumSettings
 from charmtag.yields.spectrum import SHIFT, SIGNAL, WIDTH, PeakShape, Spectrum
@@ -116,7 +116,7 @@ def _curves(
     bins: int,
     window: tuple[float, float] | None,
 ) -> dict[str, Any]:
-    edges = np.linspace(*spectrum.grid.edges[[0, -1]], bins + 1)
+    edges = spectrum.grid.bin_edges(bins)
     components = {
         name: spectrum.grid.integrals(shape, edges)
         for name, shape in spectrum.components(fit.parameters).items()

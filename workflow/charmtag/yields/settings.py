@@ -51,6 +51,10 @@ class SpectrumSettings(Settings):
     polynomial: int = Field(ge=0, le=6)
     peaking: dict[Name, Peak] = {}
 
+    @property
+    def shape_samples(self) -> set[str]:
+        return {self.signal.sample, *(peak.sample for peak in self.peaking.values())}
+
 
 class Yields(Settings):
     single_tags: SpectrumSettings

@@ -1,0 +1,192 @@
+"""The whole workflow in miniature: on toy data, and on ntuples written from them."""
+
+import re
+import shutil
+
+import numpy as np
+import pytest
+import uproot
+
+from boss_writer import write_boss_file
+from charmtag.amplitude.model import load_model
+from charmtag.formats.candidates import SAMPLES
+from helpers import TESTS, read_json, snakemake
+
+RESULTS = "results/ds_kkpipi0"
+BOSS = TESTS / "boss_ntuples.yaml"
+AFTER_THE_FIT = {"amplitude_results", "plot_projections", "toys", "pulls", "branching", "summary"}
+
+
+@pytest.fixture(scope="module")
+def toy(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("toy data")
+    snakemake(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def summary(toy):
+    return read_json(toy / RESULTS / "summary.json")
+
+
+@pytest.fixture(scope="module")
+def ntuples(toy, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("user")
+    (folder / "ntuples").mkdir()
+    for sample in SAMPLES:
+        for path in (toy / RESULTS / "candidates" / sample).iterdir():
+            write_boss_file(folder / "ntuples" / f"{sample}_{path.name}", path, sample != "data")
+    source = toy / RESULTS / "candidates/data/0.root"
+    write_boss_file(folder / "ntuples/data_empty.root", source, is_mc=False, rows=slice(0))
+    return folder
+
+
+def config(folder, analysis):
+    path = folder / "change.yaml"
+    path.write_text(f"analyses: {{ds_kkpipi0: {{{analysis}}}}}")
+    return path
+
+
+def test_the_generated_values_come_back(summary):
+    total = summary["branching_fractions"]["ds_kkpipi0"]
+
+    assert (summary["format"], summary["data"]) == (1, "toy")
+    assert total["generated"] == 0.3
+    assert total["stat"] < 0.04 * total["value"]
+    assert set(summary["closure"]) == {"branching_fraction", "fractions", "phases"}
+    assert all(test["probability"] > 0.001 for test in summary["closure"].values()), summary[
+        "closure"
+    ]
+    assert summary["fit"]["signal_events"] > 500
+    assert all(0.9 < purity["value"] < 0.995 for purity in summary["purities"].values())
+
+
+def test_the_summary_has_the_promised_keys(summary):
+    assert summary["from_printed_inputs"]["ds_kkpipi0"]["value"] == pytest.approx(0.0542, abs=5e-5)
+    assert {"value", "stat", "generated"} <= set(summary["fractions"]["phi_rho"])
+    assert summary["phases"]["phi_rho_P"]["generated"] == pytest.approx(-1.46)
+    assert set(summary["pulls"]["phases.phi_rho_P"]) == {"mean", "width", "toys", "failed"}
+    assert summary["pulls"]["phases.phi_rho_P"]["toys"] == 24
+
+
+def test_toy_batches_differ(toy):
+    first, second = (np.load(toy / RESULTS / f"toys/tenfold/{n}.npz")["toys/pulls"] for n in (0, 1))
+
+    assert len(np.unique(np.concatenate([first, second])[:, 0])) == 24
+
+
+def test_plots_tables_and_the_fitted_model_are_written_and_raw_events_gone(toy, summary):
+    model = load_model(toy / RESULTS / "fitted_model.yaml")
+
+    assert model.amplitudes["a0_rho"].phase == pytest.approx(summary["phases"]["a0_rho"]["value"])
+    assert len(list((toy / RESULTS / "plots").rglob("*.png"))) == 8
+    assert "toy data" in (toy / RESULTS / "tables.md").read_text().splitlines()[0]
+    assert not list(toy.glob("results/**/events/**/*.root"))
+
+
+@pytest.mark.parametrize("target", [[], ["ds_kkpipi0"]])
+def test_a_second_run_has_nothing_to_do(toy, target):
+    done = snakemake(toy, *target)
+
+    assert "Nothing to be done" in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("change", "rules"),
+    [
+        ("yields: {purity: {label: mass}}", {"plot_yields"}),
+        (
+            "yields: {double_tags: {polynomial: 2}}",
+            {"fit_yields", "plot_yields", "branching", "summary"},
+        ),
+        (
+            "amplitude: {model: {barrier: {radius: 4}}}",
+            {"overlaps", "fit_amplitudes", *AFTER_THE_FIT},
+        ),
+        (
+            "cuts: {ks_mass: {window: [0.488, 0.511]}}",
+            {
+                "select",
+                "fit_yields",
+                "plot_yields",
+                "amplitude_samples",
+                "fit_amplitudes",
+                *AFTER_THE_FIT,
+            },
+        ),
+    ],
+)
+def test_a_change_reruns_just_what_depends_on_it(toy, tmp_path, change, rules):
+    done = snakemake(toy, "--dry-run", configs=[config(tmp_path, change)])
+
+    assert set(re.findall(r"^rule (\w+):", done.stdout + done.stderr, re.M)) == {"all", *rules}
+
+
+def test_a_failed_fit_is_plotted_but_feeds_no_table(toy, tmp_path):
+    folder = shutil.copytree(toy, tmp_path / "copy")
+    change = config(tmp_path, "yields: {double_tags: {signal: {keep: 'sig_matched && event < 0'}}}")
+    done = snakemake(folder, "--keep-going", configs=[change], check=False)
+
+    assert done.returncode
+    assert "double_tags.json: 1 of 1 fits failed (data: only 0 MC candidates" in done.stderr
+    assert not (folder / RESULTS / "branching.json").exists()
+    assert (folder / RESULTS / "tables.md").read_text() == (toy / RESULTS / "tables.md").read_text()
+    assert (folder / RESULTS / "plots/double_tags/data.png").exists()
+
+
+def numbers(tree, path=()):
+    if isinstance(tree, dict | list):
+        items = tree.items() if isinstance(tree, dict) else enumerate(tree)
+        return {
+            key: value for name, own in items for key, value in numbers(own, (*path, name)).items()
+        }
+    return {path: tree} if isinstance(tree, int | float) else {}
+
+
+def test_boss_ntuples_give_the_numbers_of_the_candidates_they_hold(ntuples, summary):
+    done = snakemake(ntuples, configs=[BOSS])
+    imported = read_json(ntuples / RESULTS / "summary.json")
+    expected = {
+        key: value
+        for key, value in numbers(summary).items()
+        if not {"generated", "closure", "luminosity_scales"} & set(key)
+    }
+
+    assert imported["data"] == "user"
+    assert len(expected) > 500
+    assert numbers(imported) == pytest.approx(expected, rel=1e-5)
+    assert "data_empty.root: tree 'DT': double_tags: empty, so it counts as 0" in done.stderr
+    assert not (ntuples / "results/datasets").exists()
+
+
+def refusal(folder, *configs):
+    done = snakemake(folder, configs=configs, check=False)
+    assert done.returncode == 2
+    assert not (folder / "results").exists()
+    (message,) = [line for line in done.stderr.splitlines() if not line.startswith("Using ")]
+    return message
+
+
+def test_an_unknown_key_stops_the_run_before_any_job(tmp_path):
+    assert "change.yaml:1: analyses.ds_kkpipi0.cutz: unknown key" in refusal(
+        tmp_path, config(tmp_path, "cutz: 1")
+    )
+
+
+def test_bad_ntuples_stop_the_run_before_any_job(ntuples, tmp_path):
+    files = shutil.copytree(ntuples / "ntuples", tmp_path / "ntuples")
+
+    def mapping(text):
+        return refusal(tmp_path, BOSS, config(tmp_path, f"ntuples: {{data: {text}}}"))
+
+    assert "the branch 'mSgi' is missing; did you mean 'mSig'?" in mapping(
+        "{double_tags: {columns: {sig_mass: mSgi}}}"
+    )
+    assert "the column 'chi2_c3' is missing" in mapping("{double_tags: {columns: {chi2_c3: null}}}")
+    assert "no file matches 'nowhere/*.root'" in mapping("{files: nowhere/*.root}")
+    whole = (files / "data_1.root").read_bytes()
+    (files / "data_1.root").write_bytes(whole[: len(whole) // 2])
+    assert "data_1.root: truncated" in refusal(tmp_path, BOSS)
+    with uproot.recreate(files / "data_1.root") as file:
+        file.mktree("Other", {"x": float})
+    assert "data_1.root: has no tree 'KsK'" in refusal(tmp_path, BOSS)

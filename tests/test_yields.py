@@ -1,0 +1,163 @@
+"""Templates and yield fits."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from charmtag.errors import FitError
+from charmtag.formats.results import write_json
+from charmtag.shapes import Grid, Template
+from charmtag.yields.measure import measure
+from charmtag.yields.results import valid_fits
+from charmtag.yields.settings import SpectrumSettings
+
+
+def moments(grid, shape):
+    mean = shape @ grid.centres
+    return mean, shape @ (grid.centres - mean) ** 2
+
+
+@given(st.floats(0, 0.0006), st.floats(-0.001, 0.001))
+def test_a_convolution_keeps_the_mean_and_adds_the_variance(sigma, shift):
+    grid = Grid(1.83, 1.8865)
+    shape = np.exp(-0.5 * ((grid.centres - 1.8765) / 0.0015) ** 2)
+    shape /= shape.sum()
+    (mean, variance), (new_mean, new_variance) = (
+        moments(grid, s) for s in (shape, grid.convolved(shape, sigma, shift))
+    )
+
+    # The endpoint, 5.6σ away at the least, reflects a few 1e-8 GeV of the mean.
+    assert new_mean == pytest.approx(mean + shift, abs=1e-7)
+    assert new_variance == pytest.approx(variance + sigma**2, rel=1e-4)
+    np.testing.assert_allclose(grid.convolved(shape, 0.0), shape, atol=1e-15)
+
+
+def test_nothing_wraps_round_the_range():
+    grid = Grid(0, 1)
+    smeared = grid.convolved((grid.centres > 0.99).astype(float), 0.02)
+
+    assert smeared.sum() == pytest.approx(np.sum(grid.centres > 0.99))
+    assert smeared[:500].max() < 1e-12
+
+
+def test_a_template_is_as_wide_as_its_events(rng):
+    grid, values = Grid(1.9, 2.03), rng.normal(1.968, 0.005, 2000)
+    template = Template(grid, values, np.ones(2000))
+    mean, variance = moments(grid, template.shape())
+
+    assert template.bandwidth > 0.002
+    assert mean == pytest.approx(values.mean(), abs=1e-5)
+    assert np.sqrt(variance) == pytest.approx(values.std(), rel=0.02)
+
+
+def table(weight=1.0, **parts):
+    mass = np.concatenate(list(parts.values()))
+    kinds = np.repeat(list(parts), [len(own) for own in parts.values()])
+    return {"m": mass, "weight": np.full(len(mass), weight)} | {
+        kind: kinds == kind for kind in parts
+    }
+
+
+def peak(rng, count, extra=0.0, mean=1.968):
+    """A core with a low-side tail."""
+    return rng.normal(mean, np.hypot(0.006, extra), count) - (
+        rng.random(count) < 0.2
+    ) * rng.exponential(0.008, count)
+
+
+def slope(rng, count):
+    return 1.9 + 0.13 * np.where(rng.random(count) < 0.6, rng.random(count), rng.beta(1, 2, count))
+
+
+def fit(data, mc, window=None, **changes):
+    signal = {"sample": "inclusive_mc", "keep": "true_tag"}
+    given = {
+        "selection": "s",
+        "variable": "m",
+        "range": [1.9, 2.03],
+        "signal": signal,
+        "polynomial": 1,
+    }
+    return measure(
+        SpectrumSettings(**given | changes), {"data": data, "inclusive_mc": mc}, "data", window
+    )
+
+
+@pytest.mark.parametrize(("bins", "polynomial"), [(130, 2), (None, 1)])
+def test_yields_have_unit_pulls(bins, polynomial, rng):
+    window, pulls = (1.953, 1.983), []
+    wide = peak(rng, 1_000_000, 0.003, 1.969)
+    expected = 1000 * np.mean((wide > window[0]) & (wide < window[1]))
+    for _ in range(150):
+        data = table(
+            signal=peak(rng, rng.poisson(1000), 0.003, 1.969), other=slope(rng, rng.poisson(2000))
+        )
+        result = fit(
+            data, table(true_tag=peak(rng, 20_000)), window, bins=bins, polynomial=polynomial
+        )
+        pulls.append((result["yield"]["value"] - expected) / result["yield"]["stat"])
+
+    assert np.mean(pulls) == pytest.approx(0, abs=3.5 / np.sqrt(150))
+    assert np.std(pulls) == pytest.approx(1, abs=3.5 / np.sqrt(300))
+
+
+def test_the_gaussian_and_the_purity_are_recovered(rng):
+    data = table(signal=peak(rng, 50_000, 0.003, 1.969), other=slope(rng, 20_000))
+    result = fit(data, table(true_tag=peak(rng, 200_000)), (1.95, 1.99), bins=130)
+    inside = (data["m"] > 1.95) & (data["m"] < 1.99)
+
+    assert result["smearing"] == pytest.approx(0.003, abs=0.0003)
+    assert result["shift"]["value"] == pytest.approx(0.001, abs=0.00015)
+    assert result["purity"]["value"] == pytest.approx(
+        data["signal"][inside].mean(), abs=3 * result["purity"]["stat"]
+    )
+
+
+@pytest.mark.parametrize("bins", [130, None])
+def test_a_weighted_yield_has_its_error(bins, rng):
+    mc = table(true_tag=peak(rng, 20_000))
+    result = fit(table(0.5, signal=peak(rng, 400)), mc, bins=bins)
+
+    assert result["yield"]["value"] == pytest.approx(200, abs=1.5)
+    assert result["yield"]["stat"] == pytest.approx(10, abs=0.3)
+
+
+@pytest.mark.parametrize(
+    "size",
+    [{"size": "floating"}, {"size": "fixed"}, {"size": "relative", "relative_to": "true_tag"}],
+)
+def test_a_peaking_background_is_taken_out(size, rng):
+    def sample(signal_name):
+        return table(
+            **{signal_name: peak(rng, 20_000)},
+            near=rng.normal(1.985, 0.008, 4000),
+            other=slope(rng, 5000),
+        )
+
+    data, mc = sample("signal"), sample("true_tag")
+    signal = fit(data, mc, bins=130, peaking={"near": {"keep": "near", **size}})["yield"]
+
+    assert signal["value"] == pytest.approx(
+        20_000, abs=3 * np.hypot(signal["stat"], signal["mc_stat"])
+    )
+    assert (signal["mc_stat"] > 0) == (size["size"] != "floating")
+    assert fit(data, mc, bins=130)["yield"]["value"] > 21_000
+
+
+def test_failures_are_named_and_give_no_numbers(rng, tmp_path):
+    mc = table(true_tag=peak(rng, 5000))
+    failures = {
+        "far": fit(table(signal=peak(rng, 3000, mean=1.99), other=slope(rng, 300)), mc),
+        "empty": fit(table(signal=np.array([1.0])), mc),
+        "shapeless": fit(mc, table(true_tag=peak(rng, 3))),
+    }
+    write_json(
+        tmp_path / "fits.json", {"fits": [{"mode": name} | own for name, own in failures.items()]}
+    )
+
+    assert not [name for name, own in failures.items() if own["valid"] or "yield" in own]
+    with pytest.raises(
+        FitError, match=r"3 of 3 fits failed \(far: .*empty: there are no candidates"
+    ):
+        valid_fits(tmp_path / "fits.json")
