@@ -20,7 +20,7 @@ processes:
     alpha: 1
     cross_section: 0.98  # assumed, like those below, to match the paper's tag yields
     cross_section_at: {4.189: 0.96, 4.199: 0.92, 4.209: 0.88, 4.219: 0.80, 4.226: 0.65}
-    scale: 0.3
+    scale: 0.35
   open_charm:  # all assumed
     final_states:
       D*0 anti-D*0: 2.4

@@ -42,7 +42,12 @@ def goodness_of_fit(
         cells += 1
     ndof = cells - 1 - parameters
     result = {"chi2": chi2, "ndof": ndof, "cells": cells}
-    return result | {"probability": chi2_probability(chi2, ndof)} if ndof > 0 else result
+    if ndof <= 0:
+        return result
+    # An unbinned fit spends only part of its parameters on these cells, so p lies between two
+    # values: Chernoff and Lehmann, Ann. Math. Stat. 25, 579 (1954).
+    bounds = {"probability": ndof, "probability_at_most": cells - 1}
+    return result | {key: chi2_probability(chi2, own) for key, own in bounds.items()}
 
 
 class Comparison:

@@ -82,7 +82,12 @@ def _checks(summary: Summary) -> Iterator[str]:
     }
     tests["goodness of the amplitude fit"] = summary["fit"]["goodness"]
     rows = [
-        (name, f"{own['chi2']:.1f}", own["ndof"], _pair([own.get("probability")], digits=4))
+        (
+            name,
+            f"{own['chi2']:.1f}",
+            own["ndof"],
+            " to ".join(f"{own[key]:.4f}" for key in own if key.startswith("probability")),
+        )
         for name, own in tests.items()
     ]
     yield _table("χ² tests", ["", "χ²", "degrees of freedom", "p"], rows)

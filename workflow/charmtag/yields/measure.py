@@ -43,7 +43,8 @@ def measure(
     for name, peak in settings.peaking.items():
         if peak.modes is None or mode in peak.modes:
             own = passing(samples[peak.sample], peak.keep)
-            if length(own) < FEWEST_FOR_A_SHAPE:
+            # A rough shape will do where the size is known.
+            if length(own) < (FEWEST_FOR_A_SHAPE if peak.size == "floating" else 2):
                 left_out[name] = length(own)
             else:
                 shape = Template(grid, *values(own)).shape()
