@@ -4,6 +4,9 @@ seed: 1
 
 datasets:
   ds: {from: datasets/ds.yaml}
+  psi3770: {from: datasets/psi3770.yaml}
 
 analyses:
   ds_kkpipi0: {from: analyses/ds_kkpipi0.yaml}
+  ds_kskpipi: {from: analyses/ds_kskpipi.yaml}
+  dp_kskspi: {from: analyses/dp_kskspi.yaml}

@@ -12,6 +12,8 @@ datasets:
     events_per_job: 200000
 
 analyses:
+  ds_kskpipi: null
+  dp_kskspi: null
   ds_kkpipi0:
     tags: [ks_k, k_k_pi, pi_eta, k_pi_pi]
     energy_groups: {"4189-4219": null}

@@ -34,26 +34,8 @@ processes:
       D_s+ D_s-: 0.04
     cross_section: 9
     scale: 0.01
-  continuum:  # all assumed: light hadrons in phase space, without jets
-    final_states:
-      rho+ rho- pi+ pi-: 8
-      rho0 pi+ pi- pi0: 8
-      omega rho0 pi+ pi-: 7
-      rho+ pi- pi+ pi- pi0 pi0: 9
-      rho0 rho+ pi- pi+ pi- pi0: 9
-      omega pi+ pi- pi+ pi- pi0: 7
-      eta rho0 pi+ pi- pi0: 6
-      eta rho+ pi-: 3
-      eta' rho+ pi- pi0: 2
-      K*0 K- pi+ pi0: 5
-      K*+ K- rho0 pi0: 6
-      K*0 anti-K*0 pi+ pi- pi0: 6
-      K*+ anti-K0 pi- pi+ pi-: 6
-      K0 K- rho+ omega: 5
-      K+ K- pi+ pi- pi+ pi- pi0: 5
-      phi pi+ pi- pi0 pi0: 2
-      p+ anti-p- pi+ pi- pi0: 3
-      p+ anti-n0 pi- rho0: 3
+  continuum:  # assumed
+    final_states: {from: ../../resources/decays/continuum.yaml}
     cross_section: 11
     scale: 0.004
 
@@ -64,6 +46,9 @@ decays:
   ds_kkpipi0:
     branching_fraction: 0.0542  # Phys. Rev. D 104, 032011
     model: {from: ../../resources/decays/ds_kkpipi0.yaml}
+  ds_kskpipi:
+    branching_fraction: 0.04  # raised from 0.0146, so that this small sample can be fitted
+    model: {from: ../../resources/decays/ds_kskpipi.yaml}
   ds_kkpi:
     branching_fraction: 0.0539  # as in the decay table
     model: {from: ../../resources/decays/ds_kkpi.yaml}

@@ -7,3 +7,6 @@ ks_kp_pi_pi: {id: 406, decay: D_s- -> K_S0 K+ pi- pi-}
 pi_eta: {id: 440, decay: D_s- -> pi- eta}
 pi_etap: {id: 460, decay: D_s- -> pi- eta'}
 k_pi_pi: {id: 502, decay: D_s- -> K- pi+ pi-}
+# More, from Phys. Rev. D 103, 092006, Table 1.
+k_k_pi_pi0: {id: 404, decay: D_s- -> K+ K- pi- pi0}
+pi_pi_pi: {id: 421, decay: D_s- -> pi+ pi- pi-}

@@ -1,5 +1,7 @@
 """Numbers with errors, and their comparison with the values that were generated."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from charmtag.arrays import Array
@@ -8,6 +10,14 @@ from charmtag.arrays import Array
 Estimate = dict[str, float]
 
 CLOSURE_PROBABILITY = 0.001
+
+
+def weighted_sum(factors: Sequence[float], terms: Sequence[Estimate]) -> Estimate:
+    """Add up independent estimates; each kind of error adds in quadrature."""
+    total = {"value": float(np.dot(factors, [term["value"] for term in terms]))}
+    for key in terms[0].keys() - {"value"}:
+        total[key] = float(np.linalg.norm(np.multiply(factors, [term[key] for term in terms])))
+    return dict(sorted(total.items(), reverse=True))
 
 
 def chi2_probability(chi2: float, ndof: int) -> float:

@@ -76,3 +76,11 @@ class Template:
             self._mixture, self.bandwidth if width is None else width, shift
         )
         return shape / shape.sum()
+
+
+def argus(x: Array, endpoint: float, slope: float) -> Array:
+    """Return x √u exp(slope · u), with u = 1 − x²/endpoint², normalised to a sum of 1."""
+    u = np.maximum(1 - (x / endpoint) ** 2, 0)
+    exponent = slope * u
+    shape = x * np.sqrt(u) * np.exp(exponent - exponent.max())
+    return shape / shape.sum()

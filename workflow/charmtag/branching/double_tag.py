@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from charmtag.branching.settings import Branching, Published
-from charmtag.estimates import Estimate
+from charmtag.estimates import Estimate, weighted_sum
 
 
 class Tag(NamedTuple):
@@ -90,12 +90,30 @@ def printed_tags(paper: Published) -> list[Tag]:
     ]
 
 
-def from_printed_inputs(name: str, paper: Published, settings: Branching) -> dict[str, Estimate]:
-    def estimate(printed: tuple[float, float]) -> Estimate:
-        return {"value": printed[0], "stat": printed[1]}
+def _estimate(printed: tuple[float, float]) -> Estimate:
+    return {"value": printed[0], "stat": printed[1]}
 
-    total = branching_fraction(
-        estimate(paper.double_tag_yield), printed_tags(paper), settings.subdecays
-    )
-    fractions = {key: estimate(printed) for key, printed in paper.fractions.items()}
-    return with_intermediates(name, total, fractions, settings)
+
+def _printed_total(paper: Published, settings: Branching) -> Estimate:
+    """Compute the total from the printed tags, or take the printed one where there are none."""
+    if not paper.tags:
+        return _estimate(paper.branching_fraction)
+    double_tags = _estimate(paper.double_tag_yield)
+    if paper.region_yields:
+        factors, yields = zip(
+            *((each.factor, each.count) for each in paper.region_yields), strict=True
+        )
+        double_tags = weighted_sum(factors, [*map(_estimate, yields)])
+    divisor = settings.subdecays * paper.efficiency_correction
+    return branching_fraction(double_tags, printed_tags(paper), divisor)
+
+
+def from_printed_inputs(name: str, paper: Published, settings: Branching) -> dict[str, Estimate]:
+    fractions = {key: _estimate(printed) for key, printed in paper.fractions.items()}
+    results = with_intermediates(name, _printed_total(paper, settings), fractions, settings)
+    return {key: own for key, own in results.items() if paper.tags or key != name}
+
+
+def printed_products(paper: Published, settings: Branching) -> dict[str, Estimate]:
+    total = _printed_total(paper, settings)
+    return {key: product(total, _estimate(printed)) for key, printed in paper.fractions.items()}

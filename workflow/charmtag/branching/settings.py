@@ -27,11 +27,19 @@ class PrintedTag(Settings):
     double: Printed
 
 
+class PrintedRegion(Settings):
+    count: Printed
+    factor: float
+
+
 class Published(Document):
     reference: str
     branching_fraction: Printed
     double_tag_yield: Printed
-    tags: dict[str, dict[str, PrintedTag]] = Field(min_length=1)
+    region_yields: list[PrintedRegion] = []
+    tags: dict[str, dict[str, PrintedTag]] = {}
+    efficiency_correction: float = Field(1.0, gt=0)
+    signal_efficiency: float | None = None  # for papers that print no tags
     purities: dict[str, Printed] = {}
     fractions: dict[str, Printed] = {}
     phases: dict[str, Printed] = {}

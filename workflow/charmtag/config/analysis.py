@@ -30,7 +30,7 @@ from charmtag.reconstruction.settings import Reconstruction
 from charmtag.selection.settings import CORRECTION_VARIABLES, Correction, Cut, Selection
 from charmtag.simulation.settings import ForcedSample
 from charmtag.toys.settings import ToyStudy
-from charmtag.yields.settings import SpectrumSettings, Yields
+from charmtag.yields.settings import Axis, SpectrumSettings, Yields
 
 Key = tuple[str | int, ...]
 
@@ -204,21 +204,16 @@ class Analysis(Document):
                 raise SettingError(
                     ("peaking", key, "modes"), "this fit sums the modes; use mode in keep"
                 )
-            if key in ("signal", "polynomial"):
+            if key in ("signal", "polynomial", "ARGUS"):
                 raise SettingError(("peaking", key), "another component has this name; rename it")
-        if spectrum.window is None:
-            return
-        require_known(("window",), "cut", spectrum.window, self.cuts)
-        cut = self.cuts[spectrum.window]
-        windows = (
-            [cut.window]
-            if cut.by_mode is None or not by_mode
-            else [*map(cut.by_mode.get, self.tags)]
-        )
-        low, high = spectrum.range
-        if cut.variable != spectrum.variable or not all(
-            w and low <= w[0] and w[1] <= high for w in windows
-        ):
-            raise SettingError(
-                ("window",), f"name a window on {spectrum.variable} inside the fit's range"
-            )
+        for key, axis in zip([(), ("second",)], spectrum.axes, strict=False):
+            if axis.window is not None:
+                checked_at((*key, "window"), self._check_window, axis, by_mode)
+
+    def _check_window(self, axis: Axis, by_mode: bool) -> None:
+        require_known((), "cut", str(axis.window), self.cuts)
+        cut, (low, high) = self.cuts[str(axis.window)], axis.range
+        windows = [*map(cut.by_mode.get, self.tags)] if cut.by_mode and by_mode else [cut.window]
+        inside = all(window and low <= window[0] and window[1] <= high for window in windows)
+        if cut.variable != axis.variable or not inside:
+            raise ValueError(f"name a window on {axis.variable} inside the fit's range")

@@ -47,7 +47,10 @@ def _later_uses(analysis: Analysis, sample: str) -> Iterator[Use]:
     for name, spectrum in yields:
         key, selection = ("yields", name), spectrum.selection
         if sample in (DATA, INCLUSIVE_MC, *spectrum.shape_samples, *_ALSO_MATCHED[name]):
-            yield Use((*key, "variable"), selection, spectrum.variable)
+            for axis in spectrum.axes:
+                yield Use((*key, "variable"), selection, axis.variable)
+            for label, region in spectrum.regions.items():
+                yield Use((*key, "regions", label), selection, region.keep)
         if sample in (spectrum.signal.sample, *_ALSO_MATCHED[name]):
             yield Use((*key, "signal", "keep"), selection, spectrum.signal.keep)
         for label, peak in spectrum.peaking.items():

@@ -12,8 +12,10 @@ from charmtag.config.project import Project
 from charmtag.descriptors import parse_decay
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC
 from charmtag.particles import conjugate
+from charmtag.selection.settings import Cut
 from charmtag.simulation import plan
 from charmtag.simulation.settings import Dataset, ForcedSample, Physics, ReplacedDecay
+from charmtag.subsets import Counted
 from charmtag.yields.settings import SpectrumSettings
 
 Slice = dict[str, Any]
@@ -78,8 +80,16 @@ class Slices:
     def _channels(self, analysis: str) -> Slice:
         return _fields(self.analyses[analysis], "reconstruction", "signal", "modes")
 
-    def _window(self, analysis: str, spectrum: SpectrumSettings) -> Any:
-        return None if spectrum.window is None else self.analyses[analysis].cuts[spectrum.window]
+    def _windows(self, analysis: str, spectrum: SpectrumSettings) -> list[Cut | None]:
+        return [self.analyses[analysis].cuts.get(axis.window or "") for axis in spectrum.axes]
+
+    def _counted(self, analysis: str, spectrum: SpectrumSettings) -> Counted:
+        windows = [
+            (axis.variable, (cut and cut.window) or axis.range)
+            for axis, cut in zip(spectrum.axes, self._windows(analysis, spectrum), strict=True)
+        ]
+        regions = [(region.keep, region.factor) for region in spectrum.regions.values()]
+        return Counted(spectrum.selection, windows, regions or [("true", 1)], spectrum.signal.keep)
 
     def _origin(self, analysis: str) -> str:
         return "toy" if self.analyses[analysis].is_toy else "user"
@@ -166,8 +176,8 @@ class Slices:
         spectrum = getattr(own.yields, kind)
         return _fields(own, "mode_ids", "energy_groups") | {
             "kind": kind,
-            "spectrum": spectrum.model_copy(update={"label": None}),
-            "window": self._window(analysis, spectrum),
+            "spectrum": spectrum.without_labels(),
+            "windows": self._windows(analysis, spectrum),
             "data": self._origin(analysis),
         }
 
@@ -176,7 +186,7 @@ class Slices:
         spectrum = getattr(own.yields, kind)
         decays = {name: mode.decay for name, mode in own.modes.items()}
         return {
-            "label": spectrum.label or spectrum.variable,
+            "labels": [axis.label or axis.variable for axis in spectrum.axes],
             "decays": decays,
             "signal": own.signal,
         }
@@ -185,17 +195,13 @@ class Slices:
 
     def amplitude_samples(self, analysis: str) -> Slice:
         own = self.analyses[analysis]
-        purity = own.yields.purity
-        window = self._window(analysis, purity)
+
         return (
             _fields(own, "energy_groups", "corrections")
             | _fields(own.amplitude, "momenta", "background")
             | {
                 "decay": own.amplitude.model.decay,
-                "selection": purity.selection,
-                "variable": purity.variable,
-                "window": purity.range if window is None else window.window,
-                "signal": purity.signal.keep,
+                "counted": self._counted(analysis, own.yields.purity),
             }
         )
 
@@ -231,18 +237,14 @@ class Slices:
 
     def branching(self, analysis: str) -> Slice:
         own, truth = self.analyses[analysis], self.truth(analysis)
-        double = own.yields.double_tags
-        window = self._window(analysis, double)
+
         return _fields(
             own, "branching", "published", "corrections", "energy_groups", "mode_ids"
         ) | {
             "name": analysis,
             "model": own.amplitude.model,
             "single_tag_selection": own.yields.single_tags.selection,
-            "selection": double.selection,
-            "variable": double.variable,
-            "window": double.range if window is None else window.window,
-            "signal": double.signal.keep,
+            "counted": self._counted(analysis, own.yields.double_tags),
             "generated": truth.branching_fraction if truth else None,
             "data": self._origin(analysis),
         }

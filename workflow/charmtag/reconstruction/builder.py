@@ -148,6 +148,7 @@ class Builder:
             constraint = MassConstraint(tuple(range(len(masses))), species(tree.name).mass)
             fitted, found.columns["chi2"] = kinematic_fit(p4, errors, masses, [constraint])
             found.columns["p4"] = fitted.sum(axis=1)
+            found.columns["cos_theta"] = np.abs(kinematics.cos_theta(p4)).min(axis=1)
             found = found.take(np.isfinite(found["chi2"]))
         elif settings.fit == "vertex":
             first, second = (

@@ -14,7 +14,11 @@ from charmtag.particles import species
 _MOMENTUM = ("px", "py", "pz", "p", "pt", "cos_theta")
 TRACK_VARIABLES = (*_MOMENTUM, "charge", "d0", "z0", "pid_pion", "pid_kaon")
 PHOTON_VARIABLES = (*_MOMENTUM, "energy", "isolation", "time")
-PROPERTIES = {"none": ("mass",), "mass": ("mass", "chi2"), "vertex": ("mass", "chi2", "flight")}
+PROPERTIES = {
+    "none": ("mass",),
+    "mass": ("mass", "chi2", "cos_theta"),
+    "vertex": ("mass", "chi2", "flight"),
+}
 SIDE_VARIABLES = ("mass", "mrec", "mbc", "delta_e", "pion_p")
 SYSTEMS = ("four_momentum", "tag", "signal", "excited")
 

@@ -35,7 +35,7 @@ def side_columns(prefix: str, mesons: Particles, collision: Array) -> Table:
         columns |= kinematics.as_columns(name, daughter["p4"])
     inner = [each for each in mesons.descendants() if each.lists]
     for label, each in zip(numbered([each.tree.label for each in inner]), inner, strict=True):
-        for key in {"mass", "chi2", "flight"} & each.columns.keys():
+        for key in {"mass", "chi2", "flight", "cos_theta"} & each.columns.keys():
             columns[f"{prefix}_{label}_{key}"] = each[key]
     return columns
 

@@ -1,6 +1,6 @@
 """Spectra with their fit above and the pulls below."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle
 from pathlib import Path
 from textwrap import fill
@@ -30,7 +30,7 @@ Plot = Mapping[str, Any]
 
 
 def _grid(count: int) -> tuple[int, int]:
-    columns = min(count, 4)
+    columns = 3 if count in (5, 6, 9) else min(count, 4)
     return -(-count // columns), columns
 
 
@@ -79,7 +79,9 @@ def _draw(main: Axes, below: Axes, plot: Plot, label: str, points: str, smooth: 
         main.axvline(edge, ymax=0.55, color=GREY, lw=1)
     main.set(xlim=edges[[0, -1]], ylim=(0, 1.3 * weight * high.max()))
     main.set_ylabel(f"Candidates / {1000 * (edges[1] - edges[0]):.3g} MeV")
-    main.legend(loc="upper right" if smooth else "best", handlelength=1.6, labelspacing=0.25)
+    # Beam-constrained masses peak on the right, under the usual place.
+    place = "center left" if np.argmax(total) > 0.6 * len(total) else "upper right"
+    main.legend(loc=place if smooth else "best", handlelength=1.6, labelspacing=0.25)
     below.stairs(pulls(events, total / weight), edges, fill=True, color=GREY)
     below.axhline(0, color="black", lw=0.6)
     below.set(ylim=(-4.5, 4.5), yticks=[-3, 0, 3], xlabel=label)
@@ -91,40 +93,43 @@ def _points(sample: str, origin: str) -> str:
     return f"toy {name}" if origin == "toy" else name
 
 
+def _yield_panels(
+    fit: Plot, heading: str, labels: Sequence[str]
+) -> Iterator[tuple[str, Plot, Any, str]]:
+    """Yield the heading, fit, curves and axis label of each region's projections."""
+    for region, own in fit.get("regions", {"": fit}).items():
+        title = ", ".join(filter(None, [heading, region.replace("_", " ")]))
+        for plot, label in zip(own.get("plots", [None]), labels, strict=False):
+            yield title, own, plot, label
+
+
 def plot_yield_fits(
     folder: Path,
     fits: Sequence[Plot],
     origin: str,
-    label: str,
+    labels: Sequence[str],
     signal: str,
     decays: Mapping[str, str],
 ) -> None:
-    pages: dict[tuple[str, str], list[Plot]] = {}
+    pages: dict[tuple[str, str], list[tuple[str, Plot, Any, str]]] = {}
     for fit in fits:
-        pages.setdefault((fit["sample"], fit["group"] if fit["mode"] else ""), []).append(fit)
-    for (sample, group), own in pages.items():
+        heading = typeset_decay(decays[fit["mode"]] if fit["mode"] else signal)
+        if fit["group"] and not fit["mode"]:
+            heading += f", {fit['group']}"
+        page = pages.setdefault((fit["sample"], fit["group"] if fit["mode"] else ""), [])
+        page += _yield_panels(fit, heading, labels)
+    for (sample, group), panels in pages.items():
         points = _points(sample, origin)
         path = folder / f"{'_'.join(filter(None, [sample, group]))}.png"
         title = ", ".join(filter(None, [points[0].upper() + points[1:], group]))
-        with figure(path, *_size(len(own)), title) as canvas:
-            for index, fit in enumerate(own):
-                main, below = _panel(canvas, index, len(own))
-                heading = typeset_decay(decays[fit["mode"]] if fit["mode"] else signal)
-                main.set_title(
-                    heading if group or not fit["group"] else f"{heading}, {fit['group']}", y=1
-                )
-                if "plot" in fit:
-                    _draw(main, below, fit["plot"], label, points, smooth=True)
-                colour = "black" if fit["valid"] else RED
-                main.text(
-                    0.04,
-                    0.95,
-                    _caption(fit),
-                    transform=main.transAxes,
-                    va="top",
-                    size=9,
-                    color=colour,
-                )
+        with figure(path, *_size(len(panels)), title) as canvas:
+            for index, (heading, fit, plot, label) in enumerate(panels):
+                main, below = _panel(canvas, index, len(panels))
+                main.set_title(heading, y=1)
+                if plot is not None:
+                    _draw(main, below, plot, label, points, smooth=True)
+                look = {"color": "black" if fit["valid"] else RED, "size": 9, "va": "top"}
+                main.text(0.04, 0.95, _caption(fit), look, transform=main.transAxes)
 
 
 def _caption(fit: Plot) -> str:

@@ -60,9 +60,10 @@ def _results(summary: Summary, label: str, paper: Published | None) -> Iterator[
         return getattr(paper, kind, {})
 
     total = {summary["analysis"]: paper.branching_fraction} if paper else {}
-    yield _compared("Branching fractions (%)", summary["branching_fractions"], label, total, 100)
+    yield _compared("Branching fractions (%)", summary["branching_fractions"], label, total, 100, 3)
     rows = [
-        (name, _estimate(own, 100)) for name, own in summary.get("from_printed_inputs", {}).items()
+        (name, _estimate(own, 100, 3))
+        for name, own in summary.get("from_printed_inputs", {}).items()
     ]
     yield _table(
         "Branching fractions from the paper's printed inputs (%)", ["", "value ± stat"], rows
@@ -72,7 +73,9 @@ def _results(summary: Summary, label: str, paper: Published | None) -> Iterator[
     yield _compared("Phases (rad)", summary["phases"], label, printed("phases"))
     yield _compared("Ratios of fractions", summary["ratios"], label, printed("ratios"))
     products = summary["product_branching_fractions"]
-    yield _compared("Branching fraction × fit fraction (%)", products, label, {}, 100, 3)
+    theirs = summary.get("products_from_printed_inputs", {})
+    pairs = {name: (own["value"], own["stat"]) for name, own in theirs.items()}
+    yield _compared("Branching fraction × fit fraction (%)", products, label, pairs, 100, 3)
     yield _compared("Purities (%)", summary["purities"], label, printed("purities"), 100, 1)
 
 
@@ -157,7 +160,9 @@ def _tags(summary: Summary, label: str, paper: Published | None) -> Iterator[str
         (
             "mean signal efficiency (%)",
             _estimate(summary["signal_efficiency"], 100),
-            _estimate(signal_efficiency(list(printed.values())), 100) if printed else "",
+            _estimate(signal_efficiency(list(printed.values())), 100)
+            if printed
+            else _pair([paper.signal_efficiency if paper else None], 100),
         ),
     ]
     yield _table("Double tags", ["", label, "published"], totals)

@@ -14,16 +14,16 @@ from charmtag.particles import species
 from charmtag.selection.corrections import corrected_weights
 from charmtag.selection.settings import Correction
 from charmtag.steps.job import Job
-from charmtag.subsets import inside, passing
+from charmtag.subsets import Counted, passing
 from charmtag.yields.results import valid_fits
 
 
 def run(job: Job) -> None:
     purities = {fit["group"]: fit["purity"]["value"] for fit in valid_fits(job.input("purity"))}
-    decay, selection = parse_decay(job["decay"]), job["selection"]
+    decay, counted = parse_decay(job["decay"]), job.parsed("counted", Counted)
     particles = [species(name) for name in (decay.parent, *decay.daughters)]
     data_table, inclusive, signal = (
-        inside(read_tables(job.input(key), selection)[selection], job["variable"], job["window"])
+        counted.in_signal_region(read_tables(job.input(key), counted.selection)[counted.selection])
         for key in SAMPLES
     )
 
@@ -35,11 +35,11 @@ def run(job: Job) -> None:
             warn(f"{note}; they are left out")
         return found
 
-    signal = passing(signal, job["signal"])
+    signal = passing(signal, counted.signal)
     weights = corrected_weights(signal, job.parsed("corrections", dict[str, Correction]))
     flat = decays(signal, weights / signal["generator_density"], "signal_mc")
     data = decays(data_table, data_table["weight"], "data")
-    inclusive = take(inclusive, ~parse(job["signal"]).passes(inclusive))
+    inclusive = take(inclusive, ~parse(counted.signal).passes(inclusive))
     background = decays(inclusive, inclusive["weight"], "inclusive_mc")
     density = background_density(
         job.parsed("background", Background), list(decay.daughters), background, flat

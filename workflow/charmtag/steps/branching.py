@@ -19,13 +19,13 @@ from charmtag.formats.results import read_json, read_tables, write_json
 from charmtag.selection.corrections import corrected_weights
 from charmtag.selection.settings import Correction
 from charmtag.steps.job import Job
-from charmtag.subsets import inside, passing, subset
+from charmtag.subsets import Counted, passing, subset
 from charmtag.yields.results import valid_fits
 
 
-def _weighted_signal(job: Job, selected: Table) -> Table:
+def _weighted_signal(job: Job, counted: Counted, selected: Table) -> Table:
     """Return the signal MC that the double-tag yield counts, with its weights to the fit."""
-    table = passing(inside(selected, job["variable"], job["window"]), job["signal"])
+    table = passing(counted.in_windows(selected), counted.signal)
     couplings = read_valid_fit(job.input("fit"))[0].couplings
     density = model_density(
         job.parsed("model", Model), couplings, read_overlaps(job.input("overlaps")), table
@@ -35,7 +35,9 @@ def _weighted_signal(job: Job, selected: Table) -> Table:
             "signal_mc: some true momenta are no decay of the model; check their mapping"
         )
     weights = corrected_weights(table, job.parsed("corrections", dict[str, Correction]))
-    return table | {"to_model": weights * density / table["generator_density"]}
+    return table | {
+        "to_model": counted.factors(table) * weights * density / table["generator_density"]
+    }
 
 
 def _tags(job: Job) -> Iterator[Tag]:
@@ -44,8 +46,9 @@ def _tags(job: Job) -> Iterator[Tag]:
         for f in valid_fits(job.input("single_tags"))
     }
     inclusive = read_tables(job.input(INCLUSIVE_MC), job["single_tag_selection"], GENERATED)
-    forced = read_tables(job.input(SIGNAL_MC), job["selection"], GENERATED)
-    signal = _weighted_signal(job, forced[job["selection"]])
+    counted = job.parsed("counted", Counted)
+    forced = read_tables(job.input(SIGNAL_MC), counted.selection, GENERATED)
+    signal = _weighted_signal(job, counted, forced[counted.selection])
     for group, energies in job["energy_groups"].items():
         for mode, mode_id in job["mode_ids"].items():
             counts = [
@@ -84,7 +87,8 @@ def run(job: Job) -> None:
         tests["branching_fraction"] = closure(
             np.array([total["value"] - job["generated"]]), np.array([[variance]])
         )
-    fractions = read_json(job.input("amplitudes"))["fractions"]
+    amplitudes = read_json(job.input("amplitudes"))
+    fractions = amplitudes["fractions"] | amplitudes["parts"]
     result = {
         "data": job["data"],
         "branching_fractions": double_tag.with_intermediates(
@@ -100,4 +104,5 @@ def run(job: Job) -> None:
     }
     if paper := job.optional("published", Published):
         result["from_printed_inputs"] = double_tag.from_printed_inputs(job["name"], paper, settings)
+        result["products_from_printed_inputs"] = double_tag.printed_products(paper, settings)
     write_json(job.outputs["results"], result)

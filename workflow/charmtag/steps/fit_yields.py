@@ -12,7 +12,10 @@ from charmtag.yields.settings import SpectrumSettings
 
 
 def run(job: Job) -> None:
-    settings, cut = job.parsed("spectrum", SpectrumSettings), job.optional("window", Cut)
+    settings, cuts = (
+        job.parsed("spectrum", SpectrumSettings),
+        job.parsed("windows", list[Cut | None]),
+    )
     groups, modes, fitted = job["energy_groups"], {None: None}, [DATA]
     if job["kind"] == SINGLE_TAGS:
         modes, fitted = job["mode_ids"], [DATA, INCLUSIVE_MC]
@@ -26,11 +29,15 @@ def run(job: Job) -> None:
     for group, energies in groups.items():
         for mode, mode_id in modes.items():
             samples = {key: subset(table, energies, mode_id) for key, table in tables.items()}
-            window = None if cut is None else cut.window_of(mode)
+            windows = [None if cut is None else cut.window_of(mode) for cut in cuts]
             for sample in fitted:
                 names = {"sample": sample, "group": group, "mode": mode}
-                fits.append(names | measure(settings, samples, sample, window, mode))
+                fits.append(names | measure(settings, samples, sample, windows, mode))
     for fit in fits:
+        if count := fit.get("beyond_endpoint"):
+            warn(
+                f"{fit_name(fit)}: {count} candidates lie past the ARGUS endpoint, and are left out"
+            )
         for peak, count in fit.get("peaks_without_mc", {}).items():
             warn(f"{fit_name(fit)}: {count} MC candidates give {peak} no shape, so it is left out")
     write_json(job.outputs["fits"], {"data": job["data"], "fits": fits})

@@ -11,7 +11,7 @@ def run(job: Job) -> None:
         job.outputs["plots"],
         result["fits"],
         result["data"],
-        job["label"],
+        job["labels"],
         job["signal"],
         job["decays"],
     )

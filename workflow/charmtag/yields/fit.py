@@ -1,6 +1,7 @@
 """Extended maximum-likelihood fits of a spectrum, binned or unbinned, with weights."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 from iminuit import Minuit
@@ -42,7 +43,38 @@ class _Observations:
         total = self.spectrum.total(parameters)
         # A negative expectation counts by its size, so that it cannot pay for a peak elsewhere.
         logarithms = np.log(np.maximum(self.expected(total), _TINY))
-        return float(np.abs(total).sum() - self.weights @ logarithms)
+        return float(np.abs(total).sum() - self.weights @ logarithms) + self.spectrum.penalty(
+            parameters
+        )
+
+
+def minimise(nll: Callable[[Array], float], start: Array, steps: Array) -> SpectrumFit:
+    offset = nll(start)
+    minuit = Minuit(lambda parameters: nll(parameters) - offset, start)
+    minuit.errordef, minuit.errors, minuit.tol = Minuit.LIKELIHOOD, steps, 0.001
+    for strategy in (1, 2):
+        minuit.strategy = strategy
+        minuit.migrad().hesse()
+        if minuit.valid and minuit.accurate:
+            break
+    parameters = np.array(minuit.values)
+    if not (minuit.valid and np.isfinite(parameters).all()):
+        return _failed(parameters, "Minuit did not converge")
+    if not (minuit.accurate and positive_definite(np.array(minuit.covariance))):
+        return _failed(parameters, "the covariance is not positive definite")
+    return SpectrumFit(parameters, np.array(minuit.covariance), None)
+
+
+def _failed(parameters: Array, problem: str) -> SpectrumFit:
+    return SpectrumFit(parameters, np.full((len(parameters),) * 2, np.nan), problem)
+
+
+def with_weights(
+    fit: SpectrumFit, logarithms: Callable[[Array], Array], squares: Array
+) -> SpectrumFit:
+    """Correct the covariance for weights, given each observation's sum of squared weights."""
+    scores = jacobian(logarithms, fit.parameters, 0.01 * np.sqrt(fit.covariance.diagonal()))
+    return replace(fit, covariance=sandwich(fit.covariance, (scores.T * squares) @ scores))
 
 
 def fit_spectrum(
@@ -52,35 +84,16 @@ def fit_spectrum(
     observations = _Observations(spectrum, values, weights, bins)
     start, steps = spectrum.start(np.histogram(values, spectrum.grid.edges, weights=weights)[0])
     if not weights.sum() > 0:
-        return SpectrumFit(start, np.full((len(start),) * 2, np.nan), "there are no candidates")
-    offset = observations.nll(start)
-    minuit = Minuit(lambda parameters: observations.nll(parameters) - offset, start)
-    minuit.errordef, minuit.errors, minuit.tol = Minuit.LIKELIHOOD, steps, 0.001
-    for strategy in (1, 2):
-        minuit.strategy = strategy
-        minuit.migrad().hesse()
-        if minuit.valid and minuit.accurate:
-            break
-    parameters = np.array(minuit.values)
-    covariance = np.full((len(start),) * 2, np.nan)
-    if minuit.covariance is not None:
-        covariance = np.array(minuit.covariance)
-    problem = _problem(minuit, spectrum, parameters, covariance)
-    if problem is None and (weights != 1).any():
-        scores = jacobian(
-            observations.logarithms, parameters, 0.01 * np.sqrt(covariance.diagonal())
-        )
-        covariance = sandwich(covariance, (scores.T * observations.squares) @ scores)
-    return SpectrumFit(parameters, covariance, problem)
+        return _failed(start, "there are no candidates")
+    fit = minimise(observations.nll, start, steps)
+    if problem := fit.problem or _implausible(spectrum, fit.parameters):
+        return _failed(fit.parameters, problem)
+    if (weights != 1).any():
+        return with_weights(fit, observations.logarithms, observations.squares)
+    return fit
 
 
-def _problem(
-    minuit: Minuit, spectrum: Spectrum, parameters: Array, covariance: Array
-) -> str | None:
-    if not (minuit.valid and np.isfinite(parameters).all()):
-        return "Minuit did not converge"
-    if not (minuit.accurate and positive_definite(covariance)):
-        return "the covariance is not positive definite"
+def _implausible(spectrum: Spectrum, parameters: Array) -> str | None:
     reach = (spectrum.grid.edges[-1] - spectrum.grid.edges[0]) / 8
     if abs(parameters[SHIFT]) > reach or abs(parameters[WIDTH]) > reach + spectrum.signal.bandwidth:
         return "the peak moved or widened by an eighth of the range, so it is not the MC's"

@@ -6,6 +6,7 @@ import pydantic
 from pydantic import Field
 
 from charmtag.documents import Interval, Name, Settings
+from charmtag.errors import SettingError
 from charmtag.expressions import Formulated
 
 McSample = Literal["inclusive_mc", "signal_mc"]
@@ -38,22 +39,61 @@ class Peak(Settings):
         return self
 
 
-class SpectrumSettings(Settings):
-    """Without `bins` the fit is unbinned. `window` names the cut within which yields count."""
+class Axis(Settings):
+    """`window` names the cut within which yields count."""
 
-    selection: str
     variable: Formulated
     label: str | None = None
     range: Interval
-    bins: int | None = Field(None, ge=10)
     window: str | None = None
+
+
+class Region(Settings):
+    keep: Formulated
+    factor: float
+
+
+class SpectrumSettings(Axis):
+    """Without `bins` the fit is unbinned; with a `second` axis it is two-dimensional.
+
+    Each of the `regions` is fitted alone, and the yield is their sum with their factors.
+    """
+
+    selection: str
+    bins: int | None = Field(None, ge=10)
     signal: SignalShape
-    polynomial: int = Field(ge=0, le=6)
+    gaussians: Literal[1, 2] = 1
+    polynomial: int | None = Field(None, ge=0, le=6)
+    argus_endpoint: float | None = None
     peaking: dict[Name, Peak] = {}
+    second: Axis | None = None
+    regions: dict[Name, Region] = {}
+
+    @pydantic.model_validator(mode="after")
+    def _has_one_background(self) -> Self:
+        if (self.polynomial is None) == (self.argus_endpoint is None):
+            raise ValueError("give either polynomial or argus_endpoint")
+        if self.argus_endpoint and any(axis.range[1] > self.argus_endpoint for axis in self.axes):
+            raise SettingError(("range",), "it reaches past argus_endpoint; end it there")
+        if self.second and (self.argus_endpoint is None or self.peaking or self.bins):
+            raise SettingError(
+                ("second",), "a 2D fit has ARGUS backgrounds, and neither peaking nor bins"
+            )
+        if self.regions and next(iter(self.regions.values())).factor != 1:
+            raise SettingError(("regions",), "list the signal region first, with factor 1")
+        return self
+
+    @property
+    def axes(self) -> list[Axis]:
+        return [self, self.second] if self.second else [self]
 
     @property
     def shape_samples(self) -> set[str]:
         return {self.signal.sample, *(peak.sample for peak in self.peaking.values())}
+
+    def without_labels(self) -> "SpectrumSettings":
+        second = self.second and self.second.model_copy(update={"label": None})
+        return self.model_copy(update={"label": None, "second": second})
 
 
 class Yields(Settings):

@@ -1,4 +1,4 @@
-"""The model of a mass spectrum: a smeared signal template, a polynomial, and peaks."""
+"""The model of a mass spectrum: a smeared signal template, a smooth background, and peaks."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import numpy as np
 
 from charmtag.arrays import Array
 from charmtag.shapes import Grid, Template
+from charmtag.yields.backgrounds import Argus, Polynomial
 
 SIGNAL, SHIFT, WIDTH = 0, 1, 2
 
@@ -23,28 +24,35 @@ class PeakShape(NamedTuple):
 
 @dataclass(frozen=True)
 class Spectrum:
-    """Parameters: the signal yield in `window`, its shift and width, the roots of the
-    polynomial's Bernstein yields, and the floating peaks' yields.
-
-    The roots keep the polynomial positive without any limit on a parameter.
-    """
+    """Parameters: the signal yield in `window`, its shift and width; the background's; the
+    floating peaks' yields; and for a second Gaussian its shift, width and mixing angle."""
 
     grid: Grid
     signal: Template
-    polynomial: Array
+    background: Polynomial | Argus
     peaks: Mapping[str, PeakShape]
     window: tuple[float, float]
+    gaussians: int = 1
 
     def in_window(self, shape: Array) -> float:
         return float(self.grid.integrals(shape, np.array(self.window))[0])
 
+    def _background_parameters(self, parameters: Array) -> Array:
+        return parameters[WIDTH + 1 :][: len(self.background.steps)]
+
+    def penalty(self, parameters: Array) -> float:
+        return self.background.penalty(self._background_parameters(parameters))
+
     def components(self, parameters: Array) -> dict[str, Array]:
         """Return each component's expected events in each cell."""
         shape = self.signal.shape(parameters[WIDTH], parameters[SHIFT])
+        if self.gaussians == 2:
+            shift, width, angle = parameters[-3:]
+            shape += np.sin(angle) ** 2 * (self.signal.shape(width, shift) - shape)
         total = parameters[SIGNAL] / max(self.in_window(shape), 1e-12)
-        roots, floating = np.split(parameters[WIDTH + 1 :], [len(self.polynomial)])
-        free = iter(floating)
-        components = {"signal": total * shape, "polynomial": roots**2 @ self.polynomial}
+        smooth = self.background.expected(self._background_parameters(parameters))
+        components = {"signal": total * shape, self.background.name: smooth}
+        free = iter(parameters[WIDTH + 1 + len(self.background.steps) :])
         for name, peak in self.peaks.items():
             factor = total if peak.kind == "relative" else 1.0
             size = next(free) if peak.kind == "floating" else peak.size * factor
@@ -56,14 +64,22 @@ class Spectrum:
 
     def start(self, counts: Array) -> tuple[Array, Array]:
         """Return starting values and step sizes, from the data's contents of the cells."""
-        shapes = np.vstack([self.signal.shape(), self.polynomial])
+        shapes = np.vstack([self.signal.shape(), self.background.basis])
         counts = np.maximum(counts, 0)
-        yields = np.full(len(shapes), counts.sum() / len(shapes))
-        for _ in range(50):  # expectation maximisation, with the shapes fixed
-            yields *= shapes @ (counts / np.maximum(yields @ shapes, 1e-300))
+        yields = fixed_shape_yields(shapes, counts)
         floating = [peak.size for peak in self.peaks.values() if peak.kind == "floating"]
         signal, width = yields[0] * self.in_window(shapes[0]), self.signal.bandwidth
-        values = np.array([signal, 0.0, width, *np.sqrt(yields[1:] + 1), *floating])
-        noise, precision = np.sqrt(counts.sum()), min(3 / np.sqrt(signal + 1), 0.3)
-        steps = [noise, *[width * precision] * 2, *[0.5] * len(self.polynomial)]
-        return values, np.array([*steps, *[noise] * len(floating)])
+        noise, fine = np.sqrt(counts.sum()), width * min(3 / np.sqrt(signal + 1), 0.3)
+        values = [signal, 0.0, width, *self.background.start(yields[1:]), *floating]
+        steps = [noise, fine, fine, *self.background.steps, *[noise] * len(floating)]
+        if self.gaussians == 2:
+            values, steps = [*values, 0.0, 4 * width, 0.2], [*steps, width, width, 0.05]
+        return np.array(values), np.array(steps)
+
+
+def fixed_shape_yields(shapes: Array, counts: Array) -> Array:
+    """Share counts among normalised shapes, by expectation maximisation."""
+    yields = np.full(len(shapes), counts.sum() / len(shapes))
+    for _ in range(50):
+        yields *= shapes @ (counts / np.maximum(yields @ shapes, 1e-300))
+    return yields

@@ -1,0 +1,26 @@
+# Numbers printed in the paper. They are inputs of from_printed_inputs and comparisons, no more.
+format: 1
+reference: Phys. Rev. D 110, 092006 (2024)
+branching_fraction: [0.00297, 0.00009]
+double_tag_yield: [1177, 38]
+region_yields:  # Table 3 and Eq. 2
+  - {count: [1296, 37], factor: 1}
+  - {count: [244, 16], factor: -0.5}
+  - {count: [11, 4], factor: 0.25}
+efficiency_correction: 0.976184  # 0.998 for the pion's tracking and for its PID; 0.990 for each KS
+
+# Table 7, each as [value, error].
+tags:
+  "3773":
+    k_pi_pi: {count: [2164074, 1571], single: [0.5117, 0.0001], double: [0.1100, 0.0001]}
+    k_pi_pi_pi0: {count: [689042, 1172], single: [0.2550, 0.0001], double: [0.0483, 0.0001]}
+    ks_pi: {count: [250437, 524], single: [0.5063, 0.0002], double: [0.1083, 0.0002]}
+    ks_pi_pi0: {count: [558495, 930], single: [0.2628, 0.0001], double: [0.0498, 0.0001]}
+    ks_pi_pi_pi: {count: [300519, 669], single: [0.2897, 0.0001], double: [0.0494, 0.0001]}
+    k_k_pi: {count: [187379, 541], single: [0.4106, 0.0002], double: [0.0875, 0.0002]}
+
+purities: {"3773": [0.891, 0.029]}
+
+# Table 5, with statistical errors.
+fractions: {Kst: [0.978, 0.010], KpiS: [0.044, 0.010]}
+phases: {KpiS: [1.4, 0.2]}
