@@ -24,6 +24,7 @@ include: "workflow/rules/candidates.smk"
 include: "workflow/rules/selection.smk"
 include: "workflow/rules/yields.smk"
 include: "workflow/rules/amplitude.smk"
+include: "workflow/rules/model_building.smk"
 include: "workflow/rules/toys.smk"
 include: "workflow/rules/results.smk"
 

@@ -18,7 +18,7 @@ analyses:
     tags: [ks_k, k_k_pi, pi_eta, k_pi_pi]
     energy_groups: {"4189-4219": null}
     signal_mc: {events: 150000}
-    amplitude: {starts: 20, phase_space_events: 300000}
+    amplitude: {starts: 20, phase_space_events: 300000, model_building: null}
     toys:
       tenfold: {toys: 24, toys_per_job: 12}
       paper_size: null

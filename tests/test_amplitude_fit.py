@@ -14,7 +14,8 @@ from charmtag.amplitude.likelihood import to_complex, to_real
 from charmtag.amplitude.observables import Observables
 from charmtag.amplitude.overlaps import phase_space_overlaps
 from charmtag.amplitude.phase_space import Sampler
-from charmtag.amplitude.samples import Sample, likelihood_of, mc_covariance
+from charmtag.amplitude.result import mc_covariance
+from charmtag.amplitude.samples import Sample, likelihood_of
 from charmtag.amplitude.settings import Goodness
 from charmtag.amplitude.variables import masses
 from charmtag.estimates import closure

@@ -14,7 +14,15 @@ from helpers import TESTS, read_json, snakemake
 
 RESULTS = "results/ds_kkpipi0"
 BOSS = TESTS / "boss_ntuples.yaml"
-AFTER_THE_FIT = {"amplitude_results", "plot_projections", "toys", "pulls", "branching", "summary"}
+AFTER_THE_FIT = {
+    "amplitude_results",
+    "plot_amplitudes",
+    "build_model",
+    "toys",
+    "pulls",
+    "branching",
+    "summary",
+}
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +87,7 @@ def test_plots_tables_and_the_fitted_model_are_written_and_raw_events_gone(toy, 
     model = load_model(toy / RESULTS / "fitted_model.yaml")
 
     assert model.amplitudes["a0_rho"].phase == pytest.approx(summary["phases"]["a0_rho"]["value"])
-    assert len(list((toy / RESULTS / "plots").rglob("*.png"))) == 8
+    assert len(list((toy / RESULTS / "plots").rglob("*.png"))) == 10
     assert "toy data" in (toy / RESULTS / "tables.md").read_text().splitlines()[0]
     assert not list(toy.glob("results/**/events/**/*.root"))
 

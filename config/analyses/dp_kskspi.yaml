@@ -125,6 +125,12 @@ amplitude:
     bandwidth: 1.5
   goodness:
     masses: [[1, 2], [1, 3]]
+  intervals: [magnitudes.KpiS, phases.KpiS]
+  scans: [magnitudes.KpiS, phases.KpiS]
+  model_building:
+    candidates: {from: ../models/dp_kskspi_candidates.yaml}
+    threshold: 3
+    start: [Kst]
 
 toys:
   tenfold: {events: 11770, toys: 300, toys_per_job: 300}

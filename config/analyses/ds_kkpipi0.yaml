@@ -211,6 +211,10 @@ amplitude:
     masses: [[1, 3], [3, 4], [1, 2], [1, 3, 4], [1, 2, 4]]
   zooms:
     phi: {mass: [1, 2], range: [0.99, 1.05]}
+  model_building:
+    candidates: {from: ../models/ds_kkpipi0_candidates.yaml}
+    start: [phi_rho_S, phi_rho_P, phi_rho_D, Kst_Kst_S, Kst_Kst_P, Kst_Kst_D, K1270_Krho,
+            K1270_Kstpi_S, K1270_Kstpi_D, K1400_Kstpi_S]  # the paper's baseline
 
 toys:
   tenfold: {events: 30880, toys: 300}

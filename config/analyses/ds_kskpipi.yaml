@@ -187,6 +187,9 @@ amplitude:
     masses: [[1, 2], [1, 3], [1, 4], [2, 3], [2, 4]]
   goodness:
     masses: [[1, 2], [1, 3], [2, 4], [1, 2, 3], [1, 2, 4]]
+  bias_correction: {study: data_size, threshold: 3}  # Section IV.7
+  model_building:
+    candidates: {from: ../models/ds_kskpipi_candidates.yaml}
 
 toys:
   tenfold: {events: 13180, toys: 300, toys_per_job: 300}

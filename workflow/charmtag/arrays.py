@@ -56,3 +56,9 @@ def effective_size(weights: Array) -> float:
     """Return the number of unweighted events with the same statistical power."""
     squares = np.sum(weights**2)
     return float(np.sum(weights) ** 2 / squares) if squares > 0 else 0.0
+
+
+def evenly_resampled(weights: Array, count: int) -> Array:
+    """Pick rows in proportion to their weights, without random numbers."""
+    cumulative = np.cumsum(weights)
+    return np.searchsorted(cumulative, (np.arange(count) + 0.5) * cumulative[-1] / count)

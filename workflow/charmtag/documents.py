@@ -201,5 +201,10 @@ def _origin(tree: Any, key: Sequence[str | int], origin: str) -> str:
     return origin
 
 
+def folder_of(tree: Tree, key: str) -> Path:
+    """Return the folder of the file in which `key` stands, or the working directory."""
+    return Path(_origin(tree, (key,), "").rpartition(":")[0]).parent
+
+
 def load_settings(schema: type[Schema], path: Path) -> Schema:
     return validate(schema, load_yaml(path), path)

@@ -44,12 +44,11 @@ rule fit_amplitudes:
 
 
 rule amplitude_results:
-    """Fractions, goodness of fit, projections, and the fitted model as a model file."""
+    """Fractions, matrices, goodness of fit, projections, and the fitted model as a model file."""
     input:
-        fit="results/{analysis}/amplitude/fit.json",
-        samples="results/{analysis}/amplitude/samples.npz",
-        overlaps="results/{analysis}/amplitude/overlaps_fit.npz",
+        **FITTED,
         truth=truth_overlaps_of,
+        pulls=bias_study_of,
     output:
         results="results/{analysis}/amplitude/results.json",
         model="results/{analysis}/fitted_model.yaml",
@@ -59,19 +58,35 @@ rule amplitude_results:
         settings=settings(share.amplitude_results),
         code=code("amplitude_results"),
     shell:
-        step("amplitude_results", ["fit", "samples", "overlaps", "truth"], ["results", "model"])
+        step("amplitude_results", [*FITTED, "truth", "pulls"], ["results", "model"])
 
 
-rule plot_projections:
-    """The amplitude fit in every mass."""
+rule profiles:
+    """MINOS intervals and likelihood scans, where the config asks for them."""
+    input:
+        **FITTED,
+    output:
+        profiles="results/{analysis}/amplitude/profiles.json",
+    log:
+        "logs/{analysis}/profiles.log",
+    params:
+        settings=settings(share.profiles),
+        code=code("profiles"),
+    shell:
+        step("profiles", [*FITTED], ["profiles"])
+
+
+rule plot_amplitudes:
+    """The amplitude fit in every mass, its matrices, and any Dalitz plot and scans."""
     input:
         results="results/{analysis}/amplitude/results.json",
+        profiles=profiles_of,
     output:
-        plot="results/{analysis}/plots/projections.png",
+        plots=directory("results/{analysis}/plots/amplitude"),
     log:
-        "logs/{analysis}/plot_projections.log",
+        "logs/{analysis}/plot_amplitudes.log",
     params:
-        settings=settings(share.plot_projections),
-        code=code("plot_projections"),
+        settings=settings(share.plot_amplitudes),
+        code=code("plot_amplitudes"),
     shell:
-        step("plot_projections", ["results"], ["plot"])
+        step("plot_amplitudes", ["results", "profiles"], ["plots"])

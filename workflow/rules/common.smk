@@ -4,6 +4,11 @@ from charmtag.config.slices import Slices
 from charmtag.formats.candidates import SAMPLES
 
 share = Slices(project)
+BUILDING = ("significances", "candidates")
+FITTED = {
+    "fit": "results/{analysis}/amplitude/fit.json",
+    "samples": "results/{analysis}/amplitude/samples.npz",
+}
 SPECTRA = ("single_tags", "double_tags", "purity")
 SELECTED = {sample: f"results/{{analysis}}/selected/{sample}.npz" for sample in SAMPLES}
 
@@ -56,6 +61,17 @@ def truth_overlaps_of(wildcards):
     return [f"results/{wildcards.analysis}/amplitude/overlaps_truth.npz"] if is_known else []
 
 
+def bias_study_of(wildcards):
+    correction = project.analyses[wildcards.analysis].amplitude.bias_correction
+    return [f"results/{wildcards.analysis}/toys/{correction.study}.json"] if correction else []
+
+
+def profiles_of(wildcards):
+    own = project.analyses[wildcards.analysis].amplitude
+    is_wanted = own.intervals or own.scans
+    return [f"results/{wildcards.analysis}/amplitude/profiles.json"] if is_wanted else []
+
+
 def batches_of(wildcards):
     count = len(project.analyses[wildcards.analysis].toys[wildcards.study].batches())
     return [f"results/{wildcards.analysis}/toys/{wildcards.study}/{n}.npz" for n in range(count)]
@@ -67,7 +83,7 @@ def studies_of(wildcards):
 
 
 def deliverables(analysis):
-    plots = [*SPECTRA, "projections.png"]
+    plots = [*SPECTRA, "amplitude"]
     return [
         f"results/{analysis}/{name}" for name in ("summary.json", *(f"plots/{p}" for p in plots))
     ]

@@ -6,7 +6,6 @@ rule branching:
         inclusive_mc=SELECTED["inclusive_mc"],
         signal_mc=SELECTED["signal_mc"],
         fit="results/{analysis}/amplitude/fit.json",
-        overlaps="results/{analysis}/amplitude/overlaps_fit.npz",
         amplitudes="results/{analysis}/amplitude/results.json",
     output:
         results="results/{analysis}/branching.json",
@@ -24,7 +23,6 @@ rule branching:
                 "inclusive_mc",
                 "signal_mc",
                 "fit",
-                "overlaps",
                 "amplitudes",
             ],
             ["results"],
@@ -38,6 +36,8 @@ rule summary:
         amplitudes="results/{analysis}/amplitude/results.json",
         purity="results/{analysis}/yields/purity.json",
         pulls=studies_of,
+        profiles=profiles_of,
+        building=expand("results/{{analysis}}/model_building/{task}.json", task=BUILDING),
         cut_flows=expand("results/{{analysis}}/selected/{sample}_cut_flow.json", sample=SAMPLES),
     output:
         summary="results/{analysis}/summary.json",
@@ -50,7 +50,7 @@ rule summary:
     shell:
         step(
             "summary",
-            ["branching", "amplitudes", "purity", "pulls", "cut_flows"],
+            ["branching", "amplitudes", "purity", "pulls", "profiles", "building", "cut_flows"],
             ["summary", "tables"],
         )
 

@@ -1,9 +1,7 @@
 rule toys:
     """A batch of toys, drawn and fitted."""
     input:
-        fit="results/{analysis}/amplitude/fit.json",
-        samples="results/{analysis}/amplitude/samples.npz",
-        overlaps="results/{analysis}/amplitude/overlaps_fit.npz",
+        **FITTED,
     output:
         batch="results/{analysis}/toys/{study}/{batch}.npz",
     log:
@@ -12,7 +10,7 @@ rule toys:
         settings=settings(share.toys),
         code=code("toys"),
     shell:
-        step("toys", ["fit", "samples", "overlaps"], ["batch"])
+        step("toys", [*FITTED], ["batch"])
 
 
 rule pulls:

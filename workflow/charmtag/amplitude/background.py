@@ -5,12 +5,17 @@ accepted phase space, so it is divided by the same estimate of accepted flat MC:
 Jacobian and the efficiency cancel, and so does the smearing across the boundary.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
-from charmtag.arrays import Array, chunks, effective_size
+from charmtag.amplitude.variables import Combination, masses, symmetrised
+from charmtag.arrays import Array, chunks, effective_size, evenly_resampled
+from charmtag.errors import InputError
 
 # Enough flat MC that the denominator's noise is small beside the background's own.
 _FLAT_PER_BACKGROUND, _FLAT_KERNELS = 5, (4000, 20_000)
+FEWEST_FOR_A_DENSITY = 5
 _PAIRS_AT_ONCE = 2**17
 
 
@@ -29,12 +34,6 @@ def kernel_sum(points: Array, centres: Array, widths: Array, weights: Array) -> 
     return sums
 
 
-def _evenly_resampled(weights: Array, count: int) -> Array:
-    """Pick rows in proportion to their weights, without random numbers."""
-    cumulative = np.cumsum(weights)
-    return np.searchsorted(cumulative, (np.arange(count) + 0.5) * cumulative[-1] / count)
-
-
 class BackgroundDensity:
     """Rows are events and columns masses; `flat` with its weights is accepted phase space.
 
@@ -46,7 +45,7 @@ class BackgroundDensity:
         self, background: Array, weights: Array, flat: Array, flat_weights: Array, bandwidth: float
     ) -> None:
         count = int(np.clip(_FLAT_PER_BACKGROUND * len(background), *_FLAT_KERNELS))
-        flat = flat[_evenly_resampled(flat_weights, count)]
+        flat = flat[evenly_resampled(flat_weights, count)]
         dimensions, size = flat.shape[1], effective_size(weights)
         self.centre = flat.mean(axis=0)
         # A few background events cannot span every axis, so phase space lends its shape.
@@ -67,9 +66,36 @@ class BackgroundDensity:
         self.background = (background, widths(background), weights)
         self.flat = (flat, widths(flat), np.ones(len(flat)))
 
-    def _whitened(self, masses: Array) -> Array:
-        return (masses - self.centre) @ self.axes
+    def _whitened(self, variables: Array) -> Array:
+        return (variables - self.centre) @ self.axes
 
-    def __call__(self, masses: Array) -> Array:
-        points = self._whitened(masses)
+    def __call__(self, variables: Array) -> Array:
+        points = self._whitened(variables)
         return kernel_sum(points, *self.background) / kernel_sum(points, *self.flat)
+
+
+def density_between(
+    background: tuple[Array, Array],
+    flat: tuple[Array, Array],
+    combinations: list[Combination],
+    names: list[str],
+    bandwidth: float,
+) -> Callable[[Array], Array]:
+    """Return the density as a function of events, symmetric in identical daughters.
+
+    `background` and accepted `flat` MC are each events with their weights.
+    """
+    if len(background[1]) < FEWEST_FOR_A_DENSITY or (background[1] < 0).any():
+        raise InputError(
+            f"background: a density needs {FEWEST_FOR_A_DENSITY} or more events, none of negative "
+            f"weight, and there are {len(background[1])}; add MC, or widen the sidebands"
+        )
+
+    def variables(events: Array, weights: Array) -> tuple[Array, Array]:
+        orders = symmetrised(events, names)
+        return masses(np.concatenate(orders), combinations), np.tile(weights, len(orders))
+
+    density = BackgroundDensity(*variables(*background), *variables(*flat), bandwidth)
+    return lambda events: np.mean(
+        [density(masses(order, combinations)) for order in symmetrised(events, names)], axis=0
+    )

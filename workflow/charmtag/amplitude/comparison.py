@@ -7,6 +7,7 @@ import numpy as np
 from charmtag.amplitude.couplings import stated_couplings, with_reference
 from charmtag.amplitude.model import Model
 from charmtag.amplitude.observables import Observables
+from charmtag.amplitude.result import Result
 from charmtag.arrays import Array
 from charmtag.estimates import closure
 
@@ -22,30 +23,24 @@ def generated_values(truth: Model, parts: Array, reference: str, value: complex)
     if shared:
         couplings = with_reference(couplings, list(truth.amplitudes).index(reference), value)
     observables = Observables(truth, parts)
-    found: Generated = {}
+    found: Generated = {"parameters": truth.parameters}
     for (kind, name), number in zip(observables.keys, observables.values(couplings), strict=True):
         if shared or kind not in ("magnitudes", "phases"):
             found.setdefault(kind, {})[name] = float(number)
     return found
 
 
-def closure_tests(
-    model: Model,
-    observables: Observables,
-    couplings: Array,
-    covariance: Array,
-    generated: Generated,
-) -> dict[str, Any]:
+def closure_tests(result: Result, generated: Generated) -> dict[str, Any]:
     """Test the amplitudes' fractions, and their phases, each set with its own covariance."""
+    observables, names = result.observables, result.model.amplitudes
+    covariance = result.fit.covariance + result.mc_covariance
     truth = np.array([generated.get(kind, {}).get(name, np.nan) for kind, name in observables.keys])
-    differences = observables.differences(observables.values(couplings), truth)
-    slopes = observables.jacobian(couplings)
+    differences = observables.differences(observables.values(result.fit.couplings), truth)
     tests = {}
     for wanted in ("fractions", "phases"):
-        rows = np.array(
-            [kind == wanted and name in model.amplitudes for kind, name in observables.keys]
-        )
+        rows = np.array([kind == wanted and name in names for kind, name in observables.keys])
         rows &= np.isfinite(truth) & ~observables.is_fixed
-        if rows.any() and len(couplings) > 1:
-            tests[wanted] = closure(differences[rows], slopes[rows] @ covariance @ slopes[rows].T)
+        if rows.any() and len(names) > 1:
+            slopes = result.slopes[rows]
+            tests[wanted] = closure(differences[rows], slopes @ covariance @ slopes.T)
     return tests

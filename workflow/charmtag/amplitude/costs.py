@@ -58,14 +58,16 @@ class ReferenceCost:
         value, gradient, hessian = self.likelihood.derivatives(self.parameters(x))
         return value, self.basis.T @ gradient, self.basis.T @ hessian @ self.basis
 
-    def scores(self, x: Array) -> Array:
-        return self.likelihood.scores(self.parameters(x)) @ self.basis
+    def gradient_variance(self, x: Array) -> Array:
+        return _weighted_variance(
+            self.likelihood, self.likelihood.scores(self.parameters(x)) @ self.basis
+        )
 
 
 class FloatingCost:
     """The couplings as in ReferenceCost, followed by lineshape parameters.
 
-    `likelihood_at` recomputes the amplitudes for given lineshape parameters, and the
+    `likelihood_at` gives the likelihood at other lineshape parameters, and the
     derivatives in those are finite differences.
     """
 
@@ -76,8 +78,11 @@ class FloatingCost:
         fixed: ReferenceCost,
         likelihood_at: Callable[[tuple[float, ...]], Likelihood],
         start: Array,
+        centres: Array,
+        widths: Array,
     ) -> None:
-        self.likelihood = fixed.likelihood
+        """Gaussians of `widths`, which may be infinite, hold the parameters near `centres`."""
+        self.likelihood, self.centres, self.widths = fixed.likelihood, centres, widths
         self.likelihood_at = lru_cache(maxsize=4 * len(start) + 2)(likelihood_at)
         self.rows, self.free = fixed.basis.shape
         self.origin = np.concatenate([fixed.origin, start])
@@ -99,7 +104,8 @@ class FloatingCost:
 
     def value(self, x: Array) -> float:
         likelihood, z = self._split(x)
-        return likelihood.value(z)
+        pulls = (self.parameters(x)[self.rows :] - self.centres) / self.widths
+        return likelihood.value(z) + 0.5 * float(pulls @ pulls)
 
     def _gradient(self, x: Array) -> Array:
         likelihood, z = self._split(x)
@@ -109,12 +115,12 @@ class FloatingCost:
 
     def derivatives(self, x: Array) -> tuple[float, Array, Array]:
         likelihood, z = self._split(x)
-        value, _, coupling_hessian = likelihood.derivatives(z)
+        coupling_hessian = likelihood.derivatives(z)[2]
         basis = self.basis[: self.rows]
         hessian = basis.T @ coupling_hessian @ basis
         hessian[:, self.free :] = self._along_lineshapes(self._gradient, x)
         hessian[self.free :, :] = hessian[:, self.free :].T.copy()
-        return value, self._gradient(x), hessian
+        return self.value(x), self._gradient(x), hessian
 
     def scores(self, x: Array) -> Array:
         def log_densities(moved: Array) -> Array:
@@ -124,3 +130,13 @@ class FloatingCost:
         likelihood, z = self._split(x)
         couplings = likelihood.scores(z) @ self.basis[: self.rows, : self.free]
         return np.concatenate([couplings, self._along_lineshapes(log_densities, x)], axis=1)
+
+    def gradient_variance(self, x: Array) -> Array:
+        """A constraint counts as one more measurement."""
+        constraints = self.basis[self.rows :] / self.widths[:, None]
+        return _weighted_variance(self.likelihood, self.scores(x)) + constraints.T @ constraints
+
+
+def _weighted_variance(likelihood: Likelihood, scores: Array) -> Array:
+    weighted = scores * likelihood.weights()[:, None]
+    return weighted.T @ weighted

@@ -1,6 +1,6 @@
 """Amplitudes of events. Events are arrays (events, daughters, 4) of the decay as written."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import wraps
 from typing import Any, TypeVar
 
@@ -21,7 +21,7 @@ def _shared(method: Method) -> Method:
     """Compute a quantity once a block, however many chains use it."""
 
     @wraps(method)
-    def remembered(self: "_Block", *arguments: Any) -> Array:
+    def remembered(self: "Block", *arguments: Any) -> Array:
         key = (method.__name__, *arguments)
         if key not in self.memory:
             self.memory[key] = method(self, *arguments)
@@ -30,9 +30,11 @@ def _shared(method: Method) -> Method:
     return remembered  # type: ignore[return-value]
 
 
-class _Block:
-    def __init__(self, model: Model, events: Array) -> None:
-        self.model = model
+class Block:
+    """Leaves out the lineshapes of the resonances named in `held`."""
+
+    def __init__(self, model: Model, events: Array, held: Collection[str] = ()) -> None:
+        self.model, self.held = model, held
         self.daughters = np.ascontiguousarray(events.transpose(1, 2, 0), dtype=float)
         self.memory: dict[tuple[Any, ...], Array] = {}
 
@@ -72,7 +74,11 @@ class _Block:
     @_shared
     def resonance_factor(self, node: Node) -> Array:
         """Return all of a resonance that carries no Lorentz index."""
-        value = lineshapes.lineshape(self.model, node.name, node.wave, *self.masses_squared(node))
+        masses = self.masses_squared(node)
+        if node.name in self.held:
+            value = np.ones(len(masses[0]), dtype=complex)
+        else:
+            value = lineshapes.lineshape(self.model, node.name, node.wave, *masses)
         if node.wave:
             value *= self.barrier(node, self.model.barrier.radius)
         if node.spin == 0 and node.wave:
@@ -132,7 +138,7 @@ def part_amplitudes(model: Model, events: Array) -> Array:
     """Return (events, chains): each chain, symmetrised and times its coefficient."""
     values = np.zeros((len(model.chains), len(events)), dtype=complex)
     for rows in chunks(len(events), BLOCK):
-        block = _Block(model, events[rows])
+        block = Block(model, events[rows])
         for column, chain in enumerate(model.chains):
             for tree in chain.trees:
                 values[column, rows] += chain.coefficient * block.amplitude(tree)

@@ -1,6 +1,5 @@
 """Fitting the couplings: a search from many starts, then one careful fit of the best."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -49,7 +48,7 @@ def distinct_minima(values: list[float]) -> list[dict[str, float]]:
 
 def fit_from(likelihood: Likelihood, start: Array, reference: int, confirm: bool = False) -> Fit:
     """Descend from the couplings `start`, whose reference keeps its value."""
-    return _minimise(ReferenceCost(likelihood, start, reference), len(start), confirm)
+    return fit_cost(ReferenceCost(likelihood, start, reference), len(start), confirm)
 
 
 def fit_couplings(
@@ -62,16 +61,7 @@ def fit_couplings(
     return replace(fit, minima=distinct_minima([value for value, _ in ends]))
 
 
-def fit_lineshapes(
-    likelihood_at: Callable[[tuple[float, ...]], Likelihood], start: Array, fit: Fit, reference: int
-) -> Fit:
-    """Continue `fit` with lineshape parameters floating from `start`."""
-    fixed = ReferenceCost(likelihood_at(tuple(start)), fit.couplings, reference)
-    floating = _minimise(FloatingCost(fixed, likelihood_at, start), len(fit.couplings), True)
-    return replace(floating, minima=fit.minima)
-
-
-def _minimise(cost: ReferenceCost | FloatingCost, amplitudes: int, confirm: bool) -> Fit:
+def fit_cost(cost: ReferenceCost | FloatingCost, amplitudes: int, confirm: bool) -> Fit:
     minimum = newton(cost, np.zeros(cost.basis.shape[1]))
     problem = minimum.problem()
     if confirm and problem is None and len(minimum.x):
@@ -80,8 +70,7 @@ def _minimise(cost: ReferenceCost | FloatingCost, amplitudes: int, confirm: bool
     if problem is None:
         inverse = covariance = np.linalg.inv(minimum.hessian)
         if cost.likelihood.is_weighted:  # Langenbruch, Eur. Phys. J. C 82, 393 (2022)
-            scores = cost.scores(minimum.x) * cost.likelihood.weights()[:, None]
-            covariance = sandwich(inverse, scores.T @ scores)
+            covariance = sandwich(inverse, cost.gradient_variance(minimum.x))
     parameters = cost.parameters(minimum.x)
     return Fit(
         couplings=to_complex(parameters[: 2 * amplitudes]),

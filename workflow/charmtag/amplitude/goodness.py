@@ -8,11 +8,11 @@ import numpy as np
 from charmtag.amplitude.model import Model
 from charmtag.amplitude.samples import Sample
 from charmtag.amplitude.settings import Goodness, Zoom, positions
-from charmtag.amplitude.variables import Combination, all_combinations, masses
+from charmtag.amplitude.variables import Combination, all_combinations, masses, ordered, symmetrised
 from charmtag.arrays import Array, effective_size
 from charmtag.estimates import chi2_probability
 
-_BINS = 40
+_BINS, _DALITZ_BINS = 40, 30
 
 
 def goodness_of_fit(
@@ -59,6 +59,7 @@ class Comparison:
             np.concatenate([getattr(each, key) for each in samples])
             for key in ("data", "data_weights", "mc")
         )
+        self.data, self.mc = (ordered(own, model.daughter_names) for own in (self.data, self.mc))
         self.signal, self.background = np.hstack(
             [each.expectation(model, couplings) for each in samples]
         )
@@ -73,7 +74,7 @@ class Comparison:
 
     def goodness(self, settings: Goodness) -> dict[str, float]:
         data, mc = (masses(events, settings.positions) for events in (self.data, self.mc))
-        free = 2 * len(self.model.amplitudes) - 2
+        free = 2 * len(self.model.amplitudes) - 2 + len(self.model.free_parameters)
         return goodness_of_fit(data, self.weights, mc, self.total, settings.events_per_cell, free)
 
     def projections(self, zooms: Iterable[Zoom]) -> list[dict[str, Any]]:
@@ -90,10 +91,43 @@ class Comparison:
             for each, (low, high) in ranges
         ]
 
+    def _rank(self, position: int) -> int:
+        """Return 1 for the first of identical daughters, 2 for the second, and 0 for a lone one."""
+        names = self.model.daughter_names
+        return names[: position + 1].count(names[position]) * (names.count(names[position]) > 1)
+
+    def dalitz(self) -> dict[str, Any] | None:
+        """Return the Dalitz plot of a three-body decay, with each order of identical daughters."""
+        names = self.model.daughter_names
+        if len(names) != 3:
+            return None
+        shared = min((2, 1, 0), key=lambda k: names.count(names[k]))
+        pairs: list[Combination] = [(k, shared) for k in range(3) if k != shared]
+        data, mc = (
+            masses(np.concatenate(symmetrised(own, names)), pairs) ** 2
+            for own in (self.data, self.mc)
+        )
+        orders = len(data) // len(self.data)
+        expected, *edges = np.histogram2d(
+            mc[:, 0], mc[:, 1], bins=_DALITZ_BINS, weights=np.tile(self.total, orders)
+        )
+        observed = np.histogram2d(
+            data[:, 0], data[:, 1], bins=edges, weights=np.tile(self.weights, orders)
+        )[0]
+        axes = [[names[k] for k in pair] for pair in pairs]
+        return {
+            "daughters": axes,
+            "edges": edges,
+            "data": observed,
+            "fit": expected,
+            "entries_per_event": orders,
+        }
+
     def _projection(self, daughters: Combination, edges: Array) -> dict[str, Any]:
         data, mc = (masses(events, [daughters])[:, 0] for events in (self.data, self.mc))
         return {
             "daughters": [self.model.daughter_names[k] for k in daughters],
+            "ranks": [self._rank(k) for k in daughters],
             "edges": edges,
             "counts": np.histogram(data, edges, weights=self.weights)[0],
             "variances": np.histogram(data, edges, weights=self.weights**2)[0],

@@ -5,7 +5,9 @@
 
 import numpy as np
 
-from charmtag.amplitude.model import Model, Resonance
+from charmtag.amplitude.custom import evaluate_lineshape
+from charmtag.amplitude.model import Model
+from charmtag.amplitude.resonances import Resonance
 from charmtag.arrays import Array
 from charmtag.jit import kernel
 from charmtag.particles import species
@@ -105,13 +107,15 @@ def lineshape(model: Model, name: str, wave: int, s: Array, sa: Array, sb: Array
     mass, width = shape.mass or 0.0, shape.width or 0.0
     if shape.shape == "flat":
         return np.ones(len(s), dtype=complex)
+    if shape.function is not None:
+        return evaluate_lineshape(shape.function, s, sa, sb, wave, shape.values())
     if shape.shape == "flatte":
         return _flatte(model, shape, s, mass)
     if shape.shape == "constant_width":
         return _propagator(mass**2 - s, np.full(len(s), mass * width))
     if shape.shape == "lass":
         running = running_width(s, sa, sb, mass, width, 0, model.barrier.radius)
-        return _lass(dict(shape), s, _breakup(s, sa, sb), running)
+        return _lass(shape.values(), s, _breakup(s, sa, sb), running)
     running = running_width(s, sa, sb, mass, width, wave, model.barrier.radius)
     if shape.shape == "gounaris_sakurai":
         return _gounaris_sakurai(s, sa, sb, mass, width, running)

@@ -1,50 +1,20 @@
 """The model file: its schema and its checks."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import pydantic
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import Field, NonNegativeFloat
 
-from charmtag.amplitude.chains import Chain, Node, QuantumNumbers, resolve_chain
+from charmtag.amplitude.chains import Chain, Node, resolve_chain
+from charmtag.amplitude.resonances import Resonance, quantum_numbers
 from charmtag.descriptors import parse_chain, parse_decay
 from charmtag.documents import Document, Settings, load_settings
 from charmtag.errors import SettingError, checked_at, require_known, suggest
 from charmtag.particles import Species, species
-
-SHAPE_KEYS = {
-    "breit_wigner": ("mass", "width"),
-    "constant_width": ("mass", "width"),
-    "gounaris_sakurai": ("mass", "width"),
-    "flatte": ("mass", "channels"),
-    "lass": (
-        "mass",
-        "width",
-        "background_magnitude",
-        "background_phase",
-        "resonance_phase",
-        "scattering_length",
-        "effective_range",
-    ),
-    "flat": (),
-}
-
-
-def _spin_parity(text: Any) -> str:
-    if not re.fullmatch(r"[012][+-]", str(text)):
-        raise ValueError(f"'{text}' is no spin and parity; write it like 1-, with a spin up to 2")
-    return str(text)
-
-
-SpinParity = Annotated[str, pydantic.BeforeValidator(_spin_parity)]
-
-
-def _quantum_numbers(jp: str) -> QuantumNumbers:
-    return QuantumNumbers(int(jp[0]), int(f"{jp[1]}1"))
 
 
 class Barrier(Settings):
@@ -61,48 +31,26 @@ class OwnParticle(Settings):
     jp: Literal["0+", "0-"] | None = None
 
 
-class FlatteChannel(Settings):
-    daughters: tuple[str, str]
-    coupling: NonNegativeFloat  # GeV²
-
-
-class Resonance(Settings):
-    jp: SpinParity
-    shape: str = "breit_wigner"
-    mass: PositiveFloat | None = None
-    width: PositiveFloat | None = None
-    channels: list[FlatteChannel] | None = Field(None, min_length=1)
-    background_magnitude: float | None = None
-    background_phase: float | None = None
-    resonance_phase: float | None = None
-    scattering_length: float | None = None
-    effective_range: float | None = None
-
-    @pydantic.model_validator(mode="after")
-    def _has_the_keys_of_its_shape(self) -> Self:
-        require_known(("shape",), "shape", self.shape, SHAPE_KEYS)
-        wanted = SHAPE_KEYS[self.shape]
-        for key, value in self:
-            if key in wanted and value is None:
-                raise SettingError((key,), f"the shape {self.shape} needs this; add it")
-            if key not in ("jp", "shape", *wanted) and value is not None:
-                raise SettingError((key,), f"the shape {self.shape} does not use this; remove it")
-        return self
-
-
-class Amplitude(Settings):
-    """One coupling: a chain, or several with fixed coefficients."""
+class Wave(Settings):
+    """What one coupling multiplies: a chain, or several with fixed coefficients."""
 
     chain: str | None = None
     chains: dict[str, float] | None = Field(None, min_length=1)
+
+    @pydantic.model_validator(mode="after")
+    def _has_chains(self) -> Self:
+        if (self.chain is None) == (self.chains is None):
+            raise ValueError("give either chain or chains")
+        return self
+
+
+class Amplitude(Wave):
     magnitude: float | None = None
     fraction: float | None = Field(None, ge=0)
     phase: float
 
     @pydantic.model_validator(mode="after")
     def _is_unambiguous(self) -> Self:
-        if (self.chain is None) == (self.chains is None):
-            raise ValueError("give either chain or chains")
         if (self.magnitude is None) == (self.fraction is None):
             raise ValueError("give either magnitude or fraction")
         if self.fraction is not None and self.fraction > 2:
@@ -135,7 +83,7 @@ class Model(Document):
         own = self.particles.get(name)
         if own is None:
             return species(name)
-        parity = _quantum_numbers(own.jp).parity if own.jp else None
+        parity = quantum_numbers(own.jp).parity if own.jp else None
         return Species(name, own.mass, own.charge, parity=parity)
 
     @cached_property
@@ -172,7 +120,7 @@ class Model(Document):
                 f"the chain ends in {' '.join(descriptor.final_state())}, "
                 f"but the decay in {' '.join(wanted)}; make them agree"
             )
-        resonances = {name: _quantum_numbers(each.jp) for name, each in self.resonances.items()}
+        resonances = {name: quantum_numbers(each.jp) for name, each in self.resonances.items()}
         return resolve_chain(descriptor, self.daughters, resonances)
 
     @pydantic.model_validator(mode="after")
@@ -208,25 +156,47 @@ class Model(Document):
         if len(charges) == len(everyone) and charges[0] != sum(charges[1:]):
             raise ValueError("charge is not conserved; check the daughters' signs")
 
-    def parameter(self, name: str) -> float:
-        """Return a lineshape parameter named like `rho+.mass`."""
-        known = {
-            f"{resonance}.{key}": value
-            for resonance, shape in self.resonances.items()
-            if any(resonance in chain.resonances() for chain in self.chains)
-            for key, value in shape
-            if isinstance(value, float)
+    @property
+    def parameters(self) -> dict[str, float]:
+        """The lineshape parameters of the resonances in use, named like `rho+.mass`."""
+        used = set().union(*(chain.resonances() for chain in self.chains))
+        return {
+            f"{name}.{key}": value
+            for name, resonance in self.resonances.items()
+            if name in used
+            for key, value in resonance.values().items()
         }
-        if name not in known:
-            raise ValueError(f"no chain has the parameter '{name}'; {suggest(name, known)}")
-        return known[name]
 
-    def with_parameters(self, values: dict[str, float]) -> "Model":
+    @property
+    def free_parameters(self) -> dict[str, float]:
+        """The parameters that float, each with the width of its constraint, or infinity."""
+        free = {
+            f"{name}.{key}": own.constrained.get(key, float("inf"))
+            for name, own in self.resonances.items()
+            for key in (*own.floating, *own.constrained)
+        }
+        return {name: width for name, width in free.items() if name in self.parameters}
+
+    def _with_resonances(
+        self, changes: Iterable[tuple[str, Any]], change: Callable[..., Resonance]
+    ) -> "Model":
         resonances = dict(self.resonances)
-        for name, value in values.items():
+        for name, value in changes:
+            if name not in self.parameters:
+                raise ValueError(
+                    f"no chain has the parameter '{name}'; {suggest(name, self.parameters)}"
+                )
             resonance, key = name.rsplit(".", 1)
-            resonances[resonance] = resonances[resonance].model_copy(update={key: float(value)})
+            resonances[resonance] = change(resonances[resonance], key, value)
         return self.model_copy(update={"resonances": resonances})
+
+    def with_parameters(self, values: Mapping[str, float]) -> "Model":
+        return self._with_resonances(values.items(), Resonance.with_value)
+
+    def with_floating(self, names: Iterable[str]) -> "Model":
+        return self._with_resonances(
+            ((name, None) for name in names), lambda own, key, _: own.with_floating(key)
+        )
 
     def with_couplings(self, couplings: Iterable[tuple[float, float]]) -> "Model":
         """Return the model with each amplitude's (magnitude, phase) replaced."""
@@ -254,6 +224,29 @@ class Model(Document):
                     "consider shape: flatte"
                 )
         return list(found.values())
+
+
+class Candidates(Settings):
+    """Amplitudes that might be added to a model, with the resonances that it lacks."""
+
+    resonances: dict[str, Resonance] = {}
+    amplitudes: dict[str, Wave] = {}
+
+    def added_to(self, model: Model) -> Model:
+        """Return the model with every candidate, at a coupling of zero."""
+        tree = model.model_dump()
+        for key, own in self:
+            for name in own.keys() & tree[key].keys():
+                raise SettingError((key, name), "the model has this name; choose another")
+        tree["resonances"] |= self.resonances
+        tree["amplitudes"] |= {
+            name: dict(wave) | {"magnitude": 0, "phase": 0}
+            for name, wave in self.amplitudes.items()
+        }
+        try:
+            return Model.model_validate(tree)
+        except pydantic.ValidationError as error:
+            raise error.errors()[0]["ctx"]["error"] from None
 
 
 def _require_all(key: tuple[str, ...], members: list[str], known: list[str]) -> None:

@@ -1,24 +1,17 @@
 """From selected candidates to the samples of the amplitude fit."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from charmtag import kinematics
-from charmtag.amplitude.background import BackgroundDensity
 from charmtag.amplitude.evaluate import intensity
 from charmtag.amplitude.model import Model
 from charmtag.amplitude.overlaps import amplitude_overlaps, rate
 from charmtag.amplitude.screening import screen
-from charmtag.amplitude.settings import Background
-from charmtag.amplitude.variables import masses, symmetrised
 from charmtag.arrays import Array, Table, length
-from charmtag.errors import InputError
 from charmtag.formats.candidates import daughter_vectors
 from charmtag.particles import Species
-
-FEWEST_FOR_A_DENSITY = 5
 
 
 class Decays(NamedTuple):
@@ -55,25 +48,3 @@ def decays_from(
         return Decays(momenta, weights, table["energy"]), []
     usable, notes = screen(particles[0], particles[1:], momenta, source)
     return Decays(momenta[usable], weights[usable], table["energy"][usable]), notes
-
-
-def background_density(
-    settings: Background, names: list[str], background: Decays, flat: Decays
-) -> Callable[[Array], Array]:
-    """Return the density as a function of events, symmetric in identical daughters."""
-    if len(background.weights) < FEWEST_FOR_A_DENSITY:
-        raise InputError(
-            f"amplitude.background: the inclusive MC has {len(background.weights)} background "
-            f"candidates in the signal region, and a density needs {FEWEST_FOR_A_DENSITY}; add MC"
-        )
-
-    def variables(decays: Decays) -> tuple[Array, Array]:
-        orders = symmetrised(decays.momenta, names)
-        return masses(np.concatenate(orders), settings.positions), np.tile(
-            decays.weights, len(orders)
-        )
-
-    density = BackgroundDensity(*variables(background), *variables(flat), settings.bandwidth)
-    return lambda events: np.mean(
-        [density(masses(order, settings.positions)) for order in symmetrised(events, names)], axis=0
-    )

@@ -1,17 +1,33 @@
-"""Data events with the accepted MC that normalises them."""
+"""Data events with the accepted MC that normalises them, and their background."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from charmtag.amplitude.evaluate import BLOCK, amplitudes, intensity
-from charmtag.amplitude.fit import Fit
-from charmtag.amplitude.likelihood import FitSample, Likelihood, intensity_slopes, to_real
+from charmtag.amplitude.evaluate import amplitudes, intensity
+from charmtag.amplitude.likelihood import FitSample, Likelihood
 from charmtag.amplitude.model import Model
 from charmtag.amplitude.overlaps import amplitude_overlaps, part_overlaps
-from charmtag.arrays import Array, chunks
-from charmtag.minimiser import sandwich
+from charmtag.arrays import Array, evenly_resampled
+
+# With negative weights, the likelihood has no bound wherever the amplitude has a zero. So a
+# small flat component is added to the model and, as weighted MC events, to the data alike.
+FLOOR_SHARE, FLOOR_EVENTS = 0.05, 2000
+
+
+class FittedEvents(NamedTuple):
+    momenta: Array
+    weights: Array
+    purity: float
+    background: Array | float
+
+
+def with_floor(weights: Array) -> Array:
+    """Append the weights of FLOOR_EVENTS flat events."""
+    floor = weights.sum() * FLOOR_SHARE / (1 - FLOOR_SHARE)
+    return np.append(weights, np.full(FLOOR_EVENTS, floor / FLOOR_EVENTS))
 
 
 @dataclass(frozen=True)
@@ -20,6 +36,7 @@ class Sample:
 
     `mc_weights` turn the MC into accepted flat phase space; their scale is free.
     The background density, relative to that and of any scale, is given at each event.
+    If there are `control` events, the fit subtracts those instead of using the density.
     """
 
     data: Array
@@ -29,16 +46,31 @@ class Sample:
     purity: float
     data_background: Array
     mc_background: Array
+    control: Array = field(default_factory=lambda: np.empty(0))
+    control_weights: Array = field(default_factory=lambda: np.empty(0))
 
     @classmethod
     def pure(cls, data: Array, data_weights: Array, mc: Array, mc_weights: Array) -> "Sample":
         return cls(data, data_weights, mc, mc_weights, 1.0, np.ones(len(data)), np.ones(len(mc)))
 
+    def fitted_events(self) -> FittedEvents:
+        events, weights = self.data, self.data_weights
+        if len(self.control):
+            scale = (1 - self.purity) * weights.sum() / self.control_weights.sum()
+            events = np.concatenate([events, self.control])
+            weights = np.append(weights, -scale * self.control_weights)
+        elif self.purity < 1 or (weights >= 0).all():
+            mean = np.average(self.mc_background, weights=self.mc_weights)
+            return FittedEvents(events, weights, self.purity, self.data_background / mean)
+        floor = self.mc[evenly_resampled(self.mc_weights, FLOOR_EVENTS)]
+        return FittedEvents(
+            np.concatenate([events, floor]), with_floor(weights), 1 - FLOOR_SHARE, 1.0
+        )
+
     def for_fit(self, model: Model) -> FitSample:
         overlaps = amplitude_overlaps(model, part_overlaps(model, [(self.mc, self.mc_weights)]))
-        background = self.data_background / np.average(self.mc_background, weights=self.mc_weights)
-        values = amplitudes(model, self.data)
-        return FitSample(values, overlaps, self.data_weights, self.purity, background)
+        events, weights, purity, background = self.fitted_events()
+        return FitSample(amplitudes(model, events), overlaps, weights, purity, background)
 
     def expectation(self, model: Model, couplings: Array) -> tuple[Array, Array]:
         """Return the signal and the background events that each MC event stands for."""
@@ -53,18 +85,3 @@ class Sample:
 
 def likelihood_of(model: Model, samples: Sequence[Sample]) -> Likelihood:
     return Likelihood([sample.for_fit(model) for sample in samples])
-
-
-def mc_covariance(model: Model, samples: Sequence[Sample], fit: Fit) -> Array:
-    """Return the covariance of the couplings that the finite normalisation MC causes."""
-    z = to_real(fit.couplings)
-    variance = np.zeros((len(z), len(z)))
-    for sample in samples:
-        fitted = sample.for_fit(model)
-        rate, slope = fitted.rate_slope(z)
-        scale = (fitted.weights @ fitted.scores(z)[1]) / (rate * sample.mc_weights.sum())
-        for rows in chunks(len(sample.mc), BLOCK):
-            values, slopes = intensity_slopes(amplitudes(model, sample.mc[rows]), fit.couplings)
-            pulls = (slopes - values[:, None] * slope) * (scale * sample.mc_weights[rows, None])
-            variance += pulls.T @ pulls
-    return sandwich(fit.inverse_hessian, variance)

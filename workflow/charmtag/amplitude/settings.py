@@ -1,13 +1,14 @@
 """Settings of an analysis's amplitude fit. Daughters are numbered from 1, in the model's order."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 import pydantic
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from charmtag.amplitude.model import Model
+from charmtag.amplitude.model import Candidates, Model
 from charmtag.documents import Interval, Name, Settings
-from charmtag.errors import SettingError
+from charmtag.errors import SettingError, checked_at, require_known
+from charmtag.expressions import Formulated
 
 Daughters = Annotated[list[PositiveInt], Field(min_length=2)]
 
@@ -21,7 +22,25 @@ class Masses(Settings):
 
 
 class Background(Masses):
+    """The background events come from inclusive MC, or from the data's `sidebands`."""
+
+    method: Literal["density", "weights"] = "density"
+    sidebands: Formulated | None = None
     bandwidth: PositiveFloat = 1.0
+
+
+class BiasCorrection(Settings):
+    """Shift a result by its mean pull in a toy `study`, where that is so many errors from 0."""
+
+    study: str
+    threshold: NonNegativeFloat = 3.0
+
+
+class ModelBuilding(Settings):
+    candidates: Candidates = Candidates()
+    starts: NonNegativeInt = 5
+    threshold: PositiveFloat = 4.0
+    start: list[str] = []
 
 
 class Goodness(Masses):
@@ -41,6 +60,26 @@ class AmplitudeSettings(Settings):
     background: Background
     goodness: Goodness
     zooms: dict[Name, Zoom] = {}
+    intervals: list[str] = []
+    scans: list[str] = []
+    bias_correction: BiasCorrection | None = None
+    model_building: ModelBuilding = ModelBuilding()
+
+    @pydantic.model_validator(mode="after")
+    def _names_real_amplitudes(self) -> Self:
+        model, building = self.model, self.model_building
+        everything = checked_at(
+            ("model_building", "candidates"), building.candidates.added_to, model
+        )
+        for name in building.start:
+            require_known(("model_building", "start"), "amplitude", name, everything.amplitudes)
+        others = [name for name in model.amplitudes if name != model.reference]
+        free = [f"{kind}.{name}" for kind in ("magnitudes", "phases") for name in others]
+        free += [f"parameters.{name}" for name in model.free_parameters]
+        for key in ("intervals", "scans"):
+            for name in getattr(self, key):
+                require_known((key,), "free parameter", name, free)
+        return self
 
     @pydantic.model_validator(mode="after")
     def _names_real_daughters(self) -> Self:

@@ -1,16 +1,20 @@
-"""The amplitude stage's intermediate files."""
+"""The amplitude stage's files."""
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import yaml
 
 from charmtag.amplitude.fit import Fit
 from charmtag.amplitude.likelihood import to_complex, to_real
+from charmtag.amplitude.model import Model
+from charmtag.amplitude.result import Result
 from charmtag.amplitude.samples import Sample
 from charmtag.arrays import Array
 from charmtag.errors import FitError
-from charmtag.formats.results import read_json, read_tables, write_json, write_tables
+from charmtag.formats.results import read_json, read_tables, write_json, write_tables, write_text
 
 
 def write_samples(path: Path, samples: Mapping[str, Sample]) -> None:
@@ -18,8 +22,8 @@ def write_samples(path: Path, samples: Mapping[str, Sample]) -> None:
 
 
 def read_samples(path: Path) -> list[Sample]:
-    tables = read_tables(path).values()
-    return [Sample(**{**table, "purity": float(table["purity"])}) for table in tables]  # type: ignore[arg-type]
+    tables: Mapping[str, Any] = read_tables(path)
+    return [Sample(**table | {"purity": float(table["purity"])}) for table in tables.values()]
 
 
 def write_overlaps(path: Path, parts: Array) -> None:
@@ -30,13 +34,25 @@ def read_overlaps(path: Path) -> Array:
     return read_tables(path)["overlaps"]["parts"]
 
 
-def write_fit(path: Path, fit: Fit, mc_covariance: Array) -> None:
-    content = {"valid": fit.problem is None, **vars(fit), "couplings": to_real(fit.couplings)}
-    write_json(path, content | {"mc_covariance": mc_covariance})
+def write_model(path: Path, model: Model, heading: str) -> None:
+    content = {"format": model.format} | model.model_dump(mode="json", exclude_defaults=True)
+    write_text(path, f"# {heading}\n" + yaml.safe_dump(content, sort_keys=False))
 
 
-def read_valid_fit(path: Path) -> tuple[Fit, Array]:
-    """Return the fit, and the covariance that its normalisation MC adds."""
+def write_failure(path: Path, fit: Fit) -> None:
+    write_json(path, {"valid": False, "problem": fit.problem, "minima": fit.minima})
+
+
+def write_result(path: Path, result: Result) -> None:
+    fit = vars(result.fit) | {"couplings": to_real(result.fit.couplings)}
+    rest = {"mc_covariance": result.mc_covariance, "shape_slopes": result.shape_slopes}
+    stated = result.stated.model_dump(mode="json")
+    write_json(
+        path, {"valid": True, **fit, **rest, "parts": to_real(result.parts), "stated": stated}
+    )
+
+
+def read_result(path: Path) -> Result:
     content = read_json(path)
     if not content["valid"]:
         raise FitError(
@@ -48,6 +64,9 @@ def read_valid_fit(path: Path) -> tuple[Fit, Array]:
         inverse_hessian=np.array(content["inverse_hessian"]),
         nll=content["nll"],
         problem=None,
+        parameters=np.array(content["parameters"]),
         minima=content["minima"],
     )
-    return fit, np.array(content["mc_covariance"])
+    parts = to_complex(np.array(content["parts"]))
+    rest = (np.array(content[key]) for key in ("mc_covariance", "shape_slopes"))
+    return Result(Model.model_validate(content["stated"]), fit, parts, *rest)

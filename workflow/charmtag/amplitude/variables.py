@@ -27,3 +27,20 @@ def symmetrised(events: Array, names: list[str]) -> Array:
         if [names[position] for position in order] == names
     ]
     return np.stack([events[:, list(order)] for order in orders])
+
+
+def independent_combinations(daughters: int) -> list[Combination]:
+    """Return all pairs but the last, whose mass follows from the others."""
+    return [each for each in all_combinations(daughters) if len(each) == 2][:-1]
+
+
+def ordered(events: Array, names: list[str]) -> Array:
+    """Order identical daughters by their mass with the first daughter of another kind."""
+    result = events.copy()
+    for name in set(names):
+        same = [k for k, each in enumerate(names) if each == name]
+        others = [k for k, each in enumerate(names) if each != name]
+        if len(same) > 1 and others:
+            order = np.argsort(masses(events, [(k, others[0]) for k in same]), axis=1)
+            result[:, same] = np.take_along_axis(events[:, same], order[:, :, None], axis=1)
+    return result

@@ -33,9 +33,11 @@ def intensity(
     as_json: AsJson = False,
 ) -> None:
     """Print the squared total amplitude of each event."""
-    from charmtag.cli import commands, output
+    from charmtag import api
+    from charmtag.cli import output
 
-    output.show_numbers(commands.intensities(model, events, layout), as_json)
+    loaded = api.load_model(model)
+    output.show_numbers(api.intensity(loaded, api.read_events(loaded, events, layout)), as_json)
 
 
 @app.command(epilog="Example: charmtag fractions model.yaml")
@@ -46,9 +48,10 @@ def fractions(
     as_json: AsJson = False,
 ) -> None:
     """Print the share of the rate that each amplitude, group and part carries."""
-    from charmtag.cli import commands, output
+    from charmtag import api
+    from charmtag.cli import output
 
-    output.show(commands.fractions(model, events, seed), as_json)
+    output.show(api.fractions(api.load_model(model), events, seed), as_json)
 
 
 @app.command(
@@ -65,9 +68,13 @@ def generate(
     as_json: AsJson = False,
 ) -> None:
     """Write unweighted toy decays, with the parent at rest."""
-    from charmtag.cli import commands, output
+    from charmtag import api
+    from charmtag.cli import output
+    from charmtag.formats.event_files import check_suffix, write_events
 
-    output.show(commands.generate(model, events, seed, destination, flat), as_json)
+    check_suffix(destination)
+    write_events(destination, api.generate(api.load_model(model), events, seed, flat))
+    output.show({"data": "toy", "events": events, "output": str(destination)}, as_json)
 
 
 @app.command(epilog="Example: charmtag fit model.yaml --data data.root --norm flat_mc.root")
@@ -82,18 +89,52 @@ def fit(
         list[str] | None,
         typer.Option("--float", metavar="NAME", help="A lineshape parameter, like R12.mass."),
     ] = None,
+    background: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Events like the data's background.")
+    ] = None,
+    purity: Annotated[float, typer.Option(help="The data's share of signal.")] = 1.0,
+    subtract: Annotated[
+        bool, typer.Option("--subtract", help="Subtract the background, instead of its density.")
+    ] = False,
+    minos: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Asymmetric errors, as of phases.R12.")
+    ] = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the fitted model.")
+    ] = None,
     layout: LayoutFile = None,
     starts: Annotated[int, typer.Option(min=0, help="Random starts, besides the model's.")] = 50,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Fit the couplings. A fit that is not valid exits with status 1."""
-    from charmtag.cli import commands, output
+    from charmtag import api
+    from charmtag.cli import output
 
-    result = commands.fit(model, data, norm, floating or [], layout, starts, seed)
-    output.show(result, as_json)
-    if not result["valid"]:
-        raise FitError(f"the fit is not valid: {result['problem']}")
+    loaded = api.load_model(model)
+    events = [api.read_events(loaded, path, layout) for path in (data, norm)]
+    control = None if background is None else api.read_events(loaded, background, layout)
+    try:
+        result = api.fit(
+            loaded,
+            *events,
+            background=control,
+            purity=purity,
+            subtract=subtract,
+            floating=floating or [],
+            starts=starts,
+            seed=seed,
+        )
+    except FitError as error:
+        output.show({"valid": False, "problem": str(error)}, as_json)
+        raise
+    for name in minos or []:
+        interval = result.interval(name)
+        kind, own = name.split(".", 1)
+        result.summary[kind][own] |= interval
+    if save is not None:
+        api.save_model(result.model, save)
+    output.show(result.summary, as_json)
 
 
 @app.command(epilog="Example: charmtag toys model.yaml --events 3000 --toys 100 --seed 1")
@@ -105,9 +146,12 @@ def toys(
     as_json: AsJson = False,
 ) -> None:
     """Generate toys without a detector, fit each from the truth, and print the pulls."""
-    from charmtag.cli import commands, output
+    from charmtag import api
+    from charmtag.cli import output
+    from charmtag.toys.ideal import IdealToys
 
-    result = commands.toys(model, events, count, seed)
+    study = IdealToys(api.load_model(model), events, seed)
+    result = study.summarise(output.with_progress(study.pulls(count), count))
     output.show(result, as_json)
     if result["failed"] == count:
         raise FitError("every toy fit failed; look for amplitudes that are the same function")

@@ -1,11 +1,12 @@
 """Printing a command's result, as tables or as JSON."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from rich import box
 from rich.console import Console
+from rich.progress import track
 from rich.table import Table
 from rich.text import Text
 
@@ -14,6 +15,11 @@ from charmtag.formats.results import FORMAT, plain
 
 _IN_PERCENT = ("fractions", "parts")
 _MINIMA_SHOWN = 5
+
+
+def with_progress(items: Iterable[Array], total: int) -> Iterable[Array]:
+    console = Console(stderr=True)
+    return track(items, "", total, console=console, disable=not console.is_terminal)
 
 
 def show_numbers(values: Array, as_json: bool) -> None:

@@ -105,6 +105,10 @@ class Analysis(Document):
             )
         for name, spectrum in self.yields:
             checked_at(("yields", name), self._check_spectrum, name, spectrum)
+        if bias := self.amplitude.bias_correction:
+            require_known(
+                ("amplitude", "bias_correction", "study"), "toy study", bias.study, self.toys
+            )
         model = self.amplitude.model
         for name, process in self.branching.intermediate.items():
             key = ("branching", "intermediate", name, "fraction")
@@ -206,9 +210,9 @@ class Analysis(Document):
                 )
             if key in ("signal", "polynomial", "ARGUS"):
                 raise SettingError(("peaking", key), "another component has this name; rename it")
-        for key, axis in zip([(), ("second",)], spectrum.axes, strict=False):
+        for place, axis in zip([(), ("second",)], spectrum.axes, strict=False):
             if axis.window is not None:
-                checked_at((*key, "window"), self._check_window, axis, by_mode)
+                checked_at((*place, "window"), self._check_window, axis, by_mode)
 
     def _check_window(self, axis: Axis, by_mode: bool) -> None:
         require_known((), "cut", str(axis.window), self.cuts)

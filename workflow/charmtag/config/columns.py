@@ -60,6 +60,8 @@ def _later_uses(analysis: Analysis, sample: str) -> Iterator[Use]:
     count = len(analysis.amplitude.model.daughters)
     for vector in daughter_vectors(analysis.amplitude.momenta, count):
         yield Use(("amplitude", "momenta"), yields.purity.selection, vector)
+    if sample == DATA and (sidebands := analysis.amplitude.background.sidebands):
+        yield Use(("amplitude", "background", "sidebands"), yields.purity.selection, sidebands)
     if sample != SIGNAL_MC:
         return
     for selection in (yields.purity.selection, yields.double_tags.selection):

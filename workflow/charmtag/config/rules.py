@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shlex
 import sys
 from collections.abc import Callable, Sequence
@@ -10,6 +11,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from charmtag.amplitude.custom import source_of
 from charmtag.config.code_hash import PACKAGE
 from charmtag.formats.results import write_text
 
@@ -24,7 +26,10 @@ def settings(share: Callable[..., dict[str, Any]]) -> Callable[[Any], str]:
 
     def path_for(wildcards: Any) -> str:
         text = json.dumps(to_jsonable_python(share(**dict(wildcards.items()))))
-        path = _FOLDER / f"{hashlib.sha256(text.encode()).hexdigest()[:20]}.json"
+        digest = hashlib.sha256(text.encode())
+        for function in re.findall(r'"function": ("[^"]*")', text):  # a user's own lineshapes
+            digest.update(source_of(json.loads(function)).read_bytes())
+        path = _FOLDER / f"{digest.hexdigest()[:20]}.json"
         if not path.is_file():
             write_text(path, text)
         return str(path)

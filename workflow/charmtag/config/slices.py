@@ -211,20 +211,38 @@ class Slices:
         return {"model": chosen, "events": own.phase_space_events, "seed": self.seed}
 
     def fit_amplitudes(self, analysis: str) -> Slice:
-        return _fields(self.analyses[analysis].amplitude, "model", "starts") | {"seed": self.seed}
+        return _fields(
+            self.analyses[analysis].amplitude, "model", "starts", "phase_space_events"
+        ) | {"seed": self.seed}
 
     def amplitude_results(self, analysis: str) -> Slice:
-        own = _fields(self.analyses[analysis].amplitude, "model", "goodness", "zooms")
+        own = _fields(self.analyses[analysis].amplitude, "goodness", "zooms", "bias_correction")
         return own | {"truth": self.truth_model(analysis), "data": self._origin(analysis)}
 
-    def plot_projections(self, analysis: str) -> Slice:
+    def plot_amplitudes(self, analysis: str) -> Slice:
         return {}
+
+    def profiles(self, analysis: str) -> Slice:
+        own = _fields(self.analyses[analysis].amplitude, "intervals", "scans")
+        return own | {"data": self._origin(analysis)}
+
+    def build_model(self, analysis: str, task: str) -> Slice:
+        own = self.analyses[analysis].amplitude.model_building
+        used = {"significances": ["starts"], "candidates": ["candidates"]}.get(task, dict(own))
+        return {
+            "task": task,
+            "building": _fields(own, *used),
+            "seed": self.seed,
+            "data": self._origin(analysis),
+        }
+
+    def select_model(self, analysis: str) -> Slice:
+        return self.build_model(analysis, "stepwise")
 
     def toys(self, analysis: str, study: str, batch: str) -> Slice:
         own = self.analyses[analysis]
         settings = own.toys[study]
         return _fields(settings, "events", "random_start_toys", "random_starts") | {
-            "model": own.amplitude.model,
             "indices": list(settings.batches()[int(batch)]),
             "stream": f"{analysis}/{study}",
             "seed": self.seed,
@@ -242,7 +260,6 @@ class Slices:
             own, "branching", "published", "corrections", "energy_groups", "mode_ids"
         ) | {
             "name": analysis,
-            "model": own.amplitude.model,
             "single_tag_selection": own.yields.single_tags.selection,
             "counted": self._counted(analysis, own.yields.double_tags),
             "generated": truth.branching_fraction if truth else None,

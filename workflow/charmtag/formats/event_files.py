@@ -1,6 +1,5 @@
 """Files of decays for the commands: .npy, .dat and ROOT."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -15,16 +14,42 @@ from charmtag.formats.layout import Layout, recognise
 SUFFIXES = (".npy", ".dat", ".root")
 
 
-@dataclass(frozen=True)
 class Events:
-    """`momenta` is (events, daughters, 4), with conjugate decays already mirrored."""
+    """Decays as the model writes them: `momenta` is (events, daughters, 4), energy first."""
 
-    momenta: Array
-    weights: Array
-    generator_density: Array
+    def __init__(
+        self,
+        momenta: Array,
+        weights: Array | float = 1.0,
+        generator_density: Array | float = 1.0,
+        source: str = "events",
+    ) -> None:
+        self.momenta, self.source = np.asarray(momenta, dtype=float), source
+        try:
+            self.weights, self.generator_density = (
+                np.ones(self.momenta.shape[:1]) * own for own in (weights, generator_density)
+            )
+        except ValueError:
+            raise InputError(f"{source}: give one weight and one density for each event") from None
 
     def take(self, rows: Array) -> "Events":
-        return Events(self.momenta[rows], self.weights[rows], self.generator_density[rows])
+        return Events(
+            self.momenta[rows], self.weights[rows], self.generator_density[rows], self.source
+        )
+
+    def check(self, daughters: int) -> None:
+        if self.momenta.shape[1:] != (daughters, 4):
+            raise InputError(
+                f"{self.source}: has the shape {self.momenta.shape}; "
+                f"the model needs (events, {daughters}, 4)"
+            )
+        if not (np.isfinite(self.weights).all() and (self.generator_density > 0).all()):
+            raise InputError(
+                f"{self.source}: a weight is not finite or a generator density not positive; "
+                "check them, or remove those events"
+            )
+        if len(self.weights) and not self.weights.sum() > 0:
+            raise InputError(f"{self.source}: the weights' sum is not positive; check them")
 
 
 def check_suffix(path: Path) -> str:
@@ -39,11 +64,7 @@ def read_events(path: Path, masses: list[float], layout: Layout | None = None) -
     if suffix == ".root":
         return _read_root(path, masses, layout)
     momenta = _read_npy(path) if suffix == ".npy" else _read_dat(path, len(masses))
-    if momenta.shape[1:] != (len(masses), 4):
-        raise InputError(
-            f"{path}: has the shape {momenta.shape}; the model needs (events, {len(masses)}, 4)"
-        )
-    return Events(momenta, np.ones(len(momenta)), np.ones(len(momenta)))
+    return Events(momenta, source=str(path))
 
 
 def _read_npy(path: Path) -> Array:
@@ -100,7 +121,7 @@ def _read_root(path: Path, masses: list[float], layout: Layout | None) -> Events
             charge = layout.optional("charge", chunk)
             parts.append(part | {"p4": kinematics.mirror(layout.momenta(chunk, masses), charge)})
     table = concatenate(parts)
-    return Events(table["p4"], table["weight"], table["generator_density"])
+    return Events(table["p4"], table["weight"], table["generator_density"], str(path))
 
 
 def write_events(path: Path, momenta: Array) -> None:

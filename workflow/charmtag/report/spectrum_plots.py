@@ -80,7 +80,7 @@ def _draw(main: Axes, below: Axes, plot: Plot, label: str, points: str, smooth: 
     main.set(xlim=edges[[0, -1]], ylim=(0, 1.3 * weight * high.max()))
     main.set_ylabel(f"Candidates / {1000 * (edges[1] - edges[0]):.3g} MeV")
     # Beam-constrained masses peak on the right, under the usual place.
-    place = "center left" if np.argmax(total) > 0.6 * len(total) else "upper right"
+    place: Any = "center left" if np.argmax(total) > 0.6 * len(total) else "upper right"
     main.legend(loc=place if smooth else "best", handlelength=1.6, labelspacing=0.25)
     below.stairs(pulls(events, total / weight), edges, fill=True, color=GREY)
     below.axhline(0, color="black", lw=0.6)
@@ -146,5 +146,5 @@ def plot_projections(path: Path, projections: Sequence[Plot], origin: str) -> No
     points = _points("data", origin)
     with figure(path, *_size(len(projections)), f"Amplitude fit to {points}") as canvas:
         for index, plot in enumerate(projections):
-            label = f"$M({typeset(plot['daughters'])})$ (GeV)"
+            label = f"$M({typeset(plot['daughters'], plot['ranks'])})$ (GeV)"
             _draw(*_panel(canvas, index, len(projections)), plot, label, points, smooth=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -50,15 +51,16 @@ def figure(path: Path, width: float, height: float, title: str) -> Iterator[Figu
             canvas.savefig(scratch, dpi=100)
 
 
-def typeset(names: Iterable[str]) -> str:
-    """Return particle names as mathtext, without the dollars; a label stays plain."""
+def typeset(names: Iterable[str], ranks: Iterable[int] = ()) -> str:
+    """Return particle names as mathtext, without the dollars; a rank numbers identical ones."""
     symbols = []
     for name in names:
         try:
             symbols.append(species(name).latex.replace("(958)", ""))
         except ValueError:
             symbols.append(r"\mathrm{" + name.replace("_", r"\_") + "}")
-    return " ".join(symbols)
+    numbers = [f"({rank})" if rank else "" for rank in ranks]
+    return " ".join(own + number for own, number in zip_longest(symbols, numbers, fillvalue=""))
 
 
 def typeset_decay(text: str) -> str:

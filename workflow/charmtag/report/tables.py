@@ -47,12 +47,28 @@ def _compared(
             name,
             _estimate(own, scale, digits),
             _pair([own.get("mc_stat")], scale, digits),
+            f"{own['lower']:+.{digits + 1}f} {own['upper']:+.{digits + 1}f}"
+            if "lower" in own
+            else "",
+            _pair([own.get("uncorrected")], scale, digits),
             _pair([own.get("generated")], scale, digits),
             _pair(printed.get(name), scale, digits),
         )
         for name, own in ours.items()
     ]
-    return _table(title, ["", f"{label} ± stat", "MC error", "generated", "published"], rows)
+    return _table(
+        title,
+        [
+            "",
+            f"{label} ± stat",
+            "MC error",
+            "MINOS",
+            "before the bias correction",
+            "generated",
+            "published",
+        ],
+        rows,
+    )
 
 
 def _results(summary: Summary, label: str, paper: Published | None) -> Iterator[str]:
@@ -71,6 +87,8 @@ def _results(summary: Summary, label: str, paper: Published | None) -> Iterator[
     fractions = summary["fractions"] | summary["parts"]
     yield _compared("Fit fractions (%)", fractions, label, printed("fractions"), 100)
     yield _compared("Phases (rad)", summary["phases"], label, printed("phases"))
+    yield _compared("Magnitudes", summary["magnitudes"], label, {}, digits=3)
+    yield _compared("Lineshape parameters", summary["parameters"], label, {}, digits=4)
     yield _compared("Ratios of fractions", summary["ratios"], label, printed("ratios"))
     products = summary["product_branching_fractions"]
     theirs = summary.get("products_from_printed_inputs", {})
@@ -120,6 +138,32 @@ def _checks(summary: Summary) -> Iterator[str]:
         "random starts: same / lower / higher minimum",
     ]
     yield _table("Toy pulls, started at the truth", header, studies)
+
+
+def _model_building(summary: Summary) -> Iterator[str]:
+    titles = {
+        "significances": "Significance on removal",
+        "candidates": "Candidates, added one at a time",
+    }
+    for key, title in titles.items():
+        rows = [
+            (name, "", "a combination of the model's amplitudes")
+            if "redundant" in own
+            else (name, f"{own['delta_nll']:.1f}", f"{own['significance']:.1f}")
+            for name, own in summary[key].items()
+        ]
+        yield _table(title, ["", "ΔNLL", "σ"], rows)
+    names, matrix = summary["interference"].values()
+    lines = [
+        [
+            f"{i + 1} {name}",
+            *(f"{100 * term:.1f}" if j >= i else "" for j, term in enumerate(matrix[i])),
+        ]
+        for i, name in enumerate(names)
+    ]
+    yield _table(
+        "Fractions and interference (%)", ["", *(str(k + 1) for k in range(len(names)))], lines
+    )
 
 
 def _tags(summary: Summary, label: str, paper: Published | None) -> Iterator[str]:
@@ -196,5 +240,6 @@ def tables(
         )
     if paper:
         opening.append(f"Published values are from {paper.reference}. Errors are statistical.\n")
-    sections = [*_results(summary, label, paper), *_checks(summary), *_tags(summary, label, paper)]
+    sections = [*_results(summary, label, paper), *_checks(summary), *_model_building(summary)]
+    sections += _tags(summary, label, paper)
     return "\n".join(filter(None, [*opening, *sections, *_cut_flows(flows)]))

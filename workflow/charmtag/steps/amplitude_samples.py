@@ -1,6 +1,9 @@
-"""Gather each energy group's data, normalisation MC, purity and background density."""
+"""Gather each energy group's data, normalisation MC, purity and background."""
 
-from charmtag.amplitude.preparation import Decays, background_density, decays_from
+from dataclasses import replace
+
+from charmtag.amplitude.background import density_between
+from charmtag.amplitude.preparation import Decays, decays_from
 from charmtag.amplitude.samples import Sample
 from charmtag.amplitude.settings import Background
 from charmtag.amplitude.stored import write_samples
@@ -8,7 +11,7 @@ from charmtag.arrays import Array, Table, take
 from charmtag.descriptors import parse_decay
 from charmtag.errors import InputError, warn
 from charmtag.expressions import parse
-from charmtag.formats.candidates import SAMPLES
+from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SAMPLES, SIGNAL_MC
 from charmtag.formats.results import read_tables
 from charmtag.particles import species
 from charmtag.selection.corrections import corrected_weights
@@ -18,14 +21,13 @@ from charmtag.subsets import Counted, passing
 from charmtag.yields.results import valid_fits
 
 
-def run(job: Job) -> None:
-    purities = {fit["group"]: fit["purity"]["value"] for fit in valid_fits(job.input("purity"))}
+def _decays(job: Job, settings: Background) -> tuple[Decays, Decays, Decays]:
+    """Return the data, the accepted flat MC, and the events that stand for the background."""
     decay, counted = parse_decay(job["decay"]), job.parsed("counted", Counted)
     particles = [species(name) for name in (decay.parent, *decay.daughters)]
-    data_table, inclusive, signal = (
-        counted.in_signal_region(read_tables(job.input(key), counted.selection)[counted.selection])
-        for key in SAMPLES
-    )
+    tables = {
+        key: read_tables(job.input(key), counted.selection)[counted.selection] for key in SAMPLES
+    }
 
     def decays(table: Table, weights: Array, sample: str) -> Decays:
         found, notes = decays_from(
@@ -35,31 +37,42 @@ def run(job: Job) -> None:
             warn(f"{note}; they are left out")
         return found
 
+    data, inclusive, signal = (counted.in_signal_region(tables[key]) for key in SAMPLES)
     signal = passing(signal, counted.signal)
     weights = corrected_weights(signal, job.parsed("corrections", dict[str, Correction]))
-    flat = decays(signal, weights / signal["generator_density"], "signal_mc")
-    data = decays(data_table, data_table["weight"], "data")
-    inclusive = take(inclusive, ~parse(counted.signal).passes(inclusive))
-    background = decays(inclusive, inclusive["weight"], "inclusive_mc")
-    density = background_density(
-        job.parsed("background", Background), list(decay.daughters), background, flat
+    control, source = take(inclusive, ~parse(counted.signal).passes(inclusive)), INCLUSIVE_MC
+    if settings.sidebands is not None:
+        control, source = passing(tables[DATA], settings.sidebands), "the sidebands"
+    return (
+        decays(data, data["weight"], DATA),
+        decays(signal, weights / signal["generator_density"], SIGNAL_MC),
+        decays(control, control["weight"], source),
     )
+
+
+def run(job: Job) -> None:
+    purities = {fit["group"]: fit["purity"]["value"] for fit in valid_fits(job.input("purity"))}
+    settings, names = (
+        job.parsed("background", Background),
+        list(parse_decay(job["decay"]).daughters),
+    )
+    data, flat, control = _decays(job, settings)
+    density = density_between(control[:2], flat[:2], settings.positions, names, settings.bandwidth)
     samples = {}
     for group, energies in job["energy_groups"].items():
-        own, mc = data.at(energies), flat.at(energies)
-        if not (len(own.weights) and len(mc.weights)):
+        own, mc, subtracted = (each.at(energies) for each in (data, flat, control))
+        needed = [own, mc, subtracted] if settings.method == "weights" else [own, mc]
+        if not all(len(each.weights) for each in needed):
             raise InputError(
-                f"energy_groups.{group}: no data or no signal MC in the signal region; "
-                "merge it with another"
+                f"energy_groups.{group}: it has no data, no signal MC or no background to "
+                "subtract; merge it with another"
             )
         purity = min(max(purities[group], 0.0), 1.0)
         samples[group] = Sample(
-            own.momenta,
-            own.weights,
-            mc.momenta,
-            mc.weights,
-            purity,
-            density(own.momenta),
-            density(mc.momenta),
+            *own[:2], *mc[:2], purity, density(own.momenta), density(mc.momenta)
         )
+        if settings.method == "weights":
+            samples[group] = replace(
+                samples[group], control=subtracted.momenta, control_weights=subtracted.weights
+            )
     write_samples(job.outputs["samples"], samples)

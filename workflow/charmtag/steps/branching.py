@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from charmtag.amplitude.model import Model
 from charmtag.amplitude.preparation import model_density
-from charmtag.amplitude.stored import read_overlaps, read_valid_fit
+from charmtag.amplitude.stored import read_result
 from charmtag.arrays import Table
 from charmtag.branching import double_tag
 from charmtag.branching.double_tag import Tag
@@ -26,10 +25,8 @@ from charmtag.yields.results import valid_fits
 def _weighted_signal(job: Job, counted: Counted, selected: Table) -> Table:
     """Return the signal MC that the double-tag yield counts, with its weights to the fit."""
     table = passing(counted.in_windows(selected), counted.signal)
-    couplings = read_valid_fit(job.input("fit"))[0].couplings
-    density = model_density(
-        job.parsed("model", Model), couplings, read_overlaps(job.input("overlaps")), table
-    )
+    result = read_result(job.input("fit"))
+    density = model_density(result.model, result.fit.couplings, result.parts, table)
     if not np.isfinite(density).all():
         raise InputError(
             "signal_mc: some true momenta are no decay of the model; check their mapping"

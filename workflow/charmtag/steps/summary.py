@@ -9,7 +9,13 @@ from charmtag.yields.results import valid_fits
 
 def run(job: Job) -> None:
     branching, amplitudes = read_json(job.input("branching")), read_json(job.input("amplitudes"))
-    del amplitudes["projections"]
+    del amplitudes["projections"], amplitudes["dalitz"]
+    for profiles in map(read_json, job.inputs["profiles"]):
+        for key, interval in profiles["intervals"].items():
+            kind, name = key.split(".", 1)
+            amplitudes[kind][name] |= interval
+    for path in job.inputs["building"]:
+        amplitudes |= read_json(path)
     summary = {
         "analysis": job["name"],
         **branching,

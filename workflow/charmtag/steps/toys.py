@@ -1,11 +1,12 @@
-"""Draw and fit a batch of toys, with the fitted model as their truth."""
+"""Draw and fit a batch of toys, with the fitted model as their truth and its lineshapes fixed."""
 
 import numpy as np
 
 from charmtag.amplitude.couplings import reference_index
-from charmtag.amplitude.model import Model
-from charmtag.amplitude.observables import Observables
-from charmtag.amplitude.stored import read_overlaps, read_samples, read_valid_fit
+from charmtag.amplitude.fit import fit_from
+from charmtag.amplitude.result import mc_covariance
+from charmtag.amplitude.samples import likelihood_of
+from charmtag.amplitude.stored import read_result, read_samples
 from charmtag.formats.results import write_tables
 from charmtag.seeds import stream
 from charmtag.steps.job import Job
@@ -14,13 +15,17 @@ from charmtag.toys.resampled import Population
 
 
 def run(job: Job) -> None:
-    fit, mc_covariance = read_valid_fit(job.input("fit"))
-    model, samples = job.parsed("model", Model), read_samples(job.input("samples"))
+    result, samples = read_result(job.input("fit")), read_samples(job.input("samples"))
+    model, truth, reference = result.model, result.fit.couplings, reference_index(result.model)
     size = sum(float(sample.data_weights.sum()) for sample in samples)
     scale = (job["events"] or size) / size
-    observables = Observables(model, read_overlaps(job.input("overlaps")))
-    fitter = ToyFitter(observables, fit.couplings, reference_index(model), mc_covariance / scale)
-    populations = [Population(model, fit.couplings, sample) for sample in samples]
+    from_mc = result.mc_covariance
+    if len(result.fit.parameters):
+        from_mc = mc_covariance(
+            model, samples, fit_from(likelihood_of(model, samples), truth, reference)
+        )
+    fitter = ToyFitter(result.observables, truth, reference, from_mc / scale)
+    populations = [Population(model, truth, sample) for sample in samples]
     results = []
     for index in job["indices"]:
         rng = stream(job["seed"], job["stream"], index)

@@ -1,6 +1,7 @@
 """Toys without detector or background, generated afresh from a model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from charmtag.amplitude.overlaps import PHASE_SPACE_EVENTS, amplitude_overlaps, 
 from charmtag.arrays import Array
 from charmtag.seeds import stream
 from charmtag.toys.fitter import ToyFitter
+from charmtag.toys.summary import summarise_pulls
 
 # All toys share one normalisation sample, whose error shifts their pulls alike:
 # by about 0.06 at this many MC events for each toy event.
@@ -36,3 +38,12 @@ class IdealToys:
             yield self.fitter.fit([FitSample(values, self.overlaps, np.ones(self.events))], 0, rng)[
                 0
             ]
+
+    def summarise(self, rows: Iterable[Array]) -> dict[str, Any]:
+        pulls = np.array([*rows])
+        return {
+            "data": "toy",
+            "start": "truth",
+            "failed": int(np.isnan(pulls).any(axis=1).sum()),
+            "pulls": summarise_pulls(self.fitter.names, pulls),
+        }

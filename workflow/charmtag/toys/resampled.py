@@ -3,7 +3,8 @@
 The selected MC is the parent population. Each toy draws from it, independently, both
 its data and a normalisation sample of its own, so the pulls contain the statistical
 error of the normalisation. That sample has as many MC events for each data event as
-the analysis has.
+the analysis has. Where the analysis subtracts its background, so does each toy, with
+control events of its own.
 """
 
 import numpy as np
@@ -11,8 +12,12 @@ import numpy as np
 from charmtag.amplitude.evaluate import amplitudes
 from charmtag.amplitude.likelihood import FitSample
 from charmtag.amplitude.model import Model
-from charmtag.amplitude.samples import Sample
-from charmtag.arrays import Array
+from charmtag.amplitude.samples import FLOOR_EVENTS, FLOOR_SHARE, Sample, with_floor
+from charmtag.arrays import Array, effective_size
+
+
+def _drawn(weights: Array, count: int, rng: np.random.Generator) -> Array:
+    return np.repeat(np.arange(len(weights)), rng.multinomial(count, weights / weights.sum()))
 
 
 class Population:
@@ -27,9 +32,16 @@ class Population:
         """Return a toy `scale` times as large as the data."""
         sample = self.sample
         size = round(scale * sample.data_weights.sum())
-        counts = rng.multinomial(size, self.expected / self.expected.sum())
-        rows = np.repeat(np.arange(len(counts)), counts)
-        weights = sample.mc_weights * rng.poisson(scale, len(counts))
-        overlaps = (self.amplitudes.conj().T * weights) @ self.amplitudes / weights.sum()
-        background = sample.mc_background[rows] / np.average(sample.mc_background, weights=weights)
-        return FitSample(self.amplitudes[rows], overlaps, np.ones(size), sample.purity, background)
+        rows = _drawn(self.expected, size, rng)
+        flat = sample.mc_weights * rng.poisson(scale, len(sample.mc))
+        overlaps = (self.amplitudes.conj().T * flat) @ self.amplitudes / flat.sum()
+        if not len(sample.control):
+            background = sample.mc_background[rows] / np.average(sample.mc_background, weights=flat)
+            return FitSample(
+                self.amplitudes[rows], overlaps, np.ones(size), sample.purity, background
+            )
+        count = max(round(scale * effective_size(sample.control_weights)), 1)
+        control = _drawn(sample.mc_weights * sample.mc_background, count, rng)
+        weights = np.append(np.ones(size), np.full(count, (sample.purity - 1) * size / count))
+        rows = np.concatenate([rows, control, _drawn(flat, FLOOR_EVENTS, rng)])
+        return FitSample(self.amplitudes[rows], overlaps, with_floor(weights), 1 - FLOOR_SHARE)

@@ -1,11 +1,13 @@
 """Summing up the pulls of many toys."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from charmtag.arrays import Array
+from charmtag.errors import FitError
+from charmtag.estimates import Estimate
 from charmtag.minimiser import SAME_MINIMUM
 
 
@@ -32,3 +34,18 @@ def summarise_random_starts(excess: Array) -> dict[str, int]:
         "lower": int(np.sum(checked < -SAME_MINIMUM)),
         "higher": int(np.sum(checked > SAME_MINIMUM)),
     }
+
+
+def correct_biases(
+    quoted: dict[str, dict[str, Estimate]], pulls: Mapping[str, Any], threshold: float
+) -> None:
+    """Subtract mean pull × error wherever that mean is `threshold` of its own errors from 0."""
+    for key, pull in pulls.items():
+        kind, name = key.split(".", 1)
+        fitted = pull["toys"] - pull["failed"]
+        if fitted < 2:
+            raise FitError("the bias correction's toy fits all failed; check the model")
+        if abs(pull["mean"]) > threshold * pull["width"] / np.sqrt(fitted):
+            own = quoted[kind][name]
+            own["uncorrected"] = own["value"]
+            own["value"] -= pull["mean"] * np.hypot(own["stat"], own["mc_stat"])

@@ -27,7 +27,7 @@ def measure(
     """Fit the sample `fitted`, with shapes from the MC among `samples` in the signal region."""
     endpoint, beyond = settings.argus_endpoint or np.inf, 0
     for axis in settings.axes:
-        beyond += np.count_nonzero(parse(axis.variable)(samples[fitted]) > endpoint)
+        beyond += int(np.sum(parse(axis.variable)(samples[fitted]) > endpoint))
         samples = {key: inside(own, axis.variable, axis.range) for key, own in samples.items()}
     cuts = [region.keep for region in settings.regions.values()] or ["true"]
     central = {key: passing(own, cuts[0]) for key, own in samples.items()}

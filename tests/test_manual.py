@@ -1,0 +1,62 @@
+"""The manual's examples, run as they are printed."""
+
+import json
+import re
+import shlex
+import subprocess
+import sys
+
+import charmtag
+from charmtag.kinematics import wrap
+from helpers import ROOT
+
+
+def block(page, language):
+    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[1]
+
+
+def test_a_new_decay_is_typed_in_and_fitted(tmp_path):
+    (tmp_path / "d0.yaml").write_text(block("new-model.md", "yaml"))
+    printed = [
+        subprocess.run(
+            [sys.executable, "-m", *shlex.split(line), "--json"],
+            cwd=tmp_path,
+            capture_output=True,
+            check=True,
+        ).stdout
+        for line in block("new-model.md", "sh").splitlines()
+    ]
+    model, result = charmtag.load_model(tmp_path / "d0.yaml"), json.loads(printed[2])
+    truth = {
+        "phases": {
+            name: own.phase for name, own in model.amplitudes.items() if name != model.reference
+        }
+    }
+    truth["parameters"] = {
+        name: model.parameters[name] for name in ("K*.mass", "K*.width", "K1.mass")
+    }
+
+    for kind, values in truth.items():
+        for name, value in values.items():
+            assert (
+                abs(wrap(result[kind][name]["value"] - value))
+                < 3.5 * result[kind][name]["stat"]
+                < 0.7
+            )
+    assert result["phases"]["K1_pi"]["lower"] < 0 < result["phases"]["K1_pi"]["upper"]
+    assert len(charmtag.read_events(model, tmp_path / "again.root").momenta) == 3000
+
+
+def test_the_python_example_runs(tmp_path):
+    (tmp_path / "config").symlink_to(ROOT / "config")
+    subprocess.run([sys.executable, "-c", block("python.md", "python")], cwd=tmp_path, check=True)
+
+    assert list(charmtag.load_model(tmp_path / "selected.yaml").amplitudes) == ["Kst", "KpiS"]
+
+
+def test_every_public_name_is_documented():
+    text = (ROOT / "docs/python.md").read_text()
+
+    assert [
+        name for name in charmtag.__all__ if f"`{name}" not in text or not getattr(charmtag, name)
+    ] == []

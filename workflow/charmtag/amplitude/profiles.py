@@ -1,0 +1,85 @@
+"""MINOS intervals and profile-likelihood scans, of magnitudes, phases and lineshape parameters."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from iminuit import Minuit
+
+from charmtag.amplitude.costs import FloatingCost, ReferenceCost
+from charmtag.amplitude.couplings import reference_index
+from charmtag.amplitude.floating import floating_cost
+from charmtag.amplitude.likelihood import to_real
+from charmtag.amplitude.observables import propagate
+from charmtag.amplitude.result import Result
+from charmtag.amplitude.samples import Sample, likelihood_of
+from charmtag.arrays import Array
+from charmtag.errors import FitError, InputError, suggest
+
+_SCAN_POINTS, _SCAN_ERRORS = 21, 3.0
+
+
+class Profiler:
+    """Parameters are named like phases.phi_rho_P and parameters.rho+.mass.
+
+    With weights, the NLL is rescaled for each parameter so that its curvature gives that
+    parameter's corrected error.
+    """
+
+    def __init__(self, result: Result, samples: Sequence[Sample]) -> None:
+        fit, model = result.fit, result.stated
+        reference, count = reference_index(model), len(fit.couplings)
+        cost: ReferenceCost | FloatingCost = (
+            floating_cost(model, samples, fit.couplings, reference, fit.parameters)
+            if len(fit.parameters)
+            else ReferenceCost(likelihood_of(model, samples), fit.couplings, reference)
+        )
+        inverse = np.linalg.pinv(cost.basis)
+
+        def nll(polar: Array) -> float:
+            couplings = polar[:count] * np.exp(1j * polar[count : 2 * count])
+            moved = np.concatenate([to_real(couplings), polar[2 * count :]]) - cost.origin
+            return cost.value(inverse @ moved) - fit.nll
+
+        self.names = [".".join(key) for key in result.observables.keys[: 2 * count]]
+        self.names += [f"parameters.{name}" for name in model.free_parameters]
+        slopes = np.vstack([result.slopes[: 2 * count], np.eye(len(cost.origin))[2 * count :]])
+        self.errors, self.curvature_errors = (
+            propagate(slopes, own) for own in (fit.covariance, fit.inverse_hessian)
+        )
+        self.best = np.concatenate([np.abs(fit.couplings), np.angle(fit.couplings), fit.parameters])
+        self.nll, self.fixed = nll, [reference, reference + count]
+
+    def _at_minimum(self, name: str) -> tuple[Minuit, int]:
+        free = [each for k, each in enumerate(self.names) if k not in self.fixed]
+        if name not in free:
+            raise InputError(f"'{name}' is no free parameter; {suggest(name, free)}")
+        index = self.names.index(name)
+        scale = (self.curvature_errors[index] / self.errors[index]) ** 2
+        minuit = Minuit(lambda polar: scale * self.nll(polar), self.best)
+        minuit.errordef, minuit.errors, minuit.strategy = Minuit.LIKELIHOOD, self.errors + 1e-9, 0
+        minuit.fixed[self.fixed] = True
+        minuit.migrad().hesse()
+        if not minuit.valid:
+            raise FitError(f"{name}: Minuit finds no valid minimum to profile from")
+        return minuit, index
+
+    def interval(self, name: str) -> dict[str, float]:
+        """Return how far below and above the best value the profile NLL has risen by 1/2."""
+        minuit, index = self._at_minimum(name)
+        found = minuit.minos(index).merrors[0]
+        if not found.is_valid:
+            raise FitError(f"{name}: MINOS finds no interval; look at its scan")
+        shift = minuit.values[index] - self.best[index]
+        return {"lower": found.lower + shift, "upper": found.upper + shift}
+
+    def scan(self, name: str) -> dict[str, Any]:
+        """Return the rise of the profile NLL within three errors; NaN where a fit fails."""
+        minuit, index = self._at_minimum(name)
+        grid = self.best[index] + self.errors[index] * np.linspace(
+            -_SCAN_ERRORS, _SCAN_ERRORS, _SCAN_POINTS
+        )
+        grid = grid[grid > 0] if name.startswith("magnitudes.") else grid
+        values, rise, valid = minuit.mnprofile(index, grid=grid)
+        best = {"value": self.best[index], "stat": self.errors[index]}
+        return best | {"values": values, "delta_nll": np.where(valid, rise, np.nan)}

@@ -1,0 +1,163 @@
+"""A whole fit of a model, and all that is quoted from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from charmtag.amplitude.couplings import reference_index, stated_couplings, with_couplings
+from charmtag.amplitude.evaluate import BLOCK, amplitudes, intensity
+from charmtag.amplitude.fit import Fit, fit_cost, fit_couplings
+from charmtag.amplitude.floating import floating_cost
+from charmtag.amplitude.likelihood import intensity_slopes, to_real
+from charmtag.amplitude.model import Model
+from charmtag.amplitude.observables import Observables, Quoted, propagate
+from charmtag.amplitude.overlaps import (
+    amplitude_overlaps,
+    part_overlaps,
+    phase_space_batches,
+    phase_space_overlaps,
+    rate,
+)
+from charmtag.amplitude.samples import Sample, likelihood_of
+from charmtag.arrays import Array, chunks
+from charmtag.minimiser import jacobian, sandwich
+
+_SLOPE_EVENTS = 200_000
+
+
+@dataclass(frozen=True)
+class Result:
+    """A valid fit of the model `stated`.
+
+    `parts` are the phase-space overlaps at the fitted lineshapes, and `shape_slopes` the
+    derivatives of the observables in the lineshape parameters.
+    """
+
+    stated: Model
+    fit: Fit
+    parts: Array
+    mc_covariance: Array
+    shape_slopes: Array
+
+    @cached_property
+    def model(self) -> Model:
+        return with_couplings(_at_parameters(self.stated, self.fit.parameters), self.fit.couplings)
+
+    @cached_property
+    def observables(self) -> Observables:
+        return Observables(self.model, self.parts)
+
+    @cached_property
+    def slopes(self) -> Array:
+        """The derivatives of the observables in all fitted parameters."""
+        return np.hstack([self.observables.jacobian(self.fit.couplings), self.shape_slopes])
+
+    def quoted(self) -> Quoted:
+        covariances = {"stat": self.fit.covariance, "mc_stat": self.mc_covariance}
+        errors = {key: propagate(self.slopes, own) for key, own in covariances.items()}
+        quoted = self.observables.quote(
+            {"value": self.observables.values(self.fit.couplings)} | errors
+        )
+        first = 2 * len(self.fit.couplings)
+        quoted["parameters"] = {
+            name: {"value": float(self.fit.parameters[k])}
+            | {key: float(np.sqrt(own[first + k, first + k])) for key, own in covariances.items()}
+            for k, name in enumerate(self.stated.free_parameters)
+        }
+        return quoted
+
+    def interference(self) -> dict[str, Any]:
+        """Return the fractions on the diagonal and each pair's term above it; they add up to 1."""
+        couplings, overlaps = self.fit.couplings, amplitude_overlaps(self.model, self.parts)
+        terms = (np.outer(couplings.conj(), couplings) * overlaps).real / rate(couplings, overlaps)
+        return {"names": list(self.model.amplitudes), "matrix": np.triu(terms) + np.triu(terms, 1)}
+
+    def correlations(self) -> dict[str, Any]:
+        """Return the correlation matrix of the magnitudes, phases and lineshape parameters."""
+        first = 2 * len(self.fit.couplings)
+        free = np.flatnonzero(~self.observables.is_fixed[:first])
+        names = [".".join(self.observables.keys[k]) for k in free]
+        names += [f"parameters.{name}" for name in self.stated.free_parameters]
+        slopes = np.vstack([self.slopes[free], np.eye(len(self.fit.covariance))[first:]])
+        covariance = slopes @ self.fit.covariance @ slopes.T
+        errors = np.sqrt(covariance.diagonal())
+        return {"names": names, "matrix": covariance / np.outer(errors, errors)}
+
+
+def _at_parameters(model: Model, values: Array) -> Model:
+    return model.with_parameters(dict(zip(model.free_parameters, values, strict=True)))
+
+
+def fit_model(
+    model: Model, samples: Sequence[Sample], parts: Array, starts: int, rng: np.random.Generator
+) -> Fit:
+    """Search the couplings at the stated lineshapes, then release the free lineshape parameters."""
+    reference = reference_index(model)
+    stated = stated_couplings(model, parts)
+    fit = fit_couplings(likelihood_of(model, samples), stated, reference, starts, rng)
+    if not model.free_parameters:
+        return fit
+    start = np.array([model.parameters[name] for name in model.free_parameters])
+    cost = floating_cost(model, samples, fit.couplings, reference, start)
+    floated = replace(fit_cost(cost, len(stated), confirm=True), minima=fit.minima)
+    for name, value in zip(model.free_parameters, floated.parameters, strict=True):
+        if name.endswith((".mass", ".width", ".coupling1", ".coupling2")) and not value > 0:
+            return replace(
+                floated, problem=f"{name} went to {value:.3g}; constrain it, or start nearer"
+            )
+    return floated
+
+
+def result_of(
+    stated: Model, samples: Sequence[Sample], fit: Fit, parts: Array, events: int, seed: int
+) -> Result:
+    """Complete a valid fit. `parts` are of the stated lineshapes; `events` integrate others."""
+    slopes = np.empty((len(Observables(stated, parts).keys), 0))
+    if stated.free_parameters:
+        parts = phase_space_overlaps(_at_parameters(stated, fit.parameters), events, seed)
+        batches = list(phase_space_batches(stated, _SLOPE_EVENTS, seed))
+
+        def observed(values: Array) -> Array:
+            moved = _at_parameters(stated, values)
+            return Observables(moved, part_overlaps(moved, batches)).values(fit.couplings)
+
+        slopes = jacobian(observed, fit.parameters, _steps(fit))
+    return Result(stated, fit, parts, mc_covariance(stated, samples, fit), slopes)
+
+
+def _steps(fit: Fit) -> Array:
+    return 0.1 * np.sqrt(fit.covariance.diagonal()[2 * len(fit.couplings) :])
+
+
+def mc_covariance(stated: Model, samples: Sequence[Sample], fit: Fit) -> Array:
+    """Return the covariance that the finite normalisation MC causes.
+
+    The NLL's gradient holds the signal events times ∇N/N, and N is a sum over MC events.
+    """
+    model = _at_parameters(stated, fit.parameters) if len(fit.parameters) else stated
+
+    def with_slopes(events: Array) -> Array:
+        """Return each event's intensity, followed by its gradient."""
+        columns = list(intensity_slopes(amplitudes(model, events), fit.couplings))
+        if len(fit.parameters):
+
+            def moved(values: Array) -> Array:
+                return intensity(_at_parameters(stated, values), fit.couplings, events)
+
+            columns.append(jacobian(moved, fit.parameters, _steps(fit)))
+        return np.column_stack(columns)
+
+    variance = np.zeros_like(fit.inverse_hessian)
+    for sample in samples:
+        sums, squares = np.zeros(len(variance) + 1), np.zeros((len(variance) + 1,) * 2)
+        for rows in chunks(len(sample.mc), BLOCK):
+            terms = with_slopes(sample.mc[rows]) * sample.mc_weights[rows, None]
+            sums, squares = sums + terms.sum(axis=0), squares + terms.T @ terms
+        fitted = sample.for_fit(model)
+        signal = fitted.weights @ fitted.scores(to_real(fit.couplings))[1]
+        response = signal / sums[0] * np.column_stack([-sums[1:] / sums[0], np.eye(len(variance))])
+        variance += response @ squares @ response.T
+    return sandwich(fit.inverse_hessian, variance)

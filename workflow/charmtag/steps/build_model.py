@@ -1,0 +1,28 @@
+"""One task of model building: significances, the scan of candidates, or stepwise selection."""
+
+from typing import Any
+
+from charmtag.amplitude.building import ModelBuilder
+from charmtag.amplitude.settings import ModelBuilding
+from charmtag.amplitude.stored import read_result, read_samples, write_model
+from charmtag.formats.results import write_json
+from charmtag.seeds import stream
+from charmtag.steps.job import Job
+
+
+def run(job: Job) -> None:
+    settings, task = job.parsed("building", ModelBuilding), job["task"]
+    model, samples = read_result(job.input("fit")).model, read_samples(job.input("samples"))
+    builder = ModelBuilder(
+        model, settings.candidates, samples, settings.starts, stream(job["seed"], task)
+    )
+    found: Any
+    if task == "stepwise":
+        selected, steps = builder.stepwise(
+            settings.start or list(model.amplitudes), settings.threshold
+        )
+        write_model(job.outputs["model"], selected, f"Selected stepwise on {job['data']} data.")
+        found = {"steps": steps, "selected": list(selected.amplitudes)}
+    else:
+        found = builder.significances() if task == "significances" else builder.scan()
+    write_json(job.outputs["table"], {"data": job["data"], task: found})
