@@ -1,4 +1,4 @@
-# The whole workflow in about a minute: few events, a raised signal, four tags, two energies.
+# The whole workflow in miniature: few events, raised signals, some of the tags, two energies.
 datasets:
   ds:
     luminosities: {4.178: 220, 4.189: null, 4.199: null, 4.209: null, 4.219: null, 4.226: 200}
@@ -8,12 +8,15 @@ datasets:
         scale: 1.0
     decays:
       ds_kkpipi0: {branching_fraction: 0.3}
+      ds_kskpipi: {branching_fraction: 0.3}
     inclusive_mc_size: 0.8
     events_per_job: 200000
+  psi3770:
+    luminosities: {3.773: 2500}
+    decays:
+      dp_kskspi: {branching_fraction: 0.25}
 
 analyses:
-  ds_kskpipi: null
-  dp_kskspi: null
   ds_kkpipi0:
     tags: [ks_k, k_k_pi, pi_eta, k_pi_pi]
     energy_groups: {"4189-4219": null}
@@ -22,3 +25,23 @@ analyses:
     toys:
       tenfold: {toys: 24, toys_per_job: 12}
       paper_size: null
+  ds_kskpipi:
+    tags: [k_k_pi, ks_km_pi_pi, pi_pi_pi]
+    energy_groups: {"4178": [4.178, 4.226], "4189-4219": null, "4226": null}
+    signal_mc: {events: 100000}
+    amplitude:
+      starts: 5
+      phase_space_events: 200000
+      background: {method: weights, sidebands: abs(sig_mass - 1.968) > 0.025}
+      model_building: null
+    toys: {tenfold: null, data_size: {toys: 30, random_start_toys: 0}}
+  dp_kskspi:
+    tags: [k_pi_pi, ks_pi_pi0, ks_pi_pi_pi]
+    signal_mc: {events: 60000}
+    amplitude:
+      model: {resonances: {K*+: {floating: [mass, width]}}}
+      phase_space_events: 200000
+      intervals: [parameters.K*+.mass]
+      scans: [phases.KpiS]
+      model_building: {threshold: 4}
+    toys: {tenfold: null, paper_size: {toys: 20, random_start_toys: 2}}

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import vector
 
+import charmtag
 from charmtag import kinematics
 from charmtag.amplitude.couplings import stated_couplings
 from charmtag.amplitude.evaluate import amplitudes, intensity
@@ -57,6 +58,21 @@ def test_the_printed_table_gives_the_printed_groups_and_parts():
     np.testing.assert_allclose(
         couplings, stated_couplings(reference_model("ds_kkpipi0")), rtol=0.01
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "total", "groups", "parts"),
+    [("ds_kskpipi", 111.4, [40.7], [2.2, 2.2]), ("dp_kskspi", 102.2, [], [])],
+)
+def test_the_other_printed_tables(name, total, groups, parts):
+    model = load_model(ROOT / f"config/models/{name}.yaml")
+    found = charmtag.fractions(model)
+
+    assert 100 * found["sum"] == pytest.approx(total, abs=0.3)
+    assert [100 * found["fractions"][key]["value"] for key in model.groups] == pytest.approx(
+        groups, abs=0.15
+    )
+    assert [100 * own["value"] for own in found["parts"].values()] == pytest.approx(parts, abs=0.03)
 
 
 def test_constructive_interference_lowers_a_fraction():

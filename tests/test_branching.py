@@ -5,6 +5,7 @@ from charmtag.branching.double_tag import (
     Tag,
     branching_fraction,
     from_printed_inputs,
+    printed_products,
     printed_tags,
     signal_efficiency,
 )
@@ -54,3 +55,26 @@ def test_an_efficiency_has_a_binomial_error(weight):
     found = efficiency(400 * weight, 20 * weight, 1000 * weight, {"weight": np.full(400, weight)})
 
     assert found == pytest.approx((0.4, np.sqrt(0.4 * 0.6 / 1000)))
+
+
+def test_the_printed_sideband_yields_give_the_printed_result(project):
+    analysis = project.analyses["dp_kskspi"]
+    results = from_printed_inputs("total", analysis.published, analysis.branching)
+
+    assert results["total"]["value"] == pytest.approx(2.975e-3, abs=1e-6)
+    assert results["total"]["stat"] == pytest.approx(0.09e-3, abs=0.01e-3)
+    assert results["Kst"]["value"] == pytest.approx(2.975e-3 * 0.978 * 3, rel=1e-3)
+
+
+def test_a_printed_total_gives_its_components_but_is_no_result(project):
+    analysis = project.analyses["ds_kskpipi"]
+    results = from_printed_inputs("total", analysis.published, analysis.branching)
+    products = [
+        1000 * own["value"]
+        for own in printed_products(analysis.published, analysis.branching).values()
+    ]
+    table_6 = [5.01, 1.10, 0.65, 5.93, 0.73, 1.06, 1.57, 0.32, 0.32, 0.72, 3.44, 0.33, 1.58]
+
+    assert list(results) == ["Kst_Kst"]
+    assert results["Kst_Kst"]["value"] == pytest.approx(0.0533, abs=1e-4)
+    assert products == pytest.approx(table_6, abs=0.01)

@@ -169,10 +169,10 @@ def test_forced_events_hold_a_signal_a_tag_and_a_normalised_density(
     )
     for charge in (1, -1):
         tags = {tree_key(tag.with_charge(charge)) for tag in channels.tags.values()}
-        assert set(record.decay_keys(charge)[charges == charge]) == {
+        assert set(record.decay_keys[charge][charges == charge]) == {
             tree_key(channels.signal.with_charge(charge))
         }
-        assert set(record.decay_keys(-charge)[charges == charge]) == tags
+        assert set(record.decay_keys[-charge][charges == charge]) == tags
 
 
 def test_tracks_have_the_published_resolution_and_know_their_errors(dataset, rng):

@@ -69,6 +69,36 @@ def test_the_generated_values_come_back(summary):
     assert all(0.9 < purity["value"] < 0.995 for purity in summary["purities"].values())
 
 
+@pytest.mark.parametrize("name", ["ds_kskpipi", "dp_kskspi"])
+def test_the_other_analyses_recover_what_was_generated(toy, name):
+    own = read_json(toy / "results" / name / "summary.json")
+    total = own["branching_fractions"][name]
+
+    assert total["stat"] < 0.06 * total["value"]
+    assert len(own["closure"]) == 3
+    assert all(test["probability"] > 0.001 for test in own["closure"].values()), own["closure"]
+    assert all(pull["failed"] == 0 for pull in own["pulls"].values())
+
+
+def test_the_dalitz_analysis_floats_profiles_and_builds_its_model(toy):
+    folder = toy / "results/dp_kskspi"
+    snakemake(toy, "results/dp_kskspi/model_building/stepwise.json")
+    own = read_json(folder / "summary.json")
+    mass = own["parameters"]["K*+.mass"]
+
+    assert abs(mass["value"] - mass["generated"]) < 3.3 * mass["stat"]
+    assert [-mass["lower"], mass["upper"]] == pytest.approx([mass["stat"]] * 2, rel=0.1)
+    assert load_model(folder / "fitted_model.yaml").parameters["K*+.mass"] == mass["value"]
+    assert list(load_model(folder / "model_building/selected_model.yaml").amplitudes) == [
+        "Kst",
+        "KpiS",
+    ]
+    assert len(own["candidates"]) == 5
+    assert {"dalitz.png", "scans.png"} < {
+        path.name for path in (folder / "plots/amplitude").iterdir()
+    }
+
+
 def test_the_summary_has_the_promised_keys(summary):
     assert summary["from_printed_inputs"]["ds_kkpipi0"]["value"] == pytest.approx(0.0542, abs=5e-5)
     assert {"value", "stat", "generated"} <= set(summary["fractions"]["phi_rho"])
@@ -152,7 +182,7 @@ def numbers(tree, path=()):
 
 
 def test_boss_ntuples_give_the_numbers_of_the_candidates_they_hold(ntuples, summary):
-    done = snakemake(ntuples, configs=[BOSS])
+    done = snakemake(ntuples, "ds_kkpipi0", configs=[BOSS])
     imported = read_json(ntuples / RESULTS / "summary.json")
     expected = {
         key: value

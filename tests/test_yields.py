@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
+from charmtag.arrays import concatenate
 from charmtag.errors import FitError
 from charmtag.formats.results import write_json
-from charmtag.shapes import Grid, Template
+from charmtag.shapes import Grid, Template, argus
 from charmtag.yields.measure import measure
 from charmtag.yields.results import valid_fits
 from charmtag.yields.settings import SpectrumSettings
@@ -80,7 +82,7 @@ def fit(data, mc, window=None, **changes):
         "polynomial": 1,
     }
     return measure(
-        SpectrumSettings(**given | changes), {"data": data, "inclusive_mc": mc}, "data", window
+        SpectrumSettings(**given | changes), {"data": data, "inclusive_mc": mc}, "data", [window]
     )
 
 
@@ -161,3 +163,104 @@ def test_failures_are_named_and_give_no_numbers(rng, tmp_path):
         FitError, match=r"3 of 3 fits failed \(far: .*empty: there are no candidates"
     ):
         valid_fits(tmp_path / "fits.json")
+
+
+def argus_events(rng, count, slope):
+    x = rng.uniform(1.8365, 1.8865, 4 * count)
+    u = 1 - (x / 1.8865) ** 2
+    height = x * np.sqrt(u) * np.exp(slope * u)
+    return x[rng.random(len(x)) * height.max() < height][:count]
+
+
+AT_THRESHOLD = {"range": [1.8365, 1.8865], "polynomial": None, "argus_endpoint": 1.8865}
+
+
+@pytest.mark.parametrize("slope", [-5, 0, 5])
+def test_argus_is_normalised_for_any_slope_and_strays_are_reported(slope, rng):
+    grid = Grid(1.8365, 1.8865)
+    reference = stats.argus(np.sqrt(10), scale=1.8865).pdf(grid.centres)  # its χ²/2 is −slope
+    data = table(
+        signal=rng.normal(1.8697, 0.0015, 3000),
+        other=argus_events(rng, 30_000, slope),
+        stray=np.array([1.887]),
+    )
+    result = fit(data, table(true_tag=rng.normal(1.8697, 0.0015, 50_000)), bins=100, **AT_THRESHOLD)
+
+    np.testing.assert_allclose(argus(grid.centres, 1.8865, -5), reference / reference.sum())
+    assert result["yield"]["value"] == pytest.approx(3000, abs=3.3 * result["yield"]["stat"])
+    assert sum(result["components"].values()) == pytest.approx(33_000, abs=5)
+    assert result["beyond_endpoint"] == 1
+
+
+def test_a_second_gaussian_takes_up_a_wider_part(rng):
+    widths = np.where(rng.random(50_000) < 0.2, 0.003, 0.0015)
+    data = table(signal=rng.normal(1.8697, widths), other=argus_events(rng, 20_000, -5))
+    mc = table(true_tag=rng.normal(1.8697, 0.0015, 200_000))
+    single, double = (fit(data, mc, bins=200, gaussians=n, **AT_THRESHOLD) for n in (1, 2))
+
+    assert double["gaussians"] == 2
+    assert double["yield"]["value"] == pytest.approx(50_000, abs=3.3 * double["yield"]["stat"])
+    assert single["yield"]["value"] < 50_000 - 5 * single["yield"]["stat"]
+
+
+def both_sides(rng, signal, background, in_sideband=False):
+    """Pairs of M_BC: signal, and as many of each of the four backgrounds."""
+    beam = rng.normal(1.8697, 0.0012, signal + background)
+    x, y = beam + rng.normal(0, 0.0006, (2, len(beam)))
+    ridge, across = argus_events(rng, background, 0), rng.normal(0, 0.001, background)
+    wrong = [argus_events(rng, background, -5) for _ in range(4)]
+    m = np.concatenate([x, wrong[0], ridge + across, wrong[1]])
+    m2 = np.concatenate([y[:signal], wrong[2], y[signal:], ridge - across, wrong[3]])
+    flags = {"true_tag": np.arange(len(m)) < signal, "sideband": np.full(len(m), in_sideband)}
+    return {"m": m, "m2": m2, "weight": np.ones(len(m))} | flags
+
+
+def fit_plane(data, mc, **changes):
+    given = {
+        "selection": "s",
+        "variable": "m",
+        "signal": {"sample": "signal_mc", "keep": "true_tag"},
+    }
+    second = {"variable": "m2", "range": AT_THRESHOLD["range"]}
+    settings = SpectrumSettings(**given | AT_THRESHOLD | changes, second=second)
+    return measure(settings, {"data": data, "signal_mc": mc}, "data", [None, None])
+
+
+def test_the_2d_fit_tells_its_components_apart(rng):
+    result = fit_plane(both_sides(rng, 3000, 1000), both_sides(rng, 200_000, 1))
+    expected = {"signal": 3000, "BG-I": 2000, "BG-II": 1000, "BG-III": 1000}
+
+    assert result["components"] == pytest.approx(expected, abs=100)
+    assert np.sqrt(3000) < result["yield"]["stat"] < 1.2 * np.sqrt(3000)
+
+
+def test_sidebands_take_out_what_peaks_in_them_and_may_be_empty(rng):
+    data = concatenate(
+        [both_sides(rng, 1000 + 200, 50), both_sides(rng, 400, 30, in_sideband=True)]
+    )
+    regions = {
+        "centre": {"keep": "!sideband", "factor": 1},
+        "side": {"keep": "sideband", "factor": -0.5},
+        "corner": {"keep": "false", "factor": 0.25},
+    }
+    result = fit_plane(data, both_sides(rng, 100_000, 1), regions=regions)
+
+    assert result["yield"]["value"] == pytest.approx(1000, abs=20)
+    assert result["yield"]["stat"] == pytest.approx(np.sqrt(1200 + 400 / 4), rel=0.05)
+    assert result["purity"]["value"] == pytest.approx(1000 / 1400, abs=0.02)
+    assert result["regions"]["corner"]["yield"]["value"] < 0.01
+
+
+def test_a_look_alike_in_two_dimensions_takes_its_share_from_mc(rng):
+    mc = both_sides(rng, 100_000, 1)
+    mc["look_alike"] = rng.random(len(mc["m"])) < 0.2
+    peak = {
+        "sample": "signal_mc",
+        "keep": "look_alike",
+        "size": "relative",
+        "relative_to": "!look_alike",
+    }
+    signal = fit_plane(both_sides(rng, 1250, 10), mc, peaking={"twin": peak})["yield"]
+
+    assert signal["value"] == pytest.approx(1000, abs=10)
+    assert signal["mc_stat"] == pytest.approx(1250 * np.sqrt(0.2 * 0.8 / 100_000), rel=0.05)

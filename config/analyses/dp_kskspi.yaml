@@ -90,6 +90,13 @@ yields:
     signal: {sample: inclusive_mc, keep: tag_matched}
     gaussians: 2
     argus_endpoint: 1.8865
+    peaking:
+      # The signal has the tracks of this tag. That matters once its branching fraction is raised.
+      signal_as_tag:
+        keep: tag_decay == decay("D- -> K_S0 K_S0 pi-")
+        modes: [ks_pi_pi_pi]
+        size: relative
+        relative_to: tag_matched
   double_tags: &both_sides
     selection: double_tags
     variable: tag_mbc
@@ -113,7 +120,12 @@ yields:
       sideband_2:
         keep: abs(sig_ks_mass - 0.497611) > 0.020 && abs(sig_ks2_mass - 0.497611) > 0.020
         factor: 0.25
-  purity: *both_sides
+    peaking:
+      signal_as_tag:
+        keep: sig_matched && tag_decay == decay("D- -> K_S0 K_S0 pi-")
+        size: relative
+        relative_to: sig_matched && tag_generated
+  purity: {<<: *both_sides, peaking: {}}
 
 amplitude:
   model: {from: ../models/dp_kskspi.yaml}

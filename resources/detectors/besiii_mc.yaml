@@ -11,13 +11,13 @@ tracking:
   half_efficiency_pt: 0.072
   turn_on_width: 0.018
   decay_radius: 27
-  production_radius: 17
+  production_radius: 17.5
   curvature_resolution: 0.003
   scattering_resolution: 0.004
   angle_resolution: 0.002
   angle_scattering: 0.002
-  position_resolution: 0.06
-  position_scattering: 0.015
+  position_resolution: 0.03
+  position_scattering: 0.007
   tail_share: 0.15
   tail_factor: 2.5
 identification:
@@ -32,7 +32,7 @@ calorimeter:
   barrel: [0, 0.83]
   end_cap: [0.85, 0.93]
   threshold: 0.02
-  efficiency: 0.98
+  efficiency: 0.97
   stochastic_resolution: 0.025
   noise: 0.001
   end_cap_factor: 2.0
@@ -41,9 +41,9 @@ calorimeter:
   angle_resolution: 0.007
 fake_showers:
   noise_per_event: 2.0
-  noise_energy: 0.02
+  noise_energy: 0.03
   noise_times: [-400, 1400]
-  per_charged_hadron: 0.5
+  per_charged_hadron: 0.7
   per_neutral_hadron: 1.0
   hadron_energy: 0.07
   hadron_angle: 0.25

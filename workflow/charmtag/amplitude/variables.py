@@ -31,7 +31,8 @@ def symmetrised(events: Array, names: list[str]) -> Array:
 
 def independent_combinations(daughters: int) -> list[Combination]:
     """Return all pairs but the last, whose mass follows from the others."""
-    return [each for each in all_combinations(daughters) if len(each) == 2][:-1]
+    pairs: list[Combination] = list(combinations(range(daughters), 2))
+    return pairs[:-1]
 
 
 def ordered(events: Array, names: list[str]) -> Array:

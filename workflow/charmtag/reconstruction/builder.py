@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cache, cached_property, partial, reduce
 
 import numpy as np
 
@@ -44,12 +44,13 @@ class Particles:
     def take(self, rows: Array) -> "Particles":
         return replace(self, columns=take(self.columns, rows))
 
+    @cached_property
     def daughters(self) -> list["Particles"]:
-        """Return the daughters, row by row."""
+        """The daughters, row by row."""
         return [each.take(self["links"][:, k]) for k, each in enumerate(self.lists)]
 
     def descendants(self) -> Iterator["Particles"]:
-        for daughter in self.daughters():
+        for daughter in self.daughters:
             yield daughter
             yield from daughter.descendants()
 
@@ -76,7 +77,12 @@ def _variables(objects: Collection) -> Table:
     px, py, pz = (objects.columns[axis].astype(float) for axis in ("px", "py", "pz"))
     p = np.sqrt(px**2 + py**2 + pz**2)
     derived = {"p": p, "energy": p, "pt": np.sqrt(px**2 + py**2), "cos_theta": pz / p}
-    return objects.columns | derived
+    position = np.arange(len(p)) - objects.starts[objects.event]
+    return objects.columns | derived | {"position": position}
+
+
+def _passing(table: Table, cut: str) -> Array:
+    return parse(cut).passes(table)
 
 
 class Builder:
@@ -85,6 +91,7 @@ class Builder:
     def __init__(self, raw: RawEvents, settings: Reconstruction, record: Record | None) -> None:
         self.raw, self.settings, self.record = raw, settings, record
         self._tracks, self._showers = _variables(raw.track), _variables(raw.shower)
+        self._passing_tracks = cache(partial(_passing, self._tracks))
         self._built: dict[tuple[DecayTree, str | None], Particles] = {}
 
     def particles(self, tree: DecayTree, track_cut: str | None = None) -> Particles:
@@ -118,13 +125,12 @@ class Builder:
         if own.charge:
             usual = self.settings.kaons if tree.name.startswith("K") else self.settings.pions
             objects, table, first_bit, most = self.raw.track, self._tracks, 0, _MOST_TRACKS
-            good = (table["charge"] == own.charge) & parse(track_cut or usual).passes(table)
+            good = (table["charge"] == own.charge) & self._passing_tracks(track_cut or usual)
         else:
             objects, table = self.raw.shower, self._showers
             first_bit, most = _MOST_TRACKS, _MOST_SHOWERS
             good = parse(self.settings.photons).passes(table)
-        position = np.arange(len(good)) - objects.starts[objects.event]
-        rows = np.flatnonzero(good & (position < most))
+        rows = np.flatnonzero(good & (table["position"] < most))
 
         def stacked(*names: str) -> Array:
             return np.stack([table[name][rows] for name in names], axis=1, dtype=float)
@@ -132,7 +138,7 @@ class Builder:
         columns = {
             "event": objects.event[rows],
             "p4": kinematics.on_shell(stacked("px", "py", "pz"), own.mass),
-            "mask": np.uint64(1) << (first_bit + position[rows]).astype(np.uint64),
+            "mask": np.uint64(1) << (first_bit + table["position"][rows]).astype(np.uint64),
             "errors": stacked("sigma_along", "sigma_across"),
             "row": rows,
         }
@@ -151,9 +157,7 @@ class Builder:
             found.columns["cos_theta"] = np.abs(kinematics.cos_theta(p4)).min(axis=1)
             found = found.take(np.isfinite(found["chi2"]))
         elif settings.fit == "vertex":
-            first, second = (
-                take(self.raw.track.columns, each["row"]) for each in found.daughters()
-            )
+            first, second = (take(self.raw.track.columns, each["row"]) for each in found.daughters)
             found.columns["chi2"], found.columns["flight"] = fit_vertex(first, second)
         return (
             found

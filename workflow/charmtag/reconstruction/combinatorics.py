@@ -21,36 +21,43 @@ def combine(
     `twins[k]` is an earlier position that takes from the same list as k, or −1.
     """
     bases = offsets(np.array([len(each) for each in events]))
-    count = 1 + max((int(each[-1]) for each in events if len(each)), default=0)
-    starts = np.stack([offsets(np.bincount(each, minlength=count)) for each in events])
-    rows = _combine(
-        starts + bases[:-1, None],
-        np.concatenate(p4),
-        np.concatenate(masks),
-        np.array(twins),
-        *window,
-    )
-    return rows - bases[:-1]
+    joined = (np.concatenate(each) for each in (events, p4, masks))
+    return _combine(bases, *joined, np.array(twins), *window) - bases[:-1]
+
+
+@kernel
+def _next_shared_event(bases: Array, events: Array, starts: Array, stops: Array) -> bool:
+    """Move each list's range of rows on to the next event that all lists have."""
+    event, agreed, k = -1, 0, 0
+    while agreed < len(starts):
+        while stops[k] < bases[k + 1] and events[stops[k]] < event:
+            stops[k] += 1
+        if stops[k] == bases[k + 1]:
+            return False
+        agreed = agreed + 1 if events[stops[k]] == event else 1
+        event, k = events[stops[k]], k + 1 if k + 1 < len(starts) else 0
+    for k in range(len(starts)):
+        starts[k] = stops[k]
+        while stops[k] < bases[k + 1] and events[stops[k]] == event:
+            stops[k] += 1
+    return True
 
 
 @kernel
 def _combine(
-    starts: Array, p4: Array, masks: Array, twins: Array, low: float, high: float
+    bases: Array, events: Array, p4: Array, masks: Array, twins: Array, low: float, high: float
 ) -> Array:
-    depth = len(starts)
+    depth = len(twins)
     found = [np.int64(0) for _ in range(0)]
     chosen, used = np.empty(depth, dtype=np.int64), np.zeros(depth + 1, dtype=np.uint64)
     sums = np.zeros((depth + 1, 4))
-    for event in range(starts.shape[1] - 1):
-        level = 0
-        for k in range(depth):
-            if starts[k, event] == starts[k, event + 1]:
-                level = -1
-        chosen[0] = starts[0, event] - 1
+    starts, stops = bases[:-1].copy(), bases[:-1].copy()
+    while _next_shared_event(bases, events, starts, stops):
+        level, chosen[0] = 0, starts[0] - 1
         while level >= 0:
             chosen[level] += 1
             row = chosen[level]
-            if row >= starts[level, event + 1]:
+            if row >= stops[level]:
                 level -= 1
                 continue
             if used[level] & masks[row]:
@@ -68,6 +75,6 @@ def _combine(
             used[level + 1] = used[level] | masks[row]
             level += 1
             twin = twins[level]
-            after = chosen[twin] - starts[twin, event] if twin >= 0 else -1
-            chosen[level] = starts[level, event] + after
+            after = chosen[twin] - starts[twin] if twin >= 0 else -1
+            chosen[level] = starts[level] + after
     return np.array(found).reshape(-1, depth)

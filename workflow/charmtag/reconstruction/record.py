@@ -31,6 +31,7 @@ class Record:
         self.keys = record_keys(self.ids, self.mothers)
         self.daughter_counts = np.bincount(self.mothers[self.mothers >= 0], minlength=len(self.ids))
         self.mesons = {charm: self._mesons(charm) for charm in (1, -1)}
+        self.decay_keys = {charm: self.keys[own] for charm, own in self.mesons.items()}
         self.codes = {charm: self._codes(charm) for charm in (1, -1)}
 
     def number(self, event: Array, position: Array) -> Array:
@@ -47,9 +48,6 @@ class Record:
         terms, mesons = _units(charm)[self.ids], self.mesons[charm]
         sums = np.bincount(self.mothers + 1, weights=terms, minlength=len(terms))[mesons + 1]
         return np.where(mesons >= 0, terms[mesons] + sums, 0).astype(np.int64)
-
-    def decay_keys(self, charm: int) -> Array:
-        return self.keys[self.mesons[charm]]
 
     def if_species(self, numbers: Array, name: str) -> Array:
         return np.where(self.ids[numbers] == species(name).pdg_id, numbers, -1)

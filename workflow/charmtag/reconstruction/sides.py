@@ -30,7 +30,7 @@ def side_variables(mesons: Particles, collision: Array) -> Table:
 
 def side_columns(prefix: str, mesons: Particles, collision: Array) -> Table:
     columns = {f"{prefix}_{key}": value for key, value in side_variables(mesons, collision).items()}
-    daughters = mesons.daughters()
+    daughters = mesons.daughters
     for name, daughter in zip(daughter_vectors(prefix, len(daughters)), daughters, strict=True):
         columns |= kinematics.as_columns(name, daughter["p4"])
     inner = [each for each in mesons.descendants() if each.lists]
@@ -44,7 +44,7 @@ def photon_columns(prefix: str, mesons: Particles) -> Table:
     """Return a side's measured photons; of each diphoton the more energetic comes first."""
     photons: list[Array] = []
     for parent in [mesons, *mesons.descendants()]:
-        own = [each["p4"] for each in parent.daughters() if each.tree.name == "gamma"]
+        own = [each["p4"] for each in parent.daughters if each.tree.name == "gamma"]
         if own:
             stacked = np.stack(own)
             order = np.argsort(-stacked[:, :, :1], axis=0)

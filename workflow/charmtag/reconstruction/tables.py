@@ -87,7 +87,7 @@ class BlockReconstruction:
             charm = mesons.tree.charm
             keys = [tree_key(tree.with_charge(charge)) for tree in listed]
             columns[f"{prefix}_matched"] = mesons["truth"] >= 0
-            columns[f"{prefix}_generated"] = np.isin(self.record.decay_keys(charm)[event], keys)
+            columns[f"{prefix}_generated"] = np.isin(self.record.decay_keys[charm][event], keys)
             columns[f"{prefix}_decay"] = self.record.codes[charm][event]
         return columns
 
@@ -99,7 +99,7 @@ class BlockReconstruction:
             counts = np.zeros(len(energies))
             for charge in CHARGES:
                 own = tree.with_charge(charge)
-                found = record.decay_keys(own.charm) == tree_key(own)
+                found = record.decay_keys[own.charm] == tree_key(own)
                 found &= self.header.get("forced_charge", charge) == charge
                 counts += self.weight * np.bincount(which[found], minlength=len(energies))
             ids = np.full(len(energies), self.channels.modes[mode].id, dtype=np.int32)

@@ -65,13 +65,23 @@ def _draw(main: Axes, below: Axes, plot: Plot, label: str, points: str, smooth: 
     low = np.nan_to_num(gammaincinv(events, _ONE_SIGMA_TAIL))
     high = gammaincinv(events + 1, 1 - _ONE_SIGMA_TAIL)
     errors = weight * np.stack([events - low, high - events])
-    main.errorbar(centres, counts, errors, fmt="o", color="black", ms=2, lw=0.7, label=points)
+    seen = counts != 0
+    main.errorbar(
+        centres[seen],
+        counts[seen],
+        errors[:, seen],
+        fmt="o",
+        color="black",
+        ms=2,
+        lw=0.7,
+        label=points,
+    )
 
     def curve(values: Any, **look: Any) -> None:
         heights = np.array(values, dtype=float)
         main.plot(centres, heights, drawstyle="default" if smooth else "steps-mid", **look)
 
-    curve(total, color=BLUE, lw=1.8, label="fit")
+    curve(total, color=BLUE, lw=1.8, label="fit", zorder=1.9)
     looks = cycle([(RED, ":"), (ORANGE, "--"), (PLUM, "-."), (VIOLET, (0, (5, 1)))])
     for (name, values), (colour, dashes) in zip(plot["components"].items(), looks, strict=False):
         curve(values, color=colour, ls=dashes, lw=1.4, label=name.replace("_", " "))

@@ -44,7 +44,7 @@ def fit_line(
                 left_out[name] = length(own)
             else:
                 shape = Template(grid, *values(own)).shape()
-                peaks[name] = PeakShape(shape, peak.size, *_size(peak, own, mc[peak.sample]))
+                peaks[name] = PeakShape(shape, peak.size, *peak_size(peak, own, mc[peak.sample]))
     signal = Template(grid, *values(passing(mc[settings.signal.sample], settings.signal.keep)))
     endpoint, data = settings.argus_endpoint, values(fitted)
     background = Argus(grid, endpoint) if endpoint else Polynomial(grid, settings.polynomial or 0)
@@ -63,7 +63,7 @@ def fit_line(
     return result if fit.problem else result | _numbers(spectrum, fit, data, settings.bins)
 
 
-def _size(peak: Peak, own: Table, sample: Table) -> tuple[float, float]:
+def peak_size(peak: Peak, own: Table, sample: Table) -> tuple[float, float]:
     size, variance = own["weight"].sum(), 1 / effective_size(own["weight"])
     if peak.relative_to is not None:
         reference = passing(sample, peak.relative_to)["weight"]

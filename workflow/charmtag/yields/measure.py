@@ -10,7 +10,7 @@ from charmtag.arrays import Table, length
 from charmtag.estimates import weighted_sum
 from charmtag.expressions import parse
 from charmtag.subsets import inside, passing
-from charmtag.yields.line import FEWEST_FOR_A_SHAPE, fit_line
+from charmtag.yields.line import FEWEST_FOR_A_SHAPE, fit_line, peak_size
 from charmtag.yields.plane import PlaneFitter
 from charmtag.yields.settings import SpectrumSettings
 
@@ -42,7 +42,28 @@ def measure(
     )
     fits = [fit(passing(samples[fitted], cut)) for cut in cuts]
     result = _net(settings, fits) if settings.regions else fits[0]
+    if settings.second and result["valid"]:
+        result |= _without_look_alikes(settings, result, central, windows)
     return result | {"beyond_endpoint": beyond}
+
+
+def _without_look_alikes(
+    settings: SpectrumSettings,
+    result: dict[str, Any],
+    mc: Mapping[str, Table],
+    windows: Sequence[Window],
+) -> dict[str, Any]:
+    """In two dimensions a peaking background has the signal's shape, and a share of its yield."""
+    for axis, window in zip(settings.axes, windows, strict=True):
+        mc = {key: inside(own, axis.variable, window or axis.range) for key, own in mc.items()}
+    found = [(peak, passing(mc[peak.sample], peak.keep)) for peak in settings.peaking.values()]
+    sizes = [peak_size(peak, own, mc[peak.sample]) for peak, own in found if length(own)]
+    share = 1 / (1 + sum(size for size, _ in sizes))
+    signal, purity = (
+        {key: share * n for key, n in result[kind].items()} for kind in ("yield", "purity")
+    )
+    signal["mc_stat"] = abs(signal["value"]) * share * np.linalg.norm([error for _, error in sizes])
+    return {"yield": signal, "purity": purity}
 
 
 def _net(settings: SpectrumSettings, fits: list[dict[str, Any]]) -> dict[str, Any]:

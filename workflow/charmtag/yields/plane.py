@@ -44,11 +44,8 @@ class PlaneFitter:
         mc: Mapping[str, Table],
         windows: Sequence[tuple[float, float] | None],
     ) -> None:
-        self.axes, self.windows, self.endpoint = (
-            settings.axes,
-            windows,
-            settings.argus_endpoint or 0.0,
-        )
+        self.axes, self.windows = settings.axes, windows
+        self.endpoint = settings.argus_endpoint or 0.0
         self.edges = [np.linspace(*axis.range, _CELLS + 1) for axis in self.axes]
         self.x, self.y = ((own[1:] + own[:-1]) / 2 for own in self.edges)
         self.diagonal = np.add.outer(self.x, self.y) / np.sqrt(2)
@@ -61,7 +58,9 @@ class PlaneFitter:
         self.box = np.outer(*shares)
         lines = [
             fit_line(
-                settings.model_copy(update={"variable": axis.variable, "range": axis.range}),
+                settings.model_copy(
+                    update={"variable": axis.variable, "range": axis.range, "peaking": {}}
+                ),
                 central,
                 mc,
                 None,

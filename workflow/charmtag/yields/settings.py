@@ -75,9 +75,11 @@ class SpectrumSettings(Axis):
             raise ValueError("give either polynomial or argus_endpoint")
         if self.argus_endpoint and any(axis.range[1] > self.argus_endpoint for axis in self.axes):
             raise SettingError(("range",), "it reaches past argus_endpoint; end it there")
-        if self.second and (self.argus_endpoint is None or self.peaking or self.bins):
+        sizes = {peak.size for peak in self.peaking.values()}
+        if self.second and (self.argus_endpoint is None or sizes - {"relative"} or self.bins):
             raise SettingError(
-                ("second",), "a 2D fit has ARGUS backgrounds, and neither peaking nor bins"
+                ("second",),
+                "a 2D fit needs argus_endpoint, and takes no bins and only relative peaks",
             )
         if self.regions and next(iter(self.regions.values())).factor != 1:
             raise SettingError(("regions",), "list the signal region first, with factor 1")
