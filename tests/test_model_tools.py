@@ -64,6 +64,19 @@ def test_recomputing_only_the_lineshapes_equals_recomputing_all(name, values):
     assert len(varying.columns) < len(model.amplitudes)
 
 
+def test_the_likelihood_is_smooth_in_the_mass_of_a_cascade():
+    model = reference_model("ds_kkpipi0")
+    data, masses = charmtag.generate(model, 3000), np.linspace(1.268, 1.276, 21)
+    sums = [
+        np.log(charmtag.intensity(model.with_parameters({"K1(1270).mass": m}), data)).sum()
+        for m in masses
+    ]
+    residuals = sums - np.polynomial.Polynomial.fit(masses, sums, 3)(masses)
+
+    # With q0 following the mass, they are a hundred times larger.
+    assert np.abs(residuals).max() < 0.002
+
+
 def test_floated_k_star_parameters_are_recovered(floated):
     mass, width = (floated.summary["parameters"][f"K*+.{key}"] for key in ("mass", "width"))
 

@@ -231,6 +231,6 @@ def test_a_three_body_decay_at_threshold_needs_only_settings(project, particles,
     fitted = momenta_from(table, "fit3c_sig", 3)
 
     assert np.median(table["sig_mbc"]) == pytest.approx(1.8697, abs=0.0005)
-    assert np.median(table["sig_delta_e"]) == pytest.approx(0, abs=0.001)
+    assert -0.002 < np.median(table["sig_delta_e"]) < 0  # radiation only takes energy away
     assert np.median(table["sig_ks2_mass"]) == pytest.approx(0.4976, abs=0.0005)
     assert np.abs(kinematics.mass(fitted[:, :2]) - 0.497611).max() < 1e-5

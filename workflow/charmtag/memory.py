@@ -8,8 +8,8 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # parameters of glibc's mallopt
 def keep_freed_memory() -> None:
     """Stop glibc from returning each large array to the system and faulting it in again.
 
-    That costs up to a third of the run time on virtual machines. Only our own programs
-    call this; it does nothing with other C libraries.
+    Page faults are slow on virtual machines. Only our own programs call this, and it does
+    nothing with other C libraries.
     """
     mallopt = getattr(ctypes.CDLL(None), "mallopt", None)
     if mallopt is not None:

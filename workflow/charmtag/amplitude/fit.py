@@ -10,6 +10,8 @@ from charmtag.amplitude.likelihood import Likelihood, to_complex, to_real
 from charmtag.arrays import Array
 from charmtag.minimiser import SAME_MINIMUM, Minimum, newton, sandwich
 
+_NEIGHBOURS = 5
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -65,7 +67,7 @@ def fit_cost(cost: ReferenceCost | FloatingCost, amplitudes: int, confirm: bool)
     minimum = newton(cost, np.zeros(cost.basis.shape[1]))
     problem = minimum.problem()
     if confirm and problem is None and len(minimum.x):
-        problem = _minuit_objection(cost, minimum)
+        minimum, problem = _confirmed(cost, minimum)
     inverse = covariance = np.full_like(minimum.hessian, np.nan)
     if problem is None:
         inverse = covariance = np.linalg.inv(minimum.hessian)
@@ -82,18 +84,36 @@ def fit_cost(cost: ReferenceCost | FloatingCost, amplitudes: int, confirm: bool)
     )
 
 
-def _minuit_objection(cost: ReferenceCost | FloatingCost, minimum: Minimum) -> str | None:
-    """Let Migrad, with its own derivatives, come back from a point one error away."""
+def _confirmed(cost: ReferenceCost | FloatingCost, minimum: Minimum) -> tuple[Minimum, str | None]:
+    """Have Migrad, with its own derivatives, look for a lower point from one error away.
+
+    An event near a zero of the amplitude can split a minimum into close neighbours, so a
+    lower point is taken up and checked in its turn.
+    """
+    for _ in range(_NEIGHBOURS):
+        x, gain = _migrad(cost, minimum, distance=1.0)
+        if not gain > -SAME_MINIMUM:  # it ended in a higher neighbour, or nowhere
+            x, gain = _migrad(cost, minimum, distance=0.0)
+        if abs(gain) <= SAME_MINIMUM:
+            return minimum, None
+        if not gain > 0:
+            return minimum, "Minuit does not converge at the best minimum"
+        minimum = newton(cost, x)
+        if problem := minimum.problem():
+            return minimum, problem
+    return minimum, "Minuit keeps finding lower points"
+
+
+def _migrad(
+    cost: ReferenceCost | FloatingCost, minimum: Minimum, distance: float
+) -> tuple[Array, float]:
+    """Return where Migrad ends and how much lower that is, or NaN if it fails."""
     from iminuit import Minuit  # toy studies never need it
 
     errors = np.diag(minimum.hessian) ** -0.5
-    start = minimum.x + errors / np.sqrt(len(errors))
+    start = minimum.x + distance * errors / np.sqrt(len(errors))
     minuit = Minuit(lambda x: cost.value(x) - minimum.value, start)
     minuit.errordef, minuit.errors, minuit.strategy = Minuit.LIKELIHOOD, errors, 0
     minuit.tol = 0.01
     minuit.migrad()
-    if not minuit.valid:
-        return "Minuit did not converge at the best minimum"
-    if abs(minuit.fval) > SAME_MINIMUM:
-        return f"Minuit ends {minuit.fval:+.3g} in NLL away from the best minimum"
-    return None
+    return np.array(minuit.values), -minuit.fval if minuit.valid else np.nan

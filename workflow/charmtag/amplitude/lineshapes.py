@@ -38,13 +38,20 @@ def barrier(s: Array, sa: Array, sb: Array, wave: int, radius: float, threshold:
 
 @kernel
 def running_width(
-    s: Array, sa: Array, sb: Array, mass: float, width: float, wave: int, radius: float
+    s: Array,
+    sa: Array,
+    sb: Array,
+    mass: float,
+    width: float,
+    wave: int,
+    radius: float,
+    q0_mass: float,
 ) -> Array:
     """Return Γ(m). A pole below the event's threshold takes |q0²|."""
     out = np.empty(len(s))
     for i in range(len(s)):
         q2 = max(_breakup_squared(s[i], sa[i], sb[i]), 0.0)
-        pole_q2 = max(abs(_breakup_squared(mass**2, sa[i], sb[i])), 1e-30)
+        pole_q2 = max(abs(_breakup_squared(q0_mass**2, sa[i], sb[i])), 1e-30)
         ratio = q2 / pole_q2
         centrifugal = 1.0 if wave == 0 else ratio if wave == 1 else ratio * ratio
         barriers = _plain_barrier_squared(q2 * radius**2, wave) / _plain_barrier_squared(
@@ -114,9 +121,11 @@ def lineshape(model: Model, name: str, wave: int, s: Array, sa: Array, sb: Array
     if shape.shape == "constant_width":
         return _propagator(mass**2 - s, np.full(len(s), mass * width))
     if shape.shape == "lass":
-        running = running_width(s, sa, sb, mass, width, 0, model.barrier.radius)
+        running = running_width(s, sa, sb, mass, width, 0, model.barrier.radius, mass)
         return _lass(shape.values(), s, _breakup(s, sa, sb), running)
-    running = running_width(s, sa, sb, mass, width, wave, model.barrier.radius)
+    running = running_width(
+        s, sa, sb, mass, width, wave, model.barrier.radius, shape.q0_mass or mass
+    )
     if shape.shape == "gounaris_sakurai":
         return _gounaris_sakurai(s, sa, sb, mass, width, running)
     return _propagator(mass**2 - s, mass * running)

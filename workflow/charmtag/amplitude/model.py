@@ -191,7 +191,20 @@ class Model(Document):
         return self.model_copy(update={"resonances": resonances})
 
     def with_parameters(self, values: Mapping[str, float]) -> "Model":
-        return self._with_resonances(values.items(), Resonance.with_value)
+        """Move lineshape parameters as a fit does.
+
+        With an unstable daughter, q0 vanishes at a different pole mass for every event, which
+        would put a cusp into the likelihood for each. So q0 stays at the stated mass there.
+        """
+        nodes = [node for chain in self.chains for node in chain.trees[0].resonant_nodes()]
+        cascades = {node.name for node in nodes if len(node.leaves) > 2}
+        pinned = {
+            name: own.model_copy(update={"q0_mass": own.q0_mass or own.mass})
+            for name, own in self.resonances.items()
+            if name in cascades and f"{name}.mass" in values and own.shape == "breit_wigner"
+        }
+        model = self.model_copy(update={"resonances": self.resonances | pinned})
+        return model._with_resonances(values.items(), Resonance.with_value)
 
     def with_floating(self, names: Iterable[str]) -> "Model":
         return self._with_resonances(

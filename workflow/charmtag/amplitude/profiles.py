@@ -71,7 +71,7 @@ class Profiler:
         if not found.is_valid:
             raise FitError(f"{name}: MINOS finds no interval; look at its scan")
         shift = minuit.values[index] - self.best[index]
-        return {"lower": found.lower + shift, "upper": found.upper + shift}
+        return {"lower": float(found.lower + shift), "upper": float(found.upper + shift)}
 
     def scan(self, name: str) -> dict[str, Any]:
         """Return the rise of the profile NLL within three errors; NaN where a fit fails."""

@@ -29,6 +29,7 @@ SHAPE_KEYS = {
     "flat": (),
     "custom": ("function",),
 }
+_OPTIONAL = {"breit_wigner": ("q0_mass",), "custom": ("mass", "width", "parameters")}
 _ALWAYS = ("jp", "shape", "floating", "constrained")
 
 
@@ -55,6 +56,7 @@ class Resonance(Settings):
     shape: str = "breit_wigner"
     mass: PositiveFloat | None = None
     width: PositiveFloat | None = None
+    q0_mass: PositiveFloat | None = None
     channels: list[FlatteChannel] | None = Field(None, min_length=1)
     background_magnitude: float | None = None
     background_phase: float | None = None
@@ -78,7 +80,7 @@ class Resonance(Settings):
     def _has_the_keys_of_its_shape(self) -> Self:
         require_known(("shape",), "shape", self.shape, SHAPE_KEYS)
         wanted = SHAPE_KEYS[self.shape]
-        optional = ("mass", "width", "parameters") if self.shape == "custom" else ()
+        optional = _OPTIONAL.get(self.shape, ())
         for key, value in self:
             if key in wanted and value is None:
                 raise SettingError((key,), f"the shape {self.shape} needs this; add it")
@@ -94,7 +96,7 @@ class Resonance(Settings):
     def values(self) -> dict[str, float]:
         """Return the numerical parameters; a Flatté's couplings are coupling1, coupling2, ..."""
         couplings = {f"coupling{n}": own.coupling for n, own in enumerate(self.channels or [], 1)}
-        plain = {key: value for key, value in self if isinstance(value, float)}
+        plain = {key: value for key, value in self if isinstance(value, float) and key != "q0_mass"}
         return plain | couplings | (self.parameters or {})
 
     def with_value(self, key: str, value: float) -> "Resonance":

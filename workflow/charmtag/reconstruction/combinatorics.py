@@ -21,7 +21,7 @@ def combine(
     `twins[k]` is an earlier position that takes from the same list as k, or −1.
     """
     bases = offsets(np.array([len(each) for each in events]))
-    joined = (np.concatenate(each) for each in (events, p4, masks))
+    joined = np.concatenate(events), np.concatenate(p4), np.concatenate(masks)
     return _combine(bases, *joined, np.array(twins), *window) - bases[:-1]
 
 
