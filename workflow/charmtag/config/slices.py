@@ -273,4 +273,7 @@ class Slices:
             scales = {
                 name: each.scale for name, each in self.dataset_of(analysis).processes.items()
             }
-        return _fields(own, "published", "signal") | {"name": analysis, "scales": scales}
+        return _fields(own, "published", "signal", "corrections") | {
+            "name": analysis,
+            "scales": scales,
+        }

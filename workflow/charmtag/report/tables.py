@@ -210,6 +210,11 @@ def _tags(summary: Summary, label: str, paper: Published | None) -> Iterator[str
         ),
     ]
     yield _table("Double tags", ["", label, "published"], totals)
+    ratios = [
+        (name, " ".join(own["particles"]), own["ratio"])
+        for name, own in summary["corrections"].items()
+    ]
+    yield _table("Data/MC corrections in those efficiencies", ["", "for each of", "ratio"], ratios)
 
 
 def _cut_flows(flows: Mapping[str, Summary]) -> Iterator[str]:

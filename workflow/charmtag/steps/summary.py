@@ -22,6 +22,7 @@ def run(job: Job) -> None:
         **amplitudes,
         "closure": branching["closure"] | amplitudes["closure"],
         "purities": {fit["group"]: fit["purity"] for fit in valid_fits(job.input("purity"))},
+        "corrections": job["corrections"],
         "luminosity_scales": job["scales"],
     }
     studies = [read_json(path) for path in job.inputs["pulls"]]
