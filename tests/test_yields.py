@@ -147,6 +147,14 @@ def test_a_peaking_background_is_taken_out(size, rng):
     assert fit(data, mc, bins=130)["yield"]["value"] > 21_000
 
 
+def test_a_fixed_twin_of_the_signal_hands_its_error_to_the_yield(rng):
+    mc = table(true_tag=peak(rng, 20_000), twin=peak(rng, 2500))
+    data = table(signal=peak(rng, 12_500), other=slope(rng, 1000))
+    signal = fit(data, mc, bins=130, peaking={"twin": {"keep": "twin", "size": "fixed"}})["yield"]
+
+    assert signal["mc_stat"] == pytest.approx(np.sqrt(2500), rel=0.05)
+
+
 def test_failures_are_named_and_give_no_numbers(rng, tmp_path):
     mc = table(true_tag=peak(rng, 5000))
     failures = {

@@ -11,12 +11,14 @@ from charmtag.minimiser import jacobian, positive_definite, sandwich
 from charmtag.yields.spectrum import SHIFT, WIDTH, Spectrum
 
 _TINY = 1e-12
+_ATTEMPTS = 3
 
 
 @dataclass(frozen=True)
 class SpectrumFit:
     parameters: Array
     covariance: Array
+    inverse_hessian: Array
     problem: str | None
 
 
@@ -52,8 +54,10 @@ def minimise(nll: Callable[[Array], float], start: Array, steps: Array) -> Spect
     offset = nll(start)
     minuit = Minuit(lambda parameters: nll(parameters) - offset, start)
     minuit.errordef, minuit.errors, minuit.tol = Minuit.LIKELIHOOD, steps, 0.001
-    for strategy in (1, 2):
-        minuit.strategy = strategy
+    for attempt in range(_ATTEMPTS):
+        if attempt:  # Simplex leaves the kink or saddle at which Migrad has stopped
+            minuit.errors, minuit.strategy = steps / attempt, 2
+            minuit.simplex()
         minuit.migrad().hesse()
         if minuit.valid and minuit.accurate:
             break
@@ -62,11 +66,13 @@ def minimise(nll: Callable[[Array], float], start: Array, steps: Array) -> Spect
         return _failed(parameters, "Minuit did not converge")
     if not (minuit.accurate and positive_definite(np.array(minuit.covariance))):
         return _failed(parameters, "the covariance is not positive definite")
-    return SpectrumFit(parameters, np.array(minuit.covariance), None)
+    covariance = np.array(minuit.covariance)
+    return SpectrumFit(parameters, covariance, covariance, None)
 
 
 def _failed(parameters: Array, problem: str) -> SpectrumFit:
-    return SpectrumFit(parameters, np.full((len(parameters),) * 2, np.nan), problem)
+    unknown = np.full((len(parameters),) * 2, np.nan)
+    return SpectrumFit(parameters, unknown, unknown, problem)
 
 
 def with_weights(
@@ -91,6 +97,21 @@ def fit_spectrum(
     if (weights != 1).any():
         return with_weights(fit, observations.logarithms, observations.squares)
     return fit
+
+
+def response(
+    fit: SpectrumFit,
+    spectrum: Spectrum,
+    changed: Spectrum,
+    values: Array,
+    weights: Array,
+    bins: int | None,
+) -> Array:
+    """Return how far the parameters would move, to first order, in a fit of `changed`."""
+    before, after = (_Observations(each, values, weights, bins) for each in (spectrum, changed))
+    steps = 0.01 * np.diag(np.linalg.inv(fit.inverse_hessian)) ** -0.5
+    slope = jacobian(lambda x: np.array(after.nll(x) - before.nll(x)), fit.parameters, steps)
+    return -fit.inverse_hessian @ slope
 
 
 def _implausible(spectrum: Spectrum, parameters: Array) -> str | None:

@@ -14,7 +14,7 @@ from charmtag.minimiser import jacobian
 from charmtag.shapes import Grid, Template
 from charmtag.subsets import passing
 from charmtag.yields.backgrounds import Argus, Polynomial
-from charmtag.yields.fit import SpectrumFit, fit_spectrum
+from charmtag.yields.fit import SpectrumFit, fit_spectrum, response
 from charmtag.yields.settings import Peak, SpectrumSettings
 from charmtag.yields.spectrum import SHIFT, SIGNAL, WIDTH, PeakShape, Spectrum
 
@@ -87,13 +87,8 @@ def _numbers(
     for name, peak in spectrum.peaks.items():
         if peak.kind != "floating":
             raised = {**spectrum.peaks, name: peak._replace(size=peak.size + peak.error)}
-            refit = fit_spectrum(replace(spectrum, peaks=raised), *data, bins)
-            if refit.problem:
-                return {
-                    "valid": False,
-                    "problem": f"with {name} raised by its error, {refit.problem}",
-                }
-            shifts.append(refit.parameters[SIGNAL] - fit.parameters[SIGNAL])
+            moved = response(fit, spectrum, replace(spectrum, peaks=raised), *data, bins)
+            shifts.append(moved[SIGNAL])
     signal = {"value": fit.parameters[SIGNAL], "stat": errors[SIGNAL]}
     return {
         "yield": signal | {"mc_stat": np.linalg.norm(shifts)},
