@@ -23,6 +23,7 @@ def source_of(function: str) -> Path:
 
 @cache
 def _load(function: str, modified: int) -> Callable[..., Any]:
+    """`modified` only keys the cache."""
     path, name = source_of(function), function.rpartition(":")[2]
     try:
         defined = runpy.run_path(str(path))
