@@ -58,4 +58,4 @@ detectors:
   mc: {from: ../../resources/detectors/besiii_mc.yaml}
 
 inclusive_mc_size: 1.0  # relative to the data
-events_per_job: 500000
+events_per_job: 1000000
