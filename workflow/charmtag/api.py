@@ -60,11 +60,7 @@ def read_events(model: Model, path: File, layout: Source | None = None) -> Event
 
 
 def _as_events(model: Model, events: Events | Array, name: str) -> Events:
-    own = (
-        events
-        if isinstance(events, Events)
-        else Events(np.asarray(events, dtype=float), source=name)
-    )
+    own = events if isinstance(events, Events) else Events(events, source=name)
     own.check(len(model.daughters))
     return own
 
@@ -191,11 +187,9 @@ def fit(
 
 
 def _sample(model: Model, events: Mapping[str, Events], purity: float, subtract: bool) -> Sample:
-    data, mc = (
-        (own.momenta, own.weights / own.generator_density)
-        for own in (events["data"], events["norm"])
-    )
-    sample = Sample.pure(data[0], events["data"].weights, *mc)
+    data, norm = events["data"], events["norm"]
+    mc = norm.momenta, norm.weights / norm.generator_density
+    sample = Sample.pure(data.momenta, data.weights, *mc)
     if "background" not in events:
         return sample
     control = events["background"].momenta, events["background"].weights
@@ -204,5 +198,8 @@ def _sample(model: Model, events: Mapping[str, Events], purity: float, subtract:
     combinations = independent_combinations(len(model.daughters))
     density = density_between(control, mc, combinations, model.daughter_names, 1.0)
     return replace(
-        sample, purity=purity, data_background=density(data[0]), mc_background=density(mc[0])
+        sample,
+        purity=purity,
+        data_background=density(data.momenta),
+        mc_background=density(norm.momenta),
     )

@@ -7,16 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtri_exp
 
-from charmtag.amplitude.costs import SearchCost
 from charmtag.amplitude.couplings import stated_couplings, with_couplings, with_reference
 from charmtag.amplitude.fit import search
-from charmtag.amplitude.likelihood import Likelihood, to_real
+from charmtag.amplitude.likelihood import Likelihood
 from charmtag.amplitude.model import Candidates, Model
 from charmtag.amplitude.overlaps import rate
 from charmtag.amplitude.samples import Sample, likelihood_of
 from charmtag.arrays import Array
 from charmtag.errors import InputError, suggest
-from charmtag.minimiser import newton
 
 _NEW_SHARE = 0.02  # of the rate, at which an added amplitude starts
 _INDEPENDENT = 1e-7  # least share of an amplitude's rate that the others cannot imitate
@@ -67,14 +65,8 @@ class ModelBuilder:
         )
 
     def _best(self, guesses: list[dict[str, complex]], starts: int) -> Trial:
-        likelihood = self._restricted(guesses[0])
-        cost = SearchCost(likelihood)
-        ends = search(likelihood, starts, self.rng)
-        for guess in guesses:
-            point = to_real(np.array([*guess.values()])) / cost.units
-            end = newton(cost, point / np.linalg.norm(point), tolerance=1e-4)
-            ends.append((end.value, cost.couplings(end.x)))
-        nll, couplings = min(ends, key=lambda end: end[0])
+        points = [np.array([*guess.values()]) for guess in guesses]
+        nll, couplings = search(self._restricted(guesses[0]), starts, self.rng, points)[0]
         return Trial(nll, dict(zip(guesses[0], couplings, strict=True)))
 
     def _without(self, trial: Trial, name: str) -> Trial:

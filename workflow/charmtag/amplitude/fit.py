@@ -1,5 +1,6 @@
 """Fitting the couplings: a search from many starts, then one careful fit of the best."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -27,13 +28,12 @@ class Fit:
 
 
 def search(
-    likelihood: Likelihood, starts: int, rng: np.random.Generator, stated: Array | None = None
+    likelihood: Likelihood, starts: int, rng: np.random.Generator, guesses: Sequence[Array] = ()
 ) -> list[tuple[float, Array]]:
-    """Descend from random couplings, and from the `stated` ones; return (NLL, couplings)."""
+    """Descend from random couplings, and from `guesses`; return (NLL, couplings), best first."""
     cost = SearchCost(likelihood)
     points = list(rng.standard_normal((starts, len(cost.units))))
-    if stated is not None:
-        points.append(to_real(stated) / cost.units)
+    points += [to_real(guess) / cost.units for guess in guesses]
     ends = [newton(cost, point / np.linalg.norm(point), tolerance=1e-4) for point in points]
     return [(end.value, cost.couplings(end.x)) for end in sorted(ends, key=lambda end: end.value)]
 
@@ -57,7 +57,7 @@ def fit_couplings(
     likelihood: Likelihood, stated: Array, reference: int, starts: int, rng: np.random.Generator
 ) -> Fit:
     """Fit from the stated couplings and from random ones, and have Minuit confirm the best."""
-    ends = search(likelihood, starts, rng, stated)
+    ends = search(likelihood, starts, rng, [stated])
     best = with_reference(ends[0][1], reference, stated[reference])
     fit = fit_from(likelihood, best, reference, confirm=True)
     return replace(fit, minima=distinct_minima([value for value, _ in ends]))

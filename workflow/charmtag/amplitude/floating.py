@@ -88,7 +88,7 @@ def floating_cost(
     varying = [_VaryingSample(model, sample, held) for sample in samples]
 
     def likelihood_at(values: tuple[float, ...]) -> Likelihood:
-        moved = model.with_parameters(dict(zip(free, values, strict=True)))
+        moved = model.with_free_values(values)
         return Likelihood([each.at(moved) for each in varying])
 
     fixed = ReferenceCost(likelihood_at(tuple(start)), couplings, reference)

@@ -206,6 +206,10 @@ class Model(Document):
         model = self.model_copy(update={"resonances": self.resonances | pinned})
         return model._with_resonances(values.items(), Resonance.with_value)
 
+    def with_free_values(self, values: Iterable[float]) -> "Model":
+        """Move the free parameters to `values`, given in their order."""
+        return self.with_parameters(dict(zip(self.free_parameters, values, strict=True)))
+
     def with_floating(self, names: Iterable[str]) -> "Model":
         return self._with_resonances(
             ((name, None) for name in names), lambda own, key, _: own.with_floating(key)

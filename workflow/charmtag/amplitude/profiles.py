@@ -41,14 +41,12 @@ class Profiler:
             moved = np.concatenate([to_real(couplings), polar[2 * count :]]) - cost.origin
             return cost.value(inverse @ moved) - fit.nll
 
-        self.names = [".".join(key) for key in result.observables.keys[: 2 * count]]
-        self.names += [f"parameters.{name}" for name in model.free_parameters]
-        slopes = np.vstack([result.slopes[: 2 * count], np.eye(len(cost.origin))[2 * count :]])
+        self.names, slopes, is_fixed = result.polar()
         self.errors, self.curvature_errors = (
             propagate(slopes, own) for own in (fit.covariance, fit.inverse_hessian)
         )
         self.best = np.concatenate([np.abs(fit.couplings), np.angle(fit.couplings), fit.parameters])
-        self.nll, self.fixed = nll, [reference, reference + count]
+        self.nll, self.fixed = nll, np.flatnonzero(is_fixed).tolist()
 
     def _at_minimum(self, name: str) -> tuple[Minuit, int]:
         free = [each for k, each in enumerate(self.names) if k not in self.fixed]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,7 @@ class Result:
 
     @cached_property
     def model(self) -> Model:
-        return with_couplings(_at_parameters(self.stated, self.fit.parameters), self.fit.couplings)
+        return with_couplings(self.stated.with_free_values(self.fit.parameters), self.fit.couplings)
 
     @cached_property
     def observables(self) -> Observables:
@@ -75,20 +76,22 @@ class Result:
         terms = (np.outer(couplings.conj(), couplings) * overlaps).real / rate(couplings, overlaps)
         return {"names": list(self.model.amplitudes), "matrix": np.triu(terms) + np.triu(terms, 1)}
 
+    def polar(self) -> tuple[list[str], Array, Array]:
+        """Return the names and derivatives of the magnitudes, phases and lineshape parameters,
+        and which of them are fixed."""
+        first, shapes = 2 * len(self.fit.couplings), self.stated.free_parameters
+        names = [".".join(key) for key in self.observables.keys[:first]]
+        names += [f"parameters.{name}" for name in shapes]
+        slopes = np.vstack([self.slopes[:first], np.eye(len(names))[first:]])
+        return names, slopes, np.pad(self.observables.is_fixed[:first], (0, len(shapes)))
+
     def correlations(self) -> dict[str, Any]:
         """Return the correlation matrix of the magnitudes, phases and lineshape parameters."""
-        first = 2 * len(self.fit.couplings)
-        free = np.flatnonzero(~self.observables.is_fixed[:first])
-        names = [".".join(self.observables.keys[k]) for k in free]
-        names += [f"parameters.{name}" for name in self.stated.free_parameters]
-        slopes = np.vstack([self.slopes[free], np.eye(len(self.fit.covariance))[first:]])
+        names, slopes, is_fixed = self.polar()
+        names, slopes = list(compress(names, ~is_fixed)), slopes[~is_fixed]
         covariance = slopes @ self.fit.covariance @ slopes.T
         errors = np.sqrt(covariance.diagonal())
         return {"names": names, "matrix": covariance / np.outer(errors, errors)}
-
-
-def _at_parameters(model: Model, values: Array) -> Model:
-    return model.with_parameters(dict(zip(model.free_parameters, values, strict=True)))
 
 
 def fit_model(
@@ -117,11 +120,11 @@ def result_of(
     """Complete a valid fit. `parts` are of the stated lineshapes; `events` integrate others."""
     slopes = np.empty((len(Observables(stated, parts).keys), 0))
     if stated.free_parameters:
-        parts = phase_space_overlaps(_at_parameters(stated, fit.parameters), events, seed)
+        parts = phase_space_overlaps(stated.with_free_values(fit.parameters), events, seed)
         batches = list(phase_space_batches(stated, _SLOPE_EVENTS, seed))
 
         def observed(values: Array) -> Array:
-            moved = _at_parameters(stated, values)
+            moved = stated.with_free_values(values)
             return Observables(moved, part_overlaps(moved, batches)).values(fit.couplings)
 
         slopes = jacobian(observed, fit.parameters, _steps(fit))
@@ -137,7 +140,7 @@ def mc_covariance(stated: Model, samples: Sequence[Sample], fit: Fit) -> Array:
 
     The NLL's gradient holds the signal events times ∇N/N, and N is a sum over MC events.
     """
-    model = _at_parameters(stated, fit.parameters) if len(fit.parameters) else stated
+    model = stated.with_free_values(fit.parameters) if len(fit.parameters) else stated
 
     def with_slopes(events: Array) -> Array:
         """Return each event's intensity, followed by its gradient."""
@@ -145,7 +148,7 @@ def mc_covariance(stated: Model, samples: Sequence[Sample], fit: Fit) -> Array:
         if len(fit.parameters):
 
             def moved(values: Array) -> Array:
-                return intensity(_at_parameters(stated, values), fit.couplings, events)
+                return intensity(stated.with_free_values(values), fit.couplings, events)
 
             columns.append(jacobian(moved, fit.parameters, _steps(fit)))
         return np.column_stack(columns)
