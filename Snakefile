@@ -7,6 +7,7 @@ ROOT = Path(workflow.current_basedir.get_path_or_uri(secret_free=True))
 sys.path.insert(0, str(ROOT / "workflow"))
 
 from charmtag.config.project import load_project
+from charmtag.config.variations import Variations
 from charmtag.errors import exit_on_error
 
 # Snakemake's own loader misreads 1e-5 and hides repeated keys, so the files are read again.
@@ -16,6 +17,8 @@ with exit_on_error():
         [Path(path) for path in workflow.config_settings.configfiles],
         dict(workflow.config_settings.config),
     )
+    variations = Variations(project)
+    variations.check_those_in_use()
 
 
 include: "workflow/rules/common.smk"
@@ -26,6 +29,7 @@ include: "workflow/rules/yields.smk"
 include: "workflow/rules/amplitude.smk"
 include: "workflow/rules/model_building.smk"
 include: "workflow/rules/toys.smk"
+include: "workflow/rules/variations.smk"
 include: "workflow/rules/results.smk"
 
 

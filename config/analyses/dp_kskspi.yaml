@@ -34,6 +34,13 @@ reconstruction:
   fits:
     fit3c: {constraints: [signal, ks], signal_only: true}
 
+aliases:
+  in_signal_region: abs(sig_ks_mass - 0.497611) < 0.012 && abs(sig_ks2_mass - 0.497611) < 0.012
+  in_sideband_1: (abs(sig_ks_mass - 0.497611) < 0.012) != (abs(sig_ks2_mass - 0.497611) < 0.012)
+  in_sideband_2: abs(sig_ks_mass - 0.497611) > 0.020 && abs(sig_ks2_mass - 0.497611) > 0.020
+  tracking_tilt: 0
+  ks_tilt: 0
+
 cuts:
   tag_ks_mass:
     keep: abs(tag_ks_mass - pdg_mass("K_S0")) < 0.012
@@ -75,9 +82,10 @@ selections:
 
 # Data/MC efficiency ratios of the signal side, Eq. 10: here those of the two toy detector cards.
 # The paper's are in its printed inputs; enter yours for real data.
+# A tilt of 1 moves a ratio by its uncertainty, which is assumed to fall as 1/p.
 corrections:
-  tracking: {particles: [sig3], ratio: 0.99}
-  ks: {particles: [sig1, sig2], ratio: 0.9801}
+  tracking: {particles: [sig3], ratio: 0.996 * (1 + tracking_tilt * 0.001 / p)}
+  ks: {particles: [sig1, sig2], ratio: 0.992 * (1 + ks_tilt * 0.002 / p)}
 
 yields:
   single_tags:
@@ -111,15 +119,9 @@ yields:
     signal: {sample: signal_mc, keep: sig_matched}
     argus_endpoint: 1.8865
     regions:  # Eq. 2, by the number of KS candidates in a sideband
-      signal_region:
-        keep: abs(sig_ks_mass - 0.497611) < 0.012 && abs(sig_ks2_mass - 0.497611) < 0.012
-        factor: 1
-      sideband_1:
-        keep: (abs(sig_ks_mass - 0.497611) < 0.012) != (abs(sig_ks2_mass - 0.497611) < 0.012)
-        factor: -0.5
-      sideband_2:
-        keep: abs(sig_ks_mass - 0.497611) > 0.020 && abs(sig_ks2_mass - 0.497611) > 0.020
-        factor: 0.25
+      signal_region: {keep: in_signal_region, factor: 1}
+      sideband_1: {keep: in_sideband_1, factor: -0.5}
+      sideband_2: {keep: in_sideband_2, factor: 0.25}
     peaking:
       signal_as_tag:
         keep: sig_matched && tag_decay == decay("D- -> K_S0 K_S0 pi-")
@@ -148,9 +150,18 @@ toys:
   tenfold: {events: 11770, toys: 300, toys_per_job: 300}
   paper_size: {events: 1177, toys: 300, toys_per_job: 300, random_start_toys: 10}
 
+yield_toys:
+  sidebands: {fit: double_tags, toys: 150}
+
 branching:
   subdecays: 0.478864  # both KS -> pi+ pi-, 0.692 each
   intermediate:
     Kst: {fraction: Kst, subdecays: 0.3333333}  # K*+ -> KS pi+
+
+systematics: {from: ../systematics/dp_kskspi.yaml}
+
+checks:
+  by_tag: {split: tag, changes: {yields: {double_tags: {gaussians: 0}}}}
+  by_charge: {split: charge}
 
 published: {from: ../../resources/published/dp_kskspi.yaml}

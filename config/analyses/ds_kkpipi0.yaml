@@ -150,9 +150,11 @@ selections:
 
 # Data/MC efficiency ratios of the signal side, Eq. 13. The paper does not print its own.
 # These are the ratios between the two toy detector cards; enter yours for real data.
+# A tilt of 1 moves a ratio by its uncertainty, which is assumed to fall as 1/p.
+aliases: {tracking_tilt: 0, pi0_tilt: 0}
 corrections:
-  tracking: {particles: [sig1, sig2, sig3], ratio: 0.99}
-  pi0: {particles: [sig4], ratio: 0.9801}
+  tracking: {particles: [sig1, sig2, sig3], ratio: 0.99 * (1 + tracking_tilt * 0.003 / p)}
+  pi0: {particles: [sig4], ratio: 0.9801 * (1 + pi0_tilt * 0.008 / p)}
 
 yields:
   single_tags:
@@ -220,10 +222,20 @@ toys:
   tenfold: {events: 30880, toys: 300}
   paper_size: {events: 3088, toys: 300, random_start_toys: 10}
 
+yield_toys:
+  double_tags: {fit: double_tags, truth: sig_matched && tag_generated, toys: 150}
+
 branching:
   subdecays: 0.98823  # pi0 -> gamma gamma
   intermediate:
     phi_rho: {fraction: phi_rho, subdecays: 0.492}  # phi -> K+ K-
     Kst_Kst: {fraction: Kst_Kst, subdecays: 0.2222222}  # 2/3 for K*bar0 -> K- pi+, 1/3 for K+ pi0
+
+systematics: {from: ../systematics/ds_kkpipi0.yaml}
+
+checks:
+  by_tag: {split: tag, changes: {yields: {double_tags: {gaussians: 0}}}}
+  by_charge: {split: charge, quick: true}
+  by_energy: {split: energy}
 
 published: {from: ../../resources/published/ds_kkpipi0.yaml}

@@ -128,8 +128,10 @@ selections:
 
 # Data/MC efficiency ratios of the signal side, Eq. 6. The paper does not print its own.
 # These are the ratios between the two toy detector cards; enter yours for real data.
+# A tilt of 1 moves a ratio by its uncertainty, which is assumed to fall as 1/p.
+aliases: {tracking_tilt: 0}
 corrections:
-  tracking: {particles: [sig2, sig3, sig4], ratio: 0.99}
+  tracking: {particles: [sig2, sig3, sig4], ratio: 0.99 * (1 + tracking_tilt * 0.003 / p)}
   ks: {particles: [sig1], ratio: 0.9801}
 
 yields:
@@ -195,9 +197,19 @@ toys:
   tenfold: {events: 13180, toys: 300, toys_per_job: 300}
   data_size: {toys: 300, toys_per_job: 300, random_start_toys: 10}
 
+yield_toys:
+  double_tags: {fit: double_tags, truth: sig_matched && tag_generated, toys: 100}
+
 branching:
   subdecays: 0.692  # KS -> pi+ pi-
   intermediate:
     Kst_Kst: {fraction: Kst_Kst, subdecays: 0.1111111}  # the paper's 5.34% implies 1/9; isospin gives 2/9
+
+systematics: {from: ../systematics/ds_kskpipi.yaml}
+
+checks:
+  by_tag: {split: tag, changes: {yields: {double_tags: {gaussians: 0}}}}
+  by_charge: {split: charge}
+  by_energy: {split: energy}
 
 published: {from: ../../resources/published/ds_kskpipi.yaml}

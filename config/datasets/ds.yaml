@@ -1,7 +1,9 @@
-# Toy e+e- data at 4.178 to 4.226 GeV, with its inclusive MC. The Ds analyses share it.
+# Toy e+e- data at 4.128 to 4.226 GeV, with its inclusive MC. The Ds analyses share it.
 format: 1
 
 luminosities:  # pb^-1, from Table 2 of Phys. Rev. D 104, 032011
+  4.128: 500  # assumed, like the next: together they reach the 7.33 fb^-1 of the rare search
+  4.157: 510
   4.178: 3189.0
   4.189: 526.7
   4.199: 526.0
@@ -19,7 +21,7 @@ processes:
     final_states: {D_s*+ D_s-: 1}
     alpha: 1
     cross_section: 0.98  # assumed, like those below, to match the paper's tag yields
-    cross_section_at: {4.189: 0.96, 4.199: 0.92, 4.209: 0.88, 4.219: 0.80, 4.226: 0.65}
+    cross_section_at: {4.128: 0.70, 4.157: 0.92, 4.189: 0.96, 4.199: 0.92, 4.209: 0.88, 4.219: 0.80, 4.226: 0.65}
     scale: 0.35
   open_charm:  # all assumed
     final_states:
@@ -52,6 +54,12 @@ decays:
   ds_kkpi:
     branching_fraction: 0.0539  # as in the decay table
     model: {from: ../../resources/decays/ds_kkpi.yaml}
+  ds_pi_phi_ee:
+    branching_fraction: 1.17e-4  # raised tenfold, like the next
+    model: {from: ../../resources/decays/ds_pi_phi_ee.yaml}
+  ds_rho_phi_ee:
+    branching_fraction: 2.44e-4
+    model: {from: ../../resources/decays/ds_rho_phi_ee.yaml}
 
 detectors:
   data: {from: ../../resources/detectors/besiii_data.yaml}

@@ -18,7 +18,15 @@ processes:
     final_states: {D0 anti-D0: 1}
     alpha: -1
     cross_section: 3.6  # assumed
-    scale: 0.01
+    scale: 0.03
+    coherence:  # each decay's C; the flavour tags' and the signals' are assumed
+      D0 -> K- pi+: -0.11
+      D0 -> K- pi+ pi0: -0.07
+      D0 -> K- pi+ pi+ pi-: -0.03
+      D0 -> K+ K-: 1
+      D0 -> K_S0 pi0: -1
+      D0 -> K- pi+ omega: 0
+      D0 -> K_S0 pi0 omega: -0.6  # a CP-even fraction of 0.2
   continuum:
     final_states: {from: ../../resources/decays/continuum.yaml}
     cross_section: 14  # assumed
@@ -30,9 +38,25 @@ decays:
   dp_kskspi:
     branching_fraction: 0.08  # raised from 0.00297, so that this small sample can be fitted
     model: {from: ../../resources/decays/dp_kskspi.yaml}
+  # Four times the values of Phys. Rev. D 105, 032009.
+  d0_kpiomega:
+    branching_fraction: 0.13568
+    model: {from: ../../resources/decays/d0_kpiomega.yaml}
+  d0_kspi0omega:
+    branching_fraction: 0.03392
+    model: {from: ../../resources/decays/d0_kspi0omega.yaml}
+  dp_kspiomega: {branching_fraction: 0.02828, phase_space: D+ -> K_S0 pi+ omega}
+  # Their peaking backgrounds, without an omega and without a KS. All assumed, and raised likewise.
+  d0_k3pipi0: {branching_fraction: 0.04, phase_space: D0 -> K- pi+ pi+ pi- pi0}
+  d0_ks2pi2pi0: {branching_fraction: 0.03, phase_space: D0 -> K_S0 pi+ pi- pi0 pi0}
+  dp_ks3pipi0: {branching_fraction: 0.03, phase_space: D+ -> K_S0 pi+ pi+ pi- pi0}
+  d0_3piomega: {branching_fraction: 0.012, phase_space: D0 -> pi+ pi- pi0 omega}
+  dp_3piomega: {branching_fraction: 0.012, phase_space: D+ -> pi+ pi+ pi- omega}
+  d0_6pi: {branching_fraction: 0.008, phase_space: D0 -> pi+ pi- pi+ pi- pi0 pi0}
+  dp_6pi: {branching_fraction: 0.008, phase_space: D+ -> pi+ pi- pi+ pi+ pi- pi0}
 
 detectors:
-  data: {from: ../../resources/detectors/besiii_data.yaml}
+  data: {from: ../../resources/detectors/besiii_data_3773.yaml}
   mc: {from: ../../resources/detectors/besiii_mc.yaml}
 
 inclusive_mc_size: 0.7  # relative to the data

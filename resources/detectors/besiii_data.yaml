@@ -6,4 +6,4 @@ tracking:
   curvature_resolution: 0.0034
   scattering_resolution: 0.0045
 calorimeter:
-  efficiency: 0.9603  # 0.99 of the MC's
+  efficiency: 0.9702  # 0.99 of the MC's

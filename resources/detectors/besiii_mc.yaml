@@ -27,18 +27,25 @@ identification:
   tof_efficiency: 0.93
   tail_share: 0.04
   tail_factor: 8
+  muon_momentum: 0.5
+  punch_through: 0.03
+material:
+  beam_pipe: {radius: 3.2, thickness: 0.004}
+  inner_wall: {radius: 6.3, thickness: 0.006}
 calorimeter:
   radius: 94
   barrel: [0, 0.83]
   end_cap: [0.85, 0.93]
   threshold: 0.02
-  efficiency: 0.97
+  efficiency: 0.98
   stochastic_resolution: 0.025
   noise: 0.001
   end_cap_factor: 2.0
   leaking_share: 0.15
   leakage: 0.06
   angle_resolution: 0.007
+  ionisation: 0.18
+  interacting_share: 0.5
 fake_showers:
   noise_per_event: 2.0
   noise_energy: 0.03

@@ -2,7 +2,7 @@
 format: 1
 reference: Phys. Rev. D 110, 092006 (2024)
 branching_fraction: [0.00297, 0.00009]
-double_tag_yield: [1177, 38]
+signal_yield: [1177, 38]
 region_yields:  # Table 3 and Eq. 2
   - {count: [1296, 37], factor: 1}
   - {count: [244, 16], factor: -0.5}
@@ -24,3 +24,15 @@ purities: {"3773": [0.891, 0.029]}
 # Table 5, with statistical errors.
 fractions: {Kst: [0.978, 0.010], KpiS: [0.044, 0.010]}
 phases: {KpiS: [1.4, 0.2]}
+
+# Table 8. Its 1.1% for the 2D fit includes the ARGUS endpoint.
+systematics:
+  tag_fits: 0.001
+  identification: 0.001
+  tracking: 0.001
+  signal_shape: 0.011
+  ks_reconstruction: 0.008
+  amplitude_model: 0.002
+  peaking_background: 0.007
+  ks_decay: 0.001
+  delta_e: 0.005

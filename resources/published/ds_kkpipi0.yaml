@@ -2,7 +2,7 @@
 format: 1
 reference: Phys. Rev. D 104, 032011 (2021)
 branching_fraction: [0.0542, 0.0010]
-double_tag_yield: [4365, 83]
+signal_yield: [4365, 83]
 
 # Tables 12 to 14, each as [value, error].
 tags:
@@ -71,3 +71,15 @@ phases:
   eta1475_a0pi: [0.61, 0.10]
 ratios:
   K1270_Kstpi_over_Krho: [0.33, 0.05]
+
+# Table 15. Its 0.7% for the number of tags is the two terms here.
+systematics:
+  tracking: 0.015
+  identification: 0.015
+  pi0_reconstruction: 0.020
+  tag_shapes: 0.0056
+  tag_statistics: 0.0040
+  mc_statistics: 0.003
+  signal_shape: 0.005
+  background_shape: 0.008
+  amplitude_model: 0.004

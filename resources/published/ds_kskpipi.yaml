@@ -3,7 +3,7 @@
 format: 1
 reference: Phys. Rev. D 103, 092006 (2021)
 branching_fraction: [0.01460, 0.00046]
-double_tag_yield: [1332, 42]
+signal_yield: [1332, 42]
 signal_efficiency: 0.239  # derived from the result and its 550496 single tags
 
 purities: {"4178": [0.947, 0.005], "4189-4219": [0.962, 0.007], "4226": [0.939, 0.012]}
@@ -33,3 +33,15 @@ phases:
   eta1475_KpiSK: [2.30, 0.11]
   f1285_a0pi: [-0.89, 0.26]
   KstK_nonresonant: [-1.07, 0.11]
+
+# Table 5.
+systematics:
+  tracking: 0.014
+  identification: 0.018
+  ks_reconstruction: 0.015
+  signal_fit: 0.017
+  tag_fits: 0.002
+  method_bias: 0.003
+  mc_statistics: 0.003
+  amplitude_model: 0.006
+  ks_decay: 0.001

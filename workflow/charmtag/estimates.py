@@ -6,13 +6,17 @@ import numpy as np
 
 from charmtag.arrays import Array
 
-# Keys: value, and whichever apply of stat, mc_stat, tag_stat, syst and generated.
+# Keys: value, and whichever apply of the statistical errors, syst and generated.
 Estimate = dict[str, float]
+
+# From the signal yield; the tag yields; the MC; the decay model's fit to the data; the sidebands'
+# factors; and the CP-even fraction.
+STATISTICAL = ("stat", "tag_stat", "mc_stat", "model_stat", "factor_stat", "coherence_stat")
 
 CLOSURE_PROBABILITY = 0.001
 
 
-def weighted_sum(factors: Sequence[float], terms: Sequence[Estimate]) -> Estimate:
+def weighted_sum(factors: Sequence[float] | Array, terms: Sequence[Estimate]) -> Estimate:
     """Add up independent estimates; each kind of error adds in quadrature."""
     total = {"value": float(np.dot(factors, [term["value"] for term in terms]))}
     for key in terms[0].keys() - {"value"}:

@@ -6,7 +6,9 @@ A name is a column, or a four-vector held in the columns NAME_e, NAME_px, NAME_p
 
 import ast
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, reduce
 from typing import Annotated, Any
 
@@ -129,6 +131,10 @@ class Expression:
             raise InputError(f"cannot evaluate '{self.text}': {error}") from None
         return np.broadcast_to(value, (length(table),))
 
+    def number(self, values: Mapping[str, float]) -> float:
+        """Evaluate an expression of named numbers."""
+        return float(self({"": np.zeros(1)} | {key: np.array([n]) for key, n in values.items()})[0])
+
     def passes(self, table: Table) -> Array:
         value = self(table)
         return (value != 0) & (value == value)
@@ -215,10 +221,38 @@ def parse(text: str) -> Expression:
     return Expression(text)
 
 
+_ALIASES: ContextVar[Mapping[str, object]] = ContextVar("aliases")
+_WORDS = re.compile(r""""[^"]*"|'[^']*'|`[^`]*`|(?<![\w.:])[A-Za-z_]\w*\b(?!\s*[(:])""")
+
+
+@contextmanager
+def using_aliases(aliases: Mapping[str, object]) -> Iterator[None]:
+    """Write the aliases out in every expression of the settings that are checked meanwhile."""
+    token = _ALIASES.set(aliases)
+    try:
+        yield
+    finally:
+        _ALIASES.reset(token)
+
+
+def _written_out(text: str, outer: tuple[str, ...] = ()) -> str:
+    aliases = _ALIASES.get({})
+
+    def replaced(match: re.Match[str]) -> str:
+        name = match.group()
+        if name in outer:
+            raise ValueError(f"the alias '{name}' uses itself; remove the loop")
+        if name not in aliases:
+            return name
+        return f"({_written_out(str(aliases[name]), (*outer, name))})"
+
+    return _WORDS.sub(replaced, text)
+
+
 def _readable(value: Any) -> str:
     if not isinstance(value, str | int | float):
         raise ValueError("this must be an expression; put it in quotes")
-    return parse(str(value)).text
+    return parse(_written_out(str(value).lower() if isinstance(value, bool) else str(value))).text
 
 
 # An expression in a settings file.

@@ -63,6 +63,15 @@ def collision(energy: Array, crossing_angle: float) -> Array:
     return p4
 
 
+def circle(point: Array, pt: Array, charge: Array, field: float) -> tuple[Array, Array]:
+    """Return the centre (2, tracks) and radius, in cm, of tracks in a field along z, in tesla.
+
+    `point` and the transverse momentum `pt` are (2, tracks). Positive tracks turn clockwise.
+    """
+    scale = 1 / (0.003 * field)
+    return point + scale * charge * np.stack([pt[1], -pt[0]]), scale * np.hypot(*pt)
+
+
 def wrap(angle: Array | float) -> Array:
     """Bring an angle into [−π, π)."""
     return (np.asarray(angle) + np.pi) % (2 * np.pi) - np.pi

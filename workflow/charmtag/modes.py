@@ -7,7 +7,8 @@ from charmtag.descriptors import Decay, check_conservation, parse_decay
 from charmtag.documents import Settings
 from charmtag.particles import conjugate, species
 
-DETECTED = ("pi+", "pi-", "K+", "K-", "gamma")
+ELECTRONS = ("e+", "e-")
+DETECTED = ("pi+", "pi-", "K+", "K-", *ELECTRONS, "gamma")
 
 
 class TagMode(Settings):
@@ -41,6 +42,16 @@ class DecayTree(NamedTuple):
         for daughter in self.daughters:
             yield daughter
             yield from daughter.descendants()
+
+    @property
+    def is_self_conjugate(self) -> bool:
+        """Whether the final state leaves the parent's flavour open, as K+ K- does."""
+        names = sorted(daughter.name for daughter in self.daughters)
+        return names == sorted(map(conjugate, names))
+
+    @property
+    def is_track(self) -> bool:
+        return not self.daughters and self.name != "gamma"
 
     @property
     def charm(self) -> int:

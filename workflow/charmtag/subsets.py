@@ -24,13 +24,14 @@ def inside(table: Table, variable: str, window: tuple[float, float]) -> Table:
 
 
 class Counted(NamedTuple):
-    """What a fitted yield counts: candidates inside `windows`, as (variable, edges), with the
-    factors of `regions`, as (cut, factor). The first region is the signal region."""
+    """What a fitted yield counts: candidates that pass `keep`, inside `windows`, as (variable,
+    edges), in each of the `regions`. The first region is the signal region."""
 
     selection: str
     windows: list[tuple[str, tuple[float, float]]]
-    regions: list[tuple[str, float]]
+    regions: list[str]
     signal: str
+    keep: str
 
     def in_windows(self, table: Table) -> Table:
         for variable, window in self.windows:
@@ -38,7 +39,8 @@ class Counted(NamedTuple):
         return table
 
     def in_signal_region(self, table: Table) -> Table:
-        return passing(self.in_windows(table), self.regions[0][0])
+        return passing(self.in_windows(table), self.regions[0])
 
-    def factors(self, table: Table) -> Array:
-        return np.sum([factor * parse(cut).passes(table) for cut, factor in self.regions], axis=0)
+    def membership(self, table: Table) -> Array:
+        """Return (regions, rows), true where a row lies in a region."""
+        return np.array([parse(cut).passes(table) for cut in self.regions])

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from charmtag.particles import conjugate, species
 
 PARENTS = ("D0", "D+", "D_s+")
+OMEGA = "omega"  # the one particle below that is too broad to be told from its daughters
 _SLOTS = (
     ("K+",),
     ("K-",),
@@ -20,7 +21,7 @@ _SLOTS = (
     ("pi0",),
     ("eta",),
     ("eta'",),
-    ("omega",),
+    (OMEGA,),
     ("gamma",),
     ("e+",),
     ("e-",),

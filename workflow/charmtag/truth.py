@@ -2,6 +2,7 @@
 
 A particle's key is a hash of its species and the sum of its daughters' keys. So the
 order of daughters does not matter, and a resonance is looked through by just adding.
+So is the ω, whose daughters may be reconstructed as the meson's own.
 """
 
 import numpy as np
@@ -10,12 +11,16 @@ from charmtag.arrays import Array
 from charmtag.jit import kernel
 from charmtag.modes import DecayTree
 from charmtag.particles import species
+from charmtag.topology import OMEGA
 
 _PRIME = 2**31 - 1
+_OMEGA = species(OMEGA).pdg_id
 
 
 @kernel
 def particle_key(pdg_id: int, daughter_keys: int) -> int:
+    if pdg_id == _OMEGA:
+        return daughter_keys
     mixed = (daughter_keys * 48271 + pdg_id * 1000003 + 7) % _PRIME
     return (mixed * mixed % _PRIME * mixed + mixed) % _PRIME
 

@@ -1,8 +1,7 @@
 rule amplitude_samples:
     """Data, normalisation MC and background density of each energy group."""
     input:
-        **SELECTED,
-        purity="results/{analysis}/yields/purity.json",
+        unpack(inputs_of("amplitude_samples")),
     output:
         samples="results/{analysis}/amplitude/samples.npz",
     log:
@@ -30,8 +29,7 @@ rule overlaps:
 rule fit_amplitudes:
     """The couplings, from many starts."""
     input:
-        samples="results/{analysis}/amplitude/samples.npz",
-        overlaps="results/{analysis}/amplitude/overlaps_fit.npz",
+        unpack(inputs_of("fit_amplitudes")),
     output:
         fit="results/{analysis}/amplitude/fit.json",
     log:

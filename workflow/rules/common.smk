@@ -1,7 +1,11 @@
+from functools import partial
+
 from charmtag.config.code_hash import code_hash as code
-from charmtag.config.rules import settings, step
+from charmtag.config.rules import refusing, settings, step
 from charmtag.config.slices import Slices
+from charmtag.config.stages import nominal_stages
 from charmtag.formats.candidates import SAMPLES
+from charmtag.yields.settings import Yields
 
 share = Slices(project)
 BUILDING = ("significances", "candidates")
@@ -9,26 +13,46 @@ FITTED = {
     "fit": "results/{analysis}/amplitude/fit.json",
     "samples": "results/{analysis}/amplitude/samples.npz",
 }
-SPECTRA = ("single_tags", "double_tags", "purity")
-SELECTED = {sample: f"results/{{analysis}}/selected/{sample}.npz" for sample in SAMPLES}
 
 
 def any_of(names):
     return "|".join(names) or "(?!)"
 
 
+# An `analysis` is one signal's folder: the analysis's name, or NAME/SIGNAL where it has several.
 wildcard_constraints:
-    analysis=any_of(project.analyses),
+    analysis=any_of(project.signals),
     dataset=any_of(project.datasets),
     sample=any_of(SAMPLES),
-    kind=any_of(SPECTRA),
+    kind=any_of(Yields.model_fields),
     study=r"[\w-]+",
+    variation=r"[\w-]+",
     chunk=r"\d+",
     batch=r"\d+",
 
 
 def analyses_on(toy_data):
-    return any_of(name for name, own in project.analyses.items() if own.is_toy == toy_data)
+    return any_of(name for name, own in project.signals.items() if own.is_toy == toy_data)
+
+
+def below(analysis, names):
+    return [f"results/{analysis}/{name}" for name in names]
+
+
+def inputs_of(name):
+    """The inputs of a stage that variations can repeat: see charmtag.config.stages."""
+
+    def inputs(analysis, **wildcards):
+        stages = nominal_stages(share, analysis)
+        own = next(each for each in stages if (each.step, each.wildcards) == (name, wildcards))
+        return {key: below(analysis, paths) for key, paths in own.inputs.items()}
+
+    return refusing(inputs)
+
+
+def if_it_has(feature, *names):
+    """Files that exist only where `feature` is true of the analysis."""
+    return lambda w: below(w.analysis, names if feature(project.signals[w.analysis]) else [])
 
 
 def own_decay_table(wildcards):
@@ -37,23 +61,11 @@ def own_decay_table(wildcards):
 
 
 def decay_table_of(wildcards):
-    return f"results/datasets/{project.analyses[wildcards.analysis].dataset}/decay_table.json"
-
-
-def events_of(wildcards):
-    owner = wildcards.analysis
-    if wildcards.sample != "signal_mc":
-        owner = f"datasets/{project.analyses[owner].dataset}"
-    return f"results/{owner}/events/{wildcards.sample}/{wildcards.chunk}.root"
+    return f"results/datasets/{project.signals[wildcards.analysis].dataset}/decay_table.json"
 
 
 def ntuples_of(wildcards):
     return share.ntuple_jobs(wildcards.analysis, wildcards.sample)[int(wildcards.chunk)]
-
-
-def candidates_of(wildcards):
-    folder = f"results/{wildcards.analysis}/candidates/{wildcards.sample}"
-    return [f"{folder}/{chunk}.root" for chunk in share.chunks(**wildcards)]
 
 
 def truth_overlaps_of(wildcards):
@@ -62,28 +74,59 @@ def truth_overlaps_of(wildcards):
 
 
 def bias_study_of(wildcards):
-    correction = project.analyses[wildcards.analysis].amplitude.bias_correction
+    correction = project.signals[wildcards.analysis].amplitude.bias_correction
     return [f"results/{wildcards.analysis}/toys/{correction.study}.json"] if correction else []
 
 
-def profiles_of(wildcards):
-    own = project.analyses[wildcards.analysis].amplitude
-    is_wanted = own.intervals or own.scans
-    return [f"results/{wildcards.analysis}/amplitude/profiles.json"] if is_wanted else []
+profiles_of = if_it_has(
+    lambda own: own.amplitude and (own.amplitude.intervals or own.amplitude.scans),
+    "amplitude/profiles.json",
+)
+optimised_cuts_of = if_it_has(lambda own: own.optimised_cuts, "selected/optimised_cuts.json")
 
 
 def batches_of(wildcards):
-    count = len(project.analyses[wildcards.analysis].toys[wildcards.study].batches())
+    count = len(project.signals[wildcards.analysis].toys[wildcards.study].batches())
     return [f"results/{wildcards.analysis}/toys/{wildcards.study}/{n}.npz" for n in range(count)]
 
 
 def studies_of(wildcards):
-    studies = project.analyses[wildcards.analysis].toys
+    studies = project.signals[wildcards.analysis].toys
     return [f"results/{wildcards.analysis}/toys/{study}.json" for study in studies]
 
 
-def deliverables(analysis):
-    plots = [*SPECTRA, "amplitude"]
+def studied_fit_of(wildcards):
+    fit = project.signals[wildcards.analysis].yield_toys[wildcards.study].fit
+    return f"results/{wildcards.analysis}/yields/{fit}.json"
+
+
+def yield_batches_of(wildcards):
     return [
-        f"results/{analysis}/{name}" for name in ("summary.json", *(f"plots/{p}" for p in plots))
+        f"results/{wildcards.analysis}/yield_toys/{name}/{batch}.npz"
+        for name, study in project.signals[wildcards.analysis].yield_toys.items()
+        for batch in range(len(study.batches()))
     ]
+
+
+def variations_of(wildcards):
+    names = variations.in_use(wildcards.analysis)
+    return below(wildcards.analysis, [f"variations/{name}/result.json" for name in names])
+
+
+def signals_of(analysis):
+    return [own for own in project.signals if own.partition("/")[0] == analysis]
+
+
+def of_each_signal(name):
+    return lambda wildcards: [f"results/{own}/{name}" for own in signals_of(wildcards.analysis)]
+
+
+def deliverables(analysis):
+    paths = [f"results/{analysis}/summary.json"]
+    for folder in signals_of(analysis):
+        own = project.signals[folder]
+        plots = [*own.yields.spectra, *(["amplitude"] if own.amplitude else [])]
+        if own.optimised_cuts or own.yield_toys or own.branching.dalitz or own.branching.limit:
+            plots.append("results")
+        paths += below(folder, [f"plots/{name}" for name in plots])
+    return paths

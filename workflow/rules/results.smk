@@ -1,12 +1,7 @@
 rule branching:
-    """Efficiencies from the fitted model, and the branching fractions."""
+    """Efficiencies, and the branching fraction."""
     input:
-        single_tags="results/{analysis}/yields/single_tags.json",
-        double_tags="results/{analysis}/yields/double_tags.json",
-        inclusive_mc=SELECTED["inclusive_mc"],
-        signal_mc=SELECTED["signal_mc"],
-        fit="results/{analysis}/amplitude/fit.json",
-        amplitudes="results/{analysis}/amplitude/results.json",
+        unpack(inputs_of("branching")),
     output:
         results="results/{analysis}/branching.json",
     log:
@@ -15,44 +10,78 @@ rule branching:
         settings=settings(share.branching),
         code=code("branching"),
     shell:
-        step(
-            "branching",
-            [
-                "single_tags",
-                "double_tags",
-                "inclusive_mc",
-                "signal_mc",
-                "fit",
-                "amplitudes",
-            ],
-            ["results"],
-        )
+        step("branching", [*SAMPLES, "single_tags", "signal_fit", "fit"], ["results"])
+
+
+def with_amplitude_fit(*names):
+    return if_it_has(lambda own: own.amplitude, *names)
+
+
+COLLECTED = {
+    "branching": "results/{analysis}/branching.json",
+    "amplitudes": with_amplitude_fit("amplitude/results.json"),
+    "purity": with_amplitude_fit("yields/purity.json"),
+    "building": with_amplitude_fit(*(f"model_building/{task}.json" for task in BUILDING)),
+    "pulls": studies_of,
+    "yield_toys": yield_batches_of,
+    "profiles": profiles_of,
+    "variations": variations_of,
+    "optimised": optimised_cuts_of,
+    "cut_flows": expand("results/{{analysis}}/selected/{sample}_cut_flow.json", sample=SAMPLES),
+}
 
 
 rule summary:
-    """All results of an analysis, for programs and for people."""
+    """All results of a signal with their systematic uncertainties, for programs and for people."""
     input:
-        branching="results/{analysis}/branching.json",
-        amplitudes="results/{analysis}/amplitude/results.json",
-        purity="results/{analysis}/yields/purity.json",
-        pulls=studies_of,
-        profiles=profiles_of,
-        building=expand("results/{{analysis}}/model_building/{task}.json", task=BUILDING),
-        cut_flows=expand("results/{{analysis}}/selected/{sample}_cut_flow.json", sample=SAMPLES),
+        **COLLECTED,
     output:
         summary="results/{analysis}/summary.json",
         tables="results/{analysis}/tables.md",
+        shifts="results/{analysis}/shifts.json",
     log:
         "logs/{analysis}/summary.log",
     params:
         settings=settings(share.summary),
         code=code("summary"),
     shell:
-        step(
-            "summary",
-            ["branching", "amplitudes", "purity", "pulls", "profiles", "building", "cut_flows"],
-            ["summary", "tables"],
-        )
+        step("summary", [*COLLECTED], ["summary", "tables", "shifts"])
+
+
+rule plot_results:
+    """Cut scans, the Dalitz reweighting, the pulls of yield fits, and a limit's likelihood."""
+    input:
+        summary="results/{analysis}/summary.json",
+        branching="results/{analysis}/branching.json",
+        optimised=optimised_cuts_of,
+    output:
+        plots=directory("results/{analysis}/plots/results"),
+    log:
+        "logs/{analysis}/plot_results.log",
+    params:
+        settings=settings(share.plot_results),
+        code=code("plot_results"),
+    shell:
+        step("plot_results", ["summary", "branching", "optimised"], ["plots"])
+
+
+rule combine:
+    """The signals of one analysis side by side, with the ratios of their branching fractions."""
+    input:
+        summaries=of_each_signal("summary.json"),
+        shifts=of_each_signal("shifts.json"),
+    output:
+        summary="results/{analysis}/summary.json",
+        tables="results/{analysis}/tables.md",
+    log:
+        "logs/{analysis}/combine.log",
+    wildcard_constraints:
+        analysis=any_of(project.combinations),
+    params:
+        settings=settings(share.combine),
+        code=code("combine"),
+    shell:
+        step("combine", ["summaries", "shifts"], ["summary", "tables"])
 
 
 for analysis_name in project.analyses:

@@ -1,7 +1,22 @@
+rule optimise:
+    """The parameters of the cuts that are chosen on MC."""
+    input:
+        unpack(inputs_of("optimise")),
+    output:
+        optimised="results/{analysis}/selected/optimised_cuts.json",
+    log:
+        "logs/{analysis}/optimise.log",
+    params:
+        settings=settings(share.optimise),
+        code=code("optimise"),
+    shell:
+        step("optimise", ["inclusive_mc", "signal_mc"], ["optimised"])
+
+
 rule select:
     """Every selection of a sample, with its cut-flow."""
     input:
-        candidates=candidates_of,
+        unpack(inputs_of("select")),
     output:
         selected="results/{analysis}/selected/{sample}.npz",
         cut_flow="results/{analysis}/selected/{sample}_cut_flow.json",
@@ -11,4 +26,4 @@ rule select:
         settings=settings(share.select),
         code=code("select"),
     shell:
-        step("select", ["candidates"], ["selected", "cut_flow"])
+        step("select", ["candidates", "optimised"], ["selected", "cut_flow"])

@@ -27,3 +27,20 @@ rule pulls:
         code=code("pulls"),
     shell:
         step("pulls", ["batches"], ["pulls", "plot"])
+
+
+rule yield_toys:
+    """A batch of toys of a yield fit."""
+    input:
+        inclusive_mc="results/{analysis}/selected/inclusive_mc.npz",
+        signal_mc="results/{analysis}/selected/signal_mc.npz",
+        fits=studied_fit_of,
+    output:
+        batch="results/{analysis}/yield_toys/{study}/{batch}.npz",
+    log:
+        "logs/{analysis}/yield_toys/{study}_{batch}.log",
+    params:
+        settings=settings(share.yield_toys),
+        code=code("yield_toys"),
+    shell:
+        step("yield_toys", ["inclusive_mc", "signal_mc", "fits"], ["batch"])

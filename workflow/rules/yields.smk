@@ -1,7 +1,7 @@
 rule fit_yields:
-    """The fits of the single tags, of the double tags, or for the purities."""
+    """The fits of the single tags, of the signal, or for the purities."""
     input:
-        **SELECTED,
+        unpack(inputs_of("fit_yields")),
     output:
         fits="results/{analysis}/yields/{kind}.json",
     log:

@@ -54,10 +54,15 @@ def fit_from(likelihood: Likelihood, start: Array, reference: int, confirm: bool
 
 
 def fit_couplings(
-    likelihood: Likelihood, stated: Array, reference: int, starts: int, rng: np.random.Generator
+    likelihood: Likelihood,
+    stated: Array,
+    reference: int,
+    starts: int,
+    rng: np.random.Generator,
+    guesses: Sequence[Array] = (),
 ) -> Fit:
     """Fit from the stated couplings and from random ones, and have Minuit confirm the best."""
-    ends = search(likelihood, starts, rng, [stated])
+    ends = search(likelihood, starts, rng, [stated, *guesses])
     best = with_reference(ends[0][1], reference, stated[reference])
     fit = fit_from(likelihood, best, reference, confirm=True)
     return replace(fit, minima=distinct_minima([value for value, _ in ends]))

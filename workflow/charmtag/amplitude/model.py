@@ -271,5 +271,10 @@ def _require_all(key: tuple[str, ...], members: list[str], known: list[str]) -> 
         require_known(key, "amplitude or part", member, known)
 
 
+def phase_space_model(decay: str) -> Model:
+    """Return a model without amplitudes, which gives a sampler the masses of a decay."""
+    return Model.model_construct(decay=decay, resonances={}, reference="", amplitudes={})
+
+
 def load_model(path: Path) -> Model:
     return load_settings(Model, path)

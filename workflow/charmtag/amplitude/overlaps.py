@@ -12,6 +12,7 @@ from charmtag.errors import InputError
 from charmtag.seeds import stream
 
 PHASE_SPACE_EVENTS = 2_000_000
+_CHANGE_EVENTS = 250_000
 _DRAWN_AT_ONCE = 8 * BLOCK
 
 
@@ -52,6 +53,29 @@ def phase_space_batches(model: Model, count: int, seed: int) -> Iterator[tuple[A
 def phase_space_overlaps(model: Model, count: int = PHASE_SPACE_EVENTS, seed: int = 0) -> Array:
     """Return the overlaps of parts over all of phase space, before any detector."""
     return part_overlaps(model, phase_space_batches(model, count, seed))
+
+
+def overlaps_near(model: Model, nominal: Model, nominal_parts: Array, seed: int) -> Array:
+    """Return a varied model's overlaps from few events, as precisely as the nominal ones.
+
+    Its parts are regressed on the nominal parts. What that explains is integrated already, so the
+    new events only have to integrate the change, and add no noise to a shift.
+    """
+    size = len(nominal.chains)
+    joint, weight = np.zeros((size + len(model.chains),) * 2, dtype=complex), 0.0
+    for events, weights in phase_space_batches(model, _CHANGE_EVENTS, seed):
+        values = np.hstack([part_amplitudes(each, events) for each in (nominal, model)])
+        joint, weight = joint + (values.conj().T * weights) @ values, weight + weights.sum()
+    joint /= weight
+    scale = np.sqrt(joint.diagonal().real[:size, None])
+    regression = (
+        np.linalg.lstsq(joint[:size, :size] / scale / scale.T, joint[:size, size:] / scale)[0]
+        / scale
+    )
+    return (
+        joint[size:, size:]
+        + regression.conj().T @ (nominal_parts - joint[:size, :size]) @ regression
+    )
 
 
 def rate(couplings: Array, overlaps: Array) -> float:

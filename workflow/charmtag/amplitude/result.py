@@ -70,6 +70,14 @@ class Result:
         }
         return quoted
 
+    def couplings_for(self, varied: Model, parts: Array) -> Array:
+        """Return a start for a varied model: these fractions and phases, and little of the rest."""
+        rates = amplitude_overlaps(self.model, self.parts).diagonal().real
+        sizes = self.fit.couplings * np.sqrt(rates)
+        known = dict(zip(self.model.amplitudes, sizes / np.linalg.norm(sizes), strict=True))
+        wanted = np.array([known.get(name, 0.01) for name in varied.amplitudes])
+        return wanted / np.sqrt(amplitude_overlaps(varied, parts).diagonal().real)
+
     def interference(self) -> dict[str, Any]:
         """Return the fractions on the diagonal and each pair's term above it; they add up to 1."""
         couplings, overlaps = self.fit.couplings, amplitude_overlaps(self.model, self.parts)
@@ -95,12 +103,17 @@ class Result:
 
 
 def fit_model(
-    model: Model, samples: Sequence[Sample], parts: Array, starts: int, rng: np.random.Generator
+    model: Model,
+    samples: Sequence[Sample],
+    parts: Array,
+    starts: int,
+    rng: np.random.Generator,
+    guesses: Sequence[Array] = (),
 ) -> Fit:
     """Search the couplings at the stated lineshapes, then release the free lineshape parameters."""
     reference = reference_index(model)
     stated = stated_couplings(model, parts)
-    fit = fit_couplings(likelihood_of(model, samples), stated, reference, starts, rng)
+    fit = fit_couplings(likelihood_of(model, samples), stated, reference, starts, rng, guesses)
     if not model.free_parameters:
         return fit
     start = np.array([model.parameters[name] for name in model.free_parameters])

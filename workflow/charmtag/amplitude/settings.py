@@ -27,6 +27,7 @@ class Background(Masses):
     method: Literal["density", "weights"] = "density"
     sidebands: Formulated | None = None
     bandwidth: PositiveFloat = 1.0
+    purity_shift: float = 0.0  # in units of each purity's error
 
 
 class BiasCorrection(Settings):
@@ -56,6 +57,7 @@ class AmplitudeSettings(Settings):
     model: Model
     momenta: str
     starts: NonNegativeInt = 100
+    variation_starts: NonNegativeInt = 10
     phase_space_events: int = Field(2_000_000, ge=1000)
     background: Background
     goodness: Goodness

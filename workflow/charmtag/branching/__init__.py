@@ -1,1 +1,1 @@
-"""Efficiencies and branching fractions by the double-tag method."""
+"""Efficiencies, branching fractions and limits."""

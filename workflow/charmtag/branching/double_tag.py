@@ -3,13 +3,12 @@
 B = N_DT / (B_sub Σ N_ST ε_DT/ε_ST), summed over tag modes and energy groups.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from charmtag.branching.settings import Branching, Published
-from charmtag.estimates import Estimate, weighted_sum
+from charmtag.estimates import Estimate
 
 
 class Tag(NamedTuple):
@@ -20,6 +19,12 @@ class Tag(NamedTuple):
     yield_: tuple[float, float]
     single: tuple[float, float]
     double: tuple[float, float]
+    key: str = ""  # the same for every signal that uses this tag
+
+    @property
+    def expected(self) -> float:
+        """The double tags that a branching fraction of 1 would give."""
+        return self.yield_[0] * self.double[0] / self.single[0]
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -61,59 +66,14 @@ def branching_fraction(double_tags: Estimate, tags: Sequence[Tag], subdecays: fl
     }
 
 
-def product(total: Estimate, fraction: Estimate, subdecays: float = 1.0) -> Estimate:
-    """Return the branching fraction of a share of the decay. The two fits are independent."""
-    result = {"value": total["value"] * fraction["value"] / subdecays}
-    for key in ("stat", "tag_stat", "mc_stat"):
-        terms = total.get(key, 0) * fraction["value"], fraction.get(key, 0) * total["value"]
-        result[key] = float(np.hypot(*terms)) / subdecays
-    if "generated" in total and "generated" in fraction:
-        result["generated"] = total["generated"] * fraction["generated"] / subdecays
-    return result
+def shared_errors(tags: Sequence[Tag]) -> dict[str, dict[str, float]]:
+    """Return the relative shifts from each single tag's yield and efficiency.
 
-
-def with_intermediates(
-    name: str, total: Estimate, fractions: Mapping[str, Estimate], settings: Branching
-) -> dict[str, Estimate]:
-    return {name: total} | {
-        process: product(total, fractions[own.fraction], own.subdecays)
-        for process, own in settings.intermediate.items()
-        if own.fraction in fractions
+    Every signal that is measured against a tag has them in common.
+    """
+    expected = np.array([tag.expected for tag in tags])
+    shares = dict(zip(tags, expected / expected.sum(), strict=True))
+    return {
+        "tag_stat": {t.key: -share * t.yield_[1] / t.yield_[0] for t, share in shares.items()},
+        "mc_stat": {t.key: share * t.single[1] / t.single[0] for t, share in shares.items()},
     }
-
-
-def printed_tags(paper: Published) -> list[Tag]:
-    return [
-        Tag(group, mode, tag.count, tag.single, tag.double)
-        for group, modes in paper.tags.items()
-        for mode, tag in modes.items()
-    ]
-
-
-def _estimate(printed: tuple[float, float]) -> Estimate:
-    return {"value": printed[0], "stat": printed[1]}
-
-
-def _printed_total(paper: Published, settings: Branching) -> Estimate:
-    """Compute the total from the printed tags, or take the printed one where there are none."""
-    if not paper.tags:
-        return _estimate(paper.branching_fraction)
-    double_tags = _estimate(paper.double_tag_yield)
-    if paper.region_yields:
-        factors, yields = zip(
-            *((each.factor, each.count) for each in paper.region_yields), strict=True
-        )
-        double_tags = weighted_sum(factors, [*map(_estimate, yields)])
-    divisor = settings.subdecays * paper.efficiency_correction
-    return branching_fraction(double_tags, printed_tags(paper), divisor)
-
-
-def from_printed_inputs(name: str, paper: Published, settings: Branching) -> dict[str, Estimate]:
-    fractions = {key: _estimate(printed) for key, printed in paper.fractions.items()}
-    results = with_intermediates(name, _printed_total(paper, settings), fractions, settings)
-    return {key: own for key, own in results.items() if paper.tags or key != name}
-
-
-def printed_products(paper: Published, settings: Branching) -> dict[str, Estimate]:
-    total = _printed_total(paper, settings)
-    return {key: product(total, _estimate(printed)) for key, printed in paper.fractions.items()}

@@ -10,3 +10,11 @@ def efficiency(found: float, error: float, generated: float, table: Table) -> tu
     share = found / generated
     variance = error**2 - table["weight"].mean() * generated * share**2
     return share, float(np.sqrt(max(variance, 0))) / generated
+
+
+def counted_efficiency(table: Table, generated: float) -> tuple[float, float]:
+    """Return the share that the table's weights `counted` add up to."""
+    weights = table["counted"]
+    if not len(weights):
+        return 0.0, 0.0
+    return efficiency(weights.sum(), float(np.linalg.norm(weights)), generated, table)

@@ -1,8 +1,14 @@
 """Settings of the branching fraction, and the numbers that a paper prints."""
 
-from pydantic import Field, NonNegativeFloat
+from typing import Annotated, Self
 
-from charmtag.documents import Document, Name, Settings
+import pydantic
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from charmtag.descriptors import check_conservation, parse_decay
+from charmtag.documents import Document, Name, Settings, Share
+from charmtag.errors import SettingError, checked_at
+from charmtag.expressions import Formulated
 
 Printed = tuple[float, NonNegativeFloat]  # value and error
 
@@ -14,11 +20,55 @@ class IntermediateProcess(Settings):
     subdecays: float = Field(1.0, gt=0, le=1)
 
 
+class Dalitz(Settings):
+    """`masses` are the measured ones of the `decay`'s daughters 1 and 2, and 2 and 3."""
+
+    decay: str
+    masses: tuple[Formulated, Formulated]
+    bins: tuple[PositiveInt, PositiveInt]
+    keep: Formulated = "true"
+    background_scale: NonNegativeFloat = 1.0
+
+    @pydantic.model_validator(mode="after")
+    def _has_three_bodies(self) -> Self:
+        decay = checked_at(("decay",), parse_decay, self.decay)
+        checked_at(("decay",), check_conservation, decay)
+        if len(decay.daughters) != 3:
+            raise SettingError(("decay",), "a Dalitz plot needs three daughters; list three")
+        return self
+
+
+class Coherence(Settings):
+    """Each tag's C. Those with ±1 are CP tags, which measure a CP-even fraction left out."""
+
+    tags: dict[str, Annotated[float, Field(ge=-1, le=1)]]
+    cp_even_fraction: tuple[Share, NonNegativeFloat] | None = None
+
+    def cp_tags(self, in_use: list[str]) -> dict[str, list[str]]:
+        kinds = {"cp_even": 1, "cp_odd": -1}
+        found = {key: [tag for tag in in_use if self.tags[tag] == c] for key, c in kinds.items()}
+        return {key: tags for key, tags in found.items() if tags}
+
+
+class Limit(Settings):
+    confidence: float = Field(0.9, gt=0.5, le=0.999)
+
+
 class Branching(Settings):
     """`subdecays` is the share of signal decays that the signal MC is forced into."""
 
     subdecays: float = Field(gt=0, le=1)
     intermediate: dict[Name, IntermediateProcess] = {}
+    dalitz: Dalitz | None = None
+    coherence: Coherence | None = None
+    pairs: dict[float, PositiveFloat] = {}  # by energy, without tags
+    limit: Limit | None = None
+
+
+class BranchingRatio(Settings):
+    numerator: str
+    denominator: str
+    predicted: float | None = None
 
 
 class PrintedTag(Settings):
@@ -34,13 +84,16 @@ class PrintedRegion(Settings):
 
 class Published(Document):
     reference: str
-    branching_fraction: Printed
-    double_tag_yield: Printed
+    branching_fraction: Printed | None = None
+    limit: PositiveFloat | None = None
+    signal_yield: Printed | None = None
     region_yields: list[PrintedRegion] = []
     tags: dict[str, dict[str, PrintedTag]] = {}
+    pairs: PositiveFloat | None = None
     efficiency_correction: float = Field(1.0, gt=0)
-    signal_efficiency: float | None = None  # for papers that print no tags
+    signal_efficiency: float | None = Field(None, gt=0, le=1)  # for papers that print no tags
     purities: dict[str, Printed] = {}
     fractions: dict[str, Printed] = {}
     phases: dict[str, Printed] = {}
     ratios: dict[str, Printed] = {}
+    systematics: dict[Name, NonNegativeFloat] = {}  # relative, of the branching fraction

@@ -9,7 +9,7 @@ from charmtag.errors import FitError, exit_on_error
 from charmtag.memory import keep_freed_memory
 
 app = typer.Typer(
-    help="Amplitude models from the command line. The analysis workflow runs with snakemake.",
+    help="Amplitude models, and the state of the workflow. The workflow runs with snakemake.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -155,6 +155,21 @@ def toys(
     output.show(result, as_json)
     if result["failed"] == count:
         raise FitError("every toy fit failed; look for amplitudes that are the same function")
+
+
+@app.command(epilog="Example: charmtag variations my_analysis --configfile config/paper.yaml")
+def variations(
+    analyses: Annotated[list[str] | None, typer.Argument(help="Default: all of them.")] = None,
+    configfile: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="As given to snakemake.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the variations, the stages that each repeats, and whether it is up to date."""
+    from charmtag.cli import output
+    from charmtag.cli.variations import listed
+
+    output.show_variations(listed(analyses or [], configfile or []), as_json)
 
 
 def main() -> None:

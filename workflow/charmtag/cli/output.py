@@ -44,6 +44,23 @@ def show(result: Mapping[str, Any], as_json: bool) -> None:
             console.print(_table(key, value))
 
 
+def show_variations(rows: list[dict[str, Any]], as_json: bool) -> None:
+    if as_json:
+        show({"variations": rows}, as_json)
+        return
+    keys = ("variation", "source", "state")
+    for analysis in dict.fromkeys(row["analysis"] for row in rows):
+        own = [row for row in rows if row["analysis"] == analysis]
+        widths = {key: max(len(row[key]) for row in own) for key in keys}
+        print(f"results/{analysis}/variations/<name>/result.json")
+        for row in own:
+            steps = ", ".join(dict.fromkeys(stage.split()[0] for stage in row["stages"]))
+            cells = "  ".join(f"{row[key]:{widths[key]}}" for key in keys)
+            print(f"{'*' if row['in_total'] else ' '} {cells}  {steps}")
+        print()
+    print("* enters the totals of this configuration" if rows else "There are no variations.")
+
+
 def _table(kind: str, rows: dict[str, dict[str, Any]]) -> Table:
     scale = 100 if kind in _IN_PERCENT else 1
     columns = list(dict.fromkeys(column for row in rows.values() for column in row))

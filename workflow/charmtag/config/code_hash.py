@@ -33,6 +33,7 @@ def _examine(package: Path, path: Path) -> tuple[str, set[Path]]:
     return ast.dump(tree), set(filter(None, imported))
 
 
+@cache
 def code_hash(step: str, package: Path = PACKAGE) -> str:
     pending, seen = {package / "steps" / f"{step}.py"}, set()
     while pending:

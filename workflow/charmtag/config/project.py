@@ -1,26 +1,83 @@
 """The whole configuration: loaded, merged and checked before any job starts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import pydantic
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
-from charmtag.config.analysis import Analysis
+from charmtag.branching.settings import BranchingRatio
+from charmtag.config.analysis import Analysis, Key
+from charmtag.config.checks import CheckedAnalysis
 from charmtag.config.columns import sample_columns
 from charmtag.documents import Document, Name, Tree, load_yaml, overlay, resolve_includes, validate
 from charmtag.errors import SettingError, checked_at, require_known, warn
-from charmtag.formats.candidates import DOUBLE_TAGS, SAMPLES
+from charmtag.formats.candidates import DATA, SAMPLES, SINGLE_TAGS
 from charmtag.simulation.settings import BUNDLED_TABLES, Dataset
 
-_RESERVED = ("all", "datasets", "report")
+_RESERVED = ("all", "datasets", "report", "variations")
+
+
+class SeveralSignals(Document):
+    """In a file, the keys beside `signals` and `ratios` hold for every signal."""
+
+    signals: dict[Name, CheckedAnalysis] = Field(min_length=1)
+    ratios: dict[Name, BranchingRatio] = {}
+
+    @pydantic.model_validator(mode="after")
+    def _divides_measured_signals(self) -> Self:
+        measured = [name for name, own in self.signals.items() if not own.branching.limit]
+        for name, ratio in self.ratios.items():
+            for key in ("numerator", "denominator"):
+                require_known(
+                    ("ratios", name, key), "measured signal", getattr(ratio, key), measured
+                )
+        return self
+
+
+def _has_signals(tree: Any) -> bool:
+    return isinstance(tree, dict) and "signals" in tree
+
+
+def _of_its_kind(tree: Any) -> Analysis | SeveralSignals:
+    return (SeveralSignals if _has_signals(tree) else CheckedAnalysis).model_validate(tree)
 
 
 class Project(Document):
     seed: int = 1
+    variations: Literal["all", "quick"] = "all"
     datasets: dict[Name, Dataset] = {}
-    analyses: dict[Name, Analysis] = Field(min_length=1)
+    analyses: dict[
+        Name, Annotated[Analysis | SeveralSignals, pydantic.PlainValidator(_of_its_kind)]
+    ] = Field(min_length=1)
+    _tree: Tree = PrivateAttr()
+
+    def _signals(self) -> Iterator[tuple[str, Key, Analysis]]:
+        for name, own in self.analyses.items():
+            if isinstance(own, Analysis):
+                yield name, ("analyses", name), own
+            else:
+                for signal, analysis in own.signals.items():
+                    yield f"{name}/{signal}", ("analyses", name, "signals", signal), analysis
+
+    @cached_property
+    def signals(self) -> dict[str, Analysis]:
+        """Every signal's analysis, by its folder below results/."""
+        return {folder: analysis for folder, _, analysis in self._signals()}
+
+    @cached_property
+    def combinations(self) -> dict[str, SeveralSignals]:
+        return {name: own for name, own in self.analyses.items() if isinstance(own, SeveralSignals)}
+
+    def runs(self, is_quick: bool) -> bool:
+        """Whether the default target includes a variation or a check."""
+        return is_quick or self.variations == "all"
+
+    def written(self, folder: str) -> tuple[Tree, Key]:
+        """Return the whole config as the files have it, and the key of a signal in it."""
+        return self._tree, next(key for own, key, _ in self._signals() if own == folder)
 
     @pydantic.model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -33,19 +90,23 @@ class Project(Document):
                     f"no such file; give an EvtGen table's path, or {', '.join(BUNDLED_TABLES)}"
                 )
                 raise SettingError(("datasets", name, "decay_table"), message)
-        for name, analysis in self.analyses.items():
-            key = ("analyses", name)
-            if name in _RESERVED:
+        for _, key, analysis in self._signals():
+            if key[1] in _RESERVED or key[-1] in _RESERVED:
                 raise SettingError(key, "the workflow uses this name itself; choose another")
-            if name in analysis.branching.intermediate:
+            if key[-1] in analysis.branching.intermediate:
                 raise SettingError(
-                    (*key, "branching", "intermediate", name),
+                    (*key, "branching", "intermediate", key[-1]),
                     "the analysis has this name; choose another",
                 )
-            checked_at(key, self._check_dataset if analysis.is_toy else _check_ntuples, analysis)
-            for sample in SAMPLES:
-                checked_at(key, sample_columns, analysis, sample)
+            checked_at(key, self.check_inputs, analysis)
         return self
+
+    def check_inputs(self, analysis: Analysis) -> None:
+        (self._check_dataset if analysis.is_toy else _check_ntuples)(analysis)
+        for sample in SAMPLES:
+            sample_columns(analysis, sample)
+            if analysis.optimised_cuts and sample != DATA:
+                sample_columns(analysis, sample, to_optimise=True)
 
     def _check_dataset(self, analysis: Analysis) -> None:
         assert analysis.signal_mc is not None
@@ -64,19 +125,40 @@ class Project(Document):
 
 
 def _check_ntuples(analysis: Analysis) -> None:
-    count = len(analysis.amplitude.model.daughters)
+    count = len(analysis.decay.daughters)
+    holder = analysis.selections[analysis.signal_fit.selection].table
     for name in SAMPLES:
         sample, key = getattr(analysis.ntuples, name), ("ntuples", name)
         checked_at(key, sample.paths)
         for table, position, source in sample.sources():
-            if source.daughters and (table != DOUBLE_TAGS or len(source.daughters) != count):
-                message = (
-                    f"these are the signal's {count} daughters, in double_tags; list just those"
-                )
+            if source.daughters and (table != holder or len(source.daughters) != count):
+                message = f"these are the signal's {count} daughters, in {holder}; list just those"
                 raise SettingError((*key, table, position, "daughters"), message)
         for counts in getattr(sample, "generated_counts", {}).values():
             for mode in counts:
-                require_known((*key, "generated_counts"), "tag mode", mode, analysis.tag_modes)
+                known = analysis.tag_modes if holder != SINGLE_TAGS else analysis.mode_ids
+                require_known((*key, "generated_counts"), "tag mode", mode, known)
+
+
+def check_ntuple_files(analysis: Analysis, place: str) -> None:
+    if analysis.ntuples is not None:
+        from charmtag.importing.reader import check_files  # uproot is slow to import
+
+        for sample in SAMPLES:
+            check_files(getattr(analysis.ntuples, sample), f"{place}.ntuples.{sample}")
+
+
+def _with_shared_keys(analysis: Any) -> Any:
+    """Lay each signal's keys over those that stand beside `signals`."""
+    if not (_has_signals(analysis) and isinstance(analysis["signals"], dict)):
+        return analysis
+    own = {key: value for key, value in analysis.items() if key in SeveralSignals.model_fields}
+    shared = {key: value for key, value in analysis.items() if key not in own}
+    signals = {
+        name: overlay(shared, signal) if isinstance(signal, dict) else signal
+        for name, signal in analysis["signals"].items()
+    }
+    return own | {"signals": signals}
 
 
 def load_project(root: Path, overlays: Sequence[Path] = (), changes: Tree | None = None) -> Project:
@@ -87,15 +169,15 @@ def load_project(root: Path, overlays: Sequence[Path] = (), changes: Tree | None
     for path in overlays:
         tree = overlay(tree, load_yaml(path, search))
     tree = overlay(tree, resolve_includes(_plain(changes or {}), search))
+    if isinstance(tree.get("analyses"), dict):
+        tree["analyses"] = {name: _with_shared_keys(own) for name, own in tree["analyses"].items()}
     project = validate(Project, tree, default)
-    for name, analysis in project.analyses.items():
-        for warning in analysis.amplitude.model.warnings():
-            warn(f"analyses.{name}.amplitude.model.{warning}")
-        if analysis.ntuples is not None:
-            from charmtag.importing.reader import check_files  # uproot is slow to import
-
-            for sample in SAMPLES:
-                check_files(getattr(analysis.ntuples, sample), f"analyses.{name}.ntuples.{sample}")
+    project._tree = tree
+    for folder, analysis in project.signals.items():
+        place = ".".join(map(str, project.written(folder)[1]))
+        for warning in analysis.amplitude.model.warnings() if analysis.amplitude else ():
+            warn(f"{place}.amplitude.model.{warning}")
+        check_ntuple_files(analysis, place)
     return project
 
 

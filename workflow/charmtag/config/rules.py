@@ -7,14 +7,16 @@ import shlex
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic_core import to_jsonable_python
 
 from charmtag.amplitude.custom import source_of
 from charmtag.config.code_hash import PACKAGE
+from charmtag.errors import exit_on_error
 from charmtag.formats.results import write_text
 
+Result = TypeVar("Result")
 _FOLDER = Path(".snakemake", "settings")
 
 
@@ -35,6 +37,16 @@ def settings(share: Callable[..., dict[str, Any]]) -> Callable[[Any], str]:
         return str(path)
 
     return path_for
+
+
+def refusing(function: Callable[..., Result]) -> Callable[[Any], Result]:
+    """Return an input function that takes wildcards by name, and whose errors are one message."""
+
+    def of_wildcards(wildcards: Any) -> Result:
+        with exit_on_error():
+            return function(**dict(wildcards.items()))
+
+    return of_wildcards
 
 
 def step(name: str, inputs: Sequence[str], outputs: Sequence[str]) -> str:

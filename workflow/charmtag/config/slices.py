@@ -3,15 +3,16 @@
 A function is named after its step, and takes the wildcards of that step's rule.
 """
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from charmtag.amplitude.model import Model
+from charmtag.config.analysis import Analysis
 from charmtag.config.columns import sample_columns
 from charmtag.config.project import Project
-from charmtag.descriptors import parse_decay
-from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC
-from charmtag.particles import conjugate
+from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC, SINGLE_TAGS
+from charmtag.particles import conjugate, species
 from charmtag.selection.settings import Cut
 from charmtag.simulation import plan
 from charmtag.simulation.settings import Dataset, ForcedSample, Physics, ReplacedDecay
@@ -26,8 +27,11 @@ def _fields(settings: Any, *names: str) -> Slice:
 
 
 class Slices:
-    def __init__(self, project: Project) -> None:
-        self.seed, self.datasets, self.analyses = project.seed, project.datasets, project.analyses
+    """An `analysis` is a signal's folder. `varied` analyses take the place of the project's."""
+
+    def __init__(self, project: Project, varied: Mapping[str, Analysis] | None = None) -> None:
+        self.seed, self.datasets, self.project = project.seed, project.datasets, project
+        self.analyses = {**project.signals, **(varied or {})}
 
     # What there is to do.
 
@@ -41,9 +45,15 @@ class Slices:
 
     def forced_jobs(self, analysis: str) -> list[list[plan.Block]]:
         dataset = self.dataset_of(analysis)
-        return plan.jobs(
-            plan.forced_counts(dataset, self._forced(analysis)), dataset.events_per_job
+        counts = plan.forced_counts(
+            dataset, self._forced(analysis), self.analyses[analysis].energies
         )
+        return plan.jobs(counts, dataset.events_per_job)
+
+    def readers(self, dataset: str) -> list[str]:
+        return [
+            name for name, own in self.analyses.items() if own.is_toy and own.dataset == dataset
+        ]
 
     def ntuple_jobs(self, analysis: str, sample: str) -> list[list[Path]]:
         ntuples = self.analyses[analysis].ntuples
@@ -62,8 +72,8 @@ class Slices:
     def truth(self, analysis: str) -> ReplacedDecay | None:
         """Return how the toy data generate the signal, unless the decay table does."""
         own = self.analyses[analysis]
-        signal = parse_decay(own.amplitude.model.decay)
         for each in self.dataset_of(analysis).decays.values() if own.is_toy else ():
+            signal = self._forced(analysis).decay
             if each.decay.same_as(signal) or each.decay.same_as(signal.conjugate()):
                 return each
         return None
@@ -77,8 +87,15 @@ class Slices:
         assert forced is not None
         return forced
 
-    def _channels(self, analysis: str) -> Slice:
-        return _fields(self.analyses[analysis], "reconstruction", "signal", "modes")
+    def _pairs(self, analysis: str) -> dict[float, float]:
+        own = self.analyses[analysis]
+        if own.tags or own.branching.pairs:
+            return {e: count for e, count in own.branching.pairs.items() if e in own.energies}
+        counts, process = (
+            plan.inclusive_counts(self.dataset_of(analysis), 1),
+            self._forced(analysis).process,
+        )
+        return {energy: counts[process, energy] for energy in own.energies}
 
     def _windows(self, analysis: str, spectrum: SpectrumSettings) -> list[Cut | None]:
         return [self.analyses[analysis].cuts.get(axis.window or "") for axis in spectrum.axes]
@@ -88,8 +105,8 @@ class Slices:
             (axis.variable, (cut and cut.window) or axis.range)
             for axis, cut in zip(spectrum.axes, self._windows(analysis, spectrum), strict=True)
         ]
-        regions = [(region.keep, region.factor) for region in spectrum.regions.values()]
-        return Counted(spectrum.selection, windows, regions or [("true", 1)], spectrum.signal.keep)
+        regions = [region.keep for region in spectrum.regions.values()] or ["true"]
+        return Counted(spectrum.selection, windows, regions, spectrum.signal.keep, spectrum.keep)
 
     def _origin(self, analysis: str) -> str:
         return "toy" if self.analyses[analysis].is_toy else "user"
@@ -133,80 +150,134 @@ class Slices:
         }
         return own | {"stream": f"{analysis}/{SIGNAL_MC}", "forced": forced}
 
-    def reconstruct(self, analysis: str, sample: str, chunk: str) -> Slice:
-        dataset = self.dataset_of(analysis)
-        return self._channels(analysis) | {
+    def _reconstruction(
+        self, dataset: Dataset, readers: list[str], sample: str, chunk: str
+    ) -> Slice:
+        return {
+            "readers": [
+                (own.channels(), sorted(own.energies))
+                for own in map(self.analyses.__getitem__, readers)
+            ],
             "sample": sample,
             "file": int(chunk),
             "crossing_angle": dataset.beam.crossing_angle,
             "weight": 1 / dataset.inclusive_mc_size if sample == INCLUSIVE_MC else 1.0,
         }
 
+    def reconstruct(self, dataset: str, sample: str, chunk: str) -> Slice:
+        return self._reconstruction(self.datasets[dataset], self.readers(dataset), sample, chunk)
+
+    def reconstruct_signal(self, analysis: str, chunk: str) -> Slice:
+        return self._reconstruction(self.dataset_of(analysis), [analysis], SIGNAL_MC, chunk)
+
     def import_ntuples(self, analysis: str, sample: str, chunk: str) -> Slice:
         own = self.analyses[analysis]
         assert own.ntuples is not None
+        daughters = (
+            own.amplitude.model.daughters if own.amplitude else map(species, own.decay.daughters)
+        )
         return {
             "sample": sample,
             # The files are the job's inputs; the patterns that found them do not matter.
             "ntuples": getattr(own.ntuples, sample).model_copy(update={"files": ["*"]}),
             "first_file": int(chunk) * own.ntuples.files_per_job,
-            "momenta": own.amplitude.momenta,
-            "masses": [daughter.mass for daughter in own.amplitude.model.daughters],
+            "momenta": own.momenta,
+            "masses": [daughter.mass for daughter in daughters],
         }
 
     # Selection and yields.
 
-    def select(self, analysis: str, sample: str) -> Slice:
+    def _selections(self, analysis: str) -> Slice:
         own = self.analyses[analysis]
         used = {name: own.cuts[name] for each in own.selections.values() for name in each.cuts}
-        counts = getattr(getattr(own.ntuples, sample, None), "generated_counts", {})
-        columns = sample_columns(own, sample)._asdict()
-        return (
-            _fields(own, "selections", "mode_ids", "energies")
-            | columns
-            | {
-                "sample": sample,
-                "cuts": used,
-                "generated_counts": counts,
-            }
-        )
+        return _fields(own, "selections", "mode_ids") | {
+            "energies": sorted(own.energies),
+            "cuts": used,
+        }
 
-    def fit_yields(self, analysis: str, kind: str) -> Slice:
+    def _reading(self, analysis: str, sample: str, to_optimise: bool = False) -> Slice:
         own = self.analyses[analysis]
-        spectrum = getattr(own.yields, kind)
-        return _fields(own, "mode_ids", "energy_groups") | {
-            "kind": kind,
-            "spectrum": spectrum.without_labels(),
-            "windows": self._windows(analysis, spectrum),
+        return sample_columns(own, sample, to_optimise)._asdict() | {
+            "sample": sample,
+            "generated_counts": getattr(getattr(own.ntuples, sample, None), "generated_counts", {}),
+            "smearing": own.mc_smearing if sample == SIGNAL_MC else {},
+            "seed": self.seed,
+        }
+
+    def optimise(self, analysis: str) -> Slice:
+        own = self.analyses[analysis]
+        return self._selections(analysis) | {
+            "readings": [self._reading(analysis, key, True) for key in (INCLUSIVE_MC, SIGNAL_MC)],
+            "order": own.optimised_cuts,
+            "pairs": self._pairs(analysis),
+            "subdecays": own.branching.subdecays,
             "data": self._origin(analysis),
         }
 
+    def select(self, analysis: str, sample: str) -> Slice:
+        return self._selections(analysis) | {"reading": self._reading(analysis, sample)}
+
+    def fitted_samples(self, analysis: str, kind: str) -> list[str]:
+        spectrum = self.analyses[analysis].yields.spectra[kind]
+        more = [INCLUSIVE_MC] if kind == SINGLE_TAGS else [SIGNAL_MC] if spectrum.second else []
+        return sorted({DATA, *spectrum.shape_samples, *more})
+
+    def _spectrum(self, analysis: str, kind: str) -> Slice:
+        spectrum = self.analyses[analysis].yields.spectra[kind]
+        return {"spectrum": spectrum.without_labels(), "windows": self._windows(analysis, spectrum)}
+
+    def fit_yields(self, analysis: str, kind: str) -> Slice:
+        own = self.analyses[analysis]
+        cp_tags = {key: [own.mode_ids[tag] for tag in tags] for key, tags in own.cp_tags.items()}
+        return (
+            _fields(own, "mode_ids", "energy_groups")
+            | self._spectrum(analysis, kind)
+            | {
+                "kind": kind,
+                "samples": self.fitted_samples(analysis, kind),
+                "cp_tags": cp_tags if kind == own.signal_kind else {},
+                "data": self._origin(analysis),
+            }
+        )
+
     def plot_yields(self, analysis: str, kind: str) -> Slice:
         own = self.analyses[analysis]
-        spectrum = getattr(own.yields, kind)
         decays = {name: mode.decay for name, mode in own.modes.items()}
         return {
-            "labels": [axis.label or axis.variable for axis in spectrum.axes],
+            "labels": [axis.label or axis.variable for axis in own.yields.spectra[kind].axes],
             "decays": decays,
-            "signal": own.signal,
+            "signal": " ".join([own.decay.parent, "->", *own.decay.daughters]),
+        }
+
+    def yield_toys(self, analysis: str, study: str, batch: str) -> Slice:
+        own = self.analyses[analysis]
+        settings = own.yield_toys[study]
+        cp_tags = [] if settings.mode else [tag for tags in own.cp_tags.values() for tag in tags]
+        return self._spectrum(analysis, settings.fit) | {
+            "study": settings.model_copy(update={"toys": 2, "toys_per_job": 1}),
+            "indices": list(settings.batches()[int(batch)]),
+            "energies": own.energies,
+            "mode_id": own.mode_ids.get(settings.mode or ""),
+            "cp_tag_ids": [own.mode_ids[tag] for tag in cp_tags],
+            "stream": f"{analysis}/{study}",
+            "seed": self.seed,
         }
 
     # The amplitude fit and its toys.
 
     def amplitude_samples(self, analysis: str) -> Slice:
         own = self.analyses[analysis]
-
         return (
             _fields(own, "energy_groups", "corrections")
             | _fields(own.amplitude, "momenta", "background")
             | {
-                "decay": own.amplitude.model.decay,
-                "counted": self._counted(analysis, own.yields.purity),
+                "decay": own.amplitude_fit.model.decay,
+                "counted": self._counted(analysis, own.yields.spectra["purity"]),
             }
         )
 
     def overlaps(self, analysis: str, model: str) -> Slice:
-        own = self.analyses[analysis].amplitude
+        own = self.analyses[analysis].amplitude_fit
         chosen = self.truth_model(analysis) if model == "truth" else own.model
         return {"model": chosen, "events": own.phase_space_events, "seed": self.seed}
 
@@ -227,7 +298,7 @@ class Slices:
         return own | {"data": self._origin(analysis)}
 
     def build_model(self, analysis: str, task: str) -> Slice:
-        own = self.analyses[analysis].amplitude.model_building
+        own = self.analyses[analysis].amplitude_fit.model_building
         used = {"significances": ["starts"], "candidates": ["candidates"]}.get(task, dict(own))
         return {
             "task": task,
@@ -254,26 +325,42 @@ class Slices:
     # Results.
 
     def branching(self, analysis: str) -> Slice:
-        own, truth = self.analyses[analysis], self.truth(analysis)
-
-        return _fields(
-            own, "branching", "published", "corrections", "energy_groups", "mode_ids"
-        ) | {
-            "name": analysis,
-            "single_tag_selection": own.yields.single_tags.selection,
-            "counted": self._counted(analysis, own.yields.double_tags),
-            "generated": truth.branching_fraction if truth else None,
+        own = self.analyses[analysis]
+        used = {"pairs": self._pairs(analysis), "intermediate": {}, "limit": None}
+        return _fields(own, "corrections", "energy_groups", "mode_ids", "cp_tags") | {
+            "branching": own.branching.model_copy(update=used),
+            "tag_decays": {name: mode.decay for name, mode in own.modes.items()},
+            "single_tag_selection": own.yields.single_tags and own.yields.single_tags.selection,
+            "counted": self._counted(analysis, own.signal_fit),
             "data": self._origin(analysis),
         }
 
     def summary(self, analysis: str) -> Slice:
-        own = self.analyses[analysis]
-        scales = {}
-        if own.is_toy:
-            scales = {
-                name: each.scale for name, each in self.dataset_of(analysis).processes.items()
-            }
-        return _fields(own, "published", "signal", "corrections") | {
-            "name": analysis,
-            "scales": scales,
+        own, truth = self.analyses[analysis], self.truth(analysis)
+        processes = self.dataset_of(analysis).processes if own.is_toy else {}
+        sources = {
+            k: s
+            for k, s in own.systematics.items()
+            if s.kind != "varied" or self.project.runs(s.quick)
         }
+        return _fields(own, "published", "signal", "corrections", "branching") | {
+            "name": analysis.rpartition("/")[2],
+            "daughters": own.decay.daughters,
+            "generated": truth.branching_fraction if truth and not own.branching.limit else None,
+            "scales": {name: each.scale for name, each in processes.items()},
+            "yield_toys": {
+                name: (each.fit, len(each.batches())) for name, each in own.yield_toys.items()
+            },
+            "sources": {
+                name: each.model_dump(exclude_unset=True) for name, each in sources.items()
+            },
+            "left_out": [name for name in own.systematics if name not in sources],
+        }
+
+    def plot_results(self, analysis: str) -> Slice:
+        return {}
+
+    def combine(self, analysis: str, variation: str | None = None) -> Slice:
+        own = self.project.combinations[analysis]
+        published = {name: each.published for name, each in own.signals.items()}
+        return {"name": analysis, "ratios": own.ratios, "published": published}

@@ -3,6 +3,9 @@
 SINGLE_TAGS, DOUBLE_TAGS, GENERATED = "single_tags", "double_tags", "generated"
 DATA, INCLUSIVE_MC, SIGNAL_MC = SAMPLES = ("data", "inclusive_mc", "signal_mc")
 
+# Without tags, the signal's own candidates are the single tags, of this one mode.
+UNTAGGED = {"signal": 0}
+
 EVENT_KEY = ("file", "run", "event")
 TAG_KEY = (*EVENT_KEY, "mode", "charge", "tag_candidate")
 COMMON = (*EVENT_KEY, "energy", "mode", "charge", "weight")

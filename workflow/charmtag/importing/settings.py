@@ -66,7 +66,7 @@ Sources = Annotated[list[Source], pydantic.BeforeValidator(_listed)]
 class NtupleSample(Settings):
     files: Annotated[list[str], pydantic.BeforeValidator(_listed), Field(min_length=1)]
     single_tags: Annotated[Sources, Field(min_length=1)]
-    double_tags: Annotated[Sources, Field(min_length=1)]
+    double_tags: Sources = []
 
     def sources(self) -> Iterator[tuple[str, int, Source]]:
         for table in (candidates.SINGLE_TAGS, candidates.DOUBLE_TAGS, candidates.GENERATED):

@@ -2,24 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial, reduce
+from functools import cached_property, reduce
 
 import numpy as np
 
 from charmtag import kinematics
 from charmtag.arrays import Array, Table, take
 from charmtag.expressions import parse
-from charmtag.formats.raw import Collection, RawEvents
 from charmtag.kinfit import MassConstraint, kinematic_fit
-from charmtag.modes import DecayTree
+from charmtag.modes import ELECTRONS, DecayTree
 from charmtag.particles import species
 from charmtag.reconstruction.combinatorics import combine
-from charmtag.reconstruction.record import Record
+from charmtag.reconstruction.detected import Detected
 from charmtag.reconstruction.settings import Intermediate, Reconstruction
 from charmtag.reconstruction.vertex import fit_vertex
-
-# A 64-bit mask marks the objects in use; an event's objects beyond these numbers are ignored.
-_MOST_TRACKS, _MOST_SHOWERS = 24, 40
 
 
 @dataclass(frozen=True)
@@ -73,41 +69,58 @@ def pair_up(lists: Sequence[Particles], window: tuple[float, float] = (0.0, np.i
     return combine(event, p4, mask, twins, window)
 
 
-def _variables(objects: Collection) -> Table:
-    px, py, pz = (objects.columns[axis].astype(float) for axis in ("px", "py", "pz"))
-    p = np.sqrt(px**2 + py**2 + pz**2)
-    derived = {"p": p, "energy": p, "pt": np.sqrt(px**2 + py**2), "cos_theta": pz / p}
-    position = np.arange(len(p)) - objects.starts[objects.event]
-    return objects.columns | derived | {"position": position}
-
-
-def _passing(table: Table, cut: str) -> Array:
-    return parse(cut).passes(table)
+def _recover(electrons: Particles, photons: Particles, angle: float) -> None:
+    """Add the photons that lie along each electron to it, and mark them as used."""
+    own, near = pair_up([electrons, photons]).T
+    p3, k3 = electrons["p4"][:, 1:], photons["p4"][near, 1:]
+    sizes = np.linalg.norm(p3[own], axis=1) * np.linalg.norm(k3, axis=1)
+    inside = np.sum(p3[own] * k3, axis=1) > np.cos(angle) * sizes
+    np.add.at(p3, own[inside], k3[inside])
+    np.add.at(electrons["mask"], own[inside], photons["mask"][near[inside]])
+    electrons.columns["p4"] = kinematics.on_shell(p3, species(electrons.tree.name).mass)
 
 
 class Builder:
-    """Builds each list of one block of events once."""
+    """Builds each list once, in the events of a block that are `wanted`."""
 
-    def __init__(self, raw: RawEvents, settings: Reconstruction, record: Record | None) -> None:
-        self.raw, self.settings, self.record = raw, settings, record
-        self._tracks, self._showers = _variables(raw.track), _variables(raw.shower)
-        self._passing_tracks = cache(partial(_passing, self._tracks))
+    def __init__(self, detected: Detected, settings: Reconstruction, wanted: Array) -> None:
+        self.detected, self.settings, self.wanted = detected, settings, wanted
+        self.record = detected.record
         self._built: dict[tuple[DecayTree, str | None], Particles] = {}
+        self._mesons: dict[tuple[DecayTree, tuple[float, float]], Particles] = {}
 
-    def particles(self, tree: DecayTree, track_cut: str | None = None) -> Particles:
-        key = (tree, track_cut if species(tree.name).charge else None)
+    def particles(self, tree: DecayTree, cut: str | None = None) -> Particles:
+        """`cut` replaces the usual one of a track or a photon."""
+        key = (tree, None if tree.daughters else cut)
         if key not in self._built:
             self._built[key] = (
                 self._intermediate(tree, self.settings.particles[tree.label])
                 if tree.daughters
-                else self._detected(tree, key[1])
+                else self._detected(tree, cut)
             )
         return self._built[key]
 
+    def mesons(self, tree: DecayTree, window: tuple[float, float]) -> Particles:
+        if (tree, window) not in self._mesons:
+            self._mesons[tree, window] = self.combined(tree, window)
+        return self._mesons[tree, window]
+
     def combined(
-        self, tree: DecayTree, window: tuple[float, float], track_cut: str | None = None
+        self,
+        tree: DecayTree,
+        window: tuple[float, float],
+        track_cut: str | None = None,
+        events: Array | None = None,
     ) -> Particles:
-        lists = tuple(self.particles(daughter, track_cut) for daughter in tree.daughters)
+        """Combine the tree's daughters, in all events or in the listed ones."""
+        lists = tuple(
+            self.particles(daughter, track_cut if species(daughter.name).charge else None)
+            for daughter in tree.daughters
+        )
+        if events is not None:
+            listed = np.bincount(events, minlength=len(self.wanted)) > 0
+            first = lists[0].take(listed[lists[0]["event"]])
+            lists = tuple(first if each is lists[0] else each for each in lists)
         links = pair_up(lists, window)
 
         def parts(column: str) -> list[Array]:
@@ -117,35 +130,26 @@ class Builder:
         columns |= {key: reduce(np.add, parts(key)) for key in ("p4", "mask")}
         columns["mass"] = kinematics.mass(columns["p4"])
         if self.record is not None:
-            columns["truth"] = self.record.common_mother(parts("truth"), tree.name)
+            columns["truth"] = self.record.common_mother(parts("truth"), tree)
         return Particles(tree, columns, lists)
 
-    def _detected(self, tree: DecayTree, track_cut: str | None) -> Particles:
+    def _detected(self, tree: DecayTree, cut: str | None) -> Particles:
         own = species(tree.name)
         if own.charge:
-            usual = self.settings.kaons if tree.name.startswith("K") else self.settings.pions
-            objects, table, first_bit, most = self.raw.track, self._tracks, 0, _MOST_TRACKS
-            good = (table["charge"] == own.charge) & self._passing_tracks(track_cut or usual)
+            objects = self.detected.tracks
+            good = objects.passing(cut or self.settings.track_cut(tree.name))
+            good = good & (objects.table["charge"] == own.charge)
         else:
-            objects, table = self.raw.shower, self._showers
-            first_bit, most = _MOST_TRACKS, _MOST_SHOWERS
-            good = parse(self.settings.photons).passes(table)
-        rows = np.flatnonzero(good & (table["position"] < most))
-
-        def stacked(*names: str) -> Array:
-            return np.stack([table[name][rows] for name in names], axis=1, dtype=float)
-
-        columns = {
-            "event": objects.event[rows],
-            "p4": kinematics.on_shell(stacked("px", "py", "pz"), own.mass),
-            "mask": np.uint64(1) << (first_bit + table["position"][rows]).astype(np.uint64),
-            "errors": stacked("sigma_along", "sigma_across"),
-            "row": rows,
-        }
+            objects = self.detected.showers
+            good = objects.passing(cut or self.settings.photons)
+        rows = np.flatnonzero(good & self.wanted[objects.event])
+        found = Particles(tree, objects.as_particles(rows, own.mass))
         if self.record is not None:
-            numbers = self.record.number(columns["event"], table["mc"][rows])
-            columns["truth"] = self.record.if_species(numbers, tree.name)
-        return Particles(tree, columns)
+            numbers = self.record.number(found["event"], objects.table["mc"][rows])
+            found.columns["truth"] = self.record.if_species(numbers, tree.name)
+        if tree.name in ELECTRONS and (recovery := self.settings.recovery):
+            _recover(found, self.particles(DecayTree("gamma"), recovery.photons), recovery.angle)
+        return found
 
     def _intermediate(self, tree: DecayTree, settings: Intermediate) -> Particles:
         found = self.combined(tree, settings.mass, settings.tracks)
@@ -157,7 +161,9 @@ class Builder:
             found.columns["cos_theta"] = np.abs(kinematics.cos_theta(p4)).min(axis=1)
             found = found.take(np.isfinite(found["chi2"]))
         elif settings.fit == "vertex":
-            first, second = (take(self.raw.track.columns, each["row"]) for each in found.daughters)
+            first, second = (
+                take(self.detected.raw.track.columns, each["row"]) for each in found.daughters
+            )
             found.columns["chi2"], found.columns["flight"] = fit_vertex(first, second)
         return (
             found

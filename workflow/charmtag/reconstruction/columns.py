@@ -8,7 +8,7 @@ from charmtag.formats import candidates
 from charmtag.formats.candidates import daughter_vectors
 from charmtag.kinematics import vector_columns
 from charmtag.modes import DecayTree, TagMode
-from charmtag.reconstruction.settings import PROPERTIES, SIDE_VARIABLES, Reconstruction
+from charmtag.reconstruction.settings import PROPERTIES, SIDE_VARIABLES, Reconstruction, Side
 
 INTEGERS = {
     **dict.fromkeys(("file", "run", "mode", "tag_candidate"), "i4"),
@@ -33,11 +33,12 @@ def numbered(labels: list[str]) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class Channels:
-    """An analysis's signal and tags, with the settings that reconstruct them."""
+    """A signal and its tags, if any, with the settings that reconstruct them."""
 
     settings: Reconstruction
     signal_decay: str
     modes: Mapping[str, TagMode]
+    generated_daughters: int
 
     @property
     def signal(self) -> DecayTree:
@@ -47,14 +48,25 @@ class Channels:
     def tags(self) -> dict[str, DecayTree]:
         return {name: self.settings.tree(mode.decay) for name, mode in self.modes.items()}
 
+    @property
+    def tag_side(self) -> Side:
+        assert self.settings.tag is not None
+        return self.settings.tag
+
     def columns(self, sample: str) -> dict[str, list[str]]:
         """Return the columns of each candidate table of a sample."""
+        signal = self._side("sig", self.signal, self.settings.signal, sample)
+        signal += _vectors(_photons("sig", self.signal))
+        if sample == candidates.SIGNAL_MC:
+            true = daughter_vectors("true", self.generated_daughters)
+            signal += ["generator_density", *_vectors(true)]
+        if not self.modes:
+            return {candidates.SINGLE_TAGS: [*candidates.COMMON, *signal]}
         tags = list(self.tags.values())
         single = [*candidates.COMMON, "tag_candidate"]
-        single += [name for tree in tags for name in self._side("tag", tree, sample)]
-        double = single + self._side("sig", self.signal, sample)
+        single += [name for tree in tags for name in self._side("tag", tree, self.tag_side, sample)]
+        double = single + signal
         vectors = [name for tree in tags for name in _photons("tag", tree)]
-        vectors += _photons("sig", self.signal)
         for name, fit in self.settings.fits.items():
             if fit.modes is not None and not self.modes.keys() & fit.modes:
                 continue
@@ -66,26 +78,30 @@ class Channels:
                 vectors += daughter_vectors(f"{name}_sig", len(self.signal.daughters))
                 for tree in [] if fit.signal_only else tags:
                     vectors += daughter_vectors(f"{name}_tag", len(tree.daughters))
-        if sample == candidates.SIGNAL_MC:
-            double.append("generator_density")
-            vectors += daughter_vectors("true", len(self.signal.daughters))
-        double += [column for name in vectors for column in vector_columns(name)]
         return {
             candidates.SINGLE_TAGS: list(dict.fromkeys(single)),
-            candidates.DOUBLE_TAGS: list(dict.fromkeys(double)),
+            candidates.DOUBLE_TAGS: list(dict.fromkeys(double + _vectors(vectors))),
         }
 
-    def _side(self, prefix: str, tree: DecayTree, sample: str) -> list[str]:
-        names = list(SIDE_VARIABLES)
+    def _side(self, prefix: str, tree: DecayTree, side: Side, sample: str) -> list[str]:
+        names = [*SIDE_VARIABLES, *side.extras]
         labels = [each.label for each in tree.descendants() if each.label]
         for label, own in zip(labels, numbered(labels), strict=True):
             names += [f"{own}_{key}" for key in PROPERTIES[self.settings.particles[label].fit]]
         if sample != candidates.DATA:
+            names += [f"{own}_matched" for own in numbered(labels)]
             names += ["matched", "generated", "decay"]
         vectors = daughter_vectors(prefix, len(tree.daughters))
-        return [f"{prefix}_{name}" for name in names] + [
-            column for name in vectors for column in vector_columns(name)
+        tracks = [name for name, own in zip(vectors, tree.daughters, strict=True) if own.is_track]
+        return [
+            *(f"{prefix}_{name}" for name in names),
+            *_vectors(vectors),
+            *(f"{name}_{key}" for name in tracks for key in side.track_columns),
         ]
+
+
+def _vectors(names: list[str]) -> list[str]:
+    return [column for name in names for column in vector_columns(name)]
 
 
 def _photons(prefix: str, tree: DecayTree) -> list[str]:

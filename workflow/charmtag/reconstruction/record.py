@@ -6,8 +6,9 @@ import numpy as np
 
 from charmtag.arrays import Array
 from charmtag.formats.raw import Collection
+from charmtag.modes import DecayTree
 from charmtag.particles import conjugate, species
-from charmtag.topology import PARENT_UNIT, PARENTS, UNITS
+from charmtag.topology import OMEGA, PARENT_UNIT, PARENTS, UNITS
 from charmtag.truth import record_keys
 
 
@@ -29,7 +30,14 @@ class Record:
         self.ids = np.append(mc.columns["id"], 0).astype(np.int64)
         self.mothers = np.append(self.number(mc.event, mc.columns["mother"]), -1)
         self.keys = record_keys(self.ids, self.mothers)
-        self.daughter_counts = np.bincount(self.mothers[self.mothers >= 0], minlength=len(self.ids))
+        is_omega = self.ids == species(OMEGA).pdg_id
+        counts = np.bincount(self.mothers + 1, minlength=len(self.ids) + 1)[1:]
+        # Seen from above, an ω stands for its daughters.
+        self._spans = np.where(is_omega, counts, 1)
+        self._daughter_counts = np.bincount(self.mothers + 1, self._spans, len(self.ids) + 1)[1:]
+        self._above_omega = np.where(
+            is_omega[self.mothers], self.mothers[self.mothers], self.mothers
+        )
         self.mesons = {charm: self._mesons(charm) for charm in (1, -1)}
         self.decay_keys = {charm: self.keys[own] for charm, own in self.mesons.items()}
         self.codes = {charm: self._codes(charm) for charm in (1, -1)}
@@ -52,10 +60,16 @@ class Record:
     def if_species(self, numbers: Array, name: str) -> Array:
         return np.where(self.ids[numbers] == species(name).pdg_id, numbers, -1)
 
-    def common_mother(self, daughters: list[Array], name: str) -> Array:
-        """Return the true particle of that species that has exactly these daughters, or −1."""
-        mother = self.mothers[daughters[0]]
-        complete = self.daughter_counts[mother] == len(daughters)
+    def common_mother(self, daughters: list[Array], tree: DecayTree) -> Array:
+        """Return the true particle of the tree's species that has exactly these daughters, or −1.
+
+        A self-conjugate final state may come from either flavour.
+        """
+        mothers = self.mothers if tree.name == OMEGA else self._above_omega
+        mother = mothers[daughters[0]]
+        complete = self._daughter_counts[mother] == sum(self._spans[each] for each in daughters)
         for other in daughters[1:]:
-            complete &= self.mothers[other] == mother
-        return self.if_species(np.where(complete, mother, -1), name)
+            complete &= mothers[other] == mother
+        found, wanted = self.ids[mother], species(tree.name).pdg_id
+        complete &= np.abs(found) == abs(wanted) if tree.is_self_conjugate else found == wanted
+        return np.where(complete, mother, -1)

@@ -8,11 +8,12 @@ from pydantic import Field, PositiveFloat
 from charmtag.documents import Interval, Name, Settings
 from charmtag.errors import SettingError, checked_at, require_known
 from charmtag.expressions import Formulated, parse
-from charmtag.modes import DecayTree, decay_tree
+from charmtag.modes import ELECTRONS, DecayTree, decay_tree
 from charmtag.particles import species
 
 _MOMENTUM = ("px", "py", "pz", "p", "pt", "cos_theta")
-TRACK_VARIABLES = (*_MOMENTUM, "charge", "d0", "z0", "pid_pion", "pid_kaon")
+_IDENTITY = ("pid_pion", "pid_kaon", "pid_electron", "e_over_p", "time", "muon")
+TRACK_VARIABLES = (*_MOMENTUM, "charge", "d0", "z0", *_IDENTITY)
 PHOTON_VARIABLES = (*_MOMENTUM, "energy", "isolation", "time")
 PROPERTIES = {
     "none": ("mass",),
@@ -20,6 +21,7 @@ PROPERTIES = {
     "vertex": ("mass", "chi2", "flight"),
 }
 SIDE_VARIABLES = ("mass", "mrec", "mbc", "delta_e", "pion_p")
+Extra = Literal["delta_m", "conversion_radius", "partner_flight", "spare_tracks", "spare_energy"]
 SYSTEMS = ("four_momentum", "tag", "signal", "excited")
 
 
@@ -39,8 +41,26 @@ class Intermediate(Settings):
 
 
 class Side(Settings):
+    """`extras` and each direct track's `track_columns` are stored besides the usual columns."""
+
     mass: Interval
     keep: Formulated | None = None
+    extras: list[Extra] = []
+    track_columns: list[str] = []
+
+    @pydantic.model_validator(mode="after")
+    def _names_real_columns(self) -> Self:
+        _check_cut(("keep",), self.keep, SIDE_VARIABLES)
+        for name in self.track_columns:
+            require_known(("track_columns",), "track variable", name, ("d0", "z0", *_IDENTITY))
+        return self
+
+
+class Recovery(Settings):
+    """An electron takes up the `photons` within `angle` of its direction."""
+
+    angle: PositiveFloat
+    photons: Formulated
 
 
 class FitSettings(Settings):
@@ -61,16 +81,31 @@ class FitSettings(Settings):
 class Reconstruction(Settings):
     kaons: Formulated
     pions: Formulated
+    electrons: Formulated | None = None
+    recovery: Recovery | None = None
     photons: Formulated
+    field: PositiveFloat = 1.0  # tesla
     particles: dict[Name, Intermediate] = {}
-    tag: Side
+    tag: Side | None = None
     signal: Side
     excited: str | None = None
     fits: dict[Name, FitSettings] = {}
     hopeless_chi2: PositiveFloat = 5000.0
 
     def tree(self, decay: str, label: str = "") -> DecayTree:
-        return decay_tree(decay, {key: each.decay for key, each in self.particles.items()}, label)
+        tree = decay_tree(decay, {key: each.decay for key, each in self.particles.items()}, label)
+        if self.electrons is None and any(each.name in ELECTRONS for each in tree.descendants()):
+            raise ValueError("electrons have no track cuts; add reconstruction.electrons")
+        return tree
+
+    def track_cut(self, name: str) -> str:
+        if name in ELECTRONS:
+            return str(self.electrons)
+        return self.kaons if name.startswith("K") else self.pions
+
+    def objects(self) -> str:
+        """Return all that decides the particles below the mesons, to tell who can share them."""
+        return self.model_dump_json(exclude={"tag", "signal", "excited", "fits", "hopeless_chi2"})
 
     def has_photon(self, fit: FitSettings) -> bool:
         return self.excited is not None and "four_momentum" in fit.constraints
@@ -80,8 +115,9 @@ class Reconstruction(Settings):
         _check_cut(("kaons",), self.kaons, TRACK_VARIABLES)
         _check_cut(("pions",), self.pions, TRACK_VARIABLES)
         _check_cut(("photons",), self.photons, PHOTON_VARIABLES)
-        _check_cut(("tag", "keep"), self.tag.keep, SIDE_VARIABLES)
-        _check_cut(("signal", "keep"), self.signal.keep, SIDE_VARIABLES)
+        _check_cut(("electrons",), self.electrons, TRACK_VARIABLES)
+        if self.recovery is not None:
+            _check_cut(("recovery", "photons"), self.recovery.photons, PHOTON_VARIABLES)
         if self.excited is not None:
             checked_at(("excited",), species, self.excited)
         for label, particle in self.particles.items():

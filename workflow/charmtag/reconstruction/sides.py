@@ -6,8 +6,10 @@ from charmtag import kinematics
 from charmtag.arrays import Array, Table
 from charmtag.formats.candidates import daughter_vectors
 from charmtag.particles import species
-from charmtag.reconstruction.builder import Particles
+from charmtag.reconstruction.builder import Builder, Particles
 from charmtag.reconstruction.columns import numbered
+from charmtag.reconstruction.extras import EXTRAS
+from charmtag.reconstruction.settings import Side
 
 _PIONS = ("pi+", "pi-", "pi0")
 
@@ -28,15 +30,21 @@ def side_variables(mesons: Particles, collision: Array) -> Table:
     }
 
 
-def side_columns(prefix: str, mesons: Particles, collision: Array) -> Table:
-    columns = {f"{prefix}_{key}": value for key, value in side_variables(mesons, collision).items()}
-    daughters = mesons.daughters
-    for name, daughter in zip(daughter_vectors(prefix, len(daughters)), daughters, strict=True):
-        columns |= kinematics.as_columns(name, daughter["p4"])
+def side_columns(prefix: str, mesons: Particles, side: Side, builder: Builder) -> Table:
+    own = side_variables(mesons, builder.detected.collision[mesons["event"]])
+    own |= {name: EXTRAS[name](builder, mesons) for name in side.extras}
     inner = [each for each in mesons.descendants() if each.lists]
     for label, each in zip(numbered([each.tree.label for each in inner]), inner, strict=True):
         for key in {"mass", "chi2", "flight", "cos_theta"} & each.columns.keys():
-            columns[f"{prefix}_{label}_{key}"] = each[key]
+            own[f"{label}_{key}"] = each[key]
+        if "truth" in each.columns:
+            own[f"{label}_matched"] = each["truth"] >= 0
+    columns = {f"{prefix}_{key}": value for key, value in own.items()}
+    daughters, tracks = mesons.daughters, builder.detected.tracks.table
+    for name, daughter in zip(daughter_vectors(prefix, len(daughters)), daughters, strict=True):
+        columns |= kinematics.as_columns(name, daughter["p4"])
+        for key in side.track_columns if daughter.tree.is_track else ():
+            columns[f"{name}_{key}"] = tracks[key][daughter["row"]]
     return columns
 
 

@@ -1,17 +1,17 @@
 """From a block of events to its rows of the three candidate tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from charmtag import kinematics
 from charmtag.arrays import Array, Table, concatenate, length, take
 from charmtag.expressions import parse
-from charmtag.formats.candidates import DATA, DOUBLE_TAGS, GENERATED, SINGLE_TAGS
-from charmtag.formats.raw import RawEvents
-from charmtag.modes import DecayTree
+from charmtag.formats.candidates import DOUBLE_TAGS, GENERATED, SINGLE_TAGS, UNTAGGED
+from charmtag.modes import ELECTRONS, DecayTree
+from charmtag.particles import species
 from charmtag.reconstruction.builder import Builder, Particles, pair_up
 from charmtag.reconstruction.columns import DOUBLES, INTEGERS, Channels
+from charmtag.reconstruction.detected import Detected
 from charmtag.reconstruction.event_fits import PairFitter
 from charmtag.reconstruction.record import Record
 from charmtag.reconstruction.settings import Side
@@ -22,89 +22,137 @@ CHARGES = (1, -1)
 
 
 class BlockReconstruction:
-    def __init__(
-        self,
-        raw: RawEvents,
-        channels: Channels,
-        sample: str,
-        crossing_angle: float,
-        weight: float,
-        file: int,
-    ) -> None:
-        self.channels, self.sample, self.weight, self.file = channels, sample, weight, file
-        self.header, self.tags, self.signal = raw.header, channels.tags, channels.signal
-        self.record = None if sample == DATA else Record(raw.mc)
-        self.builder = Builder(raw, channels.settings, self.record)
-        self.collision = kinematics.collision(raw.header["energy"], crossing_angle)
+    """Analyses with the same cuts on tracks, photons and intermediate particles share them."""
 
-    def tables(self) -> dict[str, Table]:
-        pieces: dict[str, list[Table]] = {SINGLE_TAGS: [], DOUBLE_TAGS: []}
-        for single, double in self._candidates():
-            pieces[SINGLE_TAGS].append(single)
-            pieces[DOUBLE_TAGS].append(double)
-        columns = self.channels.columns(self.sample)
+    def __init__(self, detected: Detected, sample: str, weight: float, file: int) -> None:
+        self.detected, self.sample, self.weight, self.file = detected, sample, weight, file
+        self.header, self.record = detected.raw.header, detected.record
+        self._builders: dict[tuple[object, ...], Builder] = {}
+
+    def tables(self, channels: Channels, energies: Sequence[float]) -> dict[str, Table]:
+        builder, columns = self._builder(channels, energies), channels.columns(self.sample)
+        pieces: dict[str, list[Table]] = {name: [] for name in columns}
+        for name, piece in (self._tagged if channels.modes else self._untagged)(channels, builder):
+            pieces[name].append(piece)
         tables = {name: _merged(own, columns[name]) for name, own in pieces.items()}
-        return tables if self.record is None else tables | {GENERATED: self._generated(self.record)}
+        if self.record is not None:
+            tables[GENERATED] = self._generated(channels, self.record)
+        return tables
 
-    def _mesons(self, tree: DecayTree, side: Side) -> Particles:
-        found = self.builder.combined(tree, side.mass)
+    def _builder(self, channels: Channels, energies: Sequence[float]) -> Builder:
+        settings, tracks = channels.settings, self.detected.tracks
+        # Few events have electrons, and without tags the others are of no use.
+        leaves = {each.name for each in channels.signal.descendants()}
+        needs_pair = not channels.modes and leaves >= set(ELECTRONS)
+        key = (settings.objects(), needs_pair, *energies)
+        if key not in self._builders:
+            wanted = np.isin(self.header["energy"], energies)
+            for name in ELECTRONS if needs_pair else ():
+                found = tracks.passing(settings.track_cut(name))
+                found = found & (tracks.table["charge"] == species(name).charge)
+                wanted &= np.bincount(tracks.event[found], minlength=len(wanted)) > 0
+            self._builders[key] = Builder(self.detected, settings, wanted)
+        return self._builders[key]
+
+    def _kept(self, mesons: Particles, side: Side) -> Particles:
         if side.keep is None:
-            return found
-        variables = side_variables(found, self.collision[found["event"]])
-        return found.take(parse(side.keep).passes(variables))
+            return mesons
+        variables = side_variables(mesons, self.detected.collision[mesons["event"]])
+        return mesons.take(parse(side.keep).passes(variables))
 
-    def _candidates(self) -> Iterator[tuple[Table, Table]]:
-        settings = self.channels.settings
-        photons = self.builder.particles(DecayTree("gamma"))
+    def _untagged(self, channels: Channels, builder: Builder) -> Iterator[tuple[str, Table]]:
+        side, (mode,) = channels.settings.signal, UNTAGGED.values()
+        for charge in _charges(channels.signal):
+            found = self._kept(builder.mesons(channels.signal.with_charge(charge), side.mass), side)
+            keys = self._keys(found, mode, charge)
+            yield SINGLE_TAGS, keys | self._signal_side(channels, builder, found)
+
+    def _tagged(self, channels: Channels, builder: Builder) -> Iterator[tuple[str, Table]]:
+        settings, side, listed = channels.settings, channels.tag_side, channels.tags
+        photons = builder.particles(DecayTree("gamma"))
         for charge in CHARGES:
-            signals = self._mesons(self.signal.with_charge(charge), settings.signal)
-            for mode, tree in self.tags.items():
-                tags = self._mesons(tree.with_charge(charge), settings.tag)
-                single = self._single_tags(tags, mode, charge)
+            found = {
+                mode: self._kept(builder.mesons(tree.with_charge(charge), side.mass), side)
+                for mode, tree in listed.items()
+                if charge in _charges(tree)
+            }
+            if not found:
+                continue
+            tagged = np.concatenate([tags["event"] for tags in found.values()])
+            tree = channels.signal.with_charge(charge)
+            signals = builder.combined(tree, settings.signal.mass, events=tagged)
+            signals = self._kept(signals, settings.signal)
+            for mode, tags in found.items():
+                single = self._keys(tags, channels.modes[mode].id, charge)
+                single |= side_columns("tag", tags, side, builder)
+                single |= self._truth("tag", tags, list(listed.values()))
+                yield SINGLE_TAGS, single
                 tag_rows, signal_rows = pair_up([tags, signals]).T
                 tag, signal = tags.take(tag_rows), signals.take(signal_rows)
-                collision = self.collision[tag["event"]]
-                double = take(single, tag_rows) | take(self.header, tag["event"])
-                double |= self._side("sig", signal, [self.signal], charge)
-                double |= photon_columns("tag", tag) | photon_columns("sig", signal)
-                double |= PairFitter(settings, signal, tag, photons, collision).columns(mode)
-                yield single, double
+                double = take(single, tag_rows) | photon_columns("tag", tag)
+                double |= self._signal_side(channels, builder, signal)
+                if settings.fits:
+                    collision = self.detected.collision[tag["event"]]
+                    double |= PairFitter(settings, signal, tag, photons, collision).columns(mode)
+                yield DOUBLE_TAGS, double
 
-    def _single_tags(self, tags: Particles, mode: str, charge: int) -> Table:
-        event = tags["event"]
-        constants = {"file": self.file, "mode": self.channels.modes[mode].id}
-        table = {key: self.header[key][event] for key in ("run", "event", "energy")}
-        for key, value in {**constants, "charge": charge, "weight": self.weight}.items():
-            table[key] = np.full(len(event), value)
-        table["position"] = event
-        table["tag_candidate"] = np.arange(len(event)) - np.searchsorted(event, event)
-        return table | self._side("tag", tags, list(self.tags.values()), charge)
-
-    def _side(self, prefix: str, mesons: Particles, listed: list[DecayTree], charge: int) -> Table:
+    def _keys(self, mesons: Particles, mode: int, charge: int) -> Table:
         event = mesons["event"]
-        columns = side_columns(prefix, mesons, self.collision[event])
-        if self.record is not None:
-            charm = mesons.tree.charm
-            keys = [tree_key(tree.with_charge(charge)) for tree in listed]
-            columns[f"{prefix}_matched"] = mesons["truth"] >= 0
-            columns[f"{prefix}_generated"] = np.isin(self.record.decay_keys[charm][event], keys)
-            columns[f"{prefix}_decay"] = self.record.codes[charm][event]
-        return columns
+        constants = {"file": self.file, "mode": mode, "charge": charge, "weight": self.weight}
+        table = {key: self.header[key][event] for key in ("run", "event", "energy")}
+        table |= {key: np.full(len(event), value) for key, value in constants.items()}
+        table["position"] = event
+        return table | {"tag_candidate": np.arange(len(event)) - np.searchsorted(event, event)}
 
-    def _generated(self, record: Record) -> Table:
+    def _signal_side(self, channels: Channels, builder: Builder, mesons: Particles) -> Table:
+        columns = take(self.header, mesons["event"]) | photon_columns("sig", mesons)
+        columns |= side_columns("sig", mesons, channels.settings.signal, builder)
+        return columns | self._truth("sig", mesons, [channels.signal])
+
+    def _truth(self, prefix: str, mesons: Particles, listed: list[DecayTree]) -> Table:
+        if (record := self.record) is None:
+            return {}
+        event, charm = mesons["event"], np.full(len(mesons), mesons.tree.charm)
+        keys = [tree_key(tree.with_charge(charge)) for tree in listed for charge in CHARGES]
+        if mesons.tree.is_self_conjugate:
+            # It stands for the meson that matches it, or else for one that decayed to it.
+            own, other = (
+                record.decay_keys[sign * mesons.tree.charm][event]
+                == tree_key(mesons.tree.with_charge(sign))
+                for sign in CHARGES
+            )
+            charm[other & ~own] *= -1
+            charm = np.where(mesons["truth"] >= 0, np.sign(record.ids[mesons["truth"]]), charm)
+
+        def of_meson(values: dict[int, Array]) -> Array:
+            return np.where(charm > 0, values[1][event], values[-1][event])
+
+        return {
+            f"{prefix}_matched": mesons["truth"] >= 0,
+            f"{prefix}_generated": np.isin(of_meson(record.decay_keys), keys),
+            f"{prefix}_decay": of_meson(record.codes),
+        }
+
+    def _generated(self, channels: Channels, record: Record) -> Table:
         """Count true tag decays; in a forced sample, only those opposite the forced decay."""
         energies, which = np.unique(self.header["energy"], return_inverse=True)
+        trees = {channels.modes[mode].id: tree for mode, tree in channels.tags.items()}
         rows = []
-        for mode, tree in self.tags.items():
+        for mode, tree in (trees or dict.fromkeys(UNTAGGED.values(), channels.signal)).items():
             counts = np.zeros(len(energies))
             for charge in CHARGES:
                 own = tree.with_charge(charge)
                 found = record.decay_keys[own.charm] == tree_key(own)
                 found &= self.header.get("forced_charge", charge) == charge
                 counts += self.weight * np.bincount(which[found], minlength=len(energies))
-            ids = np.full(len(energies), self.channels.modes[mode].id, dtype=np.int32)
+            ids = np.full(len(energies), mode, dtype=np.int32)
             rows.append({"energy": energies, "mode": ids, "count": counts})
         return concatenate(rows)
+
+
+def _charges(tree: DecayTree) -> tuple[int, ...]:
+    """A self-conjugate final state is one candidate, not two."""
+    return CHARGES[:1] if tree.is_self_conjugate else CHARGES
 
 
 def _merged(pieces: list[Table], columns: list[str]) -> Table:

@@ -1,7 +1,8 @@
-"""The common vertex of two straight tracks, and its distance from the collision."""
+"""The common vertex of two tracks, and its distance from the collision."""
 
 import numpy as np
 
+from charmtag import kinematics
 from charmtag.arrays import Array, Table
 
 
@@ -29,3 +30,19 @@ def fit_vertex(first: Table, second: Table) -> tuple[Array, Array]:
     # Shifting one line within the tracks' plane moves the crossing along the other line.
     variance = (va * _dot(flight, v) ** 2 + vb * _dot(flight, u) ** 2) / sine_squared
     return _dot(miss, miss) / (va + vb), _dot(on_first, flight) / np.sqrt(variance)
+
+
+def conversion_radius(first: Table, second: Table, field: float) -> Array:
+    """Return the distance from the beam, in cm, at which two tracks' circles come closest.
+
+    The circles of a converted photon touch at the conversion. The point lies on the line through
+    their centres: Xu and He, Chin. Phys. C 36, 742 (2012).
+    """
+
+    def circle(track: Table) -> tuple[Array, Array]:
+        point, p3, _ = _line(track)
+        return kinematics.circle(point[:2], p3[:2], track["charge"], field)
+
+    (a, radius_a), (b, radius_b) = circle(first), circle(second)
+    distance = np.hypot(*(b - a))
+    return np.hypot(*(a + (b - a) * (distance + radius_a - radius_b) / (2 * distance)))

@@ -55,7 +55,15 @@ def pulls(counts: Array, expected: Array) -> Array:
     return np.sign(counts - expected) * np.sqrt(np.maximum(deviance, 0))
 
 
-def _draw(main: Axes, below: Axes, plot: Plot, label: str, points: str, smooth: bool) -> None:
+def _draw(
+    main: Axes,
+    below: Axes,
+    plot: Plot,
+    label: str,
+    points: str,
+    smooth: bool,
+    curve_name: str = "fit",
+) -> None:
     edges, counts, total = (
         np.array(plot[key], dtype=float) for key in ("edges", "counts", "total")
     )
@@ -81,7 +89,7 @@ def _draw(main: Axes, below: Axes, plot: Plot, label: str, points: str, smooth: 
         heights = np.array(values, dtype=float)
         main.plot(centres, heights, drawstyle="default" if smooth else "steps-mid", **look)
 
-    curve(total, color=BLUE, lw=1.8, label="fit", zorder=1.9)
+    curve(total, color=BLUE, lw=1.8, label=curve_name, zorder=1.9)
     looks = cycle([(RED, ":"), (ORANGE, "--"), (PLUM, "-."), (VIOLET, (0, (5, 1)))])
     for (name, values), (colour, dashes) in zip(plot["components"].items(), looks, strict=False):
         curve(values, color=colour, ls=dashes, lw=1.4, label=name.replace("_", " "))
@@ -124,9 +132,10 @@ def plot_yield_fits(
     pages: dict[tuple[str, str], list[tuple[str, Plot, Any, str]]] = {}
     for fit in fits:
         heading = typeset_decay(decays[fit["mode"]] if fit["mode"] else signal)
-        if fit["group"] and not fit["mode"]:
+        has_own_page = fit["mode"] or "regions" in fit
+        if fit["group"] and not has_own_page:
             heading += f", {fit['group']}"
-        page = pages.setdefault((fit["sample"], fit["group"] if fit["mode"] else ""), [])
+        page = pages.setdefault((fit["sample"], (has_own_page and fit["group"]) or ""), [])
         page += _yield_panels(fit, heading, labels)
     for (sample, group), panels in pages.items():
         points = _points(sample, origin)
@@ -146,6 +155,9 @@ def _caption(fit: Plot) -> str:
     if not fit["valid"]:
         return "FAILED: " + fill(fit["problem"], 24)
     signal, purity = fit["yield"], fit["purity"]
+    if "significance" in fit:
+        errors = f"^{{{signal['upper']:+.1f}}}_{{{signal['lower']:+.1f}}}"
+        return f"N = ${signal['value']:.1f}{errors}$\n{fit['significance']:.1f}σ"
     return (
         f"N = {signal['value']:.0f} ± {signal['stat']:.0f}\n"
         f"purity {100 * purity['value']:.1f} ± {100 * purity['stat']:.1f}%"
@@ -158,3 +170,18 @@ def plot_projections(path: Path, projections: Sequence[Plot], origin: str) -> No
         for index, plot in enumerate(projections):
             label = f"$M({typeset(plot['daughters'], plot['ranks'])})$ (GeV)"
             _draw(*_panel(canvas, index, len(projections)), plot, label, points, smooth=False)
+
+
+def plot_reweighting(path: Path, projections: Sequence[Plot], origin: str) -> None:
+    points = _points("data", origin)
+    with figure(path, *_size(len(projections)), f"Signal MC reweighted to {points}") as canvas:
+        for index, plot in enumerate(projections):
+            label = f"$M({typeset(plot['daughters'])})$ (GeV)"
+            _draw(
+                *_panel(canvas, index, len(projections)),
+                plot,
+                label,
+                points,
+                False,
+                "reweighted MC",
+            )

@@ -1,7 +1,8 @@
 """Applying cuts to a table of candidates."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -21,11 +22,20 @@ def snapped_energies(energies: Array, configured: Sequence[float]) -> Array:
     return snapped
 
 
+def belonging(table: Table, group: Mapping[str, float]) -> Array:
+    """Mark the rows whose columns have these values."""
+    rows = np.ones(length(table), dtype=bool)
+    for column, value in group.items():
+        rows &= table[column] == value
+    return rows
+
+
 @dataclass(frozen=True)
 class Selector:
     cuts: Mapping[str, Cut]
     mode_ids: Mapping[str, int]
     energies: Sequence[float]
+    optimised: Mapping[str, list[dict[str, Any]]] = field(default_factory=dict)
 
     def select(
         self, table: Table, names: Sequence[str], earlier: Mapping[str, Table]
@@ -48,13 +58,14 @@ class Selector:
         rows = np.flatnonzero(known)
         count(CONFIGURED, rows)
         for name in names:
-            rows = rows[self._passes(self.cuts[name], table, rows, events, earlier)]
+            rows = rows[self._passes(name, table, rows, events, earlier)]
             count(name, rows)
         return take(table, rows), flow
 
     def _passes(
-        self, cut: Cut, table: Table, rows: Array, events: Array, earlier: Mapping[str, Table]
+        self, name: str, table: Table, rows: Array, events: Array, earlier: Mapping[str, Table]
     ) -> Array:
+        cut = self.cuts[name]
         ids = [own for mode, own in self.mode_ids.items() if cut.modes is None or mode in cut.modes]
         applies = np.isin(table["mode"][rows], ids)
         passes = ~applies
@@ -67,7 +78,9 @@ class Selector:
             )
             return passes
         formula = parse(str(cut.formula))
-        own = take({key: table[key] for key in {"mode", "energy", *formula.columns(table)}}, rows)
+        columns = formula.columns([*table, *cut.parameters]) - {*cut.parameters}
+        own = take({key: table[key] for key in {"mode", "energy", *columns}}, rows)
+        own |= {key: self._chosen(name, key, own) for key in cut.parameters}
         if cut.best is not None:
             groups = group_labels([events[rows], *(table[key][rows] for key in cut.per)])
             passes[applies] = _is_best(formula(own), groups)
@@ -78,6 +91,12 @@ class Selector:
         else:
             passes[applies] = formula.passes(own) != (cut.reject is not None)
         return passes
+
+    def _chosen(self, name: str, parameter: str, table: Table) -> Array:
+        values = np.full(length(table), np.nan)
+        for optimum in self.optimised[name]:
+            values[belonging(table, optimum["for"])] = optimum["values"][parameter]
+        return values
 
     def _edges(self, cut: Cut, table: Table) -> Array:
         edges = np.full((length(table), 2), cut.window or np.nan)

@@ -61,14 +61,3 @@ class SampleSelection:
             keys = [table["charge"], table["mode"], table["event"], np.abs(table["run"])]
             tables[name] = take(table, np.lexsort(keys))
         return tables
-
-
-def counts_as_table(
-    counts: Mapping[float, Mapping[str, float]], mode_ids: Mapping[str, int]
-) -> Table:
-    rows = [
-        (energy, mode_id, own.get(mode, 0))
-        for energy, own in counts.items()
-        for mode, mode_id in mode_ids.items()
-    ]
-    return dict(zip(("energy", "mode", "count"), np.array(rows).T, strict=True))

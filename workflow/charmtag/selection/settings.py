@@ -3,14 +3,34 @@
 from typing import Literal, Self
 
 import pydantic
-from pydantic import Field
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from charmtag.documents import Interval, Settings
+from charmtag.documents import Interval, Name, Settings
 from charmtag.errors import SettingError
-from charmtag.expressions import Formulated
+from charmtag.expressions import Formulated, parse
 
 _KINDS = ("keep", "reject", "variable", "best", "among")
 _WINDOWS = ("window", "by_mode", "by_energy")
+
+
+class Optimise(Settings):
+    """The `parameters` of a cut's condition, each with its range, are chosen on MC alone."""
+
+    parameters: dict[Name, Interval] = Field(min_length=1)
+    figure: Literal["significance", "punzi"]
+    signal: Formulated
+    background: Formulated
+    per: list[Literal["energy", "mode"]] = []
+    steps: int = Field(15, ge=3)
+    background_scale: PositiveFloat = 1.0
+    branching_fraction: float | None = Field(None, gt=0, le=1)
+    sigmas: PositiveFloat = 3.0
+
+    @pydantic.model_validator(mode="after")
+    def _knows_the_signals_size(self) -> Self:
+        if self.figure == "significance" and self.branching_fraction is None:
+            raise SettingError(("branching_fraction",), "S/√(S+B) needs the expected one; add it")
+        return self
 
 
 class Cut(Settings):
@@ -26,6 +46,7 @@ class Cut(Settings):
     per: list[Literal["mode", "charge"]] = []
     among: str | None = None
     modes: list[str] | None = None
+    optimise: Optimise | None = None
 
     @pydantic.model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
@@ -35,11 +56,22 @@ class Cut(Settings):
             raise ValueError(f"give a variable together with one of {', '.join(_WINDOWS)}")
         if self.per and self.best is None:
             raise SettingError(("per",), "this belongs to a best candidate; remove it")
+        if self.optimise is not None and not (self.keep or self.reject):
+            raise SettingError(("optimise",), "this needs a condition; write keep or reject")
+        for name in self.parameters:
+            if name not in parse(str(self.formula)).names:
+                raise SettingError(
+                    ("optimise", "parameters", name), "the cut does not use it; add it"
+                )
         return self
 
     @property
     def formula(self) -> str | None:
         return self.keep or self.reject or self.variable or self.best
+
+    @property
+    def parameters(self) -> list[str]:
+        return list(self.optimise.parameters) if self.optimise else []
 
     def window_of(self, mode: str | None) -> tuple[float, float] | None:
         return self.by_mode[mode] if self.by_mode is not None and mode else self.window
@@ -55,6 +87,13 @@ class Correction(Settings):
 
     particles: list[str] = Field(min_length=1)
     ratio: Formulated
+
+
+class Smearing(Settings):
+    """A Gaussian that is added to a column of the signal MC."""
+
+    width: NonNegativeFloat = 0.0
+    shift: float = 0.0
 
 
 CORRECTION_VARIABLES = ("p", "pt", "cos_theta")

@@ -1,4 +1,4 @@
-"""Showers: photons, hadronic split-offs and noise."""
+"""Showers of photons, hadronic split-offs and noise, and what tracks deposit."""
 
 import numpy as np
 
@@ -33,17 +33,49 @@ def _resolution(energy: Array, cos_theta: Array, card: Calorimeter) -> Array:
     )
 
 
-def _photons(stable: Table, card: Calorimeter, rng: np.random.Generator) -> Table:
-    rows = np.flatnonzero(
-        (stable["pdg_id"] == species("gamma").pdg_id) & (stable["p4"][:, 0] > 1e-3)
-    )
-    photons = take(stable, rows[rng.random(len(rows)) < card.efficiency])
+def _response(
+    energy: Array, cos_theta: Array, card: Calorimeter, rng: np.random.Generator
+) -> Array:
+    """Return the measured over the true energy of electromagnetic showers."""
+    count = len(energy)
+    leaked = (rng.random(count) < card.leaking_share) * rng.exponential(card.leakage, count)
+    return 1 + _resolution(energy, cos_theta, card) * rng.standard_normal(count) - leaked
+
+
+def _is_covered(cos_theta: Array, card: Calorimeter) -> Array:
+    cos = np.abs(cos_theta)
+    inside = [(cos >= low) & (cos < high) for low, high in (card.barrel, card.end_cap)]
+    return inside[0] | inside[1]
+
+
+def energy_over_momentum(tracks: Table, card: DetectorCard, rng: np.random.Generator) -> Array:
+    """Return what each track leaves in the calorimeter, over its momentum.
+
+    Electrons leave all. A hadron that showers leaves a share x of its momentum, with the density
+    3(1 − x)²; the other tracks only ionise.
+    """
+    emc, kind = card.calorimeter, np.abs(tracks["pdg_id"])
+    pt = np.hypot(tracks["px"], tracks["py"])
+    p = np.hypot(pt, tracks["pz"])
+    cos, chance = tracks["pz"] / p, rng.random(len(p))
+    ratio = np.minimum(emc.ionisation / p, 0.5)
+    showering = np.flatnonzero((kind > 100) & (chance < emc.interacting_share))
+    ratio[showering] = 1 - np.cbrt(chance[showering] / emc.interacting_share)
+    electrons = np.flatnonzero(kind == species("e-").pdg_id)
+    ratio[electrons] = _response(p[electrons], cos[electrons], emc, rng)
+    # A track that curls up inside the barrel meets an end cap if it is steep enough.
+    turns_back = half_turn_sine(pt, emc.radius, card.tracking.field) > 1
+    return ratio * (_is_covered(cos, emc) & ~(turns_back & (np.abs(cos) < 0.5)))
+
+
+def _photons(photons: Table, card: Calorimeter, rng: np.random.Generator) -> Table:
+    seen = (photons["p4"][:, 0] > 1e-3) & (rng.random(len(photons["mc"])) < card.efficiency)
+    photons = take(photons, seen)
     energy, count = photons["p4"][:, 0], len(photons["mc"])
     # Showers are taken to point at the origin, which shifts the photons of a KS → π0π0.
     seen = unit(photons["origin"].T + card.radius * photons["p4"].T[1:] / energy)
     direction = deflected(seen, card.angle_resolution / np.sqrt(energy), rng)
-    leaked = (rng.random(count) < card.leaking_share) * rng.exponential(card.leakage, count)
-    response = 1 + _resolution(energy, direction[2], card) * rng.standard_normal(count) - leaked
+    response = _response(energy, direction[2], card, rng)
     return _deposits(photons["event"], energy * response, direction, np.zeros(count), photons["mc"])
 
 
@@ -88,15 +120,18 @@ def _nearest_cosine(event: Array, direction: Array, track_event: Array, impact: 
 
 
 def measure_showers(
-    stable: Table, tracks: Table, events: int, card: DetectorCard, rng: np.random.Generator
+    photons: Table,
+    stable: Table,
+    tracks: Table,
+    events: int,
+    card: DetectorCard,
+    rng: np.random.Generator,
 ) -> Table:
     emc = card.calorimeter
     found = concatenate(
-        [_photons(stable, emc, rng), _split_offs(stable, card, rng), _noise(events, card, rng)]
+        [_photons(photons, emc, rng), _split_offs(stable, card, rng), _noise(events, card, rng)]
     )
-    cos = np.abs(found["z"])
-    inside = [(cos >= low) & (cos < high) for low, high in (emc.barrel, emc.end_cap)]
-    rows = np.flatnonzero((inside[0] | inside[1]) & (found["energy"] > emc.threshold))
+    rows = np.flatnonzero(_is_covered(found["z"], emc) & (found["energy"] > emc.threshold))
     found = take(found, rows[np.argsort(found["event"][rows], kind="stable")])
     energy, direction = found["energy"], np.stack([found[axis] for axis in "xyz"])
     p3 = np.stack([tracks[axis] for axis in ("px", "py", "pz")])

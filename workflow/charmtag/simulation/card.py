@@ -1,8 +1,8 @@
 """The detector card. Lengths are in cm, times in ns, momenta in GeV and angles in radians."""
 
-from pydantic import NonNegativeFloat, PositiveFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from charmtag.documents import Document, Interval, Settings, Share
+from charmtag.documents import Document, Interval, Name, Settings, Share
 
 
 class Tracking(Settings):
@@ -21,6 +21,7 @@ class Tracking(Settings):
     tail_share: Share  # of tracks whose errors are tail_factor times the stated ones
     tail_factor: PositiveFloat
     field: NonNegativeFloat  # tesla
+    kaon_factor: PositiveFloat = 1.0  # on the plateau
 
 
 class Identification(Settings):
@@ -30,6 +31,13 @@ class Identification(Settings):
     tof_efficiency: Share
     tail_share: Share
     tail_factor: PositiveFloat
+    muon_momentum: PositiveFloat  # above it, muons reach the muon counter
+    punch_through: Share  # of the hadrons above that momentum
+
+
+class Layer(Settings):
+    radius: PositiveFloat
+    thickness: float = Field(ge=0, le=0.1)  # in radiation lengths
 
 
 class Calorimeter(Settings):
@@ -44,6 +52,8 @@ class Calorimeter(Settings):
     leaking_share: Share  # of showers that lose an exponential part of their energy
     leakage: NonNegativeFloat  # its mean
     angle_resolution: PositiveFloat  # σ(angle) = this/√E
+    ionisation: PositiveFloat  # what a track leaves if it does not shower
+    interacting_share: Share  # of hadrons, which shower
 
 
 class FakeShowers(Settings):
@@ -59,5 +69,6 @@ class FakeShowers(Settings):
 class DetectorCard(Document):
     tracking: Tracking
     identification: Identification
+    material: dict[Name, Layer] = {}
     calorimeter: Calorimeter
     fake_showers: FakeShowers

@@ -25,6 +25,8 @@ NODE = np.dtype(
         ("source", "i4"),  # as in its channel; negative without a model
     ]
 )
+COHERENCE = np.dtype([("charm", "i8"), ("code", "i8"), ("value", "f8")])
+UNCORRELATED = np.zeros(1, dtype=COHERENCE)
 _MOST_NODES = 120  # in one event; an int8 must hold a position among them
 _SPARE_NODES = 32
 _TRIES = 1_000_000
@@ -32,19 +34,33 @@ _ROOM = 1e-4  # GeV above every threshold
 
 
 def grow_events(
-    table: DecayTable, energy: float, signal_charm: Array, wanted: Array, rng: np.random.Generator
+    table: DecayTable,
+    energy: float,
+    signal_charm: Array,
+    wanted: Array,
+    coherence: Array,
+    rng: np.random.Generator,
 ) -> tuple[Array, Array]:
     """Return the nodes of all events, and where each event starts.
 
     Where `signal_charm` is not 0, the meson of that charm takes its forced channel, and
-    both mesons' keys must be among the rows (is the signal, key) of `wanted`.
+    both mesons' keys must be among the rows (is the signal, key) of `wanted`; without a row for
+    a tag, the other meson decays freely. `coherence` is described in its module.
     """
     species = table.species.copy()
     species[-1]["mass"] = energy
     nodes = np.empty(len(signal_charm) * _MOST_NODES + _SPARE_NODES, dtype=NODE)
     starts = np.zeros(len(signal_charm) + 1, dtype=np.int64)
     if not _grow(
-        species, table.channels, table.daughters, signal_charm, wanted, nodes, starts, rng
+        species,
+        table.channels,
+        table.daughters,
+        signal_charm,
+        wanted,
+        coherence,
+        nodes,
+        starts,
+        rng,
     ):
         raise InputError(
             "the generator cannot reach the wanted decays; check that the process makes pairs "
@@ -126,10 +142,19 @@ def _is_replaced(channels: Array, first: int, count: int, code: int) -> bool:
 
 @kernel
 def _is_wanted(wanted: Array, is_signal: bool, key: int) -> bool:
-    found = False
+    found, is_free = False, True
     for row in range(len(wanted)):
+        is_free &= wanted[row, 0] != is_signal
         found |= wanted[row, 0] == is_signal and wanted[row, 1] == key
-    return found
+    return found or is_free
+
+
+@kernel
+def _coherence_of(coherence: Array, charm: int, code: int) -> float:
+    for row in range(len(coherence) - 1):
+        if coherence[row]["charm"] == charm and coherence[row]["code"] == code:
+            return coherence[row]["value"]
+    return coherence[-1]["value"]
 
 
 @kernel
@@ -139,6 +164,7 @@ def _grow(
     daughters: Array,
     signal_charm: Array,
     wanted: Array,
+    coherence: Array,
     nodes: Array,
     starts: Array,
     rng: np.random.Generator,
@@ -153,6 +179,7 @@ def _grow(
             tries += 1
             if tries > _TRIES:
                 return False
+        other = 0.0  # the C of the meson that has decayed already
         for i in range(root + 1, end):
             own = species[nodes[i]["species"]]
             first, count = own["first_replaced"], own["count_replaced"]
@@ -167,9 +194,11 @@ def _grow(
                 choose = end >= 0 and (
                     channel >= 0 or not _is_replaced(channels, first, count, nodes[i]["code"])
                 )
-                done = choose and (
-                    not signal_charm[event] or _is_wanted(wanted, is_signal, nodes[i]["key"])
-                )
+                done = choose and _is_wanted(wanted, is_signal, nodes[i]["key"])
+                if done:
+                    value = _coherence_of(coherence, own["charm"], nodes[i]["code"])
+                    done = other == 0 or rng.random() * (1 + abs(other)) < 1 - other * value
+                    other = value if done else other
                 tries += 1
                 if tries > _TRIES:
                     return False

@@ -8,6 +8,7 @@ import numpy as np
 from charmtag.arrays import Array
 from charmtag.descriptors import Decay
 from charmtag.errors import InputError
+from charmtag.modes import ELECTRONS
 from charmtag.particles import conjugate, species
 from charmtag.simulation.settings import Process
 from charmtag.topology import PARENTS, UNITS, final_state_code
@@ -31,7 +32,9 @@ SPECIES = np.dtype(
 CHANNEL = np.dtype(
     [("cumulative", "f8"), ("first", "i8"), ("count", "i8"), ("code", "i8"), ("source", "i8")]
 )
-PHASE_SPACE = -1  # the source of a channel whose momenta come from no model
+# The sources of channels whose momenta come from no model. With a virtual photon, the last two
+# daughters are its electron and positron.
+PHASE_SPACE, VIRTUAL_PHOTON = -1, -2
 _NARROW = 0.001  # GeV; narrower particles keep their nominal mass
 _LONG_LIVED = 0.1  # cm
 
@@ -70,7 +73,11 @@ def build_table(
         row["first"], row["count"] = len(channels), len(options)
         sums = np.cumsum([fraction for fraction, _ in options])
         for total, (_, names) in zip(sums, options, strict=True):
-            add(total / sums[-1], names)
+            if len(names) > 2 and all(names.count(each) == 1 for each in ELECTRONS):
+                ordered = sorted(names, key=lambda name: name in ELECTRONS)
+                add(total / sums[-1], ordered, source=VIRTUAL_PHOTON)
+            else:
+                add(total / sums[-1], names)
 
     for row, entry in zip(rows, particles.values(), strict=False):
         _describe(row, entry["particle"], is_stable=not entry["channels"])

@@ -1,27 +1,22 @@
 """Whole e+e- events, as lists of true particles."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from charmtag import kinematics
-from charmtag.amplitude.couplings import stated_couplings
-from charmtag.amplitude.evaluate import intensity
-from charmtag.amplitude.generate import DecayGenerator
-from charmtag.amplitude.overlaps import amplitude_overlaps, phase_space_overlaps, rate
 from charmtag.arrays import Array, Table, offsets
-from charmtag.descriptors import parse_decay
 from charmtag.formats.candidates import daughter_vectors
 from charmtag.formats.raw import Collection
-from charmtag.modes import DecayTree
 from charmtag.particles import species
 from charmtag.simulation.cascade import grow_events
+from charmtag.simulation.coherence import coherence_table
 from charmtag.simulation.decay_table import PHASE_SPACE, SpecialDecay, build_table
 from charmtag.simulation.momenta import collisions, decay_all
-from charmtag.simulation.settings import ForcedSample, Physics
-from charmtag.truth import tree_key
+from charmtag.simulation.settings import Physics
+from charmtag.simulation.sources import ForcedDecays, ModelDecays
 
 
 @dataclass(frozen=True)
@@ -33,46 +28,16 @@ class Generated:
     stable: Table
 
 
-class ForcedDecays:
-    """The signal decays of a forced sample, with their density relative to flat phase space."""
-
-    def __init__(self, sample: ForcedSample, signal: DecayTree, tags: Sequence[DecayTree]) -> None:
-        self.sample, self.signal = sample, signal
-        self.wanted = np.array(
-            [
-                (tree is signal, tree_key(tree.with_charge(charge)))
-                for tree in (signal, *tags)
-                for charge in (1, -1)
-            ]
-        )
-        model = sample.model
-        self.couplings = stated_couplings(model)
-        self.generator = DecayGenerator(model, None if sample.density == "flat" else self.couplings)
-        if sample.density == "model":
-            self.rate = rate(self.couplings, amplitude_overlaps(model, phase_space_overlaps(model)))
-
-    def draw(self, count: int, rng: np.random.Generator) -> Array:
-        source = self.generator.sampler if self.sample.density == "importance" else self.generator
-        return source.draw(count, rng)
-
-    def density(self, decays: Array) -> Array:
-        if self.sample.density == "model":
-            return intensity(self.sample.model, self.couplings, decays) / self.rate
-        if self.sample.density == "importance":
-            return self.generator.sampler.density(decays)
-        return np.ones(len(decays))
-
-
 class EventGenerator:
     def __init__(
         self, physics: Physics, particles: Mapping[str, Any], forced: ForcedDecays | None = None
     ) -> None:
         self.physics, self.forced = physics, forced
-        self.sources: list[DecayGenerator | ForcedDecays] = []
+        self.sources: list[ModelDecays | ForcedDecays] = []
         self.source_charm: list[int] = []
         special = []
 
-        def add(source: DecayGenerator | ForcedDecays, parent: str) -> int:
+        def add(source: ModelDecays | ForcedDecays, parent: str) -> int:
             self.sources.append(source)
             self.source_charm.append(np.sign(species(parent).pdg_id))
             return len(self.sources) - 1
@@ -80,13 +45,12 @@ class EventGenerator:
         for each in physics.decays.values():
             source = PHASE_SPACE
             if each.model is not None:
-                source = add(
-                    DecayGenerator(each.model, stated_couplings(each.model)), each.decay.parent
-                )
+                source = add(ModelDecays(each.model), each.decay.parent)
             special.append(SpecialDecay(each.decay, each.branching_fraction, source))
         if forced is not None:
-            decay = parse_decay(forced.sample.model.decay)
+            decay = forced.sample.decay
             special.append(SpecialDecay(decay, None, add(forced, decay.parent)))
+        self.coherences: dict[str, Array] = {}
         self.tables = {
             name: build_table(particles, process, special)
             for name, process in physics.processes.items()
@@ -99,7 +63,12 @@ class EventGenerator:
         signal_charm, wanted = np.zeros(count, dtype=np.int64), np.empty((0, 2), dtype=np.int64)
         if self.forced is not None:
             signal_charm, wanted = rng.choice([-1, 1], count), self.forced.wanted
-        nodes, starts = grow_events(table, energy, signal_charm, wanted, rng)
+        if process not in self.coherences:
+            # Efficiencies count against the generated tags, so forced decays need no correlation.
+            listed = {} if self.forced else self.physics.processes[process].coherence
+            self.coherences[process] = coherence_table(table, listed, energy)
+        coherence = self.coherences[process]
+        nodes, starts = grow_events(table, energy, signal_charm, wanted, coherence, rng)
         modelled = nodes[nodes["source"] >= 0]
         decays = self._model_decays(modelled, table.species["charm"][modelled["species"]], rng)
         systems = collisions(self.physics.beam, energy, nodes["lightest"][starts[:-1]], rng)
@@ -126,7 +95,7 @@ class EventGenerator:
 def _forced_header(forced: ForcedDecays, decays: Array, signal_charm: Array) -> Table:
     """Keep each signal decay as the model saw it: as written, at rest and before radiation."""
     charge = signal_charm * forced.signal.charm
-    count = len(forced.signal.daughters)
+    count = len(forced.sample.decay.daughters)
     as_written = kinematics.mirror(decays[:, :count], charge)
     header = {
         "forced_charge": charge.astype(np.int8),

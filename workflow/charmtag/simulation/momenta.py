@@ -6,7 +6,16 @@ from charmtag import kinematics
 from charmtag.arrays import Array
 from charmtag.jit import kernel
 from charmtag.particles import species
-from charmtag.simulation.rest_frame import ALPHA, boost, breakup, phase_space, radiate
+from charmtag.simulation.decay_table import VIRTUAL_PHOTON
+from charmtag.simulation.rest_frame import (
+    ALPHA,
+    boost,
+    breakup,
+    dalitz_decay,
+    phase_space,
+    radiate,
+    rescale,
+)
 from charmtag.simulation.settings import Beam
 
 _WIDTHS = 15  # how far from its pole a resonance reaches
@@ -109,13 +118,15 @@ def decay_all(
             continue
         mass = node_masses[i]
         _draw_masses(species, nodes, i, mass, masses, rng)
-        if nodes[i]["source"] < 0:
+        if nodes[i]["source"] == VIRTUAL_PHOTON:
+            dalitz_decay(p4, masses, n, mass, scratch, rng)
+        elif nodes[i]["source"] < 0:
             phase_space(p4, masses, n, mass, alpha if is_root else 0.0, scratch, rng)
         else:
             for k in range(n):
-                masses[k] = species[nodes[first + k]["species"]]["mass"]
                 for mu in range(4):
                     p4[k, mu] = model_decays[modelled, k, mu]
+            rescale(p4, masses, n, mass)  # a model has a broad daughter at its nominal mass
             modelled += 1
         emitter = -1
         for k in range(n if radiation and n > 1 else 0):

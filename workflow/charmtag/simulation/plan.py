@@ -3,7 +3,7 @@
 Each block has its own random stream, so the events do not depend on the size of a job.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from charmtag.simulation.settings import Dataset, ForcedSample
@@ -27,10 +27,10 @@ def inclusive_counts(dataset: Dataset, size: float) -> dict[tuple[str, float], i
     }
 
 
-def forced_counts(dataset: Dataset, sample: ForcedSample) -> dict[tuple[str, float], int]:
-    expected = {
-        each: dataset.expected_events(sample.process, each) for each in dataset.luminosities
-    }
+def forced_counts(
+    dataset: Dataset, sample: ForcedSample, energies: Iterable[float]
+) -> dict[tuple[str, float], int]:
+    expected = {each: dataset.expected_events(sample.process, each) for each in sorted(energies)}
     total = sum(expected.values())
     return {
         (sample.process, energy): round(sample.events * share / total)

@@ -40,7 +40,7 @@ def boost(p4: Array, n: int, mass: float, e: float, x: float, y: float, z: float
 
 
 @kernel
-def _rescale(p4: Array, masses: Array, n: int, total: float) -> None:
+def rescale(p4: Array, masses: Array, n: int, total: float) -> None:
     """Scale momenta that add up to zero until their energies add up to `total`."""
     for _ in range(50):
         energy = slope = 0.0
@@ -66,7 +66,7 @@ def _democratic(p4: Array, masses: Array, n: int, mass: float, rng: np.random.Ge
         p4[k, 0], p4[k, 1], p4[k, 2], p4[k, 3] = energy, energy * u, energy * v, energy * w
         e, x, y, z = e + energy, x + energy * u, y + energy * v, z + energy * w
     boost(p4, n, np.sqrt(e * e - x * x - y * y - z * z), e, -x, -y, -z)
-    _rescale(p4, masses, n, mass)
+    rescale(p4, masses, n, mass)
 
 
 @kernel
@@ -129,6 +129,32 @@ def phase_space(
 
 
 @kernel
+def dalitz_decay(
+    p4: Array, masses: Array, n: int, mass: float, systems: Array, rng: np.random.Generator
+) -> None:
+    """Decay with a virtual photon that makes the last two daughters.
+
+    Its mass follows Kroll and Wada, Phys. Rev. 98, 1355 (1955), without a form factor. That is
+    exact beside one photon, and approximate otherwise. The pair decays isotropically.
+    """
+    lepton, heaviest = masses[n - 1], mass
+    for k in range(n - 2):
+        heaviest -= masses[k]
+    while True:
+        pair = 2 * lepton * (heaviest / (2 * lepton)) ** rng.random()
+        ratio = (lepton / pair) ** 2
+        chance = (1 + 2 * ratio) * np.sqrt(1 - 4 * ratio) * (1 - (pair / heaviest) ** 2) ** 3
+        if rng.random() < chance:
+            break
+    masses[n - 2] = pair
+    phase_space(p4, masses, n - 1, mass, 0.0, systems, rng)
+    masses[n - 2] = lepton
+    e, px, py, pz = p4[n - 2, 0], p4[n - 2, 1], p4[n - 2, 2], p4[n - 2, 3]
+    phase_space(p4[n - 2 :], masses[n - 2 :], 2, pair, 0.0, systems, rng)
+    boost(p4[n - 2 :], 2, pair, e, px, py, pz)
+
+
+@kernel
 def radiate(
     p4: Array, masses: Array, n: int, mass: float, k: int, rng: np.random.Generator
 ) -> bool:
@@ -161,7 +187,7 @@ def radiate(
         energy * (cos * az + sin * (z - along * az)),
     )
     remaining = np.sqrt(mass * (mass - 2 * energy))
-    _rescale(p4, masses, n, remaining)
+    rescale(p4, masses, n, remaining)
     boost(p4, n, remaining, mass - energy, -x, -y, -z)
     p4[n, 0], p4[n, 1], p4[n, 2], p4[n, 3] = energy, x, y, z
     return True

@@ -1,6 +1,6 @@
 """Settings of a toy dataset, and of an analysis's forced signal sample."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import pydantic
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
@@ -15,6 +15,7 @@ from charmtag.topology import decay_code
 
 BUNDLED_TABLES = {"belle2": "DECAY_BELLE2.DEC"}  # in the decaylanguage package
 MOST_DAUGHTERS = 16
+_LEPTONS = ("e+", "e-", "mu+", "mu-")
 # A final state needs this much energy to spare, in GeV, to count as open.
 THRESHOLD_MARGIN = 0.002
 
@@ -33,6 +34,18 @@ class Process(Settings):
     cross_section: NonNegativeFloat  # nb
     cross_section_at: dict[float, NonNegativeFloat] = {}
     scale: NonNegativeFloat = 1.0
+    coherence: dict[str, Annotated[float, Field(ge=-1, le=1)]] = {}
+
+    @pydantic.model_validator(mode="after")
+    def _is_coherent_in_neutral_pairs(self) -> Self:
+        pairs = {frozenset(text.split()) for text in self.final_states}
+        if self.coherence and pairs != {frozenset(("D0", "anti-D0"))}:
+            raise SettingError(("coherence",), "only D0 anti-D0 pairs have one; remove it")
+        for text in self.coherence:
+            decay = checked_at(("coherence", text), parse_decay, text)
+            checked_at(("coherence", text), decay_code, decay.parent, decay.daughters)
+            checked_at(("coherence", text), check_conservation, decay)
+        return self
 
     def threshold(self) -> float:
         return min(checked_at(("final_states", text), _mass_of, text) for text in self.final_states)
@@ -47,10 +60,9 @@ def _mass_of(final_state: str) -> float:
     return sum(each.mass for each in particles)
 
 
-class ReplacedDecay(Settings):
-    """Takes the place of every way in which the decay table reaches this final state."""
+class GeneratedDecay(Settings):
+    """A charm meson's decay, by an amplitude model or uniform in phase space."""
 
-    branching_fraction: Share
     model: Model | None = None
     phase_space: str | None = None
 
@@ -64,7 +76,27 @@ class ReplacedDecay(Settings):
             raise ValueError("give either model or phase_space")
         decay_code(self.decay.parent, self.decay.daughters)
         check_conservation(self.decay)
+        if self.model is not None:
+            checked_at(("model",), lepton_pair, self.model)
         return self
+
+
+def lepton_pair(model: Model) -> tuple[int, ...]:
+    """Return the positions of the leptons, which every chain must make from one vector meson."""
+    pair = tuple(k for k, name in enumerate(model.daughter_names) if name in _LEPTONS)
+    for chain in model.chains if pair else ():
+        makers = [node for node in chain.trees[0].resonant_nodes() if node.leaves == pair]
+        if len(pair) != 2 or not makers or makers[0].spin != 1:
+            raise ValueError(
+                "leptons must come as one pair from a spin-1 resonance; mend the chains"
+            )
+    return pair
+
+
+class ReplacedDecay(GeneratedDecay):
+    """Takes the place of every way in which the decay table reaches this final state."""
+
+    branching_fraction: Share
 
 
 class Physics(Settings):
@@ -124,10 +156,20 @@ class Dataset(Physics, Document):
         )
 
 
-class ForcedSample(Settings):
-    """Events in which one meson decays to the signal and the other to a tag."""
+class ForcedSample(GeneratedDecay):
+    """Events in which one meson decays to the signal and the other to a tag, if there are any."""
 
     process: str
     events: PositiveInt
     density: Literal["importance", "model", "flat"] = "importance"
-    model: Model
+
+    @pydantic.model_validator(mode="after")
+    def _can_be_drawn(self) -> Self:
+        if self.model is not None and lepton_pair(self.model) and self.density != "model":
+            raise SettingError(("density",), "a model with leptons needs density: model; set it")
+        return self
+
+    @property
+    def is_unweighted(self) -> bool:
+        """Whether the events follow the stated decay as they are."""
+        return self.model is None or self.density == "model"

@@ -12,7 +12,7 @@ from charmtag.simulation.card import Identification, Tracking
 from charmtag.simulation.directions import deflected, norm, scatter_across
 
 _LIGHT = 29.9792458  # cm/ns
-_HYPOTHESES = {"pid_pion": "pi+", "pid_kaon": "K+"}
+_HYPOTHESES = {"pid_pion": "pi+", "pid_kaon": "K+", "pid_electron": "e+"}
 
 
 def half_turn_sine(pt: Array, radius: float, field: float) -> Array:
@@ -28,7 +28,9 @@ def efficiency(particles: Table, card: Tracking) -> Array:
     decays = card.decay_radius * particles["mass"] / (pt * np.where(lengths > 0, lengths, np.inf))
     late = (origin[0] ** 2 + origin[1] ** 2) / card.production_radius**2
     inside = np.abs(p3[2]) < card.max_cos_theta * norm(p3)
-    return inside * card.plateau * turn_on * np.exp(-decays - late)
+    is_kaon = np.abs(particles["pdg_id"]) == species("K+").pdg_id
+    plateau = card.plateau * np.where(is_kaon, card.kaon_factor, 1.0)
+    return inside * plateau * turn_on * np.exp(-decays - late)
 
 
 def _spread(share: float, factor: float, count: int, rng: np.random.Generator) -> Array:
@@ -62,8 +64,18 @@ def measure_tracks(
         "sigma_across": angle * measured,
         "sigma_position": position,
         **_identify(p, pt, found["mass"], measured, pid, card.field, rng),
+        "muon": _reaches_muon_counter(found["pdg_id"], p, pid, rng),
         "mc": found["mc"],
+        "pdg_id": found["pdg_id"],
     }
+
+
+def _reaches_muon_counter(
+    pdg_id: Array, p: Array, card: Identification, rng: np.random.Generator
+) -> Array:
+    is_hadron, is_muon = np.abs(pdg_id) > 100, np.abs(pdg_id) == species("mu-").pdg_id
+    punches = is_hadron & (rng.random(len(p)) < card.punch_through)
+    return (p > card.muon_momentum) & (is_muon | punches)
 
 
 def _log_energy_loss(p: Array, mass: Array | float) -> Array:
@@ -82,7 +94,7 @@ def _identify(
     field: float,
     rng: np.random.Generator,
 ) -> Table:
-    """Return each hypothesis's log-likelihood, from dE/dx and the time of flight."""
+    """Return the time of flight, if any, and each hypothesis's log-likelihood with dE/dx."""
     sine = half_turn_sine(pt, card.tof_radius, field)
     timed = (sine < 1) & (rng.random(len(p)) < card.tof_efficiency)
     # A steep track meets an end cap after less than twice the radius.
@@ -99,7 +111,7 @@ def _identify(
     )
     noise[1] *= timed
     seen = signals(p, mass) + noise
-    return {
+    return {"time": np.where(timed, seen[1] * card.tof_resolution, np.nan)} | {
         column: -0.5 * np.sum((seen - signals(measured, species(name).mass)) ** 2, axis=0)
         for column, name in _HYPOTHESES.items()
     }

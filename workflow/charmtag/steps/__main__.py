@@ -1,4 +1,4 @@
-"""Runs one step: python -m charmtag.steps STEP SETTINGS --input NAME FILE... --output NAME FILE."""
+"""Runs one step: python -m charmtag.steps STEP SETTINGS --input NAME FILE... --output ...."""
 
 import argparse
 import importlib
@@ -15,12 +15,12 @@ def main() -> None:
     parser.add_argument("step")
     parser.add_argument("settings", type=Path)
     parser.add_argument("--input", nargs="+", action="append", default=[])
-    parser.add_argument("--output", nargs=2, action="append", default=[])
+    parser.add_argument("--output", nargs="+", action="append", default=[])
     arguments = parser.parse_args()
     job = Job(
         settings=json.loads(arguments.settings.read_text(encoding="utf-8")),
         inputs={name: [Path(path) for path in paths] for name, *paths in arguments.input},
-        outputs={name: Path(path) for name, path in arguments.output},
+        outputs={name: [Path(path) for path in paths] for name, *paths in arguments.output},
     )
     keep_freed_memory()
     with exit_on_error():

@@ -40,5 +40,5 @@ def run(job: Job) -> None:
         "projections": comparison.projections(job.parsed("zooms", dict[str, Zoom]).values()),
         "dalitz": comparison.dalitz(),
     }
-    write_json(job.outputs["results"], content)
-    write_model(job.outputs["model"], model, f"Fitted to {job['data']} data.")
+    write_json(job.output("results"), content)
+    write_model(job.output("model"), model, f"Fitted to {job['data']} data.")

@@ -37,7 +37,9 @@ def _decays(job: Job, settings: Background) -> tuple[Decays, Decays, Decays]:
             warn(f"{note}; they are left out")
         return found
 
-    data, inclusive, signal = (counted.in_signal_region(tables[key]) for key in SAMPLES)
+    data, inclusive, signal = (
+        passing(counted.in_signal_region(tables[key]), counted.keep) for key in SAMPLES
+    )
     signal = passing(signal, counted.signal)
     weights = corrected_weights(signal, job.parsed("corrections", dict[str, Correction]))
     control, source = take(inclusive, ~parse(counted.signal).passes(inclusive)), INCLUSIVE_MC
@@ -51,7 +53,7 @@ def _decays(job: Job, settings: Background) -> tuple[Decays, Decays, Decays]:
 
 
 def run(job: Job) -> None:
-    purities = {fit["group"]: fit["purity"]["value"] for fit in valid_fits(job.input("purity"))}
+    purities = {fit["group"]: fit["purity"] for fit in valid_fits(job.input("purity"))}
     settings, names = (
         job.parsed("background", Background),
         list(parse_decay(job["decay"]).daughters),
@@ -67,7 +69,8 @@ def run(job: Job) -> None:
                 f"energy_groups.{group}: it has no data, no signal MC or no background to "
                 "subtract; merge it with another"
             )
-        purity = min(max(purities[group], 0.0), 1.0)
+        purity = purities[group]["value"] + settings.purity_shift * purities[group]["stat"]
+        purity = min(max(purity, 0.0), 1.0)
         samples[group] = Sample(
             *own[:2], *mc[:2], purity, density(own.momenta), density(mc.momenta)
         )
@@ -75,4 +78,4 @@ def run(job: Job) -> None:
             samples[group] = replace(
                 samples[group], control=subtracted.momenta, control_weights=subtracted.weights
             )
-    write_samples(job.outputs["samples"], samples)
+    write_samples(job.output("samples"), samples)

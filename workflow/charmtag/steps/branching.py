@@ -1,105 +1,197 @@
-"""Compute the efficiencies and the branching fractions, ours and those of the printed inputs."""
+"""Compute the efficiencies and the branching fraction, with tags or without."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from charmtag.amplitude.preparation import model_density
-from charmtag.amplitude.stored import read_result
-from charmtag.arrays import Table
-from charmtag.branching import double_tag
+from charmtag.arrays import Array, Table, length, take
+from charmtag.branching import coherence, double_tag, untagged
 from charmtag.branching.double_tag import Tag
-from charmtag.branching.efficiency import efficiency
-from charmtag.branching.settings import Branching, Published
+from charmtag.branching.efficiency import counted_efficiency, efficiency
+from charmtag.branching.settings import Branching
+from charmtag.branching.weights import Reweighting, to_dalitz_plot, to_fitted_model
 from charmtag.errors import InputError
-from charmtag.estimates import closure
+from charmtag.expressions import parse
 from charmtag.formats.candidates import DATA, GENERATED, INCLUSIVE_MC, SIGNAL_MC
-from charmtag.formats.results import read_json, read_tables, write_json
+from charmtag.formats.results import read_tables, write_json
 from charmtag.selection.corrections import corrected_weights
 from charmtag.selection.settings import Correction
 from charmtag.steps.job import Job
 from charmtag.subsets import Counted, passing, subset
-from charmtag.yields.results import valid_fits
+from charmtag.yields.results import region_factors, valid_fits
 
 
-def _weighted_signal(job: Job, counted: Counted, selected: Table) -> Table:
-    """Return the signal MC that the double-tag yield counts, with its weights to the fit."""
-    table = passing(counted.in_windows(selected), counted.signal)
-    result = read_result(job.input("fit"))
-    density = model_density(result.model, result.fit.couplings, result.parts, table)
-    if not np.isfinite(density).all():
-        raise InputError(
-            "signal_mc: some true momenta are no decay of the model; check their mapping"
+class Inputs:
+    """The fits, and the signal MC that their yields count."""
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.settings = job, job.parsed("branching", Branching)
+        self.counted, self.cp_tags = job.parsed("counted", Counted), job["cp_tags"]
+        self.fit, *self.cp_fits = valid_fits(job.input("signal_fit"))
+        forced = read_tables(job.input(SIGNAL_MC), self.counted.selection, GENERATED)
+        self.generated, table = forced[GENERATED], forced[self.counted.selection]
+        table = passing(self.counted.in_windows(table), self.counted.signal)
+        weights = corrected_weights(table, job.parsed("corrections", dict[str, Correction]))
+        self.is_cp_tag = np.isin(table["mode"], [job["mode_ids"][m] for m in self.cp_modes])
+        # The yield's own cut does not reach the CP tags.
+        kept = parse(self.counted.keep).passes(table) | self.is_cp_tag
+        self.by_region = self.counted.membership(table) * kept * weights
+        self.flat = region_factors(self.fit) @ self.by_region
+        self.table, self.reweighting = table, self._reweighting(table | {"weight": weights})
+
+    @property
+    def cp_modes(self) -> list[str]:
+        return [mode for modes in self.cp_tags.values() for mode in modes]
+
+    def _reweighting(self, signal: Table) -> Reweighting:
+        if self.job.inputs["fit"]:
+            return to_fitted_model(self.job.input("fit"), signal, self.flat)
+        if self.settings.dalitz is None:
+            return Reweighting(np.ones(length(signal)))
+        name = self.counted.selection
+        data, inclusive = (
+            read_tables(self.job.input(key), name)[name] for key in (DATA, INCLUSIVE_MC)
         )
-    weights = corrected_weights(table, job.parsed("corrections", dict[str, Correction]))
-    return table | {
-        "to_model": counted.factors(table) * weights * density / table["generator_density"]
-    }
+        return to_dalitz_plot(self.settings.dalitz, self.counted, data, inclusive, signal)
+
+    def efficiency(self, weights: Array, energies: list[float], mode: str) -> tuple[float, float]:
+        mode_id = self.job["mode_ids"][mode]
+        columns = {key: self.table[key] for key in ("energy", "mode", "weight")}
+        own = subset(columns | {"counted": weights}, energies, mode_id)
+        generated = subset(self.generated, energies, mode_id)["count"].sum()
+        if not generated > 0:
+            raise InputError(
+                f"the signal MC has no generated {mode} at {energies}; add MC, or drop it"
+            )
+        return counted_efficiency(take(own, own["counted"] != 0), generated)
+
+    def factor_error(self) -> float:
+        """Return the relative error from the measured factors, in both yield and efficiency."""
+        yields = [own["yield"]["value"] for own in self.fit["regions"].values()]
+        in_mc = self.by_region @ self.reweighting.weights * self.fit.get("responses", 1.0)
+        stated = [own["factor"] for own in self.fit["regions"].values()]
+        rates = np.array(
+            [
+                np.dot(f, yields) / np.dot(f, in_mc)
+                for f in (stated, *self.fit["raised_factors"].values())
+            ]
+        )
+        return float(np.linalg.norm(rates[1:] / rates[0] - 1))
 
 
-def _tags(job: Job) -> Iterator[Tag]:
+def _tags(job: Job, inputs: Inputs, weights: Array) -> Iterator[Tag]:
     fits = {
         (f["sample"], f["group"], f["mode"]): f["yield"]
         for f in valid_fits(job.input("single_tags"))
     }
     inclusive = read_tables(job.input(INCLUSIVE_MC), job["single_tag_selection"], GENERATED)
-    counted = job.parsed("counted", Counted)
-    forced = read_tables(job.input(SIGNAL_MC), counted.selection, GENERATED)
-    signal = _weighted_signal(job, counted, forced[counted.selection])
+    single = {
+        key: inclusive[job["single_tag_selection"]][key] for key in ("energy", "mode", "weight")
+    }
     for group, energies in job["energy_groups"].items():
         for mode, mode_id in job["mode_ids"].items():
-            counts = [
-                subset(each[GENERATED], energies, mode_id)["count"].sum()
-                for each in (inclusive, forced)
-            ]
-            single = subset(inclusive[job["single_tag_selection"]], energies, mode_id)
-            double, mc, data = (
-                subset(signal, energies, mode_id),
-                fits[INCLUSIVE_MC, group, mode],
-                fits[DATA, group, mode],
-            )
-            if not (min(counts) > 0 and mc["value"] > 0 and len(double["to_model"])):
+            generated = subset(inclusive[GENERATED], energies, mode_id)["count"].sum()
+            mc, data = fits[INCLUSIVE_MC, group, mode], fits[DATA, group, mode]
+            double = inputs.efficiency(weights, energies, mode)
+            if not (
+                generated > 0
+                and mc["value"] > 0
+                and (double[0] > 0 or inputs.counted.keep != "true")
+            ):
                 raise InputError(
                     f"the MC has no generated or no selected {mode} tags in {group}; "
                     "add MC, or drop the mode"
                 )
-            weights = double["to_model"]
             yield Tag(
                 group,
                 mode,
                 (data["value"], data["stat"]),
-                efficiency(mc["value"], mc["stat"], counts[0], single),
-                efficiency(weights.sum(), float(np.linalg.norm(weights)), counts[1], double),
+                efficiency(mc["value"], mc["stat"], generated, subset(single, energies, mode_id)),
+                double,
+                f"{group} {job['tag_decays'][mode]}",
             )
 
 
-def run(job: Job) -> None:
-    (fit,) = valid_fits(job.input("double_tags"))
-    settings, tags = job.parsed("branching", Branching), list(_tags(job))
-    total = double_tag.branching_fraction(fit["yield"], tags, settings.subdecays)
-    tests = {}
-    if job["generated"] is not None:
-        total["generated"] = job["generated"]
-        variance = sum(total[key] ** 2 for key in ("stat", "tag_stat", "mc_stat"))
-        tests["branching_fraction"] = closure(
-            np.array([total["value"] - job["generated"]]), np.array([[variance]])
+def _coherence(inputs: Inputs, tags: list[Tag], all_tags: list[Tag]) -> dict[str, Any]:
+    settings = inputs.settings.coherence
+    assert settings is not None
+    if settings.cp_even_fraction is not None:
+        fraction = dict(zip(("value", "stat"), settings.cp_even_fraction, strict=True))
+    else:
+        fraction = coherence.cp_even_fraction(
+            {fit["group"]: fit["yield"] for fit in inputs.cp_fits},
+            {key: [t for t in all_tags if t.mode in own] for key, own in inputs.cp_tags.items()},
         )
-    amplitudes = read_json(job.input("amplitudes"))
-    fractions = amplitudes["fractions"] | amplitudes["parts"]
-    result = {
-        "data": job["data"],
-        "branching_fractions": double_tag.with_intermediates(
-            job["name"], total, fractions, settings
-        ),
-        "product_branching_fractions": {
-            key: double_tag.product(total, own) for key, own in fractions.items()
+    factor = coherence.correction(tags, settings.tags, fraction)
+    return {"cp_even_fraction": fraction, "coherence_correction": factor}
+
+
+def _with_tags(job: Job, inputs: Inputs) -> dict[str, Any]:
+    all_tags = list(_tags(job, inputs, inputs.flat * inputs.reweighting.weights))
+    tags = [tag for tag in all_tags if tag.mode not in inputs.cp_modes]
+    expected = sum(tag.expected for tag in tags)
+    if not expected > 0:
+        raise InputError("yields.double_tags.keep: no signal MC passes; check it")
+    result = _coherence(inputs, tags, all_tags) if inputs.settings.coherence else {}
+    factor = result.get("coherence_correction", {"value": 1.0})
+    divisor = inputs.settings.subdecays * factor["value"]
+    total = double_tag.branching_fraction(inputs.fit["yield"], tags, divisor)
+    if "stat" in factor:
+        total["coherence_stat"] = abs(total["value"]) * factor["stat"] / factor["value"]
+    if inputs.settings.dalitz:
+        flat = _tags(job, inputs, inputs.flat / inputs.table["generator_density"])
+        ordinary = [tag for tag in flat if tag.mode not in inputs.cp_modes]
+        result["flat_efficiency"] = double_tag.signal_efficiency(ordinary)
+    return result | {
+        "branching_fraction": total,
+        "sensitivity": 1 / (divisor * expected),
+        "shared_errors": double_tag.shared_errors(tags),
+        "tag_shares": {
+            m: sum(t.expected for t in tags if t.mode == m) / expected for m in job["mode_ids"]
         },
-        "closure": tests,
-        "double_tag_yield": fit["yield"],
         "signal_efficiency": double_tag.signal_efficiency(tags),
-        "tags": [tag.as_json() for tag in tags],
+        "tags": [tag.as_json() for tag in all_tags],
     }
-    if paper := job.optional("published", Published):
-        result["from_printed_inputs"] = double_tag.from_printed_inputs(job["name"], paper, settings)
-        result["products_from_printed_inputs"] = double_tag.printed_products(paper, settings)
-    write_json(job.outputs["results"], result)
+
+
+def _without_tags(job: Job, inputs: Inputs) -> dict[str, Any]:
+    pairs, (mode,) = inputs.settings.pairs, job["mode_ids"]
+    weights = inputs.flat * inputs.reweighting.weights
+    by_energy = {energy: inputs.efficiency(weights, [energy], mode) for energy in pairs}
+    mean, count = untagged.mean_efficiency(pairs, by_energy), sum(pairs.values())
+    if not mean["value"] > 0:
+        raise InputError("yields.untagged.keep: no signal MC passes; check it")
+    subdecays = inputs.settings.subdecays
+    return {
+        "branching_fraction": untagged.branching_fraction(
+            inputs.fit["yield"], count, mean, subdecays
+        ),
+        "sensitivity": untagged.sensitivity(count, mean["value"], subdecays),
+        "signal_efficiency": mean,
+        "energies": [
+            {
+                "energy": energy,
+                "pairs": pairs[energy],
+                "efficiency": {"value": own[0], "mc_stat": own[1]},
+            }
+            for energy, own in by_energy.items()
+        ],
+    }
+
+
+def run(job: Job) -> None:
+    inputs = Inputs(job)
+    result = (_with_tags if job.inputs["single_tags"] else _without_tags)(job, inputs)
+    total, fit = result["branching_fraction"], inputs.fit
+    if inputs.reweighting.error:
+        total["model_stat"] = abs(total["value"]) * inputs.reweighting.error
+    if fit.get("factors"):
+        total["factor_stat"] = abs(total["value"]) * inputs.factor_error()
+    result |= {key: fit[key] for key in ("significance", "likelihood", "factors") if key in fit}
+    result["region_yields"] = {
+        name: own["yield"] | {"factor": own["factor"]}
+        for name, own in fit.get("regions", {}).items()
+    }
+    result |= {"signal_yield": fit["yield"], "projections": inputs.reweighting.projections}
+    write_json(job.output("results"), {"data": job["data"], **result})

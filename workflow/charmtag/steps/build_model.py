@@ -21,8 +21,8 @@ def run(job: Job) -> None:
         selected, steps = builder.stepwise(
             settings.start or list(model.amplitudes), settings.threshold
         )
-        write_model(job.outputs["model"], selected, f"Selected stepwise on {job['data']} data.")
+        write_model(job.output("model"), selected, f"Selected stepwise on {job['data']} data.")
         found = {"steps": steps, "selected": list(selected.amplitudes)}
     else:
         found = builder.significances() if task == "significances" else builder.scan()
-    write_json(job.outputs["table"], {"data": job["data"], task: found})
+    write_json(job.output("table"), {"data": job["data"], task: found})

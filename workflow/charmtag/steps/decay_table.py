@@ -6,6 +6,4 @@ from charmtag.steps.job import Job
 
 
 def run(job: Job) -> None:
-    write_json(
-        job.outputs["table"], {"particles": read_decay_table(job["table"], job["particles"])}
-    )
+    write_json(job.output("table"), {"particles": read_decay_table(job["table"], job["particles"])})

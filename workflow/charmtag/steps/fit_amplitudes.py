@@ -2,7 +2,13 @@
 
 from charmtag.amplitude.model import Model
 from charmtag.amplitude.result import fit_model, result_of
-from charmtag.amplitude.stored import read_overlaps, read_samples, write_failure, write_result
+from charmtag.amplitude.stored import (
+    read_overlaps,
+    read_result,
+    read_samples,
+    write_failure,
+    write_result,
+)
 from charmtag.seeds import stream
 from charmtag.steps.job import Job
 
@@ -10,11 +16,14 @@ from charmtag.steps.job import Job
 def run(job: Job) -> None:
     model, samples = job.parsed("model", Model), read_samples(job.input("samples"))
     parts = read_overlaps(job.input("overlaps"))
-    fit = fit_model(model, samples, parts, job["starts"], stream(job["seed"], "starts"))
+    guesses = []
+    if "nominal" in job.inputs:
+        guesses.append(read_result(job.input("nominal")).couplings_for(model, parts))
+    fit = fit_model(model, samples, parts, job["starts"], stream(job["seed"], "starts"), guesses)
     if fit.problem:
-        write_failure(job.outputs["fit"], fit)
+        write_failure(job.output("fit"), fit)
     else:
         write_result(
-            job.outputs["fit"],
+            job.output("fit"),
             result_of(model, samples, fit, parts, job["phase_space_events"], job["seed"]),
         )

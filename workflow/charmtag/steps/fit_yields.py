@@ -1,38 +1,62 @@
-"""Fit one kind of spectrum: the single tags, the double tags, or the amplitude sample's purity."""
+"""Fit one kind of spectrum: single tags, double tags, a purity, or a signal without tags."""
 
-from charmtag.errors import warn
-from charmtag.formats.candidates import DATA, DOUBLE_TAGS, INCLUSIVE_MC, SINGLE_TAGS
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from charmtag.arrays import Table, take
+from charmtag.errors import FitError, warn
+from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC, SINGLE_TAGS
 from charmtag.formats.results import read_tables, write_json
 from charmtag.selection.settings import Cut
 from charmtag.steps.job import Job
-from charmtag.subsets import subset
-from charmtag.yields.measure import measure
+from charmtag.subsets import passing, subset
+from charmtag.yields.measure import Measurement, measure
 from charmtag.yields.results import fit_name
 from charmtag.yields.settings import SpectrumSettings
 
+Fits = Iterator[dict[str, Any]]
+
+
+def _by_group(job: Job, settings: SpectrumSettings, tables: dict[str, Table]) -> Fits:
+    cuts, is_tag = job.parsed("windows", list[Cut | None]), job["kind"] == SINGLE_TAGS
+    for group, energies in job["energy_groups"].items():
+        for mode, mode_id in (job["mode_ids"] if is_tag else {None: None}).items():
+            samples = {key: subset(table, energies, mode_id) for key, table in tables.items()}
+            windows = [cut.window_of(mode) if cut else None for cut in cuts]
+            for sample in [DATA, INCLUSIVE_MC] if is_tag else [DATA]:
+                names = {"sample": sample, "group": group, "mode": mode}
+                yield names | measure(settings, samples, sample, windows, mode)
+
+
+def _of_the_signal(job: Job, settings: SpectrumSettings, tables: dict[str, Table]) -> Fits:
+    """Fit the signal against the ordinary tags, then against each kind of CP tag."""
+    windows = [cut.window if cut else None for cut in job.parsed("windows", list[Cut | None])]
+    names = {"sample": DATA, "group": None, "mode": None}
+    try:
+        measurement, extra = Measurement(settings, tables, DATA, windows), {}
+        if settings.second:
+            plain = settings.model_copy(update={"gaussians": 0})
+            extra["responses"] = Measurement(plain, tables, DATA, windows).responses(
+                tables[SIGNAL_MC]
+            )
+    except FitError as error:
+        yield names | {"valid": False, "problem": str(error)}
+        return
+    data = tables[DATA]
+    is_cp_tag = np.isin(data["mode"], [own for ids in job["cp_tags"].values() for own in ids])
+    yield names | extra | measurement.fit(passing(take(data, ~is_cp_tag), settings.keep))
+    for group, ids in job["cp_tags"].items():
+        yield names | {"group": group} | measurement.fit(take(data, np.isin(data["mode"], ids)))
+
 
 def run(job: Job) -> None:
-    settings, cuts = (
-        job.parsed("spectrum", SpectrumSettings),
-        job.parsed("windows", list[Cut | None]),
-    )
-    groups, modes, fitted = job["energy_groups"], {None: None}, [DATA]
-    if job["kind"] == SINGLE_TAGS:
-        modes, fitted = job["mode_ids"], [DATA, INCLUSIVE_MC]
-    elif job["kind"] == DOUBLE_TAGS:
-        groups = {None: [energy for group in groups.values() for energy in group]}
+    settings = job.parsed("spectrum", SpectrumSettings)
     name = settings.selection
-    tables = {
-        key: read_tables(job.input(key), name)[name] for key in settings.shape_samples | {*fitted}
-    }
-    fits = []
-    for group, energies in groups.items():
-        for mode, mode_id in modes.items():
-            samples = {key: subset(table, energies, mode_id) for key, table in tables.items()}
-            windows = [None if cut is None else cut.window_of(mode) for cut in cuts]
-            for sample in fitted:
-                names = {"sample": sample, "group": group, "mode": mode}
-                fits.append(names | measure(settings, samples, sample, windows, mode))
+    tables = {key: read_tables(job.input(key), name)[name] for key in job["samples"]}
+    is_grouped = job["kind"] in (SINGLE_TAGS, "purity")
+    fits = list((_by_group if is_grouped else _of_the_signal)(job, settings, tables))
     for fit in fits:
         if count := fit.get("beyond_endpoint"):
             warn(
@@ -40,4 +64,4 @@ def run(job: Job) -> None:
             )
         for peak, count in fit.get("peaks_without_mc", {}).items():
             warn(f"{fit_name(fit)}: {count} MC candidates give {peak} no shape, so it is left out")
-    write_json(job.outputs["fits"], {"data": job["data"], "fits": fits})
+    write_json(job.output("fits"), {"data": job["data"], "fits": fits})

@@ -18,7 +18,7 @@ def run(job: Job) -> None:
         parts = phase_space_overlaps(model)
         density = partial(model_density, model, stated_couplings(model, parts), parts)
     importer = Importer(sample, job["momenta"], job["masses"], density)
-    with write_root(job.outputs["candidates"]) as writer:
+    with write_root(job.output("candidates")) as writer:
         for number, path in enumerate(job.inputs["ntuples"], job["first_file"]):
             for name, table in importer.read(path, number):
                 writer.gather(name, table)

@@ -13,7 +13,7 @@ Kind = TypeVar("Kind")
 class Job:
     settings: dict[str, Any]
     inputs: dict[str, list[Path]]
-    outputs: dict[str, Path]
+    outputs: dict[str, list[Path]]
 
     def __getitem__(self, key: str) -> Any:
         return self.settings[key]
@@ -26,4 +26,8 @@ class Job:
 
     def input(self, name: str) -> Path:
         (path,) = self.inputs[name]
+        return path
+
+    def output(self, name: str) -> Path:
+        (path,) = self.outputs[name]
         return path

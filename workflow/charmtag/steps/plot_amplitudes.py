@@ -7,7 +7,7 @@ from charmtag.steps.job import Job
 
 
 def run(job: Job) -> None:
-    result, folder = read_json(job.input("results")), job.outputs["plots"]
+    result, folder = read_json(job.input("results")), job.output("plots")
     plot_projections(folder / "projections.png", result["projections"], result["data"])
     plot_matrices(folder, result["interference"], result["correlations"], result["data"])
     if result["dalitz"]:

@@ -8,7 +8,7 @@ from charmtag.steps.job import Job
 def run(job: Job) -> None:
     result = read_json(job.input("fits"))
     plot_yield_fits(
-        job.outputs["plots"],
+        job.output("plots"),
         result["fits"],
         result["data"],
         job["labels"],

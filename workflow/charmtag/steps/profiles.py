@@ -11,5 +11,5 @@ def run(job: Job) -> None:
     intervals = {name: profiler.interval(name) for name in job["intervals"]}
     scans = {name: profiler.scan(name) for name in job["scans"]}
     write_json(
-        job.outputs["profiles"], {"data": job["data"], "intervals": intervals, "scans": scans}
+        job.output("profiles"), {"data": job["data"], "intervals": intervals, "scans": scans}
     )

@@ -18,5 +18,5 @@ def run(job: Job) -> None:
         "random_starts": summarise_random_starts(toys["excess"]),
         "pulls": summarise_pulls(study["names"].tolist(), toys["pulls"]),
     }
-    write_json(job.outputs["pulls"], result)
-    plot_pulls(job.outputs["plot"], result, toys["pulls"])
+    write_json(job.output("pulls"), result)
+    plot_pulls(job.output("plot"), result, toys["pulls"])

@@ -1,19 +1,23 @@
-"""Turn a chunk of events into candidates."""
+"""Turn a chunk of events into the candidates of each analysis that reads it."""
 
+from contextlib import ExitStack
+
+from charmtag.formats.candidates import DATA
 from charmtag.formats.raw import read_raw
 from charmtag.formats.trees import write_root
-from charmtag.modes import TagMode
 from charmtag.reconstruction.columns import Channels
-from charmtag.reconstruction.settings import Reconstruction
+from charmtag.reconstruction.detected import Detected
 from charmtag.reconstruction.tables import BlockReconstruction
 from charmtag.steps.job import Job
 
 
 def run(job: Job) -> None:
-    settings = job.parsed("reconstruction", Reconstruction)
-    channels = Channels(settings, job["signal"], job.parsed("modes", dict[str, TagMode]))
-    sample = {key: job[key] for key in ("sample", "crossing_angle", "weight", "file")}
-    with write_root(job.outputs["candidates"]) as writer:
+    readers = job.parsed("readers", list[tuple[Channels, list[float]]])
+    with ExitStack() as files:
+        writers = [files.enter_context(write_root(path)) for path in job.outputs["candidates"]]
         for raw in read_raw(job.input("events")):
-            for name, table in BlockReconstruction(raw, channels, **sample).tables().items():
-                writer.gather(name, table)
+            detected = Detected(raw, job["crossing_angle"], is_mc=job["sample"] != DATA)
+            block = BlockReconstruction(detected, job["sample"], job["weight"], job["file"])
+            for (channels, energies), writer in zip(readers, writers, strict=True):
+                for name, table in block.tables(channels, energies).items():
+                    writer.gather(name, table)

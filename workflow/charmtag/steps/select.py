@@ -1,32 +1,21 @@
 """Apply every selection to one sample."""
 
-from charmtag.arrays import concatenate
-from charmtag.formats.candidates import DATA, GENERATED, GENERATED_COLUMNS
-from charmtag.formats.results import write_json, write_tables
-from charmtag.formats.trees import open_root
-from charmtag.selection.cuts import Selector, snapped_energies
-from charmtag.selection.sample import SampleSelection, counts_as_table
+from charmtag.formats.results import read_json, write_json, write_tables
+from charmtag.selection.cuts import Selector
+from charmtag.selection.files import Reading, select_files
 from charmtag.selection.settings import Cut, Selection
 from charmtag.steps.job import Job
 
 
 def run(job: Job) -> None:
-    selector = Selector(job.parsed("cuts", dict[str, Cut]), job["mode_ids"], job["energies"])
-    selection = SampleSelection(
-        selector, job.parsed("selections", dict[str, Selection]), job["kept"]
+    optimised = read_json(job.input("optimised"))["cuts"] if job.inputs["optimised"] else {}
+    cuts, reading = job.parsed("cuts", dict[str, Cut]), job.parsed("reading", Reading)
+    tables, selection = select_files(
+        job.inputs["candidates"],
+        reading,
+        Selector(cuts, job["mode_ids"], job["energies"], optimised),
+        job.parsed("selections", dict[str, Selection]),
     )
-    counts = job.parsed("generated_counts", dict[float, dict[str, float]])
-    generated = [counts_as_table(counts, job["mode_ids"])] if counts else []
-    for path in job.inputs["candidates"]:
-        with open_root(path) as file:
-            selection.add({name: file.tree(name).read(own) for name, own in job["read"].items()})
-            if job["sample"] != DATA and not counts:
-                generated.append(file.tree(GENERATED).read(GENERATED_COLUMNS))
-    tables = selection.tables(job["sample"])
-    if generated:
-        table = concatenate(generated)
-        tables[GENERATED] = table | {"energy": snapped_energies(table["energy"], job["energies"])}
-    write_tables(job.outputs["selected"], tables)
-    write_json(
-        job.outputs["cut_flow"], {"sample": job["sample"], "selections": selection.cut_flows()}
-    )
+    write_tables(job.output("selected"), tables)
+    flows = {"sample": reading.sample, "selections": selection.cut_flows()}
+    write_json(job.output("cut_flow"), flows)

@@ -5,9 +5,10 @@ from charmtag.formats.results import read_json
 from charmtag.modes import DecayTree
 from charmtag.simulation.card import DetectorCard
 from charmtag.simulation.events import simulate_block
-from charmtag.simulation.generator import EventGenerator, ForcedDecays
+from charmtag.simulation.generator import EventGenerator
 from charmtag.simulation.plan import Block
 from charmtag.simulation.settings import ForcedSample, Physics
+from charmtag.simulation.sources import ForcedDecays
 from charmtag.steps.job import Job
 
 
@@ -22,4 +23,4 @@ def run(job: Job) -> None:
     events = (
         simulate_block(generator, card, block, job["seed"], job["stream"]) for block in blocks
     )
-    write_raw(job.outputs["events"], events)
+    write_raw(job.output("events"), events)

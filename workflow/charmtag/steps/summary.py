@@ -1,14 +1,33 @@
-"""Collect an analysis's results, as JSON and as tables for people."""
+"""Collect a signal's results with their systematic uncertainties, as JSON and as tables."""
 
-from charmtag.branching.settings import Published
-from charmtag.formats.results import read_json, write_json, write_text
+from collections.abc import Mapping
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from charmtag.arrays import Table, concatenate
+from charmtag.branching.printed import from_printed_inputs, printed_products
+from charmtag.branching.settings import Branching, Published
+from charmtag.estimates import STATISTICAL, closure
+from charmtag.formats.results import read_json, read_tables, write_json, write_text
 from charmtag.report.tables import tables
 from charmtag.steps.job import Job
+from charmtag.systematics.budget import Budget, carry_totals, quantities, require_valid
+from charmtag.systematics.consistency import consistency
+from charmtag.systematics.limits import final_limit
+from charmtag.systematics.rules import Budgeted, totals
+from charmtag.systematics.settings import Source
+from charmtag.toys.yield_summary import expected_limits, summarise_yields
 from charmtag.yields.results import valid_fits
 
+_FOR_OTHER_STEPS = ("branching_fraction", "shared_errors", "tag_shares", "projections")
 
-def run(job: Job) -> None:
-    branching, amplitudes = read_json(job.input("branching")), read_json(job.input("amplitudes"))
+
+def _amplitudes(job: Job) -> dict[str, Any]:
+    if not job.inputs["amplitudes"]:
+        return {}
+    amplitudes = read_json(job.input("amplitudes"))
     del amplitudes["projections"], amplitudes["dalitz"]
     for profiles in map(read_json, job.inputs["profiles"]):
         for key, interval in profiles["intervals"].items():
@@ -16,22 +35,105 @@ def run(job: Job) -> None:
             amplitudes[kind][name] |= interval
     for path in job.inputs["building"]:
         amplitudes |= read_json(path)
+    purities = {fit["group"]: fit["purity"] for fit in valid_fits(job.input("purity"))}
+    return amplitudes | {"purities": purities}
+
+
+def _yield_studies(
+    job: Job, measured: Mapping[str, Any], confidence: float | None
+) -> tuple[dict[str, Any], list[Table]]:
+    paths, studies, all_toys = iter(job.inputs["yield_toys"]), {}, []
+    for name, (fit, count) in job["yield_toys"].items():
+        batches = [read_tables(path) for path in islice(paths, count)]
+        all_toys.append(concatenate([batch["toys"] for batch in batches]))
+        constants, observed = batches[0].get("constants", {}), measured.get("significance")
+        studies[name] = {"fit": fit} | summarise_yields(
+            all_toys[-1], constants, confidence, observed
+        )
+    return studies, all_toys
+
+
+def _pulls(studies: Mapping[str, Any], yield_studies: Mapping[str, Any]) -> dict[str, Any]:
+    pulls = dict(next(iter(studies.values()))["pulls"]) if studies else {}
+    for name, study in yield_studies.items():
+        pulls[f"yields.{name}"] = {
+            k: study["levels"][-1][k] for k in ("mean", "width", "toys", "failed")
+        }
+    return pulls
+
+
+def _systematics(job: Job, budget: Budget, variations: list[dict[str, Any]]) -> dict[str, Any]:
+    require_valid(variations)
+    sources = {
+        name: budget.of(source, [own for own in variations if own["source"] == name])
+        for name, source in job.parsed("sources", dict[str, Source]).items()
+    }
+    errors = {kind: budget.statistical(kind) for kind in STATISTICAL}
+
+    def stored(each: Mapping[str, Budgeted]) -> dict[str, Any]:
+        return {name: own._asdict() for name, own in each.items()}
+
+    write_json(job.output("shifts"), {"sources": stored(sources), "statistical": stored(errors)})
+    headline = {
+        own["variation"]: {"source": own["source"]} | results[budget.name]
+        for own in variations
+        for kind, results in own["results"].items()
+        if kind in ("branching_fractions", "statistical_limits") and "branching" in own["stages"]
+    }
+    about = {"partial": bool(job["left_out"]), "left_out": job["left_out"]}
+    return about | totals(sources, quantities(budget.nominal)) | {"variations": headline}
+
+
+def run(job: Job) -> None:
+    name, settings = job["name"], job.parsed("branching", Branching)
+    measured, amplitudes = read_json(job.input("branching")), _amplitudes(job)
+    total, tests = measured["branching_fraction"], {}
+    if job["generated"] is not None:
+        total["generated"] = job["generated"]
+        variance = sum(total.get(key, 0) ** 2 for key in STATISTICAL)
+        tests["branching_fraction"] = closure(
+            np.array([total["value"] - job["generated"]]), np.array([[variance]])
+        )
+    studies = {own["study"]: own for own in map(read_json, job.inputs["pulls"])}
+    yield_studies, toys = _yield_studies(
+        job, measured, settings.limit.confidence if settings.limit else None
+    )
+    budget = Budget(name, job["daughters"], settings, measured, amplitudes, studies | yield_studies)
+    results = [read_json(path) for path in job.inputs["variations"]]
+    variations = [own for own in results if "source" in own]
+    systematics = _systematics(job, budget, variations)
+    carry_totals(budget.nominal, systematics["total"])
+    checks = dict.fromkeys(own["check"] for own in results if "check" in own)
     summary = {
-        "analysis": job["name"],
-        **branching,
+        "analysis": name,
+        **{key: own for key, own in measured.items() if key not in _FOR_OTHER_STEPS},
         **amplitudes,
-        "closure": branching["closure"] | amplitudes["closure"],
-        "purities": {fit["group"]: fit["purity"] for fit in valid_fits(job.input("purity"))},
+        **budget.nominal,
+        "closure": tests | amplitudes.get("closure", {}),
+        "systematics": systematics,
+        "checks": {
+            key: consistency([own for own in results if own.get("check") == key]) for key in checks
+        },
+        "pulls": _pulls(studies, yield_studies),
+        "pull_studies": studies,
+        "yield_studies": yield_studies,
         "corrections": job["corrections"],
         "luminosity_scales": job["scales"],
     }
-    studies = [read_json(path) for path in job.inputs["pulls"]]
-    if studies:
-        summary["pulls"] = studies[0]["pulls"]
-        summary["pull_studies"] = {study["study"]: study for study in studies}
+    if settings.limit is not None:
+        sensitivity, confidence = budget.nominal["sensitivities"][name], settings.limit.confidence
+        rivals = [
+            v for v in variations if job["sources"][v["source"]].get("rule") == "largest_limit"
+        ]
+        limit = final_limit(measured, rivals, sensitivity, confidence)
+        for own in toys:
+            for key, count in expected_limits(own, confidence, limit["systematic"]).items():
+                limit.setdefault("expected", {})[key] = count * sensitivity["value"]
+        summary["limits"] = {name: limit}
+    if paper := job.optional("published", Published):
+        summary["from_printed_inputs"] = from_printed_inputs(name, paper, settings)
+        summary["products_from_printed_inputs"] = printed_products(paper, settings)
     flows = {own["sample"]: own["selections"] for own in map(read_json, job.inputs["cut_flows"])}
-    write_json(job.outputs["summary"], summary)
-    write_text(
-        job.outputs["tables"],
-        tables(summary, job["signal"], job.optional("published", Published), flows),
-    )
+    optimised = read_json(job.input("optimised"))["cuts"] if job.inputs["optimised"] else {}
+    write_json(job.output("summary"), summary)
+    write_text(job.output("tables"), tables(summary, job["signal"], paper, flows, optimised))

@@ -33,4 +33,4 @@ def run(job: Job) -> None:
         results.append(fitter.fit([each.draw(scale, rng) for each in populations], starts, rng))
     pulls, excess = map(np.array, zip(*results, strict=True))
     study = {"names": np.array(fitter.names), "events": np.array(round(scale * size))}
-    write_tables(job.outputs["batch"], {"toys": {"pulls": pulls, "excess": excess}, "study": study})
+    write_tables(job.output("batch"), {"toys": {"pulls": pulls, "excess": excess}, "study": study})

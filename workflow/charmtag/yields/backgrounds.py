@@ -10,13 +10,13 @@ SLOPE_PRIOR = 50.0
 
 
 class Polynomial:
-    """The parameters are the roots of the Bernstein polynomials' yields."""
+    """The parameters are the roots of the Bernstein polynomials' yields; without a degree, none."""
 
     name = "polynomial"
 
-    def __init__(self, grid: Grid, degree: int) -> None:
-        self.basis = grid.bernstein(degree)
-        self.steps = [0.5] * (degree + 1)
+    def __init__(self, grid: Grid, degree: int | None) -> None:
+        self.basis = np.empty((0, len(grid.centres))) if degree is None else grid.bernstein(degree)
+        self.steps = [0.5] * len(self.basis)
 
     def start(self, yields: Array) -> list[float]:
         return list(np.sqrt(yields + 1))

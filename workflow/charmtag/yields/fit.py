@@ -50,9 +50,14 @@ class _Observations:
         )
 
 
-def minimise(nll: Callable[[Array], float], start: Array, steps: Array) -> SpectrumFit:
+def minimise(
+    nll: Callable[[Array], float],
+    start: Array,
+    steps: Array,
+    gradient: Callable[[Array], Array] | None = None,
+) -> SpectrumFit:
     offset = nll(start)
-    minuit = Minuit(lambda parameters: nll(parameters) - offset, start)
+    minuit = Minuit(lambda parameters: nll(parameters) - offset, start, grad=gradient)
     minuit.errordef, minuit.errors, minuit.tol = Minuit.LIKELIHOOD, steps, 0.001
     for attempt in range(_ATTEMPTS):
         if attempt:  # Simplex leaves the kink or saddle at which Migrad has stopped
@@ -116,7 +121,9 @@ def response(
 
 def _implausible(spectrum: Spectrum, parameters: Array) -> str | None:
     reach = (spectrum.grid.edges[-1] - spectrum.grid.edges[0]) / 8
-    if abs(parameters[SHIFT]) > reach or abs(parameters[WIDTH]) > reach + spectrum.signal.bandwidth:
+    if spectrum.gaussians and (
+        abs(parameters[SHIFT]) > reach or abs(parameters[WIDTH]) > reach + spectrum.signal.bandwidth
+    ):
         return "the peak moved or widened by an eighth of the range, so it is not the MC's"
     total = spectrum.total(parameters)
     if total[total < 0].sum() < -0.5:

@@ -1,20 +1,114 @@
 """A yield and a purity from one spectrum, or net of its sideband regions."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from charmtag.arrays import Table, length
-from charmtag.estimates import weighted_sum
+from charmtag.errors import FitError
 from charmtag.expressions import parse
 from charmtag.subsets import inside, passing
-from charmtag.yields.line import FEWEST_FOR_A_SHAPE, fit_line, peak_size
+from charmtag.yields.counting import CountingFitter
+from charmtag.yields.line import LineFitter, Window
+from charmtag.yields.peaks import FEWEST_FOR_A_SHAPE, peak_size
 from charmtag.yields.plane import PlaneFitter
+from charmtag.yields.regions import Regions
 from charmtag.yields.settings import SpectrumSettings
 
-Window = tuple[float, float] | None
+_FEWEST_FOR_A_RESPONSE = 30
+
+
+class Measurement:
+    """Takes its shapes from the MC among `samples` in the signal region, or raises FitError.
+
+    A 2D fit takes its Gaussians from the sample `fitted`.
+    """
+
+    def __init__(
+        self,
+        settings: SpectrumSettings,
+        samples: Mapping[str, Table],
+        fitted: str,
+        windows: Sequence[Window],
+        mode: str | None = None,
+    ) -> None:
+        self.settings, self.windows = settings, windows
+        self.cuts = [region.keep for region in settings.regions.values()] or ["true"]
+        samples = {key: self.in_range(own) for key, own in samples.items()}
+        self.regions = Regions(settings, samples)
+        central = {key: passing(own, self.cuts[0]) for key, own in samples.items()}
+        if (
+            count := length(passing(central[settings.signal.sample], settings.signal.keep))
+        ) < FEWEST_FOR_A_SHAPE:
+            raise FitError(f"only {count} MC candidates give the signal shape; add MC")
+        self.fitter: PlaneFitter | LineFitter | CountingFitter
+        self.look_alikes: list[tuple[float, float]] = []
+        if settings.second:
+            self.fitter = PlaneFitter(settings, central[fitted], central, windows)
+            boxed = {key: self.in_windows(own) for key, own in central.items()}
+            for peak in settings.peaking.values():
+                if length(own := passing(boxed[peak.sample], peak.keep)):
+                    self.look_alikes.append(peak_size(peak, own, boxed[peak.sample]))
+        else:
+            kind = CountingFitter if settings.is_linear else LineFitter
+            self.fitter = kind(settings, central, windows[0], mode)
+
+    def in_range(self, table: Table) -> Table:
+        for axis in self.settings.axes:
+            table = inside(table, axis.variable, axis.range)
+        return table
+
+    def in_windows(self, table: Table) -> Table:
+        for axis, window in zip(self.settings.axes, self.windows, strict=True):
+            table = inside(table, axis.variable, window or axis.range)
+        return table
+
+    def _fit_region(self, table: Table, in_full: bool) -> dict[str, Any]:
+        if isinstance(self.fitter, PlaneFitter):
+            return self.fitter.fit(table, in_full)
+        return self.fitter.fit(table)
+
+    def fit(self, table: Table, in_full: bool = True) -> dict[str, Any]:
+        endpoint = self.settings.argus_endpoint or np.inf
+        beyond = sum(
+            int(np.sum(parse(own.variable)(table) > endpoint)) for own in self.settings.axes
+        )
+        table = self.in_range(table)
+        fits = [self._fit_region(passing(table, cut), in_full) for cut in self.cuts]
+        result = self.regions.net(fits) if self.settings.regions else fits[0]
+        if self.look_alikes and result["valid"]:
+            result |= self._without_look_alikes(result)
+        return result | {"beyond_endpoint": beyond}
+
+    def _without_look_alikes(self, result: dict[str, Any]) -> dict[str, Any]:
+        """In a 2D fit a peaking background has the signal's shape, and a share of its yield."""
+        sizes, errors = np.array(self.look_alikes).T
+        share = 1 / (1 + sizes.sum())
+        scaled = {
+            kind: {key: share * number for key, number in result[kind].items()}
+            for kind in {"yield", "purity"} & result.keys()
+        }
+        scaled["yield"]["mc_stat"] = abs(scaled["yield"]["value"]) * share * np.linalg.norm(errors)
+        return scaled
+
+    def responses(self, signal_mc: Table) -> list[float]:
+        """Return what each region's fit finds in signal MC, over the signal that it holds.
+
+        Misreconstructed signal may count in part, and the sidebands hold more of it.
+        """
+        responses, signal_mc = [], self.in_range(signal_mc)
+        for cut in self.cuts:
+            table = passing(signal_mc, cut)
+            counted = passing(self.in_windows(table), self.settings.signal.keep)["weight"]
+            if len(counted) < _FEWEST_FOR_A_RESPONSE:
+                responses.append(1.0)
+                continue
+            fit = self._fit_region(table, in_full=False)
+            if not fit["valid"]:
+                raise FitError(f"in the signal MC, {fit['problem']}")
+            responses.append(fit["yield"]["value"] / counted.sum())
+        return responses
 
 
 def measure(
@@ -24,58 +118,9 @@ def measure(
     windows: Sequence[Window],
     mode: str | None = None,
 ) -> dict[str, Any]:
-    """Fit the sample `fitted`, with shapes from the MC among `samples` in the signal region."""
-    endpoint, beyond = settings.argus_endpoint or np.inf, 0
-    for axis in settings.axes:
-        beyond += int(np.sum(parse(axis.variable)(samples[fitted]) > endpoint))
-        samples = {key: inside(own, axis.variable, axis.range) for key, own in samples.items()}
-    cuts = [region.keep for region in settings.regions.values()] or ["true"]
-    central = {key: passing(own, cuts[0]) for key, own in samples.items()}
-    signal = passing(central[settings.signal.sample], settings.signal.keep)
-    if length(signal) < FEWEST_FOR_A_SHAPE:
-        problem = f"only {length(signal)} MC candidates give the signal shape; add MC"
-        return {"valid": False, "problem": problem}
-    fit: Callable[[Table], dict[str, Any]] = (
-        PlaneFitter(settings, central[fitted], central, windows).fit
-        if settings.second
-        else partial(fit_line, settings, mc=central, window=windows[0], mode=mode)
-    )
-    fits = [fit(passing(samples[fitted], cut)) for cut in cuts]
-    result = _net(settings, fits) if settings.regions else fits[0]
-    if settings.second and result["valid"]:
-        result |= _without_look_alikes(settings, result, central, windows)
-    return result | {"beyond_endpoint": beyond}
-
-
-def _without_look_alikes(
-    settings: SpectrumSettings,
-    result: dict[str, Any],
-    mc: Mapping[str, Table],
-    windows: Sequence[Window],
-) -> dict[str, Any]:
-    """In two dimensions a peaking background has the signal's shape, and a share of its yield."""
-    for axis, window in zip(settings.axes, windows, strict=True):
-        mc = {key: inside(own, axis.variable, window or axis.range) for key, own in mc.items()}
-    found = [(peak, passing(mc[peak.sample], peak.keep)) for peak in settings.peaking.values()]
-    sizes = [peak_size(peak, own, mc[peak.sample]) for peak, own in found if length(own)]
-    share = 1 / (1 + sum(size for size, _ in sizes))
-    signal, purity = (
-        {key: share * n for key, n in result[kind].items()} for kind in ("yield", "purity")
-    )
-    signal["mc_stat"] = abs(signal["value"]) * share * np.linalg.norm([error for _, error in sizes])
-    return {"yield": signal, "purity": purity}
-
-
-def _net(settings: SpectrumSettings, fits: list[dict[str, Any]]) -> dict[str, Any]:
-    regions = dict(zip(settings.regions, fits, strict=True))
-    problems = [f"in {name}, {fit['problem']}" for name, fit in regions.items() if not fit["valid"]]
-    result = {"valid": not problems, "problem": "; ".join(problems) or None, "regions": regions}
-    if problems:
-        return result
-    factors = [region.factor for region in settings.regions.values()]
-    # What peaks in the sidebands is background in the signal region too.
-    shares = [1.0, *(factor / fits[0]["in_window"] for factor in factors[1:])]
-    return result | {
-        "yield": weighted_sum(factors, [fit["yield"] for fit in fits]),
-        "purity": weighted_sum(shares, [fits[0]["purity"], *(fit["yield"] for fit in fits[1:])]),
-    }
+    """Fit the candidates of the sample `fitted` that pass the spectrum's own cut."""
+    try:
+        measurement = Measurement(settings, samples, fitted, windows, mode)
+    except FitError as error:
+        return {"valid": False, "problem": str(error)}
+    return measurement.fit(passing(samples[fitted], settings.keep))

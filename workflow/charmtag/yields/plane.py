@@ -7,28 +7,48 @@ and every candidate enters the likelihood by itself.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from charmtag.arrays import Array, Table
+from charmtag.errors import FitError
 from charmtag.expressions import parse
-from charmtag.minimiser import jacobian
-from charmtag.shapes import argus
 from charmtag.subsets import passing
 from charmtag.yields.backgrounds import SLOPE_PRIOR
 from charmtag.yields.fit import SpectrumFit, minimise, with_weights
-from charmtag.yields.line import fit_line
-from charmtag.yields.settings import SpectrumSettings
+from charmtag.yields.line import LineFitter, Window
+from charmtag.yields.ridge import Ridge, Wrong
+from charmtag.yields.settings import Axis, SpectrumSettings
 from charmtag.yields.spectrum import fixed_shape_yields
 
 _CELLS, _CELLS_A_BIN = 200, 4
 _COMPONENTS = ("signal", "BG-I", "BG-I", "BG-II", "BG-III")
-# The slopes in x, y and z; ln of the diagonal's width in GeV at _REFERENCE below the corner; and
-# the power p of its growth. Wide priors hold them where their component is empty.
+# The slopes in x, y and z; ln of the diagonal's width in GeV; and the power p of its growth.
+# Wide priors hold them where their component is empty.
 _PRIOR_MEANS = np.array([0.0, 0.0, 0.0, np.log(0.002), 0.5])
 _PRIOR_WIDTHS = np.array([SLOPE_PRIOR, SLOPE_PRIOR, SLOPE_PRIOR, 0.7, 0.5])
-_REFERENCE = 0.04
+# MC events are smoothed by the least of these widths, in cells, that reaches enough others.
+_BANDWIDTHS, _NEIGHBOURS = (0.5, 1, 2, 4, 8, 16), 30
+
+
+def _gaussian(sigma: float) -> Array:
+    """Return the matrix that smears along one axis by `sigma` cells, and loses nothing."""
+    cells = np.arange(_CELLS)
+    kernel = np.exp(-0.5 * np.minimum((np.subtract.outer(cells, cells) / sigma) ** 2, 200))
+    return kernel / kernel.sum(axis=0)
+
+
+def _smoothed(counts: Array, smearings: Sequence[float]) -> Array:
+    shape, pending = np.zeros_like(counts), counts.copy()
+    for bandwidth in _BANDWIDTHS:
+        kernel = _gaussian(bandwidth)
+        dense = 4 * np.pi * bandwidth**2 * (kernel @ counts @ kernel.T) >= _NEIGHBOURS
+        own = pending * (dense | (bandwidth == _BANDWIDTHS[-1]))
+        x, y = (_gaussian(max(bandwidth, smearing)) for smearing in smearings)
+        shape, pending = shape + x @ own @ y.T, pending - own
+    return shape / shape.sum()
 
 
 class PlaneFitter:
@@ -42,147 +62,142 @@ class PlaneFitter:
         settings: SpectrumSettings,
         central: Table,
         mc: Mapping[str, Table],
-        windows: Sequence[tuple[float, float] | None],
+        windows: Sequence[Window],
     ) -> None:
         self.axes, self.windows = settings.axes, windows
-        self.endpoint = settings.argus_endpoint or 0.0
-        self.edges = [np.linspace(*axis.range, _CELLS + 1) for axis in self.axes]
-        self.x, self.y = ((own[1:] + own[:-1]) / 2 for own in self.edges)
-        self.diagonal = np.add.outer(self.x, self.y) / np.sqrt(2)
-        self.across_squared = np.subtract.outer(self.x, self.y) ** 2 / 2
-        self.log_depth = np.log((np.sqrt(2) * self.endpoint - self.diagonal) / _REFERENCE)
+        self.edges, endpoint = (
+            np.linspace(*settings.range, _CELLS + 1),
+            settings.argus_endpoint or 0,
+        )
+        self.wrong = Wrong((self.edges[1:] + self.edges[:-1]) / 2, endpoint)
+        self.ridge = Ridge(self.edges, endpoint)
         shares = [
-            np.diff(np.clip(edges, *(window or axis.range))) / np.diff(edges)
-            for axis, edges, window in zip(self.axes, self.edges, windows, strict=True)
+            np.diff(np.clip(self.edges, *(window or settings.range))) / np.diff(self.edges)
+            for window in windows
         ]
         self.box = np.outer(*shares)
-        lines = [
-            fit_line(
-                settings.model_copy(
-                    update={"variable": axis.variable, "range": axis.range, "peaking": {}}
-                ),
-                central,
-                mc,
-                None,
-            )
-            for axis in self.axes
-        ]
-        self.problem = next((line["problem"] for line in lines if not line["valid"]), None)
-        if self.problem is None:
-            self.signal = self._signal_shape(
-                passing(mc[settings.signal.sample], settings.signal.keep), lines
-            )
+        shifts, smearings = np.array(
+            [_convolution(settings, axis, central, mc) for axis in self.axes]
+        ).T
+        signal = passing(mc[settings.signal.sample], settings.signal.keep)
+        counts = self._filled(signal, signal["weight"] / signal["weight"].mean(), shifts)
+        self.signal = _smoothed(counts, smearings / self.ridge.step)
+        self.right = self.signal.sum(axis=1), self.signal.sum(axis=0)
 
     def _filled(self, table: Table, weights: Array, shifts: Sequence[float] = (0, 0)) -> Array:
-        x, y = (
-            parse(axis.variable)(table) + shift
+        i, j = (
+            np.clip(
+                (parse(axis.variable)(table) + shift - self.edges[0]) / self.ridge.step,
+                0,
+                _CELLS - 1,
+            ).astype(int)
             for axis, shift in zip(self.axes, shifts, strict=True)
         )
-        return np.histogram2d(x, y, self.edges, weights=weights)[0]
+        return np.bincount(i * _CELLS + j, weights, _CELLS**2).reshape(_CELLS, _CELLS)
 
-    def _signal_shape(self, signal: Table, lines: list[dict[str, Any]]) -> Array:
-        shape = self._filled(signal, signal["weight"], [line["shift"]["value"] for line in lines])
-        smearing = []
-        for centres, line in zip((self.x, self.y), lines, strict=True):
-            sigma = max(line["smearing"], 0.5 * (centres[1] - centres[0]))
-            kernel = np.exp(-0.5 * (np.subtract.outer(centres, centres) / sigma) ** 2)
-            smearing.append(kernel / kernel.sum(axis=0))
-        shape = smearing[0] @ shape @ smearing[1].T
-        return shape / shape.sum()
+    def _shapes(self, parameters: Array, i: Array, j: Array) -> tuple[Array, Array]:
+        """Return the components in the cells (i, j), and the slopes of the shapes' logarithms."""
+        (x, slope_x), (y, slope_y) = self.wrong(parameters[0]), self.wrong(parameters[1])
+        ridge, ridge_slopes = self.ridge(parameters[2:], i, j)
+        x, y = x[i], y[j]
+        shapes = [self.signal[i, j], self.right[0][i] * y, x * self.right[1][j], ridge, x * y]
+        return np.array(shapes), np.vstack([slope_x[i], slope_y[j], ridge_slopes])
 
-    def _shapes(self, parameters: Array) -> list[Array]:
-        slope_x, slope_y, slope_z, log_width, power = parameters
-        wrong_x, wrong_y = (
-            argus(self.x, self.endpoint, slope_x),
-            argus(self.y, self.endpoint, slope_y),
-        )
-        precision = np.exp(-log_width - power * self.log_depth)
-        ridge = argus(self.diagonal, np.sqrt(2) * self.endpoint, slope_z) * precision
-        ridge *= np.exp(np.maximum(-0.5 * self.across_squared * precision**2, -200))
-        return [
-            self.signal,
-            np.outer(self.signal.sum(axis=1), wrong_y),
-            np.outer(wrong_x, self.signal.sum(axis=0)),
-            ridge / ridge.sum(),
-            np.outer(wrong_x, wrong_y),
-        ]
+    def _expected(self, parameters: Array, i: Array, j: Array) -> tuple[Array, Array]:
+        """Return the components, and their sum's gradient in the yields' roots and the shapes."""
+        roots = parameters[: len(_COMPONENTS), None]
+        shapes, slopes = self._shapes(parameters[len(_COMPONENTS) :], i, j)
+        terms = roots**2 * shapes
+        slopes[0] *= terms[2] + terms[4]
+        slopes[1] *= terms[1] + terms[4]
+        slopes[2:] *= terms[3]
+        return terms, np.vstack([2 * roots * shapes, slopes])
 
-    def _expected(self, parameters: Array) -> list[Array]:
-        """The parameters are the roots of the five yields, then those of the shapes."""
-        roots, shapes = np.split(parameters, [len(_COMPONENTS)])
-        return [root**2 * shape for root, shape in zip(roots, self._shapes(shapes), strict=True)]
-
-    def fit(self, table: Table) -> dict[str, Any]:
-        if self.problem:
-            return {"valid": False, "problem": f"in a projection, {self.problem}"}
+    def fit(self, table: Table, in_full: bool = True) -> dict[str, Any]:
+        """Toys need no purity and no plots, which only a fit `in_full` gives."""
         weights, squares = (self._filled(table, table["weight"] ** n) for n in (1, 2))
-        seen = np.nonzero(squares)
+        i, j = np.nonzero(squares)
+        seen = weights[i, j]
 
-        def logarithms(parameters: Array) -> Array:
-            return np.log(
-                np.maximum(sum(each[seen] for each in self._expected(parameters)), 1e-300)
+        @lru_cache(maxsize=1)
+        def evaluated(*values: float) -> tuple[float, Array, Array]:
+            parameters = np.array(values)
+            roots, shapes = parameters[: len(_COMPONENTS)], parameters[len(_COMPONENTS) :]
+            terms, slopes = self._expected(parameters, i, j)
+            total, pulls = terms.sum(axis=0) + 1e-300, (shapes - _PRIOR_MEANS) / _PRIOR_WIDTHS
+            gradient = np.concatenate([2 * roots, pulls / _PRIOR_WIDTHS]) - slopes @ (seen / total)
+            logarithms = np.log(total)
+            return roots @ roots - seen @ logarithms + pulls @ pulls / 2, gradient, logarithms
+
+        yields = fixed_shape_yields(self._shapes(_PRIOR_MEANS, i, j)[0], np.maximum(seen, 0))
+        start = np.concatenate([np.sqrt(yields + 0.5), _PRIOR_MEANS])
+        steps = np.concatenate([np.full(len(yields), 0.5), _PRIOR_WIDTHS / 5])
+        fit = minimise(lambda x: evaluated(*x)[0], start, steps, lambda x: evaluated(*x)[1])
+        result: dict[str, Any] = {"valid": fit.problem is None, "problem": fit.problem}
+        if not fit.problem:
+            if (table["weight"] != 1).any():
+                fit = with_weights(fit, lambda x: evaluated(*x)[2], squares[i, j])
+            result["yield"] = self._yield(fit)
+        return result | self._details(fit, weights, squares) if in_full else result
+
+    def _yield(self, fit: SpectrumFit) -> dict[str, float]:
+        root, variance = fit.parameters[0], fit.covariance[0, 0]
+        share = np.sum(self.signal * self.box)
+        # The second term is the whole error of an empty region.
+        error = np.hypot(2 * root * np.sqrt(variance), variance)
+        return {"value": share * root**2, "stat": share * error, "mc_stat": 0.0}
+
+    def _details(self, fit: SpectrumFit, weights: Array, squares: Array) -> dict[str, Any]:
+        terms, slopes = self._expected(fit.parameters, *np.indices(weights.shape).reshape(2, -1))
+
+        def projected(cells: Array, axis: int) -> Array:
+            return (
+                cells.reshape(weights.shape)
+                .sum(axis=1 - axis)
+                .reshape(-1, _CELLS_A_BIN)
+                .sum(axis=1)
             )
 
-        def nll(parameters: Array) -> float:
-            roots, shapes = np.split(parameters, [len(_COMPONENTS)])
-            prior = 0.5 * np.sum(((shapes - _PRIOR_MEANS) / _PRIOR_WIDTHS) ** 2)
-            return float(roots @ roots - weights[seen] @ logarithms(parameters) + prior)
-
-        shapes = np.array([shape[seen] for shape in self._shapes(_PRIOR_MEANS)])
-        roots = np.sqrt(fixed_shape_yields(shapes, np.maximum(weights[seen], 0)) + 0.5)
-        steps = np.concatenate([np.full(len(roots), 0.5), _PRIOR_WIDTHS / 5])
-        fit = minimise(nll, np.concatenate([roots, _PRIOR_MEANS]), steps)
-        result = {
-            "valid": fit.problem is None,
-            "problem": fit.problem,
-            "plots": self._curves(fit, weights, squares),
-        }
-        if fit.problem:
-            return result
-        if (table["weight"] != 1).any():
-            fit = with_weights(fit, logarithms, squares[seen])
-        return result | self._numbers(fit)
-
-    def _numbers(self, fit: SpectrumFit) -> dict[str, Any]:
-        def in_box(parameters: Array) -> Array:
-            return np.array([np.sum(each * self.box) for each in self._expected(parameters)])
-
-        def purity(parameters: Array) -> Array:
-            counts = in_box(parameters)
-            return counts[0] / max(counts.sum(), 1e-300)
-
-        counts, errors = in_box(fit.parameters), np.sqrt(fit.covariance.diagonal())
-        slope = jacobian(purity, fit.parameters, 0.01 * errors)
-        # The second term is the whole error of an empty region.
-        error = np.hypot(2 * fit.parameters[0] * errors[0], errors[0] ** 2) * np.sum(
-            self.signal * self.box
-        )
-        return {
-            "yield": {"value": counts[0], "stat": error, "mc_stat": 0.0},
-            "purity": {
-                "value": float(purity(fit.parameters)),
-                "stat": np.sqrt(slope @ fit.covariance @ slope),
-            },
-            "in_window": counts.sum(),
-            "components": _by_name(fit.parameters[: len(_COMPONENTS)] ** 2),
-        }
-
-    def _curves(self, fit: SpectrumFit, weights: Array, squares: Array) -> list[dict[str, Any]]:
-        def projected(cells: Array, axis: int) -> Array:
-            return cells.sum(axis=1 - axis).reshape(-1, _CELLS_A_BIN).sum(axis=1)
-
-        expected = self._expected(fit.parameters)
-        return [
+        plots = [
             {
-                "edges": self.edges[axis][::_CELLS_A_BIN],
+                "edges": self.edges[::_CELLS_A_BIN],
                 "counts": projected(weights, axis),
                 "variances": projected(squares, axis),
-                "total": projected(np.sum(expected, axis=0), axis),
-                "components": _by_name([projected(each, axis) for each in expected]),
+                "total": projected(terms.sum(axis=0), axis),
+                "components": _by_name([projected(each, axis) for each in terms]),
                 "window": self.windows[axis],
             }
             for axis in range(2)
         ]
+        if fit.problem:
+            return {"plots": plots}
+        counts, slope = terms @ self.box.ravel(), slopes @ self.box.ravel()
+        total = max(counts.sum(), 1e-100)
+        slope = (slope * (np.arange(len(slope)) == 0) - slope * counts[0] / total) / total
+        return {
+            "plots": plots,
+            "purity": {"value": counts[0] / total, "stat": np.sqrt(slope @ fit.covariance @ slope)},
+            "in_window": total,
+            "components": _by_name(fit.parameters[: len(_COMPONENTS)] ** 2),
+        }
+
+
+def _convolution(
+    settings: SpectrumSettings, axis: Axis, central: Table, mc: Mapping[str, Table]
+) -> tuple[float, float]:
+    """Return the shift and the smearing that take the MC to the data along one axis."""
+    if not settings.gaussians:
+        return 0.0, 0.0
+    projection = settings.model_copy(update={"variable": axis.variable, "peaking": {}})
+    fitter = LineFitter(projection, mc, None)
+    line = fitter.fit(central)
+    if not line["valid"]:
+        raise FitError(f"in a projection, {line['problem']}")
+    shift, width = (
+        line[key]["value"] + getattr(settings.offsets, key) * line[key]["stat"]
+        for key in ("shift", "width")
+    )
+    return shift, np.sqrt(max(max(width, 0) ** 2 - fitter.spectrum.signal.bandwidth**2, 0))
 
 
 def _by_name(values: Array | list[Array]) -> dict[str, Any]:

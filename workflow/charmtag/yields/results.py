@@ -3,6 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from charmtag.arrays import Array
 from charmtag.errors import FitError
 from charmtag.formats.results import read_json
 
@@ -16,6 +19,12 @@ def valid_fits(path: Path) -> list[dict[str, Any]]:
             "see their plots, and adjust the range, the shapes or the sample sizes"
         )
     return fits
+
+
+def region_factors(fit: dict[str, Any]) -> Array:
+    """Return what a signal event in each region adds to the yield."""
+    factors = [own["factor"] for own in fit.get("regions", {}).values()] or [1.0]
+    return np.multiply(factors, fit.get("responses", 1.0))
 
 
 def fit_name(fit: dict[str, Any]) -> str:

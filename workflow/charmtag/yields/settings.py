@@ -3,13 +3,14 @@
 from typing import Literal, Self
 
 import pydantic
-from pydantic import Field
+from pydantic import Field, NonNegativeFloat
 
 from charmtag.documents import Interval, Name, Settings
-from charmtag.errors import SettingError
-from charmtag.expressions import Formulated
+from charmtag.errors import SettingError, checked_at
+from charmtag.expressions import Formulated, parse
 
 McSample = Literal["inclusive_mc", "signal_mc"]
+_BACKGROUNDS = ("polynomial", "chebyshev", "argus_endpoint")
 
 
 class SignalShape(Settings):
@@ -17,6 +18,8 @@ class SignalShape(Settings):
 
     sample: McSample
     keep: Formulated
+    shape: Literal["template", "crystal_ball"] = "template"
+    smearing: NonNegativeFloat = 0.0
 
 
 class Peak(Settings):
@@ -49,8 +52,27 @@ class Axis(Settings):
 
 
 class Region(Settings):
+    """`factor` is a number, or an expression in the names of the measured factors."""
+
     keep: Formulated
-    factor: float
+    factor: Formulated
+
+
+class Factor(Settings):
+    """The ratio of two counts among the MC candidates that pass `keep`, moved by `shift` errors."""
+
+    sample: McSample = "inclusive_mc"
+    keep: Formulated
+    numerator: Formulated
+    denominator: Formulated
+    shift: float = 0.0
+
+
+class Offsets(Settings):
+    """How far a 2D fit moves the Gaussians of its projections, in units of their errors."""
+
+    shift: float = 0.0
+    width: float = 0.0
 
 
 class SpectrumSettings(Axis):
@@ -60,30 +82,60 @@ class SpectrumSettings(Axis):
     """
 
     selection: str
+    keep: Formulated = "true"
     bins: int | None = Field(None, ge=10)
     signal: SignalShape
-    gaussians: Literal[1, 2] = 1
+    gaussians: Literal[0, 1, 2] = 1
     polynomial: int | None = Field(None, ge=0, le=6)
+    chebyshev: int | None = Field(None, ge=0, le=6)
     argus_endpoint: float | None = None
     peaking: dict[Name, Peak] = {}
     second: Axis | None = None
+    offsets: Offsets = Offsets()
     regions: dict[Name, Region] = {}
+    factors: dict[Name, Factor] = {}
 
     @pydantic.model_validator(mode="after")
     def _has_one_background(self) -> Self:
-        if (self.polynomial is None) == (self.argus_endpoint is None):
-            raise ValueError("give either polynomial or argus_endpoint")
+        given = sum(getattr(self, key) is not None for key in _BACKGROUNDS)
+        sizes = {peak.size for peak in self.peaking.values()}
+        if given > 1 or not (given or "floating" in sizes):
+            raise ValueError(f"give one of {', '.join(_BACKGROUNDS)}, or only a floating peak")
         if self.argus_endpoint and any(axis.range[1] > self.argus_endpoint for axis in self.axes):
             raise SettingError(("range",), "it reaches past argus_endpoint; end it there")
-        sizes = {peak.size for peak in self.peaking.values()}
         if self.second and (self.argus_endpoint is None or sizes - {"relative"} or self.bins):
             raise SettingError(
                 ("second",),
                 "a 2D fit needs argus_endpoint, and takes no bins and only relative peaks",
             )
-        if self.regions and next(iter(self.regions.values())).factor != 1:
+        if self.second and self.second.range != self.range:
+            raise SettingError(("second", "range"), "both axes have one range; make them agree")
+        if not self.is_linear and (self.chebyshev is not None or self.signal.shape != "template"):
+            raise ValueError(
+                "chebyshev and crystal_ball are for fits with gaussians: 0, without bins, regions "
+                "or another background; use polynomial and template otherwise"
+            )
+        if self.signal.smearing and not self.is_linear:
+            raise SettingError(
+                ("signal", "smearing"), "only a fit with chebyshev has it; remove it"
+            )
+        if self.offsets != Offsets() and not (self.second and self.gaussians):
+            raise SettingError(("offsets",), "only a 2D fit with Gaussians has them; remove them")
+        return self
+
+    @pydantic.model_validator(mode="after")
+    def _has_its_factors(self) -> Self:
+        for name, region in self.regions.items():
+            checked_at(("regions", name, "factor"), parse(region.factor).columns, self.factors)
+        if self.regions and next(iter(self.regions.values())).factor not in ("1", "1.0"):
             raise SettingError(("regions",), "list the signal region first, with factor 1")
         return self
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether all shapes are fixed, which makes the likelihood quick and safe to scan."""
+        other = self.polynomial is not None or self.argus_endpoint or self.bins or self.regions
+        return not (self.gaussians or other)
 
     @property
     def axes(self) -> list[Axis]:
@@ -91,7 +143,8 @@ class SpectrumSettings(Axis):
 
     @property
     def shape_samples(self) -> set[str]:
-        return {self.signal.sample, *(peak.sample for peak in self.peaking.values())}
+        peaks = {peak.sample for peak in self.peaking.values()}
+        return {self.signal.sample, *peaks, *(own.sample for own in self.factors.values())}
 
     def without_labels(self) -> "SpectrumSettings":
         second = self.second and self.second.model_copy(update={"label": None})
@@ -99,6 +152,13 @@ class SpectrumSettings(Axis):
 
 
 class Yields(Settings):
-    single_tags: SpectrumSettings
-    double_tags: SpectrumSettings
-    purity: SpectrumSettings
+    """A tagged analysis has the first two, and an amplitude fit the third."""
+
+    single_tags: SpectrumSettings | None = None
+    double_tags: SpectrumSettings | None = None
+    purity: SpectrumSettings | None = None
+    untagged: SpectrumSettings | None = None
+
+    @property
+    def spectra(self) -> dict[str, SpectrumSettings]:
+        return {kind: own for kind, own in self if own is not None}

@@ -24,8 +24,8 @@ class PeakShape(NamedTuple):
 
 @dataclass(frozen=True)
 class Spectrum:
-    """Parameters: the signal yield in `window`, its shift and width; the background's; the
-    floating peaks' yields; and for a second Gaussian its shift, width and mixing angle."""
+    """Parameters: the signal yield in `window`, and a Gaussian's shift and width; the background's;
+    the floating peaks' yields; and for a second Gaussian its shift, width and mixing angle."""
 
     grid: Grid
     signal: Template
@@ -37,22 +37,27 @@ class Spectrum:
     def in_window(self, shape: Array) -> float:
         return float(self.grid.integrals(shape, np.array(self.window))[0])
 
+    def _beyond_signal(self, parameters: Array) -> Array:
+        return parameters[(WIDTH if self.gaussians else SIGNAL) + 1 :]
+
     def _background_parameters(self, parameters: Array) -> Array:
-        return parameters[WIDTH + 1 :][: len(self.background.steps)]
+        return self._beyond_signal(parameters)[: len(self.background.steps)]
 
     def penalty(self, parameters: Array) -> float:
         return self.background.penalty(self._background_parameters(parameters))
 
     def components(self, parameters: Array) -> dict[str, Array]:
         """Return each component's expected events in each cell."""
-        shape = self.signal.shape(parameters[WIDTH], parameters[SHIFT])
+        shape = self.signal.shape(*(parameters[[WIDTH, SHIFT]] if self.gaussians else ()))
         if self.gaussians == 2:
             shift, width, angle = parameters[-3:]
             shape += np.sin(angle) ** 2 * (self.signal.shape(width, shift) - shape)
         total = parameters[SIGNAL] / max(self.in_window(shape), 1e-12)
         smooth = self.background.expected(self._background_parameters(parameters))
-        components = {"signal": total * shape, self.background.name: smooth}
-        free = iter(parameters[WIDTH + 1 + len(self.background.steps) :])
+        components = {"signal": total * shape} | (
+            {self.background.name: smooth} if self.background.steps else {}
+        )
+        free = iter(self._beyond_signal(parameters)[len(self.background.steps) :])
         for name, peak in self.peaks.items():
             factor = total if peak.kind == "relative" else 1.0
             size = next(free) if peak.kind == "floating" else peak.size * factor
@@ -72,6 +77,8 @@ class Spectrum:
         noise, fine = np.sqrt(counts.sum()), width * min(3 / np.sqrt(signal + 1), 0.3)
         values = [signal, 0.0, width, *self.background.start(yields[1:]), *floating]
         steps = [noise, fine, fine, *self.background.steps, *[noise] * len(floating)]
+        if not self.gaussians:
+            del values[SHIFT : WIDTH + 1], steps[SHIFT : WIDTH + 1]
         if self.gaussians == 2:
             values, steps = [*values, 0.0, 4 * width, 0.2], [*steps, width, width, 0.05]
         return np.array(values), np.array(steps)

@@ -1,0 +1,229 @@
+# D -> Kbar pi omega in three modes, after Phys. Rev. D 105, 032009 (2022).
+# config/README.md explains each key. What stands beside `signals` holds for all three.
+format: 1
+dataset: psi3770
+
+energy_groups:
+  "3773": [3.773]
+
+# In every mode sig1 is the kaon, and the omega is sig4, sig5 and one of the twins sig2 and sig3.
+aliases:
+  miss_2: abs(mass(sig2, sig4, sig5) - pdg_mass("omega"))
+  miss_3: abs(mass(sig3, sig4, sig5) - pdg_mass("omega"))
+  omega_sideband: 0.050  # its inner edge; assumed, like all that follow
+  ks_sideband: 0.020
+  eta_veto: 0.030
+  in_omega: miss_2 < 0.025 || miss_3 < 0.025
+  beside_omega: >-
+    !in_omega && (0 < miss_2 - omega_sideband < 0.025 || 0 < miss_3 - omega_sideband < 0.025)
+  in_ks: abs(sig_ks_mass - pdg_mass("K_S0")) < 0.012
+  beside_ks: 0 < abs(sig_ks_mass - pdg_mass("K_S0")) - ks_sideband < 0.024
+
+reconstruction:
+  kaons: abs(cos_theta) < 0.93 && abs(d0) < 1 && abs(z0) < 10 && pid_kaon > pid_pion
+  pions: abs(cos_theta) < 0.93 && abs(d0) < 1 && abs(z0) < 10 && pid_pion >= pid_kaon
+  photons: >-
+    0 <= time <= 700 && isolation > 0.1745 &&
+    (abs(cos_theta) < 0.80 && energy > 0.025 || 0.86 < abs(cos_theta) < 0.92 && energy > 0.050)
+  particles:
+    ks:
+      decay: K_S0 -> pi+ pi-
+      tracks: abs(cos_theta) < 0.93 && abs(z0) < 20
+      mass: [0.448, 0.547]  # with the sidebands
+      fit: vertex
+      keep: chi2 < 200 && flight > 1
+    pi0: {decay: pi0 -> gamma gamma, mass: [0.110, 0.155], fit: mass}
+  tag: {mass: [1.74, 1.96], keep: mbc > 1.83 && abs(delta_e) < 0.07}
+  signal: {mass: [1.76, 1.96], keep: mbc > 1.83 && abs(delta_e) < 0.07}
+
+cuts:
+  tag_ks:
+    keep: abs(tag_ks_mass - pdg_mass("K_S0")) < 0.012 && tag_ks_chi2 < 100 && tag_ks_flight > 2
+  tag_pi0: {variable: tag_pi0_mass, window: [0.115, 0.150]}
+  best_tag: {best: abs(tag_delta_e), per: [mode, charge]}
+
+  chosen_tag: {among: single_tags}
+  sig_pi0: {variable: sig_pi0_mass, window: [0.115, 0.150]}
+  best_signal: {best: abs(sig_delta_e)}
+  no_eta:
+    reject: >-
+      abs(mass(sig2, sig4, sig5) - pdg_mass("eta")) < eta_veto ||
+      abs(mass(sig3, sig4, sig5) - pdg_mass("eta")) < eta_veto
+
+selections:
+  single_tags: {table: single_tags}
+  double_tags: {table: double_tags}
+
+yields:
+  single_tags:
+    selection: single_tags
+    variable: tag_mbc
+    label: $M_\mathrm{BC}^\mathrm{tag}$ (GeV)
+    range: [1.8365, 1.8865]
+    bins: 200
+    window: tag_mbc_window
+    signal: {sample: inclusive_mc, keep: tag_matched}
+    gaussians: 2
+    argus_endpoint: 1.8865
+  double_tags:
+    selection: double_tags
+    variable: tag_mbc
+    label: $M_\mathrm{BC}^\mathrm{tag}$ (GeV)
+    range: [1.8365, 1.8865]
+    second:
+      variable: sig_mbc
+      label: $M_\mathrm{BC}^\mathrm{sig}$ (GeV)
+      range: [1.8365, 1.8865]
+    # Signal is every true signal decay against a true tag, also with a wrong photon.
+    signal: {sample: signal_mc, keep: is_signal && tag_generated}
+    argus_endpoint: 1.8865
+    factors:
+      f2:  # from the same final state without an omega
+        keep: sig_matched && !is_signal
+        numerator: in_omega
+        denominator: beside_omega
+
+branching:
+  dalitz:
+    masses:  # with the omega that is nearer its mass
+      - where(miss_2 < miss_3, mass(sig1, sig3), mass(sig1, sig2))
+      - mass(sig2, sig3, sig4, sig5)
+    bins: [12, 4]  # assumed
+    keep: abs(tag_mbc - meson_mass) < 0.005 && abs(sig_mbc - meson_mass) < 0.005
+
+systematics: {from: ../systematics/d_kpiomega.yaml}
+
+signals:
+  k_pi_omega:
+    from: parts/neutral_tags.yaml
+    signal: D0 -> K- pi+ pi+ pi- pi0
+    tags: [k_pi, k_pi_pi0, k_pi_pi_pi]
+    aliases:
+      is_signal: sig_decay == decay("D0 -> K- pi+ omega")
+    signal_mc: {process: neutral_pairs, events: 150000, phase_space: D0 -> K- pi+ omega}
+    cuts:
+      sig_delta_e: {variable: sig_delta_e, window: [-0.034, 0.041]}
+    selections:
+      double_tags: {cuts: [chosen_tag, sig_pi0, sig_delta_e, best_signal, no_eta]}
+    # Data/MC efficiency ratios. The paper's pions and KS need none; the toy's do.
+    corrections:
+      kaon: {particles: [sig1], ratio: 1.021}
+      pi0: {particles: [sig5], ratio: 0.991}
+      pions: {particles: [sig2, sig3, sig4], ratio: 0.996}
+    yields:
+      double_tags:
+        regions:
+          signal_region: {keep: in_omega, factor: 1}
+          B: {keep: beside_omega, factor: -f2}
+    yield_toys:
+      sidebands: {fit: double_tags, toys: 150}
+      single_tags: {fit: single_tags, mode: k_pi, toys: 100}
+    branching:
+      subdecays: 0.8894  # 0.900 for omega -> 3 pi in the toy's decay table (PDG: 0.892), and pi0
+      dalitz: {decay: D0 -> K- pi+ omega}
+    systematics:
+      quantum_correlation: {quoted: 0.006, correlated: false}
+      ks_reconstruction: null
+      ks_sideband: null
+    published:
+      from: ../../resources/published/d_kpiomega.yaml
+      branching_fraction: [0.03392, 0.00044]
+      signal_efficiency: 0.142
+
+  ks_pi0_omega:
+    from: parts/neutral_tags.yaml
+    signal: D0 -> K_S0 pi0 pi0 pi+ pi-
+    tags: [k_pi, k_pi_pi0, k_pi_pi_pi, k_k, ks_pi0]
+    aliases:
+      is_signal: sig_decay == decay("D0 -> K_S0 pi0 omega")
+    signal_mc: {process: neutral_pairs, events: 250000, phase_space: D0 -> K_S0 pi0 omega}
+    cuts:
+      sig_ks: &displaced_ks {keep: sig_ks_chi2 < 100 && sig_ks_flight > 2}  # the χ² is assumed
+      sig_second_pi0: {variable: sig_pi02_mass, window: [0.115, 0.150]}
+      sig_delta_e: {variable: sig_delta_e, window: [-0.042, 0.057]}
+    selections:
+      double_tags:
+        cuts: [chosen_tag, sig_ks, sig_pi0, sig_second_pi0, sig_delta_e, best_signal, no_eta]
+    corrections:
+      pi0: {particles: [sig2, sig3], ratio: 0.991}
+      pions: {particles: [sig4, sig5], ratio: 0.996}
+      ks: {particles: [sig1], ratio: 0.992}
+    yields:
+      double_tags: &four_regions
+        factors:
+          f1: {keep: "!sig_ks_matched", numerator: in_ks, denominator: beside_ks}
+        regions:  # the net yield's formula is our reading of the paper's text
+          signal_region: {keep: in_ks && in_omega, factor: 1}
+          A: {keep: beside_ks && in_omega, factor: -f1}
+          B: {keep: in_ks && beside_omega, factor: -f2}
+          C: {keep: beside_ks && beside_omega, factor: f1 * f2}
+    branching:
+      subdecays: 0.6076  # the omega's, KS -> pi+ pi-, and one more pi0
+      dalitz: {decay: D0 -> K_S0 pi0 omega}
+      coherence:
+        tags: {k_pi: -0.11, k_pi_pi0: -0.07, k_pi_pi_pi: -0.03, k_k: 1, ks_pi0: -1}  # assumed
+    systematics:
+      quantum_correlation: {computed: coherence_stat}
+    published:
+      from: ../../resources/published/d_kpiomega.yaml
+      branching_fraction: [0.00848, 0.00046]
+      signal_yield: [697, 38]
+      signal_efficiency: 0.0564
+
+  ks_pi_omega:
+    signal: D+ -> K_S0 pi+ pi+ pi- pi0
+    tag_modes: {from: ../../resources/tags/dp.yaml}
+    tags: [k_pi_pi, ks_pi, k_pi_pi_pi0, ks_pi_pi0, ks_pi_pi_pi, k_k_pi]
+    aliases:
+      is_signal: sig_decay == decay("D+ -> K_S0 pi+ omega")
+      meson_mass: pdg_mass("D+")
+    signal_mc: {process: charged_pairs, events: 200000, phase_space: D+ -> K_S0 pi+ omega}
+    cuts:
+      tag_ks: {modes: [ks_pi, ks_pi_pi0, ks_pi_pi_pi]}
+      tag_pi0: {modes: [k_pi_pi_pi0, ks_pi_pi0]}
+      tag_delta_e:
+        variable: tag_delta_e
+        by_mode:
+          k_pi_pi: &narrow [-0.025, 0.025]
+          ks_pi: *narrow
+          ks_pi_pi_pi: *narrow
+          k_k_pi: *narrow
+          k_pi_pi_pi0: &wide [-0.055, 0.040]
+          ks_pi_pi0: *wide
+      tag_mbc_window: {variable: tag_mbc, window: [1.863, 1.877]}  # assumed
+      sig_ks: *displaced_ks
+      sig_delta_e: {variable: sig_delta_e, window: [-0.037, 0.044]}
+    selections:
+      single_tags: {cuts: [tag_ks, tag_pi0, tag_delta_e, best_tag]}
+      double_tags: {cuts: [chosen_tag, sig_ks, sig_pi0, sig_delta_e, best_signal, no_eta]}
+    corrections:
+      pi0: {particles: [sig5], ratio: 0.991}
+      pions: {particles: [sig2, sig3, sig4], ratio: 0.996}
+      ks: {particles: [sig1], ratio: 0.992}
+    yields:
+      single_tags:
+        peaking:
+          raised_ks_ks_pi:  # it has the tracks of this tag
+            keep: tag_decay == decay("D- -> K_S0 K_S0 pi-")
+            modes: [ks_pi_pi_pi]
+            size: relative
+            relative_to: tag_matched
+      double_tags:
+        <<: *four_regions
+        peaking:
+          raised_ks_ks_pi:
+            keep: sig_matched && tag_decay == decay("D- -> K_S0 K_S0 pi-")
+            size: relative
+            relative_to: sig_matched && tag_generated
+    branching:
+      subdecays: 0.6149  # the omega's, and KS -> pi+ pi-
+      dalitz: {decay: D+ -> K_S0 pi+ omega}
+    published:
+      from: ../../resources/published/d_kpiomega.yaml
+      branching_fraction: [0.00707, 0.00041]
+      signal_yield: [523, 30]
+      signal_efficiency: 0.0770
+
+ratios:  # beside the statistical isospin model
+  R0: {numerator: ks_pi0_omega, denominator: k_pi_omega, predicted: 0.4}
+  R_plus: {numerator: ks_pi_omega, denominator: k_pi_omega, predicted: 0.9}

@@ -1,0 +1,62 @@
+"""Weights that take the signal MC from how it was generated to how the data decay."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from charmtag.arrays import Array, Table, take
+from charmtag.branching.dalitz import DalitzWeights, Weighted
+from charmtag.branching.settings import Dalitz
+from charmtag.errors import InputError
+from charmtag.expressions import parse
+from charmtag.subsets import Counted, passing
+
+
+class Reweighting(NamedTuple):
+    """`error` is the efficiency's relative one, from the statistics of the data's description."""
+
+    weights: Array
+    error: float = 0.0
+    projections: list[dict[str, Any]] | None = None
+
+
+def to_fitted_model(fit: Path, signal: Table, weights: Array) -> Reweighting:
+    """The couplings' covariance is propagated to the summed `weights`, at fixed lineshapes."""
+    # These need numba, which is slow to import.
+    from charmtag.amplitude.evaluate import amplitudes
+    from charmtag.amplitude.likelihood import to_real
+    from charmtag.amplitude.overlaps import amplitude_overlaps, rate
+    from charmtag.amplitude.preparation import momenta_from
+    from charmtag.amplitude.stored import read_result
+
+    result = read_result(fit)
+    couplings, overlaps = result.fit.couplings, amplitude_overlaps(result.model, result.parts)
+    values = amplitudes(result.model, momenta_from(signal, "true", len(result.model.daughters)))
+    if not np.isfinite(values).all():
+        raise InputError(
+            "signal_mc: some true momenta are no decay of the model; check their mapping"
+        )
+    selected = (values.conj().T * (weights / signal["generator_density"])) @ values
+    slope = 2 * to_real(
+        selected @ couplings / rate(couplings, selected)
+        - overlaps @ couplings / rate(couplings, overlaps)
+    )
+    variance = slope @ result.fit.covariance[: len(slope), : len(slope)] @ slope
+    density = np.abs(values @ couplings) ** 2 / rate(couplings, overlaps)
+    return Reweighting(density / signal["generator_density"], float(np.sqrt(variance)))
+
+
+def to_dalitz_plot(
+    settings: Dalitz, counted: Counted, data: Table, inclusive: Table, signal: Table
+) -> Reweighting:
+    """The signal MC's `weight` holds the data/MC corrections."""
+    background = take(inclusive, ~parse(counted.signal).passes(inclusive))
+    flat = signal | {"weight": signal["weight"] / signal["generator_density"]}
+    tables = (
+        passing(counted.in_signal_region(own), settings.keep) for own in (data, background, flat)
+    )
+    found = DalitzWeights(settings, *(Weighted(own, own["weight"].astype(float)) for own in tables))
+    return Reweighting(
+        found(signal) / signal["generator_density"], found.error, found.projections()
+    )

@@ -1,0 +1,56 @@
+"""The workflow's variations and their state, which a dry run of Snakemake tells."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from charmtag.config.code_hash import PACKAGE
+from charmtag.config.project import load_project
+from charmtag.config.variations import Variations
+from charmtag.errors import InputError, suggest
+from charmtag.formats.results import read_json
+
+_ROOT = PACKAGE.parents[1]
+
+
+def _pending(targets: list[str], configs: list[Path]) -> set[str]:
+    """Return the targets that Snakemake would make."""
+    if not targets:
+        return set()
+    command = [sys.executable, "-m", "snakemake", *targets, "--dry-run", "--nocolor"]
+    command += ["--snakefile", str(_ROOT / "Snakefile")]
+    command += ["--configfile", *map(str, configs)] if configs else []
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    printed = done.stdout + done.stderr
+    if done.returncode:
+        raise InputError(f"snakemake --dry-run fails: {' '.join(printed.splitlines()[-3:])}")
+    return set(re.findall(r"^\s+output: ([^,\s]+)", printed, re.MULTILINE))
+
+
+def listed(analyses: list[str], configs: list[Path]) -> list[dict[str, Any]]:
+    variations = Variations(load_project(_ROOT, configs))
+    known = [*variations.project.analyses, *variations.of]
+    for name in (name for name in analyses if name not in known):
+        raise InputError(f"unknown analysis '{name}'; {suggest(name, known)}")
+    rows: list[dict[str, Any]] = [
+        {
+            "analysis": folder,
+            "variation": name,
+            "source": own.source,
+            "in_total": variations.project.runs(own.quick) and not own.is_check,
+            "stages": variations.plan(folder, name).labels,
+            "target": f"results/{folder}/variations/{name}/result.json",
+            "state": "not run",
+        }
+        for folder, each in variations.of.items()
+        if not analyses or {folder, folder.partition("/")[0]} & {*analyses}
+        for name, own in each.items()
+    ]
+    made = [row for row in rows if Path(row["target"]).is_file()]
+    pending = _pending([row["target"] for row in made], configs)
+    for row in made:
+        state = "up to date" if read_json(Path(row["target"]))["valid"] else "FAILED"
+        row["state"] = "stale" if row["target"] in pending else state
+    return rows

@@ -1,0 +1,209 @@
+"""The names and decays that an analysis's stages must agree on."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Self
+
+import pydantic
+
+from charmtag.amplitude.model import Model
+from charmtag.config.analysis import Analysis, Key
+from charmtag.config.result_checks import check_results
+from charmtag.descriptors import Decay, parse_decay
+from charmtag.errors import SettingError, checked_at, require_known
+from charmtag.expressions import parse
+from charmtag.formats.candidates import (
+    DOUBLE_TAGS,
+    ENERGY_TOLERANCE,
+    GENERATED,
+    SINGLE_TAGS,
+    daughter_vectors,
+)
+from charmtag.particles import conjugate
+from charmtag.selection.settings import CORRECTION_VARIABLES, Cut, Selection
+from charmtag.topology import OMEGA
+from charmtag.yields.settings import Axis, SpectrumSettings
+
+_OMEGA_DAUGHTERS = ("pi+", "pi-", "pi0")
+
+
+class CheckedAnalysis(Analysis):
+    @pydantic.model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        self._check_tags()
+        self._check_energies()
+        if self.is_toy:
+            self._check_toy()
+        self._check_models()
+        for name, cut in self.cuts.items():
+            checked_at(("cuts", name), self._check_cut, cut)
+        if GENERATED in self.selections:
+            raise SettingError(("selections", GENERATED), "a table has this name; choose another")
+        for position, (name, selection) in enumerate(self.selections.items()):
+            checked_at(("selections", name, "cuts"), self._check_selection, selection, position)
+        for name, correction in self.corrections.items():
+            checked_at(
+                ("corrections", name, "ratio"),
+                parse(correction.ratio).columns,
+                CORRECTION_VARIABLES,
+            )
+        self._check_kinds()
+        for name, spectrum in self.yields.spectra.items():
+            checked_at(("yields", name), self._check_spectrum, name, spectrum)
+        check_results(self)
+        return self
+
+    def _check_modes(self, key: Key, modes: Iterable[str] | None) -> None:
+        for mode in modes or ():
+            require_known(key, "tag mode", mode, self.tag_modes)
+
+    def _check_tags(self) -> None:
+        parent = checked_at(("signal",), lambda: conjugate(parse_decay(self.signal).parent))
+        self._check_modes(("tags",), self.tags)
+        if len(self.modes) < len(self.tags):
+            raise SettingError(("tags",), "a mode is listed twice; remove one")
+        ids = Counter(self.mode_ids.values())
+        for name, mode in self.modes.items():
+            if checked_at(("tag_modes", name, "decay"), parse_decay, mode.decay).parent != parent:
+                raise SettingError(
+                    ("tag_modes", name, "decay"),
+                    f"a tag recoils against the signal; write it for {parent}",
+                )
+            if ids[mode.id] > 1:
+                raise SettingError(
+                    ("tag_modes", name, "id"), "another mode has this id; change one"
+                )
+
+    def _check_energies(self) -> None:
+        ordered = sorted(self.energies)
+        for low, high in pairwise(ordered):
+            if high - low < 2 * ENERGY_TOLERANCE:
+                raise SettingError(
+                    ("energy_groups",), f"{low} and {high} are one energy; list it once"
+                )
+
+    def _check_toy(self) -> None:
+        for key in ("dataset", "signal_mc", "reconstruction"):
+            if getattr(self, key) is None:
+                raise SettingError((key,), "toy data need this; add it, or give ntuples")
+        settings = self.channels().settings
+        signal = checked_at(("signal",), settings.tree, self.signal)
+        trees = {
+            key: checked_at(("tag_modes", key), settings.tree, tag.decay)
+            for key, tag in self.modes.items()
+        }
+        if trees and settings.tag is None:
+            raise SettingError(("reconstruction", "tag"), "tags need this; add it")
+        if settings.fits and not trees:
+            raise SettingError(("reconstruction", "fits"), "these fit double tags; remove them")
+        for key, tree in trees.items():
+            if tree.is_self_conjugate and not signal.is_self_conjugate:
+                raise SettingError(("tags",), f"{key} has no flavour, but the signal has; drop it")
+        movable = daughter_vectors("sig", len(signal.daughters))
+        movable += daughter_vectors(
+            "tag", max((len(t.daughters) for t in trees.values()), default=0)
+        )
+        for name, fit in settings.fits.items():
+            self._check_modes(("reconstruction", "fits", name, "modes"), fit.modes)
+            for daughter in fit.move:
+                require_known(
+                    ("reconstruction", "fits", name, "move"), "daughter", daughter, movable
+                )
+
+    def _check_models(self) -> None:
+        models: dict[Key, Model | None] = {
+            ("amplitude", "model"): self.amplitude.model if self.amplitude else None
+        }
+        decays: dict[Key, Decay] = {}
+        if self.ntuples is not None:
+            models["ntuples", "signal_mc", "generated_with"] = self.ntuples.signal_mc.generated_with
+        elif self.signal_mc is not None:
+            decays["signal_mc", "model" if self.signal_mc.model else "phase_space"] = (
+                self.signal_mc.decay
+            )
+            if not (self.signal_mc.is_unweighted or self.amplitude or self.branching.dalitz):
+                raise SettingError(
+                    ("signal_mc", "density"), "nothing reweights this MC; write model"
+                )
+        decays |= {(*key, "decay"): parse_decay(own.decay) for key, own in models.items() if own}
+        for key, decay in decays.items():
+            plain = [
+                n for own in decay.daughters for n in (_OMEGA_DAUGHTERS if own == OMEGA else [own])
+            ]
+            through_omega = OMEGA in decay.daughters and not self.amplitude
+            if decay != self.decay and not (
+                through_omega and self.decay.same_as(Decay(decay.parent, tuple(plain)))
+            ):
+                raise SettingError(key, f"this must be the signal, in its order: {self.signal}")
+        dalitz = self.branching.dalitz
+        if (
+            dalitz
+            and self.is_toy
+            and self.signal_mc
+            and parse_decay(dalitz.decay) != self.signal_mc.decay
+        ):
+            raise SettingError(
+                ("branching", "dalitz", "decay"), "write the signal MC's, in its order"
+            )
+
+    def _check_kinds(self) -> None:
+        if self.amplitude and not self.tags:
+            raise SettingError(("amplitude",), "an amplitude fit needs tags; list some")
+        wanted = [SINGLE_TAGS, DOUBLE_TAGS] if self.tags else [self.signal_kind]
+        wanted += ["purity"] if self.amplitude else []
+        for kind, spectrum in self.yields:
+            if (spectrum is None) == (kind in wanted):
+                remedy = "add it" if spectrum is None else "remove it"
+                raise SettingError(
+                    ("yields", kind), f"this analysis fits {', '.join(wanted)}; {remedy}"
+                )
+
+    def _check_cut(self, cut: Cut) -> None:
+        self._check_modes(("modes",), cut.modes)
+        self._check_modes(("by_mode",), cut.by_mode)
+        for key, wanted in (("by_mode", self.tags_among(cut.modes)), ("by_energy", self.energies)):
+            given = getattr(cut, key)
+            missing = [] if given is None else [each for each in wanted if each not in given]
+            if missing:
+                raise SettingError((key,), f"there is no window for {missing[0]}; add one")
+
+    def _check_selection(self, selection: Selection, position: int) -> None:
+        if selection.table == DOUBLE_TAGS and not self.tags:
+            raise ValueError("without tags, the table is single_tags; select from that")
+        for name in selection.cuts:
+            require_known((), "cut", name, self.cuts)
+            if selection.cuts.count(name) > 1:
+                raise ValueError(f"'{name}' is listed twice; remove one")
+            if (other := self.cuts[name].among) is not None:
+                require_known((), "earlier selection", other, list(self.selections)[:position])
+
+    def _check_spectrum(self, name: str, spectrum: SpectrumSettings) -> None:
+        require_known(("selection",), "selection", spectrum.selection, self.selections)
+        by_mode = name == SINGLE_TAGS
+        table = SINGLE_TAGS if by_mode or not self.tags else DOUBLE_TAGS
+        if self.selections[spectrum.selection].table != table:
+            raise SettingError(("selection",), f"this fit needs a selection of the table {table}")
+        if by_mode and spectrum.keep != "true":
+            raise SettingError(
+                ("keep",), "double tags must share it; make it a cut of the selection"
+            )
+        for key, peak in spectrum.peaking.items():
+            self._check_modes(("peaking", key, "modes"), peak.modes)
+            if peak.modes is not None and not by_mode:
+                raise SettingError(
+                    ("peaking", key, "modes"), "this fit sums the modes; use mode in keep"
+                )
+            if key in ("signal", "polynomial", "Chebyshev", "ARGUS"):
+                raise SettingError(("peaking", key), "another component has this name; rename it")
+        for place, axis in zip([(), ("second",)], spectrum.axes, strict=False):
+            if axis.window is not None:
+                checked_at((*place, "window"), self._check_window, axis, by_mode)
+
+    def _check_window(self, axis: Axis, by_mode: bool) -> None:
+        require_known((), "cut", str(axis.window), self.cuts)
+        cut, (low, high) = self.cuts[str(axis.window)], axis.range
+        windows = [*map(cut.by_mode.get, self.tags)] if cut.by_mode and by_mode else [cut.window]
+        inside = all(window and low <= window[0] and window[1] <= high for window in windows)
+        if cut.variable != axis.variable or not inside:
+            raise ValueError(f"name a window on {axis.variable} inside the fit's range")

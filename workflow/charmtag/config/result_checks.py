@@ -1,0 +1,87 @@
+"""What the results, the toy studies and the systematics need of the rest of an analysis."""
+
+from charmtag.config.analysis import Analysis
+from charmtag.errors import SettingError, checked_at, require_known
+from charmtag.formats.candidates import SINGLE_TAGS
+from charmtag.particles import conjugate
+from charmtag.systematics.settings import Source
+from charmtag.toys.settings import YieldStudy
+
+
+def check_results(own: Analysis) -> None:
+    checked_at(("branching",), _check_branching, own)
+    if own.toys and not own.amplitude:
+        raise SettingError(("toys",), "these are toys of an amplitude fit; write yield_toys")
+    if own.amplitude and (bias := own.amplitude.bias_correction):
+        require_known(("amplitude", "bias_correction", "study"), "toy study", bias.study, own.toys)
+    for name, study in own.yield_toys.items():
+        if name in own.toys:
+            raise SettingError(("yield_toys", name), "another study has this name; rename it")
+        checked_at(("yield_toys", name), _check_study, own, study)
+    for name, source in own.systematics.items():
+        checked_at(("systematics", name), _check_source, own, source)
+    for name, check in own.checks.items():
+        parts = {"tag": own.tags, "energy": own.energy_groups}.get(check.split, "+-")
+        if len(parts) < 2 or own.branching.limit:
+            raise SettingError(("checks", name), "there is nothing to compare; remove the check")
+
+
+def _check_branching(own: Analysis) -> None:
+    settings, model = own.branching, own.amplitude and own.amplitude.model
+    for name, process in settings.intermediate.items():
+        known = [*model.amplitudes, *model.groups] if model else []
+        require_known(
+            ("intermediate", name, "fraction"), "amplitude or group", process.fraction, known
+        )
+    if settings.dalitz and model:
+        raise SettingError(("dalitz",), "the amplitude fit reweights the MC already; remove one")
+    if settings.limit and (model or not own.signal_fit.is_linear):
+        raise SettingError(
+            ("limit",), "this needs a fit with gaussians: 0 and chebyshev, and no amplitude fit"
+        )
+    if settings.pairs and own.tags:
+        raise SettingError(("pairs",), "the tags count the mesons; remove this")
+    if not own.tags and (settings.pairs or not own.is_toy):
+        for energy in (energy for energy in own.energies if energy not in settings.pairs):
+            raise SettingError(("pairs",), f"there is no number of pairs at {energy}; add it")
+    if coherence := settings.coherence:
+        if not own.tags:
+            raise SettingError(("coherence",), "this corrects double tags; remove it")
+        for tag in (tag for tag in own.tags if tag not in coherence.tags):
+            raise SettingError(("coherence", "tags"), f"there is no C for {tag}; add it")
+        if sum(map(len, own.cp_tags.values())) == len(own.tags):
+            raise SettingError(("coherence", "tags"), "all tags are CP tags; add a flavour tag")
+        if coherence.cp_even_fraction is None and len(own.cp_tags) < 2:
+            raise SettingError(
+                ("coherence",), "give cp_even_fraction, or use tags with C of 1 and -1"
+            )
+
+
+def _check_study(own: Analysis, study: YieldStudy) -> None:
+    require_known(("fit",), "fit", study.fit, own.yields.spectra)
+    if (study.fit == SINGLE_TAGS) != (study.mode is not None):
+        raise SettingError(("mode",), "name one for single_tags, and only there")
+    if study.mode is not None:
+        require_known(("mode",), "tag", study.mode, own.tags)
+    if study.injected and (study.mode or not own.signal_fit.is_linear):
+        raise SettingError(("injected",), "this needs a signal fit with gaussians: 0 and chebyshev")
+
+
+def _check_source(own: Analysis, source: Source) -> None:
+    if source.computed == "fit_bias":
+        require_known(("study",), "toy study", str(source.study), own.toys)
+    elif source.computed == "method_bias":
+        usable = [
+            k for k, s in own.yield_toys.items() if s.fit == own.signal_kind and not s.injected
+        ]
+        require_known(("study",), "resampled study of the signal fit", str(source.study), usable)
+    if source.rule == "largest_limit" and not own.branching.limit:
+        raise SettingError(("rule",), "this signal has no limit; choose another rule")
+    if source.affects == "amplitude" and not own.amplitude:
+        raise SettingError(("affects",), "there is no amplitude fit; remove this")
+    keys = list(source.quoted) if isinstance(source.quoted, dict) else []
+    for key in keys:
+        if key not in own.tag_modes:
+            partner = checked_at(("quoted", key), conjugate, key)
+            if partner != key and partner in keys:
+                raise SettingError(("quoted", key), "both charges count already; list one")

@@ -1,0 +1,76 @@
+"""The stages from candidates to a branching fraction, with the files that connect them.
+
+The rules of the nominal analysis take their inputs from here, and a variation repeats those
+stages that it changes. Paths are relative to a signal's folder.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from charmtag.config.slices import Slices
+from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SAMPLES, SIGNAL_MC, SINGLE_TAGS
+
+BRANCHING, FIT, OVERLAPS = "branching.json", "amplitude/fit.json", "amplitude/overlaps_fit.npz"
+_OPTIMISED, _SAMPLES = "selected/optimised_cuts.json", "amplitude/samples.npz"
+
+
+class Stage(NamedTuple):
+    """`part` is the result that it serves: amplitude, branching, or both."""
+
+    step: str
+    wildcards: dict[str, str]
+    part: str
+    inputs: dict[str, list[str]]
+    outputs: dict[str, str]
+
+    @property
+    def label(self) -> str:
+        return " ".join(
+            [self.step, *(own for key, own in self.wildcards.items() if key != "model")]
+        )
+
+
+def candidate_files(share: Slices, analysis: str, sample: str) -> list[str]:
+    return [f"candidates/{sample}/{chunk}.root" for chunk in share.chunks(analysis, sample)]
+
+
+def _selected(samples: list[str]) -> dict[str, list[str]]:
+    return {sample: [f"selected/{sample}.npz"] if sample in samples else [] for sample in SAMPLES}
+
+
+def stages(share: Slices, analysis: str, candidates: dict[str, list[str]]) -> Iterator[Stage]:
+    """Yield the stages in an order in which they can run."""
+    own = share.analyses[analysis]
+    optimised = [_OPTIMISED] if own.optimised_cuts else []
+    if optimised:
+        inputs = {key: candidates[key] for key in (INCLUSIVE_MC, SIGNAL_MC)}
+        yield Stage("optimise", {}, "both", inputs, {"optimised": _OPTIMISED})
+    for sample in SAMPLES:
+        inputs = {"candidates": candidates[sample], "optimised": optimised}
+        outputs = {
+            "selected": f"selected/{sample}.npz",
+            "cut_flow": f"selected/{sample}_cut_flow.json",
+        }
+        yield Stage("select", {"sample": sample}, "both", inputs, outputs)
+    for kind in own.yields.spectra:
+        part = "amplitude" if kind == "purity" else "branching"
+        inputs = _selected(share.fitted_samples(analysis, kind))
+        yield Stage("fit_yields", {"kind": kind}, part, inputs, {"fits": f"yields/{kind}.json"})
+    if own.amplitude:
+        inputs = _selected([*SAMPLES]) | {"purity": ["yields/purity.json"]}
+        yield Stage("amplitude_samples", {}, "amplitude", inputs, {"samples": _SAMPLES})
+        yield Stage("overlaps", {"model": "fit"}, "amplitude", {}, {"overlaps": OVERLAPS})
+        inputs = {"samples": [_SAMPLES], "overlaps": [OVERLAPS]}
+        yield Stage("fit_amplitudes", {}, "amplitude", inputs, {"fit": FIT})
+    samples = [SIGNAL_MC, *([INCLUSIVE_MC] if own.tags else [])]
+    inputs = _selected([DATA, INCLUSIVE_MC, SIGNAL_MC] if own.branching.dalitz else samples) | {
+        "single_tags": [f"yields/{SINGLE_TAGS}.json"] if own.tags else [],
+        "signal_fit": [f"yields/{own.signal_kind}.json"],
+        "fit": [FIT] if own.amplitude else [],
+    }
+    yield Stage("branching", {}, "branching", inputs, {"results": BRANCHING})
+
+
+def nominal_stages(share: Slices, analysis: str) -> list[Stage]:
+    candidates = {sample: candidate_files(share, analysis, sample) for sample in SAMPLES}
+    return list(stages(share, analysis, candidates))

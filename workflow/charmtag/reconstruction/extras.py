@@ -1,0 +1,72 @@
+"""Columns of a side that only some analyses ask for. They look at the rest of the event."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from charmtag import kinematics
+from charmtag.arrays import Array, Table, take
+from charmtag.modes import ELECTRONS, DecayTree
+from charmtag.particles import conjugate, species
+from charmtag.reconstruction.builder import Builder, Particles, pair_up
+from charmtag.reconstruction.vertex import conversion_radius, fit_vertex
+
+_ONE_VERTEX = 9.0  # the largest χ² of two tracks that meet
+_ANY = "true"
+
+
+def _tracks(builder: Builder, particles: Particles, rows: Array | slice = slice(None)) -> Table:
+    return take(builder.detected.raw.track.columns, particles["row"][rows])
+
+
+def _delta_m(builder: Builder, mesons: Particles) -> Array:
+    """Take the spare photon with which the recoil mass is nearest the meson's own."""
+    photons = builder.particles(DecayTree("gamma"))
+    own, photon = pair_up([mesons, photons]).T
+    both = mesons["p4"][own] + photons["p4"][photon]
+    recoil = kinematics.mass(builder.detected.collision[mesons["event"][own]] - both)
+    order = np.lexsort((np.abs(recoil - species(mesons.tree.name).mass), own))
+    best = order[np.unique(own[order], return_index=True)[1]]
+    masses = np.full(len(mesons), np.nan)
+    masses[own[best]] = kinematics.mass(both[best])
+    return masses - mesons["mass"]
+
+
+def _conversion_radius(builder: Builder, mesons: Particles) -> Array:
+    pair = [each for each in mesons.leaves() if each.tree.name in ELECTRONS]
+    if len(pair) != 2:
+        return np.full(len(mesons), np.nan)
+    first, second = (_tracks(builder, each) for each in pair)
+    return conversion_radius(first, second, builder.settings.field)
+
+
+def _partner_flight(builder: Builder, mesons: Particles) -> Array:
+    """Return how significantly any direct pion and a spare track meet away from the collision."""
+    largest = np.zeros(len(mesons))
+    for pions in (each for each in mesons.daughters if each.tree.name in ("pi+", "pi-")):
+        others = builder.particles(DecayTree(conjugate(pions.tree.name)), _ANY)
+        own, other = pair_up([mesons, others]).T
+        chi2, flight = fit_vertex(_tracks(builder, pions, own), _tracks(builder, others, other))
+        np.maximum.at(largest, own[chi2 < _ONE_VERTEX], flight[chi2 < _ONE_VERTEX])
+    return largest
+
+
+def _spare_tracks(builder: Builder, mesons: Particles) -> Array:
+    used = sum(each.tree.name != "gamma" for each in mesons.leaves())
+    return builder.detected.raw.track.counts[mesons["event"]] - used
+
+
+def _spare_energy(builder: Builder, mesons: Particles) -> Array:
+    photons, largest = builder.particles(DecayTree("gamma")), np.zeros(len(mesons))
+    own, photon = pair_up([mesons, photons]).T
+    np.maximum.at(largest, own, photons["p4"][photon, 0])
+    return largest
+
+
+EXTRAS: dict[str, Callable[[Builder, Particles], Array]] = {
+    "delta_m": _delta_m,
+    "conversion_radius": _conversion_radius,
+    "partner_flight": _partner_flight,
+    "spare_tracks": _spare_tracks,
+    "spare_energy": _spare_energy,
+}

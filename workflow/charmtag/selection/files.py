@@ -1,0 +1,64 @@
+"""Running the selections over a sample's candidate files."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from charmtag.arrays import Table, concatenate
+from charmtag.formats.candidates import DATA, GENERATED, GENERATED_COLUMNS
+from charmtag.formats.trees import open_root
+from charmtag.seeds import stream
+from charmtag.selection.cuts import Selector, snapped_energies
+from charmtag.selection.sample import SampleSelection
+from charmtag.selection.settings import Selection, Smearing
+
+
+class Reading(NamedTuple):
+    """The columns to `read` by table, and those that are `kept` by selection."""
+
+    sample: str
+    read: dict[str, list[str]]
+    kept: dict[str, list[str]]
+    generated_counts: dict[float, dict[str, float]]
+    smearing: dict[str, Smearing]
+    seed: int
+
+
+def select_files(
+    paths: Sequence[Path], reading: Reading, selector: Selector, selections: Mapping[str, Selection]
+) -> tuple[dict[str, Table], SampleSelection]:
+    """Return the selected tables with any generated counts, and what holds the cut-flows."""
+    selection = SampleSelection(selector, selections, reading.kept)
+    counts = reading.generated_counts
+    generated = [_counts_as_table(counts, selector.mode_ids)] if counts else []
+    for number, path in enumerate(paths):
+        with open_root(path) as file:
+            tables = {name: file.tree(name).read(own) for name, own in reading.read.items()}
+            selection.add({name: _smeared(own, reading, number) for name, own in tables.items()})
+            if reading.sample != DATA and not counts:
+                generated.append(file.tree(GENERATED).read(GENERATED_COLUMNS))
+    tables = selection.tables(reading.sample)
+    if generated:
+        table = concatenate(generated)
+        tables[GENERATED] = table | {"energy": snapped_energies(table["energy"], selector.energies)}
+    return tables, selection
+
+
+def _smeared(table: Table, reading: Reading, file: int) -> Table:
+    for name in reading.smearing.keys() & table.keys():
+        own, rng = reading.smearing[name], stream(reading.seed, "smearing", name, file)
+        table[name] = table[name] + rng.normal(own.shift, own.width, table[name].shape)
+    return table
+
+
+def _counts_as_table(
+    counts: Mapping[float, Mapping[str, float]], mode_ids: Mapping[str, int]
+) -> Table:
+    rows = [
+        (energy, mode_id, own.get(mode, 0))
+        for energy, own in counts.items()
+        for mode, mode_id in mode_ids.items()
+    ]
+    return dict(zip(GENERATED_COLUMNS, np.array(rows).T, strict=True))

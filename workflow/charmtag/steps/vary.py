@@ -1,0 +1,61 @@
+"""Run the stages that one variation changes, and compare its results with the nominal ones."""
+
+import importlib
+from pathlib import Path
+from typing import Any
+
+from charmtag.branching.derived import Results, all_results
+from charmtag.branching.limit import upper_limit
+from charmtag.branching.settings import Branching
+from charmtag.errors import FitError, InputError, warn
+from charmtag.formats.results import read_json, write_json
+from charmtag.report.shift_tables import shift_table
+from charmtag.steps.job import Job
+from charmtag.systematics.shifts import compared
+
+
+def _results(name: str, paths: list[str], branching: Any) -> tuple[dict[str, Any], Results]:
+    measured, settings, amplitudes = read_json(Path(paths[0])), Branching(**branching), {}
+    for path in paths[1:]:
+        from charmtag.amplitude.stored import read_result  # numba is slow to import
+
+        amplitudes = read_result(Path(path)).quoted()
+    results = all_results(name, measured, amplitudes, settings)
+    if settings.limit is not None:
+        count = upper_limit(measured["likelihood"], settings.limit.confidence)
+        results["statistical_limits"] = {name: {"value": count * measured["sensitivity"]}}
+    return measured, results
+
+
+def _varied(job: Job) -> dict[str, Any]:
+    _, nominal = _results(job["name"], **job["nominal"])
+    for own in job["jobs"]:
+        files = (
+            {key: [*map(Path, paths)] for key, paths in own[kind].items()}
+            for kind in ("inputs", "outputs")
+        )
+        importlib.import_module(f"charmtag.steps.{own['step']}").run(Job(own["settings"], *files))
+    measured, varied = _results(job["name"], **job["varied"])
+    kept: dict[str, Any] = {
+        key: measured[key]
+        for key in ("branching_fraction", "sensitivity", "likelihood")
+        if key in measured
+    }
+    return {
+        "results": compared(nominal, varied, job["changes_sample"] and "source" in job["about"]),
+        **kept,
+    }
+
+
+def run(job: Job) -> None:
+    folder = job.output("stages")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        result = job["about"] | {"valid": True} | _varied(job)
+        print(shift_table(result))
+    except (FitError, InputError) as error:  # the summary names it, and gives no total
+        result = job["about"] | {"valid": False, "problem": str(error)}
+        warn(f"the variation {result['variation']} of {job['name']} FAILED: {error}")
+    for path in folder.rglob("*.npz"):  # large, and quick to make again
+        path.unlink()
+    write_json(job.output("result"), result)

@@ -1,0 +1,1 @@
+"""Systematic uncertainties: variations, the rules that combine them, and consistency checks."""

@@ -1,0 +1,61 @@
+"""Settings of the sources of systematic uncertainty, and of consistency checks."""
+
+from typing import Any, Literal, Self
+
+import pydantic
+from pydantic import NonNegativeFloat
+
+from charmtag.documents import Name, Settings
+from charmtag.errors import SettingError
+
+Rule = Literal["largest", "quadrature", "spread", "largest_limit"]
+Affects = Literal["both", "amplitude", "branching"]
+Computed = Literal[
+    "tag_stat", "mc_stat", "model_stat", "factor_stat", "coherence_stat", "fit_bias", "method_bias"
+]
+_LARGEST_QUOTED = 0.5
+
+
+class Source(Settings):
+    """Variations with a rule, a quoted number, or a number that the nominal analysis computes.
+
+    `vary` has the shape of an overlay, with each parameter's error in place of its value.
+    """
+
+    rule: Rule = "largest"
+    variations: dict[Name, dict[str, Any]] = {}
+    vary: dict[str, Any] = {}
+    add_candidates: bool | list[str] = False
+    affects: Affects = "both"
+    quick: bool = False
+    quoted: NonNegativeFloat | dict[str, NonNegativeFloat] | None = None
+    computed: Computed | None = None
+    study: str | None = None
+    correlated: bool = True
+
+    @property
+    def kind(self) -> str:
+        return "computed" if self.computed else "varied" if self.quoted is None else "quoted"
+
+    @pydantic.model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        is_varied = bool(self.variations or self.vary or self.add_candidates)
+        if is_varied + (self.quoted is not None) + (self.computed is not None) != 1:
+            raise ValueError("give one of: variations, vary or add_candidates; quoted; computed")
+        for key in ("rule", "affects", "quick"):
+            if key in self.model_fields_set and not is_varied:
+                raise SettingError((key,), "this belongs to variations; remove it")
+        if (self.study is None) == (self.computed in ("fit_bias", "method_bias")):
+            raise SettingError(("study",), "give it for fit_bias and method_bias, and only there")
+        numbers = self.quoted.values() if isinstance(self.quoted, dict) else [self.quoted or 0]
+        if max(numbers, default=0) >= _LARGEST_QUOTED:
+            raise SettingError(("quoted",), "this is relative, not in percent; divide by 100")
+        return self
+
+
+class Check(Settings):
+    """The branching fraction from each part of the sample, with `changes` laid over all parts."""
+
+    split: Literal["tag", "charge", "energy"]
+    changes: dict[str, Any] = {}
+    quick: bool = False

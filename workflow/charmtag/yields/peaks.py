@@ -1,0 +1,48 @@
+"""Peaking backgrounds, with their shapes and sizes from MC."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from charmtag.arrays import Array, Table, effective_size, length
+from charmtag.errors import InputError
+from charmtag.expressions import parse
+from charmtag.shapes import Grid, Template
+from charmtag.subsets import passing
+from charmtag.yields.settings import Peak, SpectrumSettings
+from charmtag.yields.spectrum import PeakShape
+
+FEWEST_FOR_A_SHAPE = 10
+
+
+def weighted_values(settings: SpectrumSettings, table: Table) -> tuple[Array, Array]:
+    return parse(settings.variable)(table), table["weight"].astype(float)
+
+
+def peak_shapes(
+    settings: SpectrumSettings, grid: Grid, mc: Mapping[str, Table], mode: str | None
+) -> tuple[dict[str, PeakShape], dict[str, int]]:
+    """Return the peaks of a mode, and the numbers of MC candidates of those that have too few."""
+    peaks, left_out = {}, {}
+    for name, peak in settings.peaking.items():
+        if peak.modes is None or mode in peak.modes:
+            own = passing(mc[peak.sample], peak.keep)
+            # A rough shape will do where the size is known.
+            if length(own) < (FEWEST_FOR_A_SHAPE if peak.size == "floating" else 2):
+                left_out[name] = length(own)
+            else:
+                shape = Template(grid, *weighted_values(settings, own)).shape()
+                peaks[name] = PeakShape(shape, peak.size, *peak_size(peak, own, mc[peak.sample]))
+    return peaks, left_out
+
+
+def peak_size(peak: Peak, own: Table, sample: Table) -> tuple[float, float]:
+    size, variance = own["weight"].sum(), 1 / effective_size(own["weight"])
+    if peak.relative_to is not None:
+        reference = passing(sample, peak.relative_to)["weight"]
+        if not reference.sum() > 0:
+            raise InputError(
+                f"yields: no MC candidate passes relative_to '{peak.relative_to}'; check it"
+            )
+        size, variance = size / reference.sum(), variance + 1 / effective_size(reference)
+    return float(size), float(size * np.sqrt(variance))

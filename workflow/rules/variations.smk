@@ -1,0 +1,90 @@
+def plan_of(wildcards):
+    return variations.plan(wildcards.analysis, wildcards.variation)
+
+
+def for_its_candidates(name):
+    """A function of the wildcards, in the configuration that makes a variation's candidates."""
+    return lambda variation, **own: getattr(
+        variations.plan(own["analysis"], variation).candidates, name
+    )(**own)
+
+
+def varied_ntuples_of(wildcards):
+    jobs = plan_of(wildcards).candidates.ntuple_jobs(wildcards.analysis, wildcards.sample)
+    return jobs[int(wildcards.chunk)]
+
+
+def signals_results(analysis, variation):
+    folders = variations.signals_with(analysis, variation)
+    return [f"results/{folder}/variations/{variation}/result.json" for folder in folders]
+
+
+rule vary:
+    """The stages that one variation changes, and the shifts of its results."""
+    input:
+        refusing(lambda analysis, variation: variations.plan(analysis, variation).inputs()),
+    output:
+        result="results/{analysis}/variations/{variation}/result.json",
+        stages=directory("results/{analysis}/variations/{variation}/stages"),
+    log:
+        "logs/{analysis}/variations/{variation}.log",
+    params:
+        settings=settings(
+            lambda analysis, variation: variations.plan(analysis, variation).settings()
+        ),
+        code=lambda w: [code("vary"), *(code(stage.step) for stage, _ in plan_of(w).stages)],
+    shell:
+        step("vary", [], ["result", "stages"])
+
+
+rule combine_variation:
+    """One variation in all signals of an analysis that have it."""
+    input:
+        results=refusing(signals_results),
+        nominal=of_each_signal("branching.json"),
+    output:
+        result="results/{analysis}/variations/{variation}/result.json",
+    log:
+        "logs/{analysis}/variations/{variation}.log",
+    wildcard_constraints:
+        analysis=any_of(project.combinations),
+    params:
+        settings=settings(share.combine),
+        code=code("combine_variation"),
+    shell:
+        step("combine_variation", ["results", "nominal"], ["result"])
+
+
+# A variation may have signal MC or ntuples of its own.
+use rule simulate_signal as simulate_varied_signal with:
+    output:
+        events=temp("results/{analysis}/variations/{variation}/events/{chunk}.root"),
+    log:
+        "logs/{analysis}/variations/{variation}/simulate_{chunk}.log",
+    params:
+        settings=settings(for_its_candidates("simulate_signal")),
+        code=code("simulate"),
+
+
+use rule reconstruct_signal as reconstruct_varied_signal with:
+    input:
+        events="results/{analysis}/variations/{variation}/events/{chunk}.root",
+    output:
+        candidates="results/{analysis}/variations/{variation}/candidates/signal_mc/{chunk}.root",
+    log:
+        "logs/{analysis}/variations/{variation}/reconstruct_{chunk}.log",
+    params:
+        settings=settings(for_its_candidates("reconstruct_signal")),
+        code=code("reconstruct"),
+
+
+use rule import_ntuples as import_varied_ntuples with:
+    input:
+        ntuples=varied_ntuples_of,
+    output:
+        candidates="results/{analysis}/variations/{variation}/candidates/{sample}/{chunk}.root",
+    log:
+        "logs/{analysis}/variations/{variation}/import_{sample}_{chunk}.log",
+    params:
+        settings=settings(for_its_candidates("import_ntuples")),
+        code=code("import_ntuples"),
