@@ -7,12 +7,21 @@ from pathlib import Path
 
 import numpy as np
 
+from charmtag import kinematics
 from charmtag.amplitude.model import Model, load_model
 from charmtag.documents import overlay, validate
+from charmtag.particles import species
+from charmtag.reconstruction.detected import Detected
+from charmtag.reconstruction.tables import BlockReconstruction
+from charmtag.simulation.events import simulate_block
+from charmtag.simulation.generator import EventGenerator
+from charmtag.simulation.plan import Block
+from charmtag.simulation.sources import ForcedDecays
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
 REFERENCE = TESTS / "reference"
+MINIATURE = TESTS / "miniature.yaml"
 
 TWO_PEAKS = {
     "decay": "X -> A B C",
@@ -41,15 +50,46 @@ def reference_events(name):
     return np.loadtxt(REFERENCE / f"{name}.dat").reshape(20, -1, 4)
 
 
+def gun(name, count, momentum, origin=(0, 0, 0)):
+    """Particles across the beam, one an event."""
+    own = species(name)
+    same = {
+        "pdg_id": own.pdg_id,
+        "charge": own.charge,
+        "mass": own.mass,
+        "decay_length": own.decay_length,
+        "mc": 0,
+    }
+    return {key: np.full(count, value) for key, value in same.items()} | {
+        "event": np.arange(count),
+        "p4": kinematics.on_shell(np.tile([momentum, 0.0, 0.0], (count, 1)), own.mass),
+        "origin": np.tile(np.array(origin, dtype=float), (count, 1)),
+    }
+
+
+def candidate_tables(raw, channels, sample):
+    block = BlockReconstruction(Detected(raw, 0.011, is_mc=sample != "data"), sample, 1.0, 0)
+    return block.tables(channels, np.unique(raw.header["energy"]).tolist())
+
+
+def forced_tables(dataset, particles, channels, sample, energy, events):
+    forced = ForcedDecays(sample, channels.signal, list(channels.tags.values()))
+    block = Block(sample.process, energy, 1, 0, events)
+    raw = simulate_block(
+        EventGenerator(dataset, particles, forced), dataset.detectors.mc, block, 1, "test"
+    )
+    return raw, candidate_tables(raw, channels, "signal_mc")
+
+
 def read_json(path):
     return json.loads(path.read_text())
 
 
-def snakemake(folder, *arguments, configs=(), check=True):
+def snakemake(folder, *arguments, configs=(), check=True, base=MINIATURE, root=ROOT):
     """Run the miniature workflow in `folder`, with more config files laid over it."""
     command = [sys.executable, "-m", "snakemake", *arguments, "--cores", "2"]
-    command += ["--snakefile", ROOT / "Snakefile", "--directory", folder]
-    command += ["--configfile", TESTS / "miniature.yaml", *configs]
+    command += ["--snakefile", root / "Snakefile", "--directory", folder]
+    command += ["--configfile", base, *configs]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert not (check and done.returncode), done.stderr[-5000:]
     return done

@@ -1,15 +1,9 @@
 import numpy as np
 import pytest
 
-from charmtag.branching.double_tag import (
-    Tag,
-    branching_fraction,
-    from_printed_inputs,
-    printed_products,
-    printed_tags,
-    signal_efficiency,
-)
+from charmtag.branching.double_tag import Tag, branching_fraction, signal_efficiency
 from charmtag.branching.efficiency import efficiency
+from charmtag.branching.printed import from_printed_inputs, printed_products, printed_tags
 
 
 def test_the_printed_inputs_give_the_printed_results(project):

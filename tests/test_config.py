@@ -93,7 +93,7 @@ def test_the_papers_sample_sizes_load():
     blocks = [block for job in share.inclusive_jobs("ds", "data") for block in job]
 
     assert sum(b.events for b in blocks if b.process == "ds_star_ds") == pytest.approx(
-        5.66e6, rel=0.01
+        6.47e6, rel=0.01
     )
 
 

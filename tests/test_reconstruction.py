@@ -16,17 +16,13 @@ from charmtag.modes import TagMode
 from charmtag.reconstruction.columns import Channels
 from charmtag.reconstruction.combinatorics import combine
 from charmtag.reconstruction.settings import Reconstruction
-from charmtag.reconstruction.tables import BlockReconstruction
 from charmtag.reconstruction.vertex import fit_vertex
 from charmtag.selection.cuts import Selector
-from charmtag.simulation.events import simulate_block
-from charmtag.simulation.generator import EventGenerator, ForcedDecays
-from charmtag.simulation.plan import Block
 from charmtag.simulation.settings import ForcedSample, Process
 from charmtag.simulation.tracking import measure_tracks
 from charmtag.subsets import passing
 from charmtag.topology import decay_code
-from helpers import reference_model
+from helpers import candidate_tables, forced_tables, reference_model
 
 OBJECTS = st.lists(
     st.tuples(st.integers(0, 2), st.integers(1, 31), st.integers(1, 4)), max_size=7
@@ -68,7 +64,7 @@ def test_prompt_tracks_have_unit_vertex_errors_and_displaced_ones_a_flight(proje
     }
 
     def track(p3, origin):
-        same = {"charge": 1, "mass": 0.14, "decay_length": 0.0, "mc": 0, "event": 0}
+        same = {"charge": 1, "mass": 0.14, "decay_length": 0.0, "mc": 0, "event": 0, "pdg_id": 211}
         particles = {key: np.full(count, value) for key, value in same.items()}
         particles |= {
             "p4": kinematics.on_shell(np.tile(p3, (count, 1)), 0.14),
@@ -87,15 +83,6 @@ def test_prompt_tracks_have_unit_vertex_errors_and_displaced_ones_a_flight(proje
     assert stats.kstest(chi2, stats.chi2(1).cdf).pvalue > 0.001
     assert stats.kstest(prompt, stats.norm.cdf).pvalue > 0.001
     assert displaced.min() > 5
-
-
-def forced_tables(dataset, particles, channels, sample, energy, events):
-    forced = ForcedDecays(sample, channels.signal, list(channels.tags.values()))
-    block = Block(sample.process, energy, 1, 0, events)
-    raw = simulate_block(
-        EventGenerator(dataset, particles, forced), dataset.detectors.mc, block, 1, "test"
-    )
-    return raw, BlockReconstruction(raw, channels, "signal_mc", 0.011, 1.0, 0).tables()
 
 
 @pytest.fixture(scope="module")
@@ -199,7 +186,7 @@ def test_mirrored_candidates_have_the_handedness_that_was_generated(matched, ana
 
 def test_data_have_the_same_candidates_without_any_truth(simulated, analysis):
     raw, tables = simulated
-    data = BlockReconstruction(raw, analysis.channels(), "data", 0.011, 1.0, 0).tables()
+    data = candidate_tables(raw, analysis.channels(), "data")
 
     assert set(data) == {"single_tags", "double_tags"}
     for name, table in data.items():
@@ -221,7 +208,7 @@ def test_a_three_body_decay_at_threshold_needs_only_settings(project, particles,
         | {"tag": side, "signal": side, "excited": None, "fits": fits}
     )
     channels = Channels(
-        settings, "D+ -> K_S0 K_S0 pi+", {"kpipi": TagMode(id=1, decay="D- -> K+ pi- pi-")}
+        settings, "D+ -> K_S0 K_S0 pi+", {"kpipi": TagMode(id=1, decay="D- -> K+ pi- pi-")}, 3
     )
     sample = ForcedSample(process="pairs", events=1, model=reference_model("dp_kskspi"))
     table = passing(

@@ -8,16 +8,17 @@ from charmtag import kinematics
 from charmtag.amplitude.couplings import stated_couplings
 from charmtag.amplitude.evaluate import intensity
 from charmtag.amplitude.generate import DecayGenerator
+from charmtag.expressions import parse
 from charmtag.formats.raw import read_raw, write_raw
-from charmtag.particles import species
 from charmtag.reconstruction.record import Record
 from charmtag.simulation import plan, rest_frame
 from charmtag.simulation.events import detect, simulate_block
-from charmtag.simulation.generator import EventGenerator, ForcedDecays
+from charmtag.simulation.generator import EventGenerator
 from charmtag.simulation.momenta import collisions
+from charmtag.simulation.sources import ForcedDecays
 from charmtag.topology import decay_code
 from charmtag.truth import tree_key
-from helpers import two_peaks
+from helpers import gun, two_peaks
 
 ENERGY = 4.178
 
@@ -35,23 +36,6 @@ def generator(dataset, particles):
 def quiet(dataset, **changes):
     beam = dataset.beam.model_copy(update={"energy_spread": 0.0, "initial_state_radiation": False})
     return dataset.model_copy(update={"beam": beam, **changes})
-
-
-def gun(name, count, momentum, origin=(0, 0, 0)):
-    """Particles across the beam, one an event."""
-    own = species(name)
-    same = {
-        "pdg_id": own.pdg_id,
-        "charge": own.charge,
-        "mass": own.mass,
-        "decay_length": own.decay_length,
-        "mc": 0,
-    }
-    return {key: np.full(count, value) for key, value in same.items()} | {
-        "event": np.arange(count),
-        "p4": kinematics.on_shell(np.tile([momentum, 0.0, 0.0], (count, 1)), own.mass),
-        "origin": np.tile(np.array(origin, dtype=float), (count, 1)),
-    }
 
 
 @pytest.mark.parametrize("process", ["ds_star_ds", "open_charm", "continuum"])
@@ -206,16 +190,26 @@ def test_photons_have_the_published_resolution_among_fake_showers(dataset, rng):
     assert np.sum(~real) > 20_000
 
 
-def test_the_corrections_are_the_ratios_of_the_two_cards(project, dataset):
-    data, mc = dataset.detectors.data, dataset.detectors.mc
-    corrections = project.analyses["ds_kkpipi0"].corrections
+@pytest.mark.parametrize("name", ["ds", "psi3770"])
+def test_the_corrections_are_the_ratios_of_the_two_cards(project, name):
+    data, mc = project.datasets[name].detectors.data, project.datasets[name].detectors.mc
+    pion = data.tracking.plateau / mc.tracking.plateau
+    ratios = {"pi+": pion, "e+": pion, "K+": pion * data.tracking.kaon_factor, "K_S0": pion**2}
+    ratios["pi0"] = (data.calorimeter.efficiency / mc.calorimeter.efficiency) ** 2
 
-    assert float(corrections["tracking"].ratio) == pytest.approx(
-        data.tracking.plateau / mc.tracking.plateau
-    )
-    assert float(corrections["pi0"].ratio) == pytest.approx(
-        (data.calorimeter.efficiency / mc.calorimeter.efficiency) ** 2
-    )
+    for analysis in (own for own in project.signals.values() if own.dataset == name):
+        found = {
+            particle: parse(own.ratio).number({"p": 0.5})
+            for own in analysis.corrections.values()
+            for particle in own.particles
+        }
+        assert found == pytest.approx(
+            {
+                f"sig{k}": ratios[own.replace("-", "+")]
+                for k, own in enumerate(analysis.decay.daughters, 1)
+            },
+            abs=5e-5,
+        )
 
 
 def test_blocks_are_seeded_and_survive_the_file(generator, dataset, tmp_path):

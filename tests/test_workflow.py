@@ -21,15 +21,10 @@ AFTER_THE_FIT = {
     "toys",
     "pulls",
     "branching",
+    "vary",
     "summary",
+    "plot_results",
 }
-
-
-@pytest.fixture(scope="module")
-def toy(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("toy data")
-    snakemake(folder)
-    return folder
 
 
 @pytest.fixture(scope="module")
@@ -117,7 +112,7 @@ def test_plots_tables_and_the_fitted_model_are_written_and_raw_events_gone(toy, 
     model = load_model(toy / RESULTS / "fitted_model.yaml")
 
     assert model.amplitudes["a0_rho"].phase == pytest.approx(summary["phases"]["a0_rho"]["value"])
-    assert len(list((toy / RESULTS / "plots").rglob("*.png"))) == 10
+    assert len(list((toy / RESULTS / "plots").rglob("*.png"))) == 11
     assert "toy data" in (toy / RESULTS / "tables.md").read_text().splitlines()[0]
     assert not list(toy.glob("results/**/events/**/*.root"))
 
@@ -135,7 +130,15 @@ def test_a_second_run_has_nothing_to_do(toy, target):
         ("yields: {purity: {label: mass}}", {"plot_yields"}),
         (
             "yields: {double_tags: {polynomial: 2}}",
-            {"fit_yields", "plot_yields", "branching", "summary"},
+            {
+                "fit_yields",
+                "plot_yields",
+                "yield_toys",
+                "branching",
+                "vary",
+                "summary",
+                "plot_results",
+            },
         ),
         (
             "amplitude: {model: {barrier: {radius: 4}}}",
@@ -147,6 +150,7 @@ def test_a_second_run_has_nothing_to_do(toy, target):
                 "select",
                 "fit_yields",
                 "plot_yields",
+                "yield_toys",
                 "amplitude_samples",
                 "fit_amplitudes",
                 *AFTER_THE_FIT,

@@ -74,8 +74,7 @@ yields:
       variable: sig_mbc
       label: $M_\mathrm{BC}^\mathrm{sig}$ (GeV)
       range: [1.8365, 1.8865]
-    # Signal is every true signal decay against a true tag, also with a wrong photon.
-    signal: {sample: signal_mc, keep: is_signal && tag_generated}
+    signal: {sample: signal_mc, keep: is_signal && sig_matched && tag_generated}
     argus_endpoint: 1.8865
     factors:
       f2:  # from the same final state without an omega
@@ -100,7 +99,7 @@ signals:
     tags: [k_pi, k_pi_pi0, k_pi_pi_pi]
     aliases:
       is_signal: sig_decay == decay("D0 -> K- pi+ omega")
-    signal_mc: {process: neutral_pairs, events: 150000, phase_space: D0 -> K- pi+ omega}
+    signal_mc: {process: neutral_pairs, events: 120000, phase_space: D0 -> K- pi+ omega}
     cuts:
       sig_delta_e: {variable: sig_delta_e, window: [-0.034, 0.041]}
     selections:
@@ -116,8 +115,7 @@ signals:
           signal_region: {keep: in_omega, factor: 1}
           B: {keep: beside_omega, factor: -f2}
     yield_toys:
-      sidebands: {fit: double_tags, toys: 150}
-      single_tags: {fit: single_tags, mode: k_pi, toys: 100}
+      sidebands: {fit: double_tags, toys: 100}
     branching:
       subdecays: 0.8894  # 0.900 for omega -> 3 pi in the toy's decay table (PDG: 0.892), and pi0
       dalitz: {decay: D0 -> K- pi+ omega}
@@ -136,7 +134,7 @@ signals:
     tags: [k_pi, k_pi_pi0, k_pi_pi_pi, k_k, ks_pi0]
     aliases:
       is_signal: sig_decay == decay("D0 -> K_S0 pi0 omega")
-    signal_mc: {process: neutral_pairs, events: 250000, phase_space: D0 -> K_S0 pi0 omega}
+    signal_mc: {process: neutral_pairs, events: 180000, phase_space: D0 -> K_S0 pi0 omega}
     cuts:
       sig_ks: &displaced_ks {keep: sig_ks_chi2 < 100 && sig_ks_flight > 2}  # the χ² is assumed
       sig_second_pi0: {variable: sig_pi02_mass, window: [0.115, 0.150]}
@@ -177,7 +175,7 @@ signals:
     aliases:
       is_signal: sig_decay == decay("D+ -> K_S0 pi+ omega")
       meson_mass: pdg_mass("D+")
-    signal_mc: {process: charged_pairs, events: 200000, phase_space: D+ -> K_S0 pi+ omega}
+    signal_mc: {process: charged_pairs, events: 150000, phase_space: D+ -> K_S0 pi+ omega}
     cuts:
       tag_ks: {modes: [ks_pi, ks_pi_pi0, ks_pi_pi_pi]}
       tag_pi0: {modes: [k_pi_pi_pi0, ks_pi_pi0]}

@@ -11,7 +11,7 @@ energy_groups:
 
 signal_mc:
   process: charged_pairs
-  events: 400000
+  events: 250000
   model: {from: ../../resources/decays/dp_kskspi.yaml}
 
 # Section III, with windows a little wider than the cuts below.
@@ -148,10 +148,10 @@ amplitude:
 
 toys:
   tenfold: {events: 11770, toys: 300, toys_per_job: 300}
-  paper_size: {events: 1177, toys: 300, toys_per_job: 300, random_start_toys: 10}
+  paper_size: {events: 1177, toys: 300, toys_per_job: 300, random_start_toys: 5}
 
 yield_toys:
-  sidebands: {fit: double_tags, toys: 150}
+  sidebands: {fit: double_tags, truth: sig_matched && tag_generated, toys: 100}
 
 branching:
   subdecays: 0.478864  # both KS -> pi+ pi-, 0.692 each

@@ -13,7 +13,7 @@ energy_groups:
 
 signal_mc:
   process: ds_star_ds
-  events: 1000000
+  events: 700000
   density: importance
   model: {from: ../../resources/decays/ds_kkpipi0.yaml}
 
@@ -207,6 +207,7 @@ amplitude:
   model: {from: ../models/ds_kkpipi0.yaml}
   momenta: fit2c_sig
   starts: 100
+  phase_space_events: 1000000
   background:
     masses: [[1, 2], [3, 4], [1, 4], [1, 3], [1, 2, 4]]
   goodness:
@@ -219,11 +220,11 @@ amplitude:
             K1270_Kstpi_S, K1270_Kstpi_D, K1400_Kstpi_S]  # the paper's baseline
 
 toys:
-  tenfold: {events: 30880, toys: 300}
-  paper_size: {events: 3088, toys: 300, random_start_toys: 10}
+  tenfold: {events: 30880, toys: 300, toys_per_job: 300}
+  paper_size: {events: 3088, toys: 300, toys_per_job: 300, random_start_toys: 5}
 
 yield_toys:
-  double_tags: {fit: double_tags, truth: sig_matched && tag_generated, toys: 150}
+  double_tags: {fit: double_tags, truth: sig_matched && tag_generated, toys: 100}
 
 branching:
   subdecays: 0.98823  # pi0 -> gamma gamma

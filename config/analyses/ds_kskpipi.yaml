@@ -13,7 +13,7 @@ energy_groups:
 
 signal_mc:
   process: ds_star_ds
-  events: 500000
+  events: 350000
   model: {from: ../../resources/decays/ds_kskpipi.yaml}
 
 # Sections III and IV.1, with mass windows and χ² limits a little wider than the cuts below.
@@ -185,6 +185,7 @@ amplitude:
   model: {from: ../models/ds_kskpipi.yaml}
   momenta: final_sig
   starts: 100
+  phase_space_events: 1000000
   background:  # assumed: the paper names no variables
     masses: [[1, 2], [1, 3], [1, 4], [2, 3], [2, 4]]
   goodness:
@@ -195,7 +196,7 @@ amplitude:
 
 toys:
   tenfold: {events: 13180, toys: 300, toys_per_job: 300}
-  data_size: {toys: 300, toys_per_job: 300, random_start_toys: 10}
+  data_size: {toys: 300, toys_per_job: 300, random_start_toys: 5}
 
 yield_toys:
   double_tags: {fit: double_tags, truth: sig_matched && tag_generated, toys: 100}

@@ -6,7 +6,7 @@ dataset: ds
 energy_groups:
   "4128-4226": [4.128, 4.157, 4.178, 4.189, 4.199, 4.209, 4.219, 4.226]
 
-signal_mc: {process: ds_star_ds, events: 40000, density: model}
+signal_mc: {process: ds_star_ds, events: 30000, density: model}
 
 reconstruction:
   kaons: abs(cos_theta) < 0.93 && abs(d0) < 1 && abs(z0) < 10 && pid_kaon > pid_pion
@@ -54,6 +54,7 @@ cuts:
       per: [energy]
       signal: sig_matched
       background: "!sig_generated"
+      pool_background: true  # one energy has too few candidates to give a shape
       background_scale: 0.3  # the share of the mass range that lies under the peak
 
 selections:

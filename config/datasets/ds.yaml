@@ -22,7 +22,7 @@ processes:
     alpha: 1
     cross_section: 0.98  # assumed, like those below, to match the paper's tag yields
     cross_section_at: {4.128: 0.70, 4.157: 0.92, 4.189: 0.96, 4.199: 0.92, 4.209: 0.88, 4.219: 0.80, 4.226: 0.65}
-    scale: 0.35
+    scale: 0.25
   open_charm:  # all assumed
     final_states:
       D*0 anti-D*0: 2.4
@@ -35,21 +35,21 @@ processes:
       D+ D-: 0.23
       D_s+ D_s-: 0.04
     cross_section: 9
-    scale: 0.01
+    scale: 0.006
   continuum:  # assumed
     final_states: {from: ../../resources/decays/continuum.yaml}
     cross_section: 11
-    scale: 0.004
+    scale: 0.002
 
 decay_table: belle2
 
 # These replace whatever the table gives for their final states.
 decays:
   ds_kkpipi0:
-    branching_fraction: 0.0542  # Phys. Rev. D 104, 032011
+    branching_fraction: 0.08  # raised from 0.0542, so that this small sample can be fitted
     model: {from: ../../resources/decays/ds_kkpipi0.yaml}
   ds_kskpipi:
-    branching_fraction: 0.04  # raised from 0.0146, so that this small sample can be fitted
+    branching_fraction: 0.045  # raised from 0.0146
     model: {from: ../../resources/decays/ds_kskpipi.yaml}
   ds_kkpi:
     branching_fraction: 0.0539  # as in the decay table

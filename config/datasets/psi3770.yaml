@@ -13,12 +13,12 @@ processes:
     final_states: {D+ D-: 1}
     alpha: -1
     cross_section: 2.8  # from the paper's tag yields
-    scale: 0.04
+    scale: 0.035
   neutral_pairs:
     final_states: {D0 anti-D0: 1}
     alpha: -1
     cross_section: 3.6  # assumed
-    scale: 0.03
+    scale: 0.025
     coherence:  # each decay's C; the flavour tags' and the signals' are assumed
       D0 -> K- pi+: -0.11
       D0 -> K- pi+ pi0: -0.07
@@ -30,7 +30,7 @@ processes:
   continuum:
     final_states: {from: ../../resources/decays/continuum.yaml}
     cross_section: 14  # assumed
-    scale: 0.002
+    scale: 0.001
 
 decay_table: belle2
 
@@ -47,9 +47,9 @@ decays:
     model: {from: ../../resources/decays/d0_kspi0omega.yaml}
   dp_kspiomega: {branching_fraction: 0.02828, phase_space: D+ -> K_S0 pi+ omega}
   # Their peaking backgrounds, without an omega and without a KS. All assumed, and raised likewise.
-  d0_k3pipi0: {branching_fraction: 0.04, phase_space: D0 -> K- pi+ pi+ pi- pi0}
-  d0_ks2pi2pi0: {branching_fraction: 0.03, phase_space: D0 -> K_S0 pi+ pi- pi0 pi0}
-  dp_ks3pipi0: {branching_fraction: 0.03, phase_space: D+ -> K_S0 pi+ pi+ pi- pi0}
+  d0_k3pipi0: {branching_fraction: 0.024, phase_space: D0 -> K- pi+ pi+ pi- pi0}
+  d0_ks2pi2pi0: {branching_fraction: 0.012, phase_space: D0 -> K_S0 pi+ pi- pi0 pi0}
+  dp_ks3pipi0: {branching_fraction: 0.012, phase_space: D+ -> K_S0 pi+ pi+ pi- pi0}
   d0_3piomega: {branching_fraction: 0.012, phase_space: D0 -> pi+ pi- pi0 omega}
   dp_3piomega: {branching_fraction: 0.012, phase_space: D+ -> pi+ pi+ pi- omega}
   d0_6pi: {branching_fraction: 0.008, phase_space: D0 -> pi+ pi- pi+ pi- pi0 pi0}

@@ -10,8 +10,8 @@ ks_decay: {quoted: {K_S0: 0.0007}}
 pi0_decay: {quoted: {pi0: 0.0003}}
 signal_shape:
   variations:
-    matched_shape:
-      yields: {double_tags: {signal: {keep: is_signal && tag_generated && sig_matched}}}
+    unmatched_shape:  # also with a wrong photon or track
+      yields: {double_tags: {signal: {keep: is_signal && tag_generated}}}
 argus_endpoint:
   variations:
     endpoint_up:

@@ -44,6 +44,7 @@ calorimeter:
   leaking_share: 0.15
   leakage: 0.06
   angle_resolution: 0.007
+  electron_loss: 0.03
   ionisation: 0.18
   interacting_share: 0.5
 fake_showers:

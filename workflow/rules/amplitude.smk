@@ -14,11 +14,11 @@ rule amplitude_samples:
 
 
 rule overlaps:
-    """Generator-level overlap integrals of the fit model, or of the toy data's truth."""
+    """Generator-level overlap integrals of the fit model."""
     output:
-        overlaps="results/{analysis}/amplitude/overlaps_{model,fit|truth}.npz",
+        overlaps="results/{analysis}/amplitude/overlaps.npz",
     log:
-        "logs/{analysis}/overlaps_{model}.log",
+        "logs/{analysis}/overlaps.log",
     params:
         settings=settings(share.overlaps),
         code=code("overlaps"),
@@ -45,7 +45,6 @@ rule amplitude_results:
     """Fractions, matrices, goodness of fit, projections, and the fitted model as a model file."""
     input:
         **FITTED,
-        truth=truth_overlaps_of,
         pulls=bias_study_of,
     output:
         results="results/{analysis}/amplitude/results.json",
@@ -56,7 +55,7 @@ rule amplitude_results:
         settings=settings(share.amplitude_results),
         code=code("amplitude_results"),
     shell:
-        step("amplitude_results", [*FITTED, "truth", "pulls"], ["results", "model"])
+        step("amplitude_results", [*FITTED, "pulls"], ["results", "model"])
 
 
 rule profiles:

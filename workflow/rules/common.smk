@@ -68,11 +68,6 @@ def ntuples_of(wildcards):
     return share.ntuple_jobs(wildcards.analysis, wildcards.sample)[int(wildcards.chunk)]
 
 
-def truth_overlaps_of(wildcards):
-    is_known = share.truth_model(wildcards.analysis) is not None
-    return [f"results/{wildcards.analysis}/amplitude/overlaps_truth.npz"] if is_known else []
-
-
 def bias_study_of(wildcards):
     correction = project.signals[wildcards.analysis].amplitude.bias_correction
     return [f"results/{wildcards.analysis}/toys/{correction.study}.json"] if correction else []

@@ -276,10 +276,9 @@ class Slices:
             }
         )
 
-    def overlaps(self, analysis: str, model: str) -> Slice:
+    def overlaps(self, analysis: str) -> Slice:
         own = self.analyses[analysis].amplitude_fit
-        chosen = self.truth_model(analysis) if model == "truth" else own.model
-        return {"model": chosen, "events": own.phase_space_events, "seed": self.seed}
+        return {"model": own.model, "events": own.phase_space_events, "seed": self.seed}
 
     def fit_amplitudes(self, analysis: str) -> Slice:
         return _fields(
@@ -288,7 +287,11 @@ class Slices:
 
     def amplitude_results(self, analysis: str) -> Slice:
         own = _fields(self.analyses[analysis].amplitude, "goodness", "zooms", "bias_correction")
-        return own | {"truth": self.truth_model(analysis), "data": self._origin(analysis)}
+        return own | {
+            "truth": self.truth_model(analysis),
+            "seed": self.seed,
+            "data": self._origin(analysis),
+        }
 
     def plot_amplitudes(self, analysis: str) -> Slice:
         return {}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from charmtag.config.slices import Slices
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SAMPLES, SIGNAL_MC, SINGLE_TAGS
 
-BRANCHING, FIT, OVERLAPS = "branching.json", "amplitude/fit.json", "amplitude/overlaps_fit.npz"
+BRANCHING, FIT, OVERLAPS = "branching.json", "amplitude/fit.json", "amplitude/overlaps.npz"
 _OPTIMISED, _SAMPLES = "selected/optimised_cuts.json", "amplitude/samples.npz"
 
 
@@ -25,9 +25,7 @@ class Stage(NamedTuple):
 
     @property
     def label(self) -> str:
-        return " ".join(
-            [self.step, *(own for key, own in self.wildcards.items() if key != "model")]
-        )
+        return " ".join([self.step, *self.wildcards.values()])
 
 
 def candidate_files(share: Slices, analysis: str, sample: str) -> list[str]:
@@ -59,7 +57,7 @@ def stages(share: Slices, analysis: str, candidates: dict[str, list[str]]) -> It
     if own.amplitude:
         inputs = _selected([*SAMPLES]) | {"purity": ["yields/purity.json"]}
         yield Stage("amplitude_samples", {}, "amplitude", inputs, {"samples": _SAMPLES})
-        yield Stage("overlaps", {"model": "fit"}, "amplitude", {}, {"overlaps": OVERLAPS})
+        yield Stage("overlaps", {}, "amplitude", {}, {"overlaps": OVERLAPS})
         inputs = {"samples": [_SAMPLES], "overlaps": [OVERLAPS]}
         yield Stage("fit_amplitudes", {}, "amplitude", inputs, {"fit": FIT})
     samples = [SIGNAL_MC, *([INCLUSIVE_MC] if own.tags else [])]

@@ -80,11 +80,19 @@ def _recover(electrons: Particles, photons: Particles, angle: float) -> None:
     electrons.columns["p4"] = kinematics.on_shell(p3, species(electrons.tree.name).mass)
 
 
-class Builder:
-    """Builds each list once, in the events of a block that are `wanted`."""
+Fitted = dict[tuple[DecayTree, tuple[float, float], str], Particles]
 
-    def __init__(self, detected: Detected, settings: Reconstruction, wanted: Array) -> None:
-        self.detected, self.settings, self.wanted = detected, settings, wanted
+
+class Builder:
+    """Builds each list once, in the events of a block that are `wanted`.
+
+    The builders of one block share the particles that they have `fitted`.
+    """
+
+    def __init__(
+        self, detected: Detected, settings: Reconstruction, wanted: Array, fitted: Fitted
+    ) -> None:
+        self.detected, self.settings, self.wanted, self._fitted = detected, settings, wanted, fitted
         self.record = detected.record
         self._built: dict[tuple[DecayTree, str | None], Particles] = {}
         self._mesons: dict[tuple[DecayTree, tuple[float, float]], Particles] = {}
@@ -152,6 +160,29 @@ class Builder:
         return found
 
     def _intermediate(self, tree: DecayTree, settings: Intermediate) -> Particles:
+        key = (tree, settings.mass, settings.fit)
+        found = self._among(self._fitted[key], settings.tracks) if key in self._fitted else None
+        if found is None:
+            found = self._fit(tree, settings)
+            self._fitted.setdefault(key, found)
+        if settings.keep is None:
+            return found
+        return found.take(parse(settings.keep).passes(found.columns))
+
+    def _among(self, built: Particles, track_cut: str | None) -> Particles | None:
+        """Return our share of another builder's particles, if those had all of our daughters."""
+        kept = np.ones(len(built), dtype=bool)
+        for k, theirs in enumerate(built.lists):
+            if theirs.lists or theirs.tree.name in ELECTRONS:  # these differ by more than a cut
+                return None
+            ours = self.particles(theirs.tree, track_cut if theirs.tree.is_track else None)
+            shared = np.isin(theirs["row"], ours["row"], kind="table")
+            if np.count_nonzero(shared) < len(ours):
+                return None
+            kept &= shared[built["links"][:, k]]
+        return built.take(kept)
+
+    def _fit(self, tree: DecayTree, settings: Intermediate) -> Particles:
         found = self.combined(tree, settings.mass, settings.tracks)
         if settings.fit == "mass":
             p4, errors, masses = measurements(found.leaves())
@@ -165,8 +196,4 @@ class Builder:
                 take(self.detected.raw.track.columns, each["row"]) for each in found.daughters
             )
             found.columns["chi2"], found.columns["flight"] = fit_vertex(first, second)
-        return (
-            found
-            if settings.keep is None
-            else found.take(parse(settings.keep).passes(found.columns))
-        )
+        return found

@@ -9,7 +9,7 @@ from charmtag.expressions import parse
 from charmtag.formats.candidates import DOUBLE_TAGS, GENERATED, SINGLE_TAGS, UNTAGGED
 from charmtag.modes import ELECTRONS, DecayTree
 from charmtag.particles import species
-from charmtag.reconstruction.builder import Builder, Particles, pair_up
+from charmtag.reconstruction.builder import Builder, Fitted, Particles, pair_up
 from charmtag.reconstruction.columns import DOUBLES, INTEGERS, Channels
 from charmtag.reconstruction.detected import Detected
 from charmtag.reconstruction.event_fits import PairFitter
@@ -19,6 +19,7 @@ from charmtag.reconstruction.sides import photon_columns, side_columns, side_var
 from charmtag.truth import tree_key
 
 CHARGES = (1, -1)
+Reader = tuple[Channels, list[float]]  # with its energies
 
 
 class BlockReconstruction:
@@ -28,6 +29,18 @@ class BlockReconstruction:
         self.detected, self.sample, self.weight, self.file = detected, sample, weight, file
         self.header, self.record = detected.raw.header, detected.record
         self._builders: dict[tuple[object, ...], Builder] = {}
+        self._fitted: Fitted = {}
+
+    def all_tables(self, readers: Sequence[Reader]) -> list[dict[str, Table]]:
+        """Those with the most photons go first, so that the others can take their fits."""
+
+        def photons(k: int) -> int:
+            builder = self._builder(*readers[k])
+            return len(builder.particles(DecayTree("gamma")))
+
+        order = sorted(range(len(readers)), key=photons, reverse=True)
+        tables = {k: self.tables(*readers[k]) for k in order}
+        return [tables[k] for k in range(len(readers))]
 
     def tables(self, channels: Channels, energies: Sequence[float]) -> dict[str, Table]:
         builder, columns = self._builder(channels, energies), channels.columns(self.sample)
@@ -51,7 +64,7 @@ class BlockReconstruction:
                 found = tracks.passing(settings.track_cut(name))
                 found = found & (tracks.table["charge"] == species(name).charge)
                 wanted &= np.bincount(tracks.event[found], minlength=len(wanted)) > 0
-            self._builders[key] = Builder(self.detected, settings, wanted)
+            self._builders[key] = Builder(self.detected, settings, wanted, self._fitted)
         return self._builders[key]
 
     def _kept(self, mesons: Particles, side: Side) -> Particles:

@@ -32,7 +32,7 @@ _SMALL_PANELS: dict[Any, Any] = {
     "legend.fontsize": 9,
     **{f"{axis}tick.labelsize": 10 for axis in "xy"},
     **{f"{axis}tick.major.size": 5 for axis in "xy"},
-    **{f"{axis}tick.minor.size": 2.5 for axis in "xy"},
+    **{f"{axis}tick.minor.visible": False for axis in "xy"},  # they double the time to draw
     "mathtext.fontset": "dejavusans",
     "savefig.bbox": "standard",
 }

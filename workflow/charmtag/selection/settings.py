@@ -22,6 +22,7 @@ class Optimise(Settings):
     background: Formulated
     per: list[Literal["energy", "mode"]] = []
     steps: int = Field(15, ge=3)
+    pool_background: bool = False
     background_scale: PositiveFloat = 1.0
     branching_fraction: float | None = Field(None, gt=0, le=1)
     sigmas: PositiveFloat = 3.0

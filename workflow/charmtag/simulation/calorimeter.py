@@ -51,7 +51,7 @@ def _is_covered(cos_theta: Array, card: Calorimeter) -> Array:
 def energy_over_momentum(tracks: Table, card: DetectorCard, rng: np.random.Generator) -> Array:
     """Return what each track leaves in the calorimeter, over its momentum.
 
-    Electrons leave all. A hadron that showers leaves a share x of its momentum, with the density
+    Electrons leave all that they have kept. A hadron that showers leaves a share x of its momentum, with the density
     3(1 − x)²; the other tracks only ionise.
     """
     emc, kind = card.calorimeter, np.abs(tracks["pdg_id"])
@@ -63,9 +63,9 @@ def energy_over_momentum(tracks: Table, card: DetectorCard, rng: np.random.Gener
     ratio[showering] = 1 - np.cbrt(chance[showering] / emc.interacting_share)
     electrons = np.flatnonzero(kind == species("e-").pdg_id)
     ratio[electrons] = _response(p[electrons], cos[electrons], emc, rng)
-    # A track that curls up inside the barrel meets an end cap if it is steep enough.
-    turns_back = half_turn_sine(pt, emc.radius, card.tracking.field) > 1
-    return ratio * (_is_covered(cos, emc) & ~(turns_back & (np.abs(cos) < 0.5)))
+    ratio[electrons] -= rng.exponential(emc.electron_loss, len(electrons)) / p[electrons]
+    arrives = half_turn_sine(pt, emc.radius, card.tracking.field) < 1
+    return np.maximum(ratio, 0) * (_is_covered(cos, emc) & arrives)
 
 
 def _photons(photons: Table, card: Calorimeter, rng: np.random.Generator) -> Table:

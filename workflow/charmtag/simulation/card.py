@@ -52,6 +52,7 @@ class Calorimeter(Settings):
     leaking_share: Share  # of showers that lose an exponential part of their energy
     leakage: NonNegativeFloat  # its mean
     angle_resolution: PositiveFloat  # σ(angle) = this/√E
+    electron_loss: NonNegativeFloat  # its mean, in the material before the calorimeter
     ionisation: PositiveFloat  # what a track leaves if it does not shower
     interacting_share: Share  # of hadrons, which shower
 

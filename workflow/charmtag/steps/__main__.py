@@ -3,6 +3,8 @@
 import argparse
 import importlib
 import json
+import os
+import sys
 from pathlib import Path
 
 from charmtag.errors import exit_on_error
@@ -25,6 +27,10 @@ def main() -> None:
     keep_freed_memory()
     with exit_on_error():
         importlib.import_module(f"charmtag.steps.{arguments.step}").run(job)
+    # Every output is closed. Taking numba and matplotlib apart would take longer than many a step.
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)
 
 
 if __name__ == "__main__":

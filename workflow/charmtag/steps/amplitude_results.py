@@ -4,8 +4,9 @@ from charmtag.amplitude.comparison import closure_tests, generated_values
 from charmtag.amplitude.couplings import reference_index
 from charmtag.amplitude.goodness import Comparison
 from charmtag.amplitude.model import Model
+from charmtag.amplitude.overlaps import overlaps_near
 from charmtag.amplitude.settings import BiasCorrection, Goodness, Zoom
-from charmtag.amplitude.stored import read_overlaps, read_result, read_samples, write_model
+from charmtag.amplitude.stored import read_result, read_samples, write_model
 from charmtag.formats.results import read_json, write_json
 from charmtag.steps.job import Job
 from charmtag.toys.summary import correct_biases
@@ -18,7 +19,8 @@ def run(job: Job) -> None:
         correct_biases(quoted, read_json(job.input("pulls"))["pulls"], correction.threshold)
     closure = {}
     if truth := job.optional("truth", Model):
-        parts, reference = read_overlaps(job.input("truth")), couplings[reference_index(model)]
+        parts = overlaps_near(truth, model, result.parts, job["seed"])
+        reference = couplings[reference_index(model)]
         generated = generated_values(truth, parts, model.reference, reference)
         for kind, values in generated.items():
             for name in values.keys() & quoted[kind].keys():

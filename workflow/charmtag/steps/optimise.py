@@ -39,16 +39,17 @@ def _optima(job: Job, name: str, cut: Cut, signal: Table, background: Table) -> 
     ids = [own for mode, own in job["mode_ids"].items() if cut.modes is None or mode in cut.modes]
     choices = {"energy": job["energies"], "mode": ids}
     signal = signal | {"weight": signal["weight"] * (cut.optimise.branching_fraction or 1)}
+    signal, background = (take(own, np.isin(own["mode"], ids)) for own in (signal, background))
     optima = []
     for values in product(*(choices[key] for key in cut.optimise.per)):
         group: dict[str, float] = dict(zip(cut.optimise.per, values, strict=True))
-        tables = [
-            take(own, belonging(own, group) & np.isin(own["mode"], ids))
-            for own in (signal, background)
-        ]
-        if not length(tables[0]):
+        own, others = (take(each, belonging(each, group)) for each in (signal, background))
+        if cut.optimise.pool_background and length(background):
+            share = own["weight"].sum() / signal["weight"].sum()
+            others = background | {"weight": share * background["weight"]}
+        if not length(own):
             raise InputError(f"cuts.{name}.optimise: no signal MC for {group}; add MC, or drop per")
-        optima.append({"for": group} | optimise(cut, *tables))
+        optima.append({"for": group} | optimise(cut, own, others))
     return optima
 
 

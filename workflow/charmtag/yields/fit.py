@@ -20,6 +20,7 @@ class SpectrumFit:
     covariance: Array
     inverse_hessian: Array
     problem: str | None
+    nll: float = np.nan
 
 
 class _Observations:
@@ -72,7 +73,7 @@ def minimise(
     if not (minuit.accurate and positive_definite(np.array(minuit.covariance))):
         return _failed(parameters, "the covariance is not positive definite")
     covariance = np.array(minuit.covariance)
-    return SpectrumFit(parameters, covariance, covariance, None)
+    return SpectrumFit(parameters, covariance, covariance, None, offset + minuit.fval)
 
 
 def _failed(parameters: Array, problem: str) -> SpectrumFit:

@@ -19,6 +19,7 @@ from charmtag.yields.spectrum import SHIFT, SIGNAL, WIDTH, Spectrum
 
 Window = tuple[float, float] | None
 _UNBINNED_PLOT_BINS = 48
+_WORTH_A_GAUSSIAN = 7.0  # in NLL: 3σ for its three parameters
 
 
 class LineFitter:
@@ -48,10 +49,13 @@ class LineFitter:
         spectrum, bins = self.spectrum, self.settings.bins
         data = weighted_values(self.settings, table)
         fit = fit_spectrum(spectrum, *data, bins)
-        # A second Gaussian that the data do not need has no minimum, so one then has to do.
-        if fit.problem and spectrum.gaussians == 2:
-            spectrum = replace(spectrum, gaussians=1)
-            fit = fit_spectrum(spectrum, *data, bins)
+        # A second Gaussian that the data do not need has no sound minimum, so one then has to do.
+        if spectrum.gaussians == 2:
+            single = replace(spectrum, gaussians=1)
+            simpler = fit_spectrum(single, *data, bins)
+            gain = (simpler.nll - fit.nll) * data[1].sum() / max(data[1] @ data[1], 1e-300)
+            if fit.problem or (not simpler.problem and gain < _WORTH_A_GAUSSIAN):
+                spectrum, fit = single, simpler
         components = spectrum.components(fit.parameters)
         plot = curves(spectrum.grid, components, *data, bins or _UNBINNED_PLOT_BINS, self.window)
         result = {

@@ -29,6 +29,7 @@ _COMPONENTS = ("signal", "BG-I", "BG-I", "BG-II", "BG-III")
 # Wide priors hold them where their component is empty.
 _PRIOR_MEANS = np.array([0.0, 0.0, 0.0, np.log(0.002), 0.5])
 _PRIOR_WIDTHS = np.array([SLOPE_PRIOR, SLOPE_PRIOR, SLOPE_PRIOR, 0.7, 0.5])
+_MORE_SIGNAL = np.geomspace(0.1, 1000, 120)
 # MC events are smoothed by the least of these widths, in cells, that reaches enough others.
 _BANDWIDTHS, _NEIGHBOURS = (0.5, 1, 2, 4, 8, 16), 30
 
@@ -137,14 +138,18 @@ class PlaneFitter:
         if not fit.problem:
             if (table["weight"] != 1).any():
                 fit = with_weights(fit, lambda x: evaluated(*x)[2], squares[i, j])
-            result["yield"] = self._yield(fit)
+            ratios = self.signal[i, j] * np.exp(-evaluated(*fit.parameters)[2])
+            result["yield"] = self._yield(fit, ratios, seen)
         return result | self._details(fit, weights, squares) if in_full else result
 
-    def _yield(self, fit: SpectrumFit) -> dict[str, float]:
+    def _yield(self, fit: SpectrumFit, ratios: Array, weights: Array) -> dict[str, float]:
+        """`ratios` are the signal's shape over the expectation, in the cells with `weights`."""
         root, variance = fit.parameters[0], fit.covariance[0, 0]
         share = np.sum(self.signal * self.box)
-        # The second term is the whole error of an empty region.
-        error = np.hypot(2 * root * np.sqrt(variance), variance)
+        error = 2 * abs(root) * np.sqrt(variance)
+        if root**2 < error or root**2 < 1:  # near zero the root's parabola says nothing
+            rises = _MORE_SIGNAL - np.log1p(np.outer(_MORE_SIGNAL, ratios)) @ weights
+            error = np.interp(0.5, rises, _MORE_SIGNAL)
         return {"value": share * root**2, "stat": share * error, "mc_stat": 0.0}
 
     def _details(self, fit: SpectrumFit, weights: Array, squares: Array) -> dict[str, Any]:

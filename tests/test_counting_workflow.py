@@ -1,0 +1,171 @@
+"""The counting analyses in miniature, on toy data and on ntuples written from them."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+import uproot
+
+from charmtag.formats.candidates import SAMPLES
+from helpers import TESTS, read_json, snakemake
+
+counting = partial(snakemake, base=TESTS / "miniature_counting.yaml")
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    own = tmp_path_factory.mktemp("counting")
+    counting(own)
+    return own
+
+
+@pytest.fixture(scope="module")
+def summary(folder):
+    return lambda name: read_json(folder / "results" / name / "summary.json")
+
+
+def test_the_sideband_analysis_recovers_what_was_generated(summary):
+    own, neutral = summary("d_kpiomega"), summary("d_kpiomega/ks_pi0_omega")
+    fraction, regions = neutral["cp_even_fraction"], neutral["region_yields"]
+
+    assert own["data"] == "toy"
+    assert own["closure"]["branching_fractions"]["probability"] > 0.001
+    assert all(each["stat"] < 0.12 * each["value"] for each in own["branching_fractions"].values())
+    assert fraction["value"] == pytest.approx(0.2, abs=3.3 * fraction["stat"])
+    assert fraction["stat"] < 0.09
+    assert regions["B"]["value"] > 3 * regions["B"]["stat"]  # it peaks without an omega
+    assert regions["C"]["factor"] == pytest.approx(regions["A"]["factor"] * regions["B"]["factor"])
+    assert neutral["factors"]["f1"]["value"] == pytest.approx(
+        0.5, abs=3.3 * neutral["factors"]["f1"]["mc_stat"]
+    )
+
+
+def test_flat_mc_misses_the_resonance_and_reweighted_mc_does_not(folder):
+    plot = read_json(folder / "results/d_kpiomega/k_pi_omega/branching.json")["projections"][0]
+
+    def chi2(expected):
+        return np.sum((np.array(plot["counts"]) - expected) ** 2 / (np.array(expected) + 1))
+
+    assert chi2(plot["components"]["flat MC"]) > 5 * len(plot["counts"])
+    assert chi2(plot["total"]) < 0.3 * chi2(plot["components"]["flat MC"])
+
+
+def test_shared_uncertainties_cancel_in_the_ratio(summary):
+    own = summary("d_kpiomega")
+    ratio, (below, above) = own["ratios"]["R0"], own["branching_fractions"].values()
+
+    def relative(source):
+        return own["systematics"]["sources"][source]["errors"].get("ratios.R0", 0) / ratio["value"]
+
+    assert ratio["value"] == pytest.approx(above["value"] / below["value"])
+    assert (ratio["predicted"], ratio["generated"]) == (0.4, pytest.approx(0.12 / 0.13568))
+    assert ratio["stat"] / ratio["value"] == pytest.approx(
+        np.hypot(*(each["stat"] / each["value"] for each in (above, below))), rel=0.03
+    )
+    assert ratio["tag_stat"] / ratio["value"] < 0.2 * above["tag_stat"] / above["value"]
+    assert [relative(key) for key in ("tag_yields", "omega_decay")] == pytest.approx(
+        [0, 0], abs=1e-12
+    )
+    assert relative("pi0_reconstruction") == pytest.approx(0.007, rel=0.02)  # two π0 against one
+
+
+def test_one_variation_runs_in_every_signal(folder):
+    target = "results/d_kpiomega/variations/eta_veto_up/result.json"
+    counting(folder, target)
+    results = read_json(folder / target)["results"]
+    below, above = (own["value"] for own in results["branching_fractions"].values())
+
+    assert results["ratios"]["R0"]["value"] == pytest.approx(above / below)
+    assert results["ratios"]["R0"]["shift"] != 0
+
+
+def test_the_rare_decay_is_found_and_the_search_gives_a_limit(summary):
+    own, search = summary("ds_rare_ee"), summary("ds_rare_ee/k_pi0_ee")
+    found, limit = own["branching_fractions"]["pi_phi"], own["limits"]["k_pi0_ee"]
+
+    assert own["closure"]["branching_fractions"]["probability"] > 0.001
+    assert -0.1 * found["value"] < found["lower"] < 0 < -found["lower"] < found["upper"]
+    assert own["signals"]["pi_phi"]["significance"] > 10
+    assert own["from_printed_inputs"]["pi_phi"]["value"] == pytest.approx(1.176e-5, abs=1e-8)
+    assert (limit["confidence"], list(own["branching_fractions"])) == (0.9, ["pi_phi"])
+    assert limit["value"] > limit["without_systematics"] > 2.3 * search["sensitivity"]
+    assert list(limit["expected"].values()) == sorted(limit["expected"].values())
+    assert (
+        limit["systematic"]
+        > search["systematics"]["sources"]["hadron_model"]["errors"]["sensitivities.k_pi0_ee"]
+        / search["sensitivity"]
+        > 0
+    )
+
+
+def test_the_yield_toys_have_unit_pulls(summary):
+    pulls = summary("d_kpiomega")["pulls"] | summary("ds_rare_ee")["pulls"]
+
+    assert len(pulls) == 4
+    for name, pull in pulls.items():
+        assert (pull["toys"], pull["failed"]) == (60, 0), name
+        assert pull["mean"] == pytest.approx(0, abs=3.5 / np.sqrt(60)), name
+        assert pull["width"] == pytest.approx(1, abs=3.5 / np.sqrt(120)), name
+
+
+def test_every_kind_of_plot_is_made_and_a_second_run_has_nothing_to_do(folder):
+    names = {path.name for path in folder.glob("results/*/*/plots/*/*.png")}
+    done = counting(folder)
+
+    assert {
+        "limit.png",
+        "scan_ds_star_windows.png",
+        "dalitz_reweighting.png",
+        "yield_pulls.png",
+        "data_cp_even.png",
+    } < names
+    assert "Nothing to be done" in done.stdout + done.stderr
+
+
+NTUPLES = """
+analyses:
+  ds_rare_ee:
+    signals:
+      pi_phi:
+        branching: {pairs: {4.178: 294000, 4.226: 130000}}
+        ntuples:
+          data: &data
+            files: data.root
+            single_tags: &rows
+              tree: ee
+              charge: charge
+              weight: weight
+              daughters:
+                - {px: sig1_px, py: sig1_py, pz: sig1_pz, e: sig1_e}
+                - {px: sig2_px, py: sig2_py, pz: sig2_pz, e: sig2_e}
+                - {px: sig3_px, py: sig3_py, pz: sig3_pz, e: sig3_e}
+              columns: &columns
+                {run: run, event: event, energy: energy, mode: 0, sig_mass: sig_mass,
+                 sig_mrec: sig_mrec, sig_delta_m: sig_delta_m,
+                 sig_conversion_radius: sig_conversion_radius,
+                 sig_partner_flight: sig_partner_flight}
+          inclusive_mc: &mc
+            files: inclusive_mc.root
+            single_tags:
+              <<: *rows
+              columns: {<<: *columns, sig_matched: sig_matched, sig_generated: sig_generated}
+            generated: {tree: all, columns: {energy: energy, mode: 0, count: count}}
+          signal_mc: {<<: *mc, files: signal_mc.root}
+"""
+
+
+def test_ntuples_without_tags_give_the_toys_numbers(folder, summary, tmp_path):
+    for sample in SAMPLES:
+        (source,) = (folder / "results/ds_rare_ee/pi_phi/candidates" / sample).iterdir()
+        with uproot.open(source) as ours, uproot.recreate(tmp_path / f"{sample}.root") as theirs:
+            for old, new in {"single_tags": "ee", "generated": "all"}.items():
+                if old in ours:
+                    theirs.mktree(new, ours[old].arrays(library="np"))
+    (tmp_path / "mine.yaml").write_text(NTUPLES)
+    counting(tmp_path, "results/ds_rare_ee/pi_phi/summary.json", configs=[tmp_path / "mine.yaml"])
+    imported = read_json(tmp_path / "results/ds_rare_ee/pi_phi/summary.json")
+    expected = summary("ds_rare_ee/pi_phi")["branching_fractions"]["pi_phi"]
+    del expected["generated"]
+
+    assert imported["data"] == "user"
+    assert imported["branching_fractions"]["pi_phi"] == pytest.approx(expected, rel=1e-5)

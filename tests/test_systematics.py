@@ -1,0 +1,285 @@
+"""Sources, their shorthand and rules, and which stages a variation repeats."""
+
+import numpy as np
+import pytest
+from pydantic_core import to_json
+
+from charmtag.amplitude.overlaps import overlaps_near, phase_space_overlaps
+from charmtag.branching.printed import printed_systematic
+from charmtag.branching.settings import Branching, BranchingRatio
+from charmtag.config.project import load_project
+from charmtag.config.variations import Variations
+from charmtag.errors import FitError, InputError
+from charmtag.systematics.budget import Budget, quantities, require_valid
+from charmtag.systematics.consistency import consistency
+from charmtag.systematics.limits import final_limit
+from charmtag.systematics.ratios import merged, with_ratios
+from charmtag.systematics.rules import Budgeted, totals
+from charmtag.systematics.settings import Source
+from charmtag.systematics.shifts import compared
+from helpers import ROOT, two_peaks
+
+
+@pytest.fixture(scope="module")
+def variations():
+    return Variations(load_project(ROOT, [ROOT / "config/paper.yaml"]))
+
+
+@pytest.fixture
+def plan(tmp_path):
+    def of(source, analysis="ds_kkpipi0", name="mine"):
+        text = f"analyses:\n  {analysis}:\n    systematics:\n      own: {source}\n"
+        (tmp_path / "mine.yaml").write_text(text)
+        return Variations(load_project(ROOT, [tmp_path / "mine.yaml"])).plan(analysis, name)
+
+    return of
+
+
+@pytest.mark.parametrize(
+    ("name", "printed"), [("ds_kkpipi0", 3.2), ("ds_kskpipi", 3.3), ("dp_kskspi", 1.6)]
+)
+def test_the_printed_sources_add_up_and_are_all_configured(project, name, printed):
+    own = project.signals[name]
+
+    assert round(100 * printed_systematic(own.published), 1) == printed
+    assert own.published.systematics.keys() <= own.systematics.keys()
+
+
+@pytest.mark.parametrize("name", ["ds_kkpipi0", "ds_kskpipi", "dp_kskspi"])
+def test_numbers_per_track_add_up_to_the_papers(project, name):
+    own = project.signals[name]
+    measured = {"branching_fraction": {"value": 1.0}, "sensitivity": 1.0}
+    budget = Budget(name, own.decay.daughters, own.branching, measured, {}, {})
+    quoted = {
+        key: budget.of(source, []) for key, source in own.systematics.items() if source.quoted
+    }
+
+    assert len(quoted) >= 3
+    for key, source in totals(quoted, [f"branching_fractions.{name}"])["sources"].items():
+        assert source["kind"] == "quoted"
+        assert [*source["errors"].values()] == pytest.approx(
+            [own.published.systematics[key]], abs=0.0005
+        )
+
+
+def test_the_papers_configuration_runs_every_variation_and_none_changes_the_toy_data(variations):
+    def data_of(share, dataset):
+        return to_json(
+            [share.simulate(dataset, "data", "0"), share.reconstruct(dataset, "data", "0")]
+        )
+
+    assert sum(map(len, variations.of.values())) > 200
+    for folder, own in variations.of.items():
+        assert variations.in_use(folder) == list(own)
+        for name in own:
+            plan = variations.plan(folder, name)
+            assert plan.new_samples in ([], ["signal_mc"])
+        dataset = plan.before.dataset
+        assert data_of(plan.candidates, dataset) == data_of(plan.nominal, dataset)
+
+
+def test_the_shorthand_moves_each_parameter_up_and_down(variations):
+    def varied(name):
+        return variations.plan("ds_kkpipi0", name).after.amplitude
+
+    nominal = variations.project.signals["ds_kkpipi0"].amplitude.model.parameters
+    for name, changed in {
+        "K1_1270_width_down": {"K1(1270).width": 0.080},
+        "Kstp_mass_up": {"K*+.mass": 0.89192},
+        "a0_channels_2_coupling_up": {"a0.coupling2": 0.311672},
+    }.items():
+        assert varied(name).model.parameters == pytest.approx(nominal | changed)
+    assert varied("background_purity_shift_down").background.purity_shift == -1
+    assert (
+        "f1420_KstK"
+        in variations.plan("ds_kskpipi", "with_f1420_KstK").after.amplitude.model.amplitudes
+    )
+
+
+SELECT = ["select data", "select inclusive_mc", "select signal_mc"]
+AMPLITUDE = ["fit_yields purity", "amplitude_samples", "fit_amplitudes"]
+YIELDS = ["fit_yields single_tags", "fit_yields double_tags"]
+CUT = "{cuts: {ks_mass: {window: [0.488, 0.511]}}}"
+
+
+@pytest.mark.parametrize(
+    ("overlay", "affects", "stages"),
+    [
+        (
+            "{amplitude: {model: {barrier: {radius: 4}}}}",
+            "both",
+            ["overlaps", "fit_amplitudes", "branching"],
+        ),
+        (CUT, "both", [*SELECT, *YIELDS, *AMPLITUDE, "branching"]),
+        (CUT, "amplitude", [*SELECT, *AMPLITUDE]),
+        (CUT, "branching", [*SELECT, *YIELDS, "branching"]),
+        (
+            "{yields: {double_tags: {polynomial: 2}}}",
+            "both",
+            ["fit_yields double_tags", "branching"],
+        ),
+        ("{branching: {subdecays: 0.9}}", "both", ["branching"]),
+        ("{signal_mc: {events: 5}}", "amplitude", ["candidates signal_mc", SELECT[2], *AMPLITUDE]),
+    ],
+)
+def test_a_variation_repeats_what_it_touches(plan, overlay, affects, stages):
+    assert plan(f"{{affects: {affects}, variations: {{mine: {overlay}}}}}").labels == stages
+
+
+def test_another_decay_model_keeps_the_optimised_cuts_and_the_data(variations):
+    assert variations.plan("ds_rare_ee/k_pi0_ee", "resonant_hadrons").labels == [
+        "candidates signal_mc",
+        "select signal_mc",
+        "fit_yields untagged",
+        "branching",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("{variations: {mine: {amplitude: {model: {barrier: {radius: 3}}}}}}", "changes no result"),
+        ("{variations: {mine: {yields: {purity: {label: x}}}}}", "changes no result"),
+        ("{variations: {mine: {cutz: 1}}}", "cutz: unknown key 'cutz'; did you mean 'cuts'?"),
+        ("{variations: {mine: {cuts: {c3_fit: {keep: chi2_c9 < 1}}}}}", "'chi2_c9' is missing"),
+        ("{variations: {mine: {reconstruction: {hopeless_chi2: 9}}}}", "needs the raw events"),
+        ("{variations: {mine: {dataset: psi3770}}}", "in mine"),
+        ("{variations: {mine: {toys: {}}}}", "cannot vary toys"),
+        ("{variations: {rho_breit_wigner: {tags: [ks_k]}}}", "rho_lineshape has a variation"),
+        ("{vary: {amplitude: {model: {resonances: {phy: {mass: 1}}}}}}", "did you mean 'phi'?"),
+        ("{vary: {amplitude: {momenta: 1}}}", "only a number varies"),
+        ("{vary: {amplitude: {starts: 1}}, quoted: 0.01}", "give one of"),
+        ("{quoted: 1.5}", "not in percent"),
+        ("{quoted: {kaon: 0.01}}", "unknown particle 'kaon'"),
+        ("{computed: fit_bias, study: tenfould}", "did you mean 'tenfold'?"),
+        ("{rule: largest_limit, vary: {amplitude: {starts: 1}}}", "has no limit"),
+    ],
+)
+def test_a_bad_source_is_refused_with_its_line(plan, source, message):
+    with pytest.raises(
+        InputError, match=r"mine\.yaml:4: analyses\.ds_kkpipi0\.systematics\.own"
+    ) as refusal:
+        plan(source)
+
+    assert message in str(refusal.value)
+
+
+def source(rule, correlated=True, **groups):
+    shifts = {key: {f"{key}{k}": each for k, each in enumerate(own)} for key, own in groups.items()}
+    return Budgeted("varied", rule, correlated, shifts)
+
+
+@pytest.mark.parametrize(
+    ("rule", "error"),
+    [
+        ("largest", 4),
+        ("quadrature", 5),
+        ("spread", np.std([3, -1, 2, -4], ddof=1)),
+        ("largest_limit", 0),
+    ],
+)
+def test_the_rules(rule, error):
+    own = source(rule, mass=[{"x": 3}, {"x": -1}], width=[{"x": 2}, {"x": -4}])
+
+    assert totals({"own": own}, ["x"])["total"].get("x", 0) == pytest.approx(error)
+
+
+def test_totals_keep_the_correlations():
+    opposite = source("largest", a=[{"x": 2.9, "y": -3}, {"x": -3, "y": 2.9}])
+    result = totals({"opposite": opposite, "one": source("largest", b=[{"x": 4}])}, ["x", "y"])
+
+    assert result["total"] == pytest.approx({"x": 5, "y": 3})
+    assert result["correlations"]["matrix"][0, 1] == pytest.approx(-9 / 15)
+
+
+@pytest.mark.parametrize(
+    ("correlated", "error"), [(True, 0.01 / 1.02), (False, np.hypot(0.03, 0.02 / 1.02))]
+)
+def test_a_shared_source_cancels_in_a_ratio(correlated, error):
+    values, ratios = {"a": 2.0, "b": 4.0}, {"R": BranchingRatio(numerator="a", denominator="b")}
+    signals = {
+        name: source(
+            "quadrature", correlated, quoted=[{f"branching_fractions.{name}": share * values[name]}]
+        )
+        for name, share in (("a", 0.03), ("b", 0.02))
+    }
+    found = totals({"own": with_ratios(merged(signals), values, ratios)}, ["ratios.R"])
+
+    assert found["total"]["ratios.R"] == pytest.approx(0.5 * error)
+
+
+def test_an_intermediate_process_moves_with_its_total_and_its_fraction():
+    settings = Branching(subdecays=1, intermediate={"part": {"fraction": "f", "subdecays": 0.5}})
+    kinds = {kind: {} for kind in ("magnitudes", "phases", "parts", "ratios", "parameters")}
+    amplitudes = kinds | {"fractions": {"f": {"value": 0.4, "stat": 0.02}}}
+    measured = {"branching_fraction": {"value": 0.05}, "sensitivity": 1, "tag_shares": {"t": 0.25}}
+    budget = Budget(
+        "all",
+        ["K-"],
+        settings,
+        measured,
+        amplitudes,
+        {"s": {"pulls": {"fractions.f": {"mean": 0.8}}}},
+    )
+    sources = {"tag": Source(quoted={"t": 0.12}), "bias": Source(computed="fit_bias", study="s")}
+    total = totals(
+        {key: budget.of(own, []) for key, own in sources.items()}, quantities(budget.nominal)
+    )["total"]
+
+    assert total["branching_fractions.all"] == pytest.approx(0.05 * 0.03)
+    assert total["branching_fractions.part"] == pytest.approx(0.04 * np.hypot(0.03, 0.04))
+
+
+def test_phase_shifts_wrap_and_barlows_test_needs_another_sample():
+    nominal = {"phases": {"a": {"value": 3.13, "stat": 0.04}}}
+    varied = {"phases": {"a": {"value": -3.13, "stat": 0.05}, "new": {"value": 1.0}}}
+    own, shift = compared(nominal, varied, changes_sample=True)["phases"], 2 * np.pi - 6.26
+
+    assert [own["a"][key] for key in ("shift", "in_errors", "barlow")] == pytest.approx(
+        [shift, shift / 0.04, shift / 0.03]
+    )
+    assert own["new"] == {"value": 1.0}
+    assert "barlow" not in compared(nominal, varied, changes_sample=False)["phases"]["a"]
+
+
+def test_the_largest_limit_is_taken_and_smeared():
+    def fit(sensitivity, **more):
+        scan = {"yields": [0, 20], "delta_nll": [0, 20]}
+        return {"likelihood": scan, "sensitivity": sensitivity, "branching_fraction": {}} | more
+
+    rivals = [fit(0.9, variation="lower"), fit(1.2, variation="higher")]
+    sharp, smeared = (
+        final_limit(fit(1.0), rivals, {"value": 1.0, "syst": s}, 0.9) for s in (0, 0.18)
+    )
+
+    assert (sharp["variation"], sharp["value"]) == ("higher", pytest.approx(1.2 * 2.303, abs=0.002))
+    assert smeared["value"] > 1.05 * sharp["value"]
+    assert smeared["without_systematics"] == pytest.approx(2.303, abs=0.001)
+
+
+def test_parts_that_disagree_or_fail_are_reported():
+    def part(name, value):
+        return {
+            "group": name,
+            "valid": True,
+            "branching_fraction": {"value": value, "stat": 0.3, "mc_stat": 0.4},
+        }
+
+    broken = {"group": "c", "variation": "c", "valid": False, "problem": "no candidates"}
+
+    assert consistency([part("a", 1), part("b", 3)])["chi2"] == pytest.approx(8)
+    assert consistency([part("a", 1), broken]).keys() == {"parts", "failed"}
+    with pytest.raises(FitError, match=r"1 of 2 variations failed: c \(no candidates\)"):
+        require_valid([part("a", 1), broken])
+
+
+def test_overlaps_near_the_nominal_ones_add_no_noise():
+    nominal, varied = two_peaks(), two_peaks(resonances={"V": {"width": 0.155}})
+    parts = phase_space_overlaps(nominal, 2_000_000)
+    scale = np.sqrt(np.outer(parts.diagonal(), parts.diagonal()).real)
+    # The same events for both models give the change itself precisely.
+    change = phase_space_overlaps(varied, 2_000_000) - parts
+
+    assert np.abs((overlaps_near(nominal, nominal, parts, 1) - parts) / scale).max() < 1e-10
+    assert np.abs(change / scale).max() > 0.02
+    assert np.abs((overlaps_near(varied, nominal, parts, 1) - parts - change) / scale).max() < 3e-4
