@@ -212,9 +212,8 @@ def test_totals_reach_every_result_and_say_that_they_are_partial(toy):
 def test_a_failed_variation_is_named_and_stops_the_total(toy, tmp_path):
     folder = shutil.copytree(toy, tmp_path / "copy")
     change = "{yields: {double_tags: {signal: {keep: sig_matched && event < 0}}}}"
-    (tmp_path / "c.yaml").write_text(
-        f"analyses: {{ds_kkpipi0: {{systematics: {{signal_shape: {{variations: {{hopeless: {change}}}}}}}}}}}"
-    )
+    source = f"{{signal_shape: {{variations: {{hopeless: {change}}}}}}}"
+    (tmp_path / "c.yaml").write_text(f"analyses: {{ds_kkpipi0: {{systematics: {source}}}}}")
     done = snakemake(folder, "ds_kkpipi0", configs=[tmp_path / "c.yaml"], check=False)
 
     assert done.returncode

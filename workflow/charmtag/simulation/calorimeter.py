@@ -51,8 +51,8 @@ def _is_covered(cos_theta: Array, card: Calorimeter) -> Array:
 def energy_over_momentum(tracks: Table, card: DetectorCard, rng: np.random.Generator) -> Array:
     """Return what each track leaves in the calorimeter, over its momentum.
 
-    Electrons leave all that they have kept. A hadron that showers leaves a share x of its momentum, with the density
-    3(1 − x)²; the other tracks only ionise.
+    Electrons leave all that they have kept. A hadron that showers leaves a share x of its
+    momentum, with the density 3(1 − x)²; the other tracks only ionise.
     """
     emc, kind = card.calorimeter, np.abs(tracks["pdg_id"])
     pt = np.hypot(tracks["px"], tracks["py"])
