@@ -138,7 +138,7 @@ def test_every_key_is_documented():
     def schemas(base):
         return {own for each in base.__subclasses__() for own in (each, *schemas(each))}
 
-    pages = ["config/README.md", "docs/models.md", "docs/own-data.md", "docs/simulation.md"]
+    pages = ["config/README.md", *(f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md"))]
     text = "".join((ROOT / page).read_text() for page in pages)
     keys = {key for schema in schemas(Settings) for key in schema.model_fields}
 

@@ -13,7 +13,7 @@ energy_groups:
 
 signal_mc:
   process: ds_star_ds
-  events: 700000
+  events: 600000
   density: importance
   model: {from: ../../resources/decays/ds_kkpipi0.yaml}
 

@@ -13,7 +13,7 @@ energy_groups:
 
 signal_mc:
   process: ds_star_ds
-  events: 350000
+  events: 280000
   model: {from: ../../resources/decays/ds_kskpipi.yaml}
 
 # Sections III and IV.1, with mass windows and χ² limits a little wider than the cuts below.

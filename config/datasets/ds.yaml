@@ -46,7 +46,7 @@ decay_table: belle2
 # These replace whatever the table gives for their final states.
 decays:
   ds_kkpipi0:
-    branching_fraction: 0.08  # raised from 0.0542, so that this small sample can be fitted
+    branching_fraction: 0.09  # raised from 0.0542, so that this small sample can be fitted
     model: {from: ../../resources/decays/ds_kkpipi0.yaml}
   ds_kskpipi:
     branching_fraction: 0.045  # raised from 0.0146

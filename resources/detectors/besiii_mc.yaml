@@ -1,7 +1,7 @@
 # A fast imitation of BESIII (Nucl. Instrum. Meth. A 614, 345), for toy MC.
 # Published: the acceptances, the field, 0.5% momentum resolution at 1 GeV, 6% in dE/dx,
 # and 2.5% (barrel) and 5% (end cap) photon resolution at 1 GeV. All else is assumed, and
-# was chosen so that efficiencies resemble those of Phys. Rev. D 104, 032011.
+# was chosen so that efficiencies resemble those of the papers in docs/validation.md.
 # Units: cm, ns, GeV, radians. docs/simulation.md gives the formulas.
 format: 1
 tracking:
@@ -38,13 +38,14 @@ calorimeter:
   end_cap: [0.85, 0.93]
   threshold: 0.02
   efficiency: 0.98
+  turn_on_energy: 0.04
   stochastic_resolution: 0.025
   noise: 0.001
   end_cap_factor: 2.0
   leaking_share: 0.15
   leakage: 0.06
   angle_resolution: 0.007
-  electron_loss: 0.03
+  electron_loss: 0.055
   ionisation: 0.18
   interacting_share: 0.5
 fake_showers:

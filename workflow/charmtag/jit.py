@@ -37,10 +37,22 @@ def cache_folder() -> Path:
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use. Division by zero gives inf or NaN, as in NumPy."""
+    return _compiled(function)
+
+
+def kernel_in_place(function: Function) -> Function:
+    """The same, for a function that neither makes nor returns an array.
+
+    It counts no references to its arguments, which would be most of the cost of a small call.
+    """
+    return _compiled(function, _nrt=False)
+
+
+def _compiled(function: Function, **options: bool) -> Function:
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_folder())
     try:
-        dispatcher = numba.njit(cache=True, error_model="numpy")(function)
+        dispatcher = numba.njit(cache=True, error_model="numpy", **options)(function)
     finally:
         numba.config.CACHE_DIR = users_folder
     if hasattr(dispatcher, "compile"):  # absent under NUMBA_DISABLE_JIT

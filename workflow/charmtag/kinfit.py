@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from charmtag.arrays import Array
-from charmtag.jit import kernel
+from charmtag.jit import kernel_in_place
 
 _ITERATIONS = 30
 _SATISFIED = 1e-7  # GeV
@@ -39,7 +39,9 @@ def kinematic_fit(
     members = np.zeros((len(constraints), len(masses)), dtype=np.bool_)
     for row, constraint in enumerate(constraints):
         members[row, list(constraint.particles)] = True
-    return _fit_rows(
+    count, size = len(constraints) + (0 if total is None else 4), 3 * len(masses)
+    fitted, chi2s = np.array(p4, dtype=float, order="C"), np.full(len(p4), np.inf)
+    _fit_rows(
         np.ascontiguousarray(p4, dtype=float),
         np.ascontiguousarray(errors, dtype=float),
         np.array(masses, dtype=float),
@@ -47,10 +49,15 @@ def kinematic_fit(
         np.array([constraint.mass for constraint in constraints], dtype=float),
         np.empty((len(p4), 0)) if total is None else np.ascontiguousarray(total, dtype=float),
         float(hopeless),
+        tuple(np.empty((count, columns)) for columns in (count, size, size)),
+        np.empty(count),
+        fitted,
+        chi2s,
     )
+    return fitted, chi2s
 
 
-@kernel
+@kernel_in_place
 def _linearise(
     p4: Array, members: Array, targets: Array, total: Array, values: Array, slopes: Array
 ) -> None:
@@ -77,7 +84,7 @@ def _linearise(
                 slopes[c, 3 * k + axis] = p4[k, axis + 1] / p4[k, 0] if mu == 0 else mu == axis + 1
 
 
-@kernel
+@kernel_in_place
 def _times_covariance(measured: Array, errors: Array, slopes: Array, out: Array) -> None:
     for k in range(len(measured)):
         x, y, z = measured[k, 1], measured[k, 2], measured[k, 3]
@@ -91,7 +98,7 @@ def _times_covariance(measured: Array, errors: Array, slopes: Array, out: Array)
             out[c, 3 * k + 2] = across * w + along * z
 
 
-@kernel
+@kernel_in_place
 def _multipliers(slopes: Array, moved: Array, lower: Array, right: Array) -> float:
     """Solve (D V Dᵀ) λ = right in place by Cholesky; return χ² = λ·right, or NaN."""
     chi2 = 0.0
@@ -112,7 +119,7 @@ def _multipliers(slopes: Array, moved: Array, lower: Array, right: Array) -> flo
     return chi2
 
 
-@kernel
+@kernel_in_place
 def _move(measured: Array, masses: Array, moved: Array, multipliers: Array, p4: Array) -> bool:
     """Set p = p0 − V Dᵀ λ; return False if that turns a particle round."""
     for k in range(len(p4)):
@@ -130,7 +137,7 @@ def _move(measured: Array, masses: Array, moved: Array, multipliers: Array, p4: 
     return True
 
 
-@kernel
+@kernel_in_place
 def _fit_rows(
     p4: Array,
     errors: Array,
@@ -139,11 +146,12 @@ def _fit_rows(
     targets: Array,
     totals: Array,
     hopeless: float,
-) -> tuple[Array, Array]:
-    count, size = len(targets) + totals.shape[1], 3 * len(masses)
-    fitted, chi2s = p4.copy(), np.full(len(p4), np.inf)
-    values, lower = np.empty(count), np.empty((count, count))
-    slopes, moved = np.empty((count, size)), np.empty((count, size))
+    scratch: tuple[Array, ...],
+    values: Array,
+    fitted: Array,
+    chi2s: Array,
+) -> None:
+    count, (lower, slopes, moved) = len(values), scratch
     for row in range(len(p4)):
         measured, current, error, total = p4[row], fitted[row], errors[row], totals[row]
         previous = np.inf
@@ -165,4 +173,3 @@ def _fit_rows(
             previous = chi2
         if chi2s[row] == np.inf:
             current.fill(np.nan)
-    return fitted, chi2s

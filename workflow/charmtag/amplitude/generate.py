@@ -11,7 +11,7 @@ from charmtag.arrays import Array
 from charmtag.errors import InputError
 from charmtag.seeds import stream
 
-_PILOT = 20_000
+_PILOT, _TUNING_EVENTS = 20_000, 5000
 _LARGEST_BATCH = 32_768
 
 
@@ -36,7 +36,7 @@ class DecayGenerator:
 
     def _tune_shares(self, rng: np.random.Generator) -> None:
         """Take one step of Kleiss and Pittau, Comput. Phys. Commun. 83, 141 (1994)."""
-        events = self.sampler.draw(_PILOT, rng)
+        events = self.sampler.draw(_TUNING_EVENTS, rng)
         densities = self.sampler.channel_densities(events)
         mixture = self.sampler.shares @ densities
         variances = densities @ (self.target(events) ** 2 / mixture**3)

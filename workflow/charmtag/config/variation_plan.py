@@ -39,7 +39,8 @@ class Plan:
         self.new_samples = [sample for sample in SAMPLES if self._is_new(sample)]
         self._paths: dict[str, str] = {}
         self.stages = self._repeated()
-        if not self.stages:
+        # Intermediate branching fractions follow from the results, without a stage.
+        if not self.stages and self.before.branching.intermediate == varied.branching.intermediate:
             raise SettingError((), "this changes no result; check its keys, its values and affects")
 
     def _refuse_new_data(self) -> None:
@@ -53,6 +54,8 @@ class Plan:
                 (),
                 f"changing {changed[0]} needs the raw events; reconstruct loosely, and vary a cut",
             )
+        if not before.is_toy and before.signal_mc != after.signal_mc:
+            raise SettingError((), "signal_mc is for toy data; vary ntuples.signal_mc instead")
         for key in ("ntuples", "amplitude"):
             if (getattr(before, key) is None) != (getattr(after, key) is None):
                 raise SettingError((), f"{key} cannot come or go; make this another analysis")

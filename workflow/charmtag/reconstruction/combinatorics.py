@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from charmtag.arrays import Array, offsets
-from charmtag.jit import kernel
+from charmtag.jit import kernel_in_place
 
 
 def combine(
@@ -22,10 +22,16 @@ def combine(
     """
     bases = offsets(np.array([len(each) for each in events]))
     joined = np.concatenate(events), np.concatenate(p4), np.concatenate(masks)
-    return _combine(bases, *joined, np.array(twins), *window) - bases[:-1]
+    depth, count, found = len(twins), -1, np.empty((0, len(twins)), dtype=np.int64)
+    while not 0 <= count <= len(found):
+        found = np.empty((max(count, 2 * bases[-1]), depth), dtype=np.int64)
+        positions = np.array([bases[:-1], bases[:-1], bases[:-1]])
+        partial = np.zeros((depth + 1, 4)), np.zeros(depth + 1, dtype=np.uint64)
+        count = _combine(bases, *joined, np.array(twins), *window, positions, *partial, found)
+    return found[:count] - bases[:-1]
 
 
-@kernel
+@kernel_in_place
 def _next_shared_event(bases: Array, events: Array, starts: Array, stops: Array) -> bool:
     """Move each list's range of rows on to the next event that all lists have."""
     event, agreed, k = -1, 0, 0
@@ -43,15 +49,23 @@ def _next_shared_event(bases: Array, events: Array, starts: Array, stops: Array)
     return True
 
 
-@kernel
+@kernel_in_place
 def _combine(
-    bases: Array, events: Array, p4: Array, masks: Array, twins: Array, low: float, high: float
-) -> Array:
-    depth = len(twins)
-    found = [np.int64(0) for _ in range(0)]
-    chosen, used = np.empty(depth, dtype=np.int64), np.zeros(depth + 1, dtype=np.uint64)
-    sums = np.zeros((depth + 1, 4))
-    starts, stops = bases[:-1].copy(), bases[:-1].copy()
+    bases: Array,
+    events: Array,
+    p4: Array,
+    masks: Array,
+    twins: Array,
+    low: float,
+    high: float,
+    positions: Array,
+    sums: Array,
+    used: Array,
+    found: Array,
+) -> int:
+    """Return the number of combinations, and fill in as many as `found` has room for."""
+    depth, count = len(twins), 0
+    starts, stops, chosen = positions[0], positions[1], positions[2]
     while _next_shared_event(bases, events, starts, stops):
         level, chosen[0] = 0, starts[0] - 1
         while level >= 0:
@@ -62,19 +76,21 @@ def _combine(
                 continue
             if used[level] & masks[row]:
                 continue
-            square = 0.0
-            for mu in range(4):
-                sums[level + 1, mu] = sums[level, mu] + p4[row, mu]
-                square += sums[level + 1, mu] ** 2 * (-1 if mu else 1)
+            e, x = sums[level, 0] + p4[row, 0], sums[level, 1] + p4[row, 1]
+            y, z = sums[level, 2] + p4[row, 2], sums[level, 3] + p4[row, 3]
+            square = e * e - x * x - y * y - z * z
             if square > high * high:  # more particles only add mass
                 continue
             if level == depth - 1:
-                for k in range(depth if square >= low * low else 0):
-                    found.append(chosen[k])
+                if square >= low * low:
+                    for k in range(depth if count < len(found) else 0):
+                        found[count, k] = chosen[k]
+                    count += 1
                 continue
             used[level + 1] = used[level] | masks[row]
             level += 1
+            sums[level, 0], sums[level, 1], sums[level, 2], sums[level, 3] = e, x, y, z
             twin = twins[level]
             after = chosen[twin] - starts[twin] if twin >= 0 else -1
             chosen[level] = starts[level] + after
-    return np.array(found).reshape(-1, depth)
+    return count

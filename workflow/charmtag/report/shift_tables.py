@@ -13,13 +13,13 @@ _IN_ERRORS = {
 _IN_PERCENT = ("branching_fractions", "sensitivities", "ratios")
 _NOT_SHOWN = ("magnitudes", "product_branching_fractions")
 _TOTAL = "**total**"
+_MARKS = {"quoted": " (quoted)", "mixed": " (of different kinds; see each signal)"}
 
 
 def _by_source(summary: Summary) -> dict[str, Summary]:
     own = summary["systematics"]
     found = {
-        name + (" (quoted)" if each["kind"] == "quoted" else ""): each["errors"]
-        for name, each in own["sources"].items()
+        name + _MARKS.get(each["kind"], ""): each["errors"] for name, each in own["sources"].items()
     }
     return found | {_TOTAL + (" (partial)" if own["partial"] else ""): own["total"]}
 
@@ -99,7 +99,8 @@ def checks(summary: Summary) -> Iterator[str]:
 def shift_table(variation: Summary) -> str:
     """Return what moved, as plain text for a terminal."""
     origin = ", toy data" if variation["data"] == "toy" else ""
-    lines = [f"Variation {variation['variation']}{origin}; ran {', '.join(variation['stages'])}"]
+    stages = ", ".join(variation["stages"]) or "no stage"
+    lines = [f"Variation {variation['variation']}{origin}; ran {stages}"]
     moved = {
         f"{kind}.{name}": own
         for kind, results in variation["results"].items()

@@ -26,6 +26,7 @@ from charmtag.report.style import (
 
 _PANEL_WIDTH, _PANEL_HEIGHT, _HEADING = 4.4, 4.0, 0.35  # inches
 _ONE_SIGMA_TAIL = 0.158655
+_FEWEST_FOR_A_PURITY = 10
 Plot = Mapping[str, Any]
 
 
@@ -158,6 +159,8 @@ def _caption(fit: Plot) -> str:
     if "significance" in fit:
         errors = f"^{{{signal['upper']:+.1f}}}_{{{signal['lower']:+.1f}}}"
         return f"N = ${signal['value']:.1f}{errors}$\n{fit['significance']:.1f}σ"
+    if fit["in_window"] < _FEWEST_FOR_A_PURITY:
+        return f"N = {signal['value']:.1f} ± {signal['stat']:.1f}"
     return (
         f"N = {signal['value']:.0f} ± {signal['stat']:.0f}\n"
         f"purity {100 * purity['value']:.1f} ± {100 * purity['stat']:.1f}%"

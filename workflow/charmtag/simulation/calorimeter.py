@@ -69,8 +69,8 @@ def energy_over_momentum(tracks: Table, card: DetectorCard, rng: np.random.Gener
 
 
 def _photons(photons: Table, card: Calorimeter, rng: np.random.Generator) -> Table:
-    seen = (photons["p4"][:, 0] > 1e-3) & (rng.random(len(photons["mc"])) < card.efficiency)
-    photons = take(photons, seen)
+    chance = -card.efficiency * np.expm1(-photons["p4"][:, 0] / card.turn_on_energy)
+    photons = take(photons, (photons["p4"][:, 0] > 1e-3) & (rng.random(len(chance)) < chance))
     energy, count = photons["p4"][:, 0], len(photons["mc"])
     # Showers are taken to point at the origin, which shifts the photons of a KS → π0π0.
     seen = unit(photons["origin"].T + card.radius * photons["p4"].T[1:] / energy)

@@ -46,6 +46,7 @@ class Calorimeter(Settings):
     end_cap: Interval
     threshold: PositiveFloat
     efficiency: Share
+    turn_on_energy: PositiveFloat  # photons are found with efficiency · (1 − exp(−E/this))
     stochastic_resolution: PositiveFloat  # σ(E)/E = this/E^¼ ⊕ noise/E
     noise: NonNegativeFloat
     end_cap_factor: PositiveFloat

@@ -9,7 +9,7 @@ import numpy as np
 
 from charmtag.arrays import Array
 from charmtag.errors import InputError
-from charmtag.jit import kernel
+from charmtag.jit import kernel_in_place
 from charmtag.simulation.decay_table import DecayTable
 from charmtag.truth import particle_key
 
@@ -69,7 +69,7 @@ def grow_events(
     return nodes[: starts[-1]], starts
 
 
-@kernel
+@kernel_in_place
 def _pick(channels: Array, first: int, count: int, uniform: float) -> int:
     for channel in range(first, first + count):
         if uniform < channels[channel]["cumulative"]:
@@ -77,7 +77,7 @@ def _pick(channels: Array, first: int, count: int, uniform: float) -> int:
     return -1
 
 
-@kernel
+@kernel_in_place
 def _summarise(species: Array, nodes: Array, i: int) -> bool:
     """Fill a node from its daughters; return whether it is heavy enough to make them."""
     node = nodes[i]
@@ -95,7 +95,7 @@ def _summarise(species: Array, nodes: Array, i: int) -> bool:
     return own["width"] > 0 or node["count"] < 2 or lightest + 4 * _ROOM < own["mass"]
 
 
-@kernel
+@kernel_in_place
 def _cascade(
     species: Array,
     channels: Array,
@@ -132,7 +132,7 @@ def _cascade(
     return end
 
 
-@kernel
+@kernel_in_place
 def _is_replaced(channels: Array, first: int, count: int, code: int) -> bool:
     found = False
     for channel in range(first, first + count):
@@ -140,7 +140,7 @@ def _is_replaced(channels: Array, first: int, count: int, code: int) -> bool:
     return found
 
 
-@kernel
+@kernel_in_place
 def _is_wanted(wanted: Array, is_signal: bool, key: int) -> bool:
     found, is_free = False, True
     for row in range(len(wanted)):
@@ -149,7 +149,7 @@ def _is_wanted(wanted: Array, is_signal: bool, key: int) -> bool:
     return found or is_free
 
 
-@kernel
+@kernel_in_place
 def _coherence_of(coherence: Array, charm: int, code: int) -> float:
     for row in range(len(coherence) - 1):
         if coherence[row]["charm"] == charm and coherence[row]["code"] == code:
@@ -157,7 +157,7 @@ def _coherence_of(coherence: Array, charm: int, code: int) -> float:
     return coherence[-1]["value"]
 
 
-@kernel
+@kernel_in_place
 def _grow(
     species: Array,
     channels: Array,

@@ -4,7 +4,7 @@ import numpy as np
 
 from charmtag import kinematics
 from charmtag.arrays import Array
-from charmtag.jit import kernel
+from charmtag.jit import kernel, kernel_in_place
 from charmtag.particles import species
 from charmtag.simulation.decay_table import VIRTUAL_PHOTON
 from charmtag.simulation.rest_frame import (
@@ -47,7 +47,7 @@ def collisions(beam: Beam, energy: float, thresholds: Array, rng: np.random.Gene
     return kinematics.to_rest_frame(at_rest, kinematics.collision(np.ones(1), -beam.crossing_angle))
 
 
-@kernel
+@kernel_in_place
 def _draw_masses(
     species: Array, nodes: Array, i: int, mass: float, masses: Array, rng: np.random.Generator
 ) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from charmtag.arrays import Array
-from charmtag.jit import kernel
+from charmtag.jit import kernel_in_place
 
 ALPHA = 1 / 137.036
 _SOFTEST_PHOTON = 0.002  # GeV
@@ -11,12 +11,12 @@ _SOFTEST_PHOTON = 0.002  # GeV
 _MOST_EXACT = 5
 
 
-@kernel
+@kernel_in_place
 def breakup(mass: float, a: float, b: float) -> float:
     return np.sqrt(max((mass**2 - (a + b) ** 2) * (mass**2 - (a - b) ** 2), 0.0)) / (2 * mass)
 
 
-@kernel
+@kernel_in_place
 def direction(alpha: float, rng: np.random.Generator) -> tuple[float, float, float]:
     """Draw a unit vector from 1 + alpha cos²θ."""
     while True:
@@ -27,7 +27,7 @@ def direction(alpha: float, rng: np.random.Generator) -> tuple[float, float, flo
             return 2 * u * np.sqrt(1 - square), 2 * v * np.sqrt(1 - square), z
 
 
-@kernel
+@kernel_in_place
 def boost(p4: Array, n: int, mass: float, e: float, x: float, y: float, z: float) -> None:
     """Boost from the rest frame of (e, x, y, z) to the frame in which that is given."""
     for k in range(n):
@@ -39,7 +39,7 @@ def boost(p4: Array, n: int, mass: float, e: float, x: float, y: float, z: float
         p4[k, 3] += share * z
 
 
-@kernel
+@kernel_in_place
 def rescale(p4: Array, masses: Array, n: int, total: float) -> None:
     """Scale momenta that add up to zero until their energies add up to `total`."""
     for _ in range(50):
@@ -56,7 +56,7 @@ def rescale(p4: Array, masses: Array, n: int, total: float) -> None:
                 p4[k, axis] *= 1 + (total - energy) / slope
 
 
-@kernel
+@kernel_in_place
 def _democratic(p4: Array, masses: Array, n: int, mass: float, rng: np.random.Generator) -> None:
     """RAMBO, Comput. Phys. Commun. 40, 359 (1986), without its weight for the masses."""
     e = x = y = z = 0.0
@@ -69,7 +69,7 @@ def _democratic(p4: Array, masses: Array, n: int, mass: float, rng: np.random.Ge
     rescale(p4, masses, n, mass)
 
 
-@kernel
+@kernel_in_place
 def _draw_systems(
     systems: Array, masses: Array, n: int, mass: float, rng: np.random.Generator
 ) -> None:
@@ -100,7 +100,7 @@ def _draw_systems(
             return
 
 
-@kernel
+@kernel_in_place
 def phase_space(
     p4: Array,
     masses: Array,
@@ -128,7 +128,7 @@ def phase_space(
         p4[k, 0], p4[k, 1], p4[k, 2], p4[k, 3] = systems[k] - recoil, q * x, q * y, q * z
 
 
-@kernel
+@kernel_in_place
 def dalitz_decay(
     p4: Array, masses: Array, n: int, mass: float, systems: Array, rng: np.random.Generator
 ) -> None:
@@ -154,7 +154,7 @@ def dalitz_decay(
     boost(p4[n - 2 :], 2, pair, e, px, py, pz)
 
 
-@kernel
+@kernel_in_place
 def radiate(
     p4: Array, masses: Array, n: int, mass: float, k: int, rng: np.random.Generator
 ) -> bool:

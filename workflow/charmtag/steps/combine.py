@@ -71,11 +71,9 @@ def run(job: Job) -> None:
         tests["branching_fractions"] = closure(
             np.array([values[k] - generated[k] for k in values]), covariance
         )
-    left_out = [
-        f"{name}: {source}"
-        for name, own in signals.items()
-        for source in own["systematics"]["left_out"]
-    ]
+    left_out = list(
+        {key: None for own in signals.values() for key in own["systematics"]["left_out"]}
+    )
     summary = {
         "analysis": job["name"],
         "data": "toy" if any(own["data"] == "toy" for own in signals.values()) else "user",

@@ -122,8 +122,12 @@ def run(job: Job) -> None:
     }
     if settings.limit is not None:
         sensitivity, confidence = budget.nominal["sensitivities"][name], settings.limit.confidence
+        # A variation of the fit alone has no other way to count.
         rivals = [
-            v for v in variations if job["sources"][v["source"]].get("rule") == "largest_limit"
+            own
+            for own in variations
+            if job["sources"][own["source"]].get("rule") == "largest_limit"
+            or own["sensitivity"] == measured["sensitivity"]
         ]
         limit = final_limit(measured, rivals, sensitivity, confidence)
         for own in toys:

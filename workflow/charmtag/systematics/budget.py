@@ -46,7 +46,7 @@ class Budget:
                 raise FitError(f"every toy of the study {source.study} failed; check its fit")
             shifts = {self.name: self._scaled(self.studies[str(source.study)]["bias"]["value"])}
         else:
-            return self.statistical(str(source.computed))
+            return self.statistical(str(source.computed))._replace(correlated=source.correlated)
         return Budgeted(
             source.kind, "quadrature", source.correlated, {k: {k: s} for k, s in shifts.items()}
         )

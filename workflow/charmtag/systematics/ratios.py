@@ -1,7 +1,7 @@
 """Ratios of the branching fractions of several signals, in which what they share cancels.
 
 Sources and variations of one name are the same cause in every signal, unless a source is not
-`correlated`. So are the statistical errors of the same single tags.
+`correlated` or differs in kind or rule. So are the statistical errors of the same single tags.
 """
 
 from collections.abc import Mapping
@@ -15,7 +15,10 @@ def merged(signals: Mapping[str, Budgeted]) -> Budgeted:
     """Join one source's shifts in the signals that have it."""
     first = next(iter(signals.values()))
     groups: dict[str, dict[str, Shifts]] = {}
-    if all(own.correlated for own in signals.values()):
+    if all(
+        own.correlated and (own.kind, own.rule) == (first.kind, first.rule)
+        for own in signals.values()
+    ):
         for own in signals.values():
             for key, group in own.groups.items():
                 for name, shifts in group.items():
@@ -27,7 +30,8 @@ def merged(signals: Mapping[str, Budgeted]) -> Budgeted:
         )
         for number, component in enumerate(own.components(keys)):
             groups[f"{signal} {number}"] = {"": dict(zip(keys, component, strict=True))}
-    return first._replace(rule="quadrature", groups=groups)
+    kind = first.kind if all(own.kind == first.kind for own in signals.values()) else "mixed"
+    return first._replace(kind=kind, rule="quadrature", groups=groups)
 
 
 def ratio_values(

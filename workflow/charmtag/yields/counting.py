@@ -49,7 +49,11 @@ class Likelihood:
         self.bounds = self._bounds()
 
     def _bounds(self) -> Linear:
-        """No background is negative. Over a polynomial the signal may be, if their sum is not."""
+        """The background is not negative. Over a polynomial the signal may be, if their sum is not.
+
+        Peaks that scale with the signal count as background. Otherwise a broad one would hold the
+        polynomial at its bound, and could only lower the yield.
+        """
         size, terms = len(self.cells.slopes), len(self.smooth)
         if not terms:
             return Linear(np.eye(size), np.full(size, _FLOOR))
@@ -57,7 +61,8 @@ class Likelihood:
         checked = np.append(checked, np.argmax(self.signal))
         both = len(self.signal) * self.cells.slopes[:, checked]
         both[1 + terms :] = 0
-        alone = both * (np.arange(size) > 0)[:, None]
+        alone = both.copy()
+        alone[0] -= len(self.signal) * self.signal[checked]
         slopes = np.hstack([both, alone, np.eye(size)[:, 1 + terms :]])
         return Linear(slopes, np.zeros(slopes.shape[1]))
 

@@ -1,7 +1,10 @@
 """Extended maximum-likelihood fits of a spectrum, binned or unbinned, with weights."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from iminuit import Minuit
@@ -58,7 +61,10 @@ def minimise(
     gradient: Callable[[Array], Array] | None = None,
 ) -> SpectrumFit:
     offset = nll(start)
-    minuit = Minuit(lambda parameters: nll(parameters) - offset, start, grad=gradient)
+    derivatives = _derivatives(gradient, 1e-3 * steps) if gradient else {}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "hessian overrides g2")  # yet Migrad calls g2
+        minuit = Minuit(lambda parameters: nll(parameters) - offset, start, **derivatives)
     minuit.errordef, minuit.errors, minuit.tol = Minuit.LIKELIHOOD, steps, 0.001
     for attempt in range(_ATTEMPTS):
         if attempt:  # Simplex leaves the kink or saddle at which Migrad has stopped
@@ -74,6 +80,21 @@ def minimise(
         return _failed(parameters, "the covariance is not positive definite")
     covariance = np.array(minuit.covariance)
     return SpectrumFit(parameters, covariance, covariance, None, offset + minuit.fval)
+
+
+def _derivatives(gradient: Callable[[Array], Array], steps: Array) -> dict[str, Any]:
+    """Differences of the gradient take far fewer calls than Minuit's own second differences."""
+
+    @lru_cache(maxsize=1)
+    def hessian(*values: float) -> Array:
+        matrix = jacobian(gradient, np.array(values), steps)
+        return (matrix + matrix.T) / 2
+
+    return {
+        "grad": gradient,
+        "g2": lambda x: hessian(*x).diagonal(),
+        "hessian": lambda x: hessian(*x),
+    }
 
 
 def _failed(parameters: Array, problem: str) -> SpectrumFit:

@@ -117,7 +117,7 @@ class SpectrumSettings(Axis):
             )
         if self.signal.smearing and not self.is_linear:
             raise SettingError(
-                ("signal", "smearing"), "only a fit with chebyshev has it; remove it"
+                ("signal", "smearing"), "only a fit with fixed shapes has it; remove it"
             )
         if self.offsets != Offsets() and not (self.second and self.gaussians):
             raise SettingError(("offsets",), "only a 2D fit with Gaussians has them; remove them")
