@@ -3,9 +3,12 @@
 import re
 from dataclasses import dataclass
 
+from charmtag.errors import shortened
 from charmtag.particles import conjugate, species
 
 WAVES = "SPD"
+MAX_LENGTH = 1000
+MAX_VERTICES = 20
 
 
 @dataclass(frozen=True)
@@ -35,15 +38,23 @@ class Descriptor:
         return [name for daughter in self.daughters for name in daughter.final_state()]
 
 
+def _check_length(text: str) -> None:
+    if len(text) > MAX_LENGTH:
+        raise ValueError(
+            f"'{shortened(text, 40)}' is longer than {MAX_LENGTH} characters; write one decay"
+        )
+
+
 def parse_decay(text: str) -> Decay:
     """Split a decay into its parent and daughters.
 
     >>> parse_decay("D0 -> K- pi+")
     Decay(parent='D0', daughters=('K-', 'pi+'))
     """
-    words = text.replace("->", " -> ").split()
+    _check_length(text)
+    words = text.replace("→", "->").replace("->", " -> ").split()
     if len(words) < 4 or words[1] != "->" or words.count("->") > 1:
-        raise ValueError(f"'{text}' is not a decay; write it like 'D0 -> K- pi+'")
+        raise ValueError(f"'{shortened(text)}' is not a decay; write it like 'D0 -> K- pi+'")
     return Decay(words[0], tuple(words[2:]))
 
 
@@ -58,14 +69,18 @@ def check_conservation(decay: Decay) -> None:
 
 def parse_chain(text: str) -> Descriptor:
     """Read a chain such as `D+{K*+[P]{K_S0,pi+},K_S0}`."""
+    _check_length(text)
     tokens = re.findall(r"[{},]|[^{},]+", "".join(text.split()))[::-1]
     try:
+        if tokens.count("{") > MAX_VERTICES:
+            raise ValueError(f"it has more than {MAX_VERTICES} vertices")
         chain = _particle(tokens)
         if tokens or not chain.daughters:
             raise ValueError("it must be one parent with its daughters in braces")
     except ValueError as error:
         raise ValueError(
-            f"cannot read the chain '{text}': {error}; write it like 'D+{{K*+{{K_S0,pi+}},K_S0}}'"
+            f"cannot read the chain '{shortened(text)}': {error}; "
+            "write it like 'D+{K*+{K_S0,pi+},K_S0}'"
         ) from None
     return chain
 
@@ -74,7 +89,7 @@ def _particle(tokens: list[str]) -> Descriptor:
     head = re.fullmatch(r"([^\[\]{},]+)(?:\[(\w*)\])?", tokens.pop() if tokens else "")
     if head is None:
         raise ValueError("a particle name is missing")
-    name, letter = head.groups()
+    name, letter = head[1], head[2] and head[2].upper()
     if letter is not None and letter not in tuple(WAVES):
         raise ValueError(f"the wave [{letter}] is none of [S], [P] and [D]")
     if not tokens or tokens[-1] != "{":

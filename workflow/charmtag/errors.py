@@ -39,6 +39,12 @@ def exit_on_error() -> Iterator[None]:
         sys.exit(2 if isinstance(error, InputError) else 1)
 
 
+def shortened(text: str, most: int = 200) -> str:
+    """Return a user's text as it fits into a message of one line."""
+    line = " ".join(text[: 2 * most].split())
+    return line if len(text) <= most else f"{line[:most]}..."
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """Return the remedy for an unknown name.
 

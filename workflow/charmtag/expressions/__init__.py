@@ -1,0 +1,9 @@
+"""Cuts and formulas over table columns, in Python's or ROOT's spelling.
+
+An expression is parsed and then interpreted from an allow-list; it is never executed.
+"""
+
+from charmtag.expressions.aliases import Formulated, using_aliases
+from charmtag.expressions.interpreter import Expression, parse
+
+__all__ = ["Expression", "Formulated", "parse", "using_aliases"]

@@ -1,0 +1,85 @@
+"""Values with several numbers a row: NumPy arrays if all rows are as long, else awkward ones.
+
+awkward is slow to import, so it is imported only where such a value turns up.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from charmtag.arrays import offsets
+
+
+def dimensions(value: Any) -> int:
+    return getattr(value, "ndim", 0)
+
+
+def widened(column: Any) -> Any:
+    """Small and unsigned integers would overflow, and single precision would round limits."""
+    if not isinstance(column, np.ndarray) or column.dtype.kind == "U":
+        return column
+    return column.astype(float if column.dtype.kind == "f" else np.int64, copy=False)
+
+
+def as_lists(value: Any) -> Any:
+    """Return lists, which broadcast by row; NumPy would align the last axes instead."""
+    if dimensions(value) < 2:
+        return value
+    import awkward as ak
+
+    return ak.from_regular(ak.Array(value), axis=None)
+
+
+def element(values: Any, index: Any, from_end: bool = False) -> Any:
+    """Index each row. Where there is no such element there is NaN, which passes no cut.
+
+    A negative index counts `from_end` only if it is written so: in a branch, it means none.
+    """
+    if dimensions(values) < 2:
+        raise ValueError("it indexes a plain number; remove an index")
+    if dimensions(index) > 1:
+        raise ValueError("an index must be one number a row")
+    if isinstance(values, np.ndarray):
+        width = values.shape[1]
+        if isinstance(index, int) and (-width if from_end else 0) <= index < width:
+            return values[:, index]
+        counts = np.full(len(values), width)
+        flat = values.reshape(len(values) * width, *values.shape[2:])
+    else:
+        import awkward as ak
+
+        counts, flat = ak.to_numpy(ak.num(values)), ak.flatten(values)
+        flat = ak.to_numpy(flat) if flat.layout.purelist_isregular else flat
+    position = index + counts * from_end
+    exists = (position >= 0) & (position < counts) & (position == np.floor(position))
+    chosen = np.where(exists, offsets(counts)[:-1] + position, -1).astype(np.int64)
+    if isinstance(flat, np.ndarray):
+        return np.concatenate([flat, np.full((1, *flat.shape[1:]), np.nan)])[chosen]
+    return ak.concatenate([flat, [[]]])[chosen]
+
+
+def _lists_only(values: Any) -> Any:
+    if dimensions(values) < 2:
+        raise ValueError("it takes a plain number for an array; remove the function or an index")
+    return as_lists(values)
+
+
+def size(values: Any) -> Any:
+    import awkward as ak
+
+    return ak.to_numpy(ak.num(_lists_only(values)))
+
+
+def over_rows(name: str) -> Callable[[Any], Any]:
+    """Return awkward's reducer `name`, over all numbers of a row. An empty row has no extreme."""
+
+    def reduced(values: Any) -> Any:
+        import awkward as ak
+
+        values = _lists_only(values)
+        while values.ndim > 2:
+            values = ak.flatten(values, axis=2)
+        return np.ma.filled(ak.to_numpy(getattr(ak, name)(values, axis=1)).astype(float), np.nan)
+
+    return reduced

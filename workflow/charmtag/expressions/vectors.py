@@ -1,0 +1,102 @@
+"""Four-vectors in expressions. They are a type of their own, since a row of four numbers
+does not say where its energy is."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from charmtag import kinematics
+from charmtag.arrays import Array
+from charmtag.expressions import rows
+
+CROSSING_ANGLE = 0.011  # of each beam at BEPCII
+
+
+@dataclass(frozen=True)
+class FourVector:
+    parts: tuple[Any, ...]  # E, px, py, pz
+
+    @classmethod
+    def of(cls, p4: Array) -> "FourVector":
+        return cls(tuple(np.moveaxis(p4, -1, 0)))
+
+    def array(self) -> Array:
+        if any(rows.dimensions(part) > 1 for part in self.parts):
+            raise ValueError("it has several four-vectors a row; index it")
+        return np.stack(np.broadcast_arrays(*self.parts), axis=-1, dtype=float)
+
+
+def by_component(function: Callable[..., Any], *values: Any) -> FourVector:
+    spread = [each.parts if isinstance(each, FourVector) else (each,) * 4 for each in values]
+    return FourVector(tuple(function(*parts) for parts in zip(*spread, strict=True)))
+
+
+def total(*vectors: Any) -> Array:
+    if not all(isinstance(vector, FourVector) for vector in vectors):
+        raise ValueError("it needs a four-vector there; build one with vector(px, py, pz, e)")
+    return by_component(lambda first, *rest: sum(rest, first), *vectors).array()
+
+
+def cartesian(px: Any, py: Any, pz: Any, e: Any) -> FourVector:
+    return FourVector((e, px, py, pz))
+
+
+def _with_mass(px: Any, py: Any, pz: Any, mass: Any) -> FourVector:
+    return cartesian(px, py, pz, np.sqrt(px**2 + py**2 + pz**2 + mass**2))
+
+
+def from_angles(pt: Any, eta: Any, phi: Any, mass: Any) -> FourVector:
+    return _with_mass(pt * np.cos(phi), pt * np.sin(phi), pt * np.sinh(eta), mass)
+
+
+def with_mass(vector: Any, mass: Any) -> FourVector:
+    _, px, py, pz = FourVector.of(total(vector)).parts
+    return _with_mass(px, py, pz, mass)
+
+
+def in_frame(vector: Any, frame: Any) -> FourVector:
+    return FourVector.of(kinematics.to_rest_frame(total(vector), total(frame)))
+
+
+def beams(energy: Any, crossing_angle: float = CROSSING_ANGLE) -> FourVector:
+    return FourVector.of(kinematics.collision(energy, crossing_angle))
+
+
+def _members(stem: str, names: str) -> tuple[str, ...]:
+    return tuple(stem + name for name in names.split())
+
+
+# The endings of the columns that make up a four-vector: ours, TLorentzVector's and GenVector's.
+STORED: dict[tuple[str, ...], Callable[..., FourVector]] = {
+    _members("_", "px py pz e"): cartesian,
+    _members(".", "fP.fX fP.fY fP.fZ fE"): cartesian,
+    _members(".fCoordinates.", "fX fY fZ fT"): cartesian,
+    _members(".fCoordinates.", "fX fY fZ fM"): _with_mass,
+    _members(".fCoordinates.", "fPt fEta fPhi fM"): from_angles,
+}
+
+
+def stored_as(name: str, available: Collection[str]) -> tuple[str, ...]:
+    """Return the endings of the columns that hold the four-vector `name`, if any do."""
+    return next((own for own in STORED if all(name + each in available for each in own)), ())
+
+
+def stored_names(available: Collection[str]) -> list[str]:
+    stems = (
+        column.removesuffix(own[0])
+        for column in available
+        for own in STORED
+        if column.endswith(own[0])
+    )
+    return [name for name in dict.fromkeys(stems) if stored_as(name, available)]
+
+
+def look_up(table: Mapping[str, Any], name: str) -> Any:
+    """Return the column or the four-vector `name`."""
+    if name in table:
+        return rows.widened(table[name])
+    if not (endings := stored_as(name, table)):
+        raise ValueError(f"'{name}' is missing")
+    return STORED[endings](*(rows.widened(table[name + ending]) for ending in endings))
