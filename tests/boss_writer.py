@@ -62,6 +62,8 @@ def _branches(table, is_mc):
         if f"{vectors[0]}_e" in table:
             rows = [[table[f"{own}_{axis}"] for axis in ("px", "py", "pz", "e")] for own in vectors]
             out[name] = np.nan_to_num(1000 * np.array(rows, dtype=float).transpose(2, 0, 1))
+    if "mcp4" in out:  # the tables mirror a conjugate's true momenta, and BOSS does not
+        out["mcp4"][:, :, :3] *= table["charge"][:, None, None]
     if "run" in table:
         out |= {
             "run": table["run"] * (-1 if is_mc else 1),

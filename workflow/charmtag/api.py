@@ -54,9 +54,10 @@ def save_model(model: Model, path: File) -> None:
 
 
 def read_events(model: Model, path: File, layout: Source | None = None) -> Events:
-    """Read the model's decays, with any weights, from a .npy, .dat or ROOT file."""
+    """Read the model's decays, with any weights, from an event file, a pattern or a list."""
     mapping = None if layout is None else _settings(Layout, layout)
-    return event_files.read_events(Path(path), [each.mass for each in model.daughters], mapping)
+    masses = [each.mass for each in model.daughters]
+    return event_files.read_events(Path(path), masses, model.parent.mass, mapping)
 
 
 def _as_events(model: Model, events: Events | Array, name: str) -> Events:
@@ -66,9 +67,9 @@ def _as_events(model: Model, events: Events | Array, name: str) -> Events:
 
 
 def _usable(model: Model, events: Events, fate: str) -> Array:
-    usable, notes = screen(model.parent, model.daughters, events.momenta, events.source)
-    for note in notes:
-        warn(f"{note}; {fate}")
+    usable, screening = screen(model.parent, model.daughters, events.momenta, events.source)
+    for note in [f"{note}; {fate}" for note in screening.notes()] + screening.remarks():
+        warn(note)
     return usable
 
 

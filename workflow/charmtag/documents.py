@@ -6,21 +6,20 @@ several files have been merged.
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from os.path import isfile  # unlike Path.is_file, it takes a name of any length
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import pydantic
-import yaml
 
-from charmtag.errors import InputError, SettingError, require_known
+from charmtag.errors import InputError, SettingError, require_known, shortened
+from charmtag.yaml_files import MAX_DEPTH, MAX_VALUES, parse_yaml
 
 INCLUDE = "from"
+MAX_INCLUDES = 1000
 FORMAT = 1
 Tree = dict[str, Any]
-
-
-class Key(str):
-    origin: str
 
 
 class Settings(pydantic.BaseModel):
@@ -32,12 +31,45 @@ class Settings(pydantic.BaseModel):
 
     @pydantic.model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, given: Any) -> Any:
-        if isinstance(given, Mapping):
-            _check_format(given, cls.model_fields)
-            for key in given:
-                require_known((key,), "key", str(key), cls.model_fields)
-        return given
+    def _knows_keys_and_choices(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        fields, choices = cls.model_fields, _choices(cls)
+        _check_format(given, fields)
+        for key in given:
+            if key not in fields:
+                _refuse_key(key, given, fields)
+        return {
+            key: _as_chosen(value, choices[key]) if key in choices else value
+            for key, value in given.items()
+        }
+
+
+def _refuse_key(key: Any, given: Mapping[str, Any], fields: Iterable[str]) -> None:
+    if given[key] is None and re.search(r"[^\w-]|^\d", str(key)):
+        raise SettingError(
+            (key,), "YAML took this for a key; put a value with commas in quotes, and a space after :"
+        )
+    require_known((key,), "key", str(key), fields)
+
+
+def _words(annotation: Any) -> list[str]:
+    if get_origin(annotation) is Literal:
+        return [word for word in get_args(annotation) if isinstance(word, str)]
+    return [word for part in get_args(annotation) for word in _words(part)]
+
+
+@cache
+def _choices(schema: type[Settings]) -> dict[str, dict[str, str]]:
+    """Return, for each key that takes one of some words, those words by their lower case."""
+    words = {key: _words(field.annotation) for key, field in schema.model_fields.items()}
+    return {key: {word.lower(): word for word in own} for key, own in words.items() if own}
+
+
+def _as_chosen(value: Any, choices: Mapping[str, str]) -> Any:
+    if isinstance(value, list):
+        return [_as_chosen(each, choices) for each in value]
+    return choices.get(value.lower(), value) if isinstance(value, str) else value
 
 
 class Document(Settings):
@@ -71,81 +103,55 @@ Share = Annotated[float, pydantic.Field(ge=0, le=1)]
 Schema = TypeVar("Schema", bound=pydantic.BaseModel)
 
 
-class _Loader(yaml.SafeLoader):
-    """Reads 1e-5 as a number, keeps keys as the text they were, and refuses equal keys."""
+class _Includes:
+    """Replaces each `from: FILE` by that file, under the keys beside it."""
 
-    path: Path
+    def __init__(self) -> None:
+        self._parsed = cache(parse_yaml)
+        self._values = self._files = 0
 
-    def mapping(self, node: yaml.MappingNode) -> Tree:
-        seen = set()
-        for key, _ in node.value:
-            origin = f"{self.path}:{key.start_mark.line + 1}"
-            if not isinstance(key, yaml.ScalarNode):
-                raise InputError(f"{origin}: a key must be plain text; put it in quotes")
-            if key.value in seen:
-                raise InputError(f"{origin}: the key '{key.value}' appears twice; remove one")
-            seen.add(key.value)
-        self.flatten_mapping(node)
-        tree: Tree = {}
-        for key_node, value_node in node.value:
-            key = Key(key_node.value)
-            key.origin = f"{self.path}:{key_node.start_mark.line + 1}"
-            tree[key] = self.construct_object(value_node, deep=True)
-        return tree
+    def load(self, path: Path, search: Sequence[Path], parents: Sequence[Path], depth: int) -> Tree:
+        folders, chain = [path.parent, *search], [*parents, path.resolve()]
+        return self.resolved(self._parsed(path), folders, chain, depth)
 
-
-_Loader.add_constructor("tag:yaml.org,2002:map", _Loader.mapping)
-_Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+0123456789."
-)
-
-
-def read_text(path: Path) -> str:
-    """Read a text file as editors save it: UTF-8 or UTF-16, with or without a byte-order mark."""
-    try:
-        raw = path.read_bytes()
-        return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; check the path") from None
-    except UnicodeError:
-        raise InputError(f"{path}: not UTF-8 text; check the path, or save it as UTF-8") from None
-
-
-def load_yaml(path: Path, search: Sequence[Path] = (), parents: Sequence[Path] = ()) -> Tree:
-    """Read a mapping, with each `from: FILE` replaced by that file under the keys beside it."""
-    try:
-        loader = _Loader(read_text(path))
-        loader.path = path
-        tree = loader.get_single_data()
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f"{path}:{mark.line + 1}" if mark else path
-        problem = getattr(error, "problem", None) or getattr(error, "reason", "")
-        raise InputError(
-            f"{place}: not valid YAML ({problem}); check the indentation, brackets and quotes"
-        ) from None
-    if not isinstance(tree, dict):
-        raise InputError(f"{path}: holds no settings; write one 'key: value' a line")
-    return resolve_includes(tree, [path.parent, *search], [*parents, path.resolve()])
+    def resolved(
+        self, tree: Any, folders: Sequence[Path], parents: Sequence[Path], depth: int
+    ) -> Any:
+        self._values += 1
+        if self._values > MAX_VALUES or self._files > MAX_INCLUDES or depth > MAX_DEPTH:
+            raise InputError(
+                f"{parents[0] if parents else '--config'}: with its aliases and includes it has "
+                f"more than {MAX_VALUES} values, {MAX_INCLUDES} files or {MAX_DEPTH} levels; "
+                "use fewer"
+            )
+        if isinstance(tree, list):
+            return [self.resolved(item, folders, parents, depth + 1) for item in tree]
+        if not isinstance(tree, dict):
+            return tree
+        own = {key: self.resolved(item, folders, parents, depth + 1) for key, item in tree.items()}
+        if INCLUDE not in own:
+            return own
+        origin = _origin(tree, (INCLUDE,), "--config")
+        name = str(own.pop(INCLUDE))
+        found = next((folder / name for folder in folders if isfile(folder / name)), None)
+        if found is None:
+            raise InputError(
+                f"{origin}: from: no file '{shortened(name)}' in {folders[0]}; check the path"
+            )
+        if found.resolve() in parents:
+            raise InputError(f"{origin}: from: '{name}' includes itself; remove the loop")
+        self._files += 1
+        return overlay(self.load(found.resolve(), folders[1:], parents, depth + 1), own)
 
 
-def resolve_includes(tree: Any, folders: Sequence[Path], parents: Sequence[Path] = ()) -> Any:
+def load_yaml(path: Path, search: Sequence[Path] = ()) -> Tree:
+    """Read a mapping with its includes, which are looked for beside it and then in `search`."""
+    return _Includes().load(path, search, (), 0)
+
+
+def resolve_includes(tree: Any, folders: Sequence[Path]) -> Any:
     """Replace includes, looking for each file in `folders` in turn."""
-    if isinstance(tree, list):
-        return [resolve_includes(item, folders, parents) for item in tree]
-    if not isinstance(tree, dict):
-        return tree
-    own = {key: resolve_includes(item, folders, parents) for key, item in tree.items()}
-    if INCLUDE not in own:
-        return own
-    origin = _origin(tree, (INCLUDE,), "--config")
-    name = str(own.pop(INCLUDE))
-    found = next((folder / name for folder in folders if (folder / name).is_file()), None)
-    if found is None:
-        raise InputError(f"{origin}: from: no file '{name}' in {folders[0]}; check the path")
-    if found.resolve() in parents:
-        raise InputError(f"{origin}: from: '{name}' includes itself; remove the loop")
-    return overlay(load_yaml(found.resolve(), folders[1:], parents), own)
+    return _Includes().resolved(tree, folders, (), 0)
 
 
 def overlay(base: Tree, changes: Tree) -> Tree:

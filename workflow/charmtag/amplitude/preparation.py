@@ -46,5 +46,5 @@ def decays_from(
     momenta = kinematics.mirror(momenta_from(table, prefix, len(particles) - 1), table["charge"])
     if not length(table):
         return Decays(momenta, weights, table["energy"]), []
-    usable, notes = screen(particles[0], particles[1:], momenta, source)
-    return Decays(momenta[usable], weights[usable], table["energy"][usable]), notes
+    usable, screening = screen(particles[0], particles[1:], momenta, source)
+    return Decays(momenta[usable], weights[usable], table["energy"][usable]), screening.notes()

@@ -1,52 +1,97 @@
 """Finding events that cannot be the model's decay, before they reach a fit."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 import numpy as np
 
 from charmtag import kinematics
-from charmtag.arrays import Array
+from charmtag.amplitude.misreading import SAMPLE, misreading, off_parent, off_shell
+from charmtag.arrays import Array, chunks
 from charmtag.errors import InputError
 from charmtag.particles import Species
 
-# Loose enough for momenta without a mass constraint, tight enough to tell K from π.
-_TOLERANCE = 0.05
+_CONSTRAINED = 0.001  # a parent mass that is nearer than this counts as the nominal one
+_NOT_FINITE, _PARENT = -2, -1  # the other faults are numbered by their daughter
+
+
+class Screening:
+    """Counts the unusable events of a sample that arrives in pieces."""
+
+    def __init__(self, parent: Species, daughters: Sequence[Species], source: str) -> None:
+        self.parent, self.daughters, self.source = parent, daughters, source
+        self.total = self.usable = self._unconstrained = 0
+        self._faults: Counter[int] = Counter()
+        self._masses_found: dict[int, float] = {}
+        self._sample = np.empty((0, len(daughters), 4))
+
+    @np.errstate(all="ignore")
+    def add(self, events: Array) -> Array:
+        """Return which events are usable."""
+        finite = np.asarray(np.isfinite(events).all(axis=(1, 2)))
+        usable = finite & ~off_parent(events, self.parent.mass)
+        self._count(_NOT_FINITE, events[~finite, 0])
+        self._count(_PARENT, events[finite & ~usable].sum(axis=1))
+        faulty = off_shell(events, np.array([each.mass for each in self.daughters]))
+        for position in range(len(self.daughters)):
+            self._count(position, events[usable & faulty[:, position], position])
+        usable &= ~faulty.any(axis=1)
+        self.total, self.usable = self.total + len(events), self.usable + int(usable.sum())
+        self._unconstrained += int(np.sum(usable & off_parent(events, self.parent.mass, _CONSTRAINED)))
+        spread = np.flatnonzero(finite)[:: 1 + len(events) // SAMPLE]
+        if len(self._sample) < 100 * SAMPLE:
+            self._sample = np.concatenate([self._sample, events[spread]])
+        return usable
+
+    def _count(self, fault: int, p4: Array) -> None:
+        if len(p4):
+            self._faults[fault] += len(p4)
+            self._masses_found.setdefault(fault, float(np.median(kinematics.mass(p4))))
+
+    def _described(self, fault: int) -> str:
+        found = self._masses_found[fault]
+        if fault == _NOT_FINITE:
+            return "hold NaN or infinite numbers"
+        if fault == _PARENT:
+            return f"have a parent mass near {found:.4g}, not {self.parent.mass:.4g} GeV"
+        daughter = self.daughters[fault]
+        return f"have a {daughter.name} of mass near {found:.4g}, not {daughter.mass:.4g}"
+
+    def _faults_found(self) -> list[str]:
+        counts = sorted(self._faults.items())
+        return [f"{n} of {self.total} events {self._described(fault)}" for fault, n in counts]
+
+    def notes(self) -> list[str]:
+        """Return a note on each kind of unusable event."""
+        return [f"{self.source}: {fault}" for fault in self._faults_found()]
+
+    def remarks(self) -> list[str]:
+        """Return a note on the usable events that lie a little off the decay's phase space."""
+        remark = (
+            f"{self.source}: {self._unconstrained} of {self.total} events have a parent mass "
+            f"more than {_CONSTRAINED:.1%} from {self.parent.mass:.4g} GeV, as without a mass "
+            "constraint; they are used as they are"
+        )
+        return [remark] if self._unconstrained else []
+
+    @np.errstate(all="ignore")
+    def check(self, least_share: float) -> None:
+        """Raise InputError if the events are misread, or at most `least_share` are usable."""
+        cause = misreading(self.parent, self.daughters, self._sample)
+        if cause is None and self.usable <= least_share * self.total:
+            names = " ".join(each.name for each in self.daughters)
+            cause = f"check that they are decays {self.parent.name} -> {names}, and the layout"
+        if cause is not None:
+            raise InputError(f"{self.source}: {'; '.join([*self._faults_found(), cause])}")
 
 
 def screen(
     parent: Species, daughters: list[Species], events: Array, source: str
-) -> tuple[Array, list[str]]:
-    """Return which events are usable, and a note on each kind that is not.
-
-    Where most are unusable the file is being misread, which is an error.
-    """
+) -> tuple[Array, Screening]:
+    """Return which events are usable. Where most are not, the file is being misread."""
     if not len(events):
         raise InputError(f"{source}: holds no events; check the file and any cut")
-    with np.errstate(invalid="ignore"):
-        finite = np.asarray(np.isfinite(events).all(axis=(1, 2)))
-        found_mass = kinematics.mass(events.sum(axis=1))
-        expected = kinematics.on_shell(events[..., 1:], np.array([d.mass for d in daughters]))
-        wrong_parent = finite & (np.abs(found_mass / parent.mass - 1) > _TOLERANCE)
-        off_shell = np.abs(events[..., 0] / expected[..., 0] - 1) > _TOLERANCE
-    off_shell[~finite | wrong_parent] = False
-    notes = []
-
-    def note(faulty: Array, fault: str) -> None:
-        notes.append(f"{source}: {np.count_nonzero(faulty)} of {len(events)} events {fault}")
-
-    if not finite.all():
-        note(~finite, "hold NaN or infinite numbers")
-    if wrong_parent.any():
-        found = np.median(found_mass[wrong_parent])
-        note(wrong_parent, f"have a parent mass near {found:.4g}, not {parent.mass:.4g} GeV")
-    for position, daughter in enumerate(daughters):
-        if (faulty := off_shell[:, position]).any():
-            found = np.median(kinematics.mass(events[faulty, position]))
-            note(
-                faulty, f"have a {daughter.name} of mass near {found:.4g}, not {daughter.mass:.4g}"
-            )
-    usable = finite & ~wrong_parent & ~off_shell.any(axis=1)
-    if usable.mean() <= 0.5:
-        raise InputError(
-            f"{'; '.join(notes)}; check the unit (GeV), that the energy comes first, "
-            f"and the order of the daughters ({' '.join(d.name for d in daughters)})"
-        )
-    return usable, notes
+    screening = Screening(parent, daughters, source)
+    usable = np.concatenate([screening.add(events[rows]) for rows in chunks(len(events), 100_000)])
+    screening.check(least_share=0.5)
+    return usable, screening

@@ -131,7 +131,7 @@ def _check_ntuples(analysis: Analysis) -> None:
         sample, key = getattr(analysis.ntuples, name), ("ntuples", name)
         checked_at(key, sample.paths)
         for table, position, source in sample.sources():
-            if source.daughters and (table != holder or len(source.daughters) != count):
+            if source.daughter_count and (table != holder or source.daughter_count != count):
                 message = f"these are the signal's {count} daughters, in {holder}; list just those"
                 raise SettingError((*key, table, position, "daughters"), message)
         for counts in getattr(sample, "generated_counts", {}).values():

@@ -173,16 +173,17 @@ class Slices:
     def import_ntuples(self, analysis: str, sample: str, chunk: str) -> Slice:
         own = self.analyses[analysis]
         assert own.ntuples is not None
-        daughters = (
-            own.amplitude.model.daughters if own.amplitude else map(species, own.decay.daughters)
-        )
+        particle = own.amplitude.model.species if own.amplitude else species
+        ntuples = getattr(own.ntuples, sample)
         return {
             "sample": sample,
             # The files are the job's inputs; the patterns that found them do not matter.
-            "ntuples": getattr(own.ntuples, sample).model_copy(update={"files": ["*"]}),
+            "ntuples": ntuples.model_copy(update={"files": ["*"]}),
+            "side_files": ntuples.side_file_times(),
             "first_file": int(chunk) * own.ntuples.files_per_job,
             "momenta": own.momenta,
-            "masses": [daughter.mass for daughter in daughters],
+            "masses": [particle(name).mass for name in own.decay.daughters],
+            "parent_mass": particle(own.decay.parent).mass,
         }
 
     # Selection and yields.

@@ -19,9 +19,9 @@ _WORDS = re.compile(rf"{QUOTED}|(?<![\w.])(?<!::)(?<!->)[A-Za-z_]\w*\b(?!\$|\s*\
 
 
 @contextmanager
-def using_aliases(aliases: Mapping[str, object]) -> Iterator[None]:
+def using_aliases(aliases: object) -> Iterator[None]:
     """Write the aliases out in every expression of the settings that are checked meanwhile."""
-    token = _ALIASES.set({**_ALIASES.get({}), **aliases})
+    token = _ALIASES.set({**_ALIASES.get({}), **(aliases if isinstance(aliases, dict) else {})})
     try:
         yield
     finally:

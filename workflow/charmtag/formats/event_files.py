@@ -1,17 +1,21 @@
-"""Files of decays for the commands: .npy, .dat and ROOT."""
+"""Files of decays for the commands: NumPy, text and ROOT."""
 
 from pathlib import Path
 
 import numpy as np
 
 from charmtag import kinematics
-from charmtag.arrays import Array, Table, concatenate
+from charmtag.arrays import Array, Table, concatenate, length
 from charmtag.atomic import atomic_path
-from charmtag.documents import read_text
-from charmtag.errors import InputError
-from charmtag.formats.layout import Layout, recognise
+from charmtag.documents import load_settings, validate
+from charmtag.errors import InputError, warn
+from charmtag.formats.decoding import Decoded, Decoder, check_dalitz
+from charmtag.formats.file_lists import expand
+from charmtag.formats.known_layouts import recognise
+from charmtag.formats.layout import EventFiles, Layout
+from charmtag.formats.tables import File, Rows, open_file, place_of
 
-SUFFIXES = (".npy", ".dat", ".root")
+_WRITTEN = (".npy", ".dat", ".root")
 
 
 class Events:
@@ -53,75 +57,81 @@ class Events:
 
 
 def check_suffix(path: Path) -> str:
-    if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"{path}: unknown kind of event file; use one of {', '.join(SUFFIXES)}")
+    if path.suffix.lower() not in _WRITTEN:
+        raise InputError(f"{path}: unknown kind of event file; use one of {', '.join(_WRITTEN)}")
     return path.suffix.lower()
 
 
-def read_events(path: Path, masses: list[float], layout: Layout | None = None) -> Events:
-    """Read decays into daughters of the given masses. `layout` applies to ROOT files."""
-    suffix = check_suffix(path)
-    if suffix == ".root":
-        return _read_root(path, masses, layout)
-    momenta = _read_npy(path) if suffix == ".npy" else _read_dat(path, len(masses))
-    return Events(momenta, source=str(path))
-
-
-def _read_npy(path: Path) -> Array:
+def read_events(
+    source: Path, masses: list[float], parent_mass: float, layout: Layout | None = None
+) -> Events:
+    """Read a file, a pattern, a list of files, or a layout that names its `files`."""
+    patterns, folder = [str(source)], Path()
+    if source.suffix.lower() in (".yaml", ".yml"):
+        layout = load_settings(EventFiles, source)
+        patterns, folder = layout.files, source.parent
     try:
-        return np.asarray(np.load(path), dtype=float)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; check the path") from None
-    except (ValueError, EOFError, TypeError):
-        raise InputError(f"{path}: damaged or no array of numbers; write it again") from None
-
-
-def _read_dat(path: Path, daughters: int) -> Array:
-    rows = []
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        if words := line.partition("#")[0].split():
-            try:
-                energy, px, py, pz = map(float, words)
-            except ValueError:
-                raise InputError(
-                    f"{path}:{number}: cannot read '{line.strip()[:60]}'; "
-                    "write one particle a line, as E px py pz"
-                ) from None
-            rows.append((energy, px, py, pz))
-    if len(rows) % daughters:
-        raise InputError(
-            f"{path}: {len(rows)} particles make no whole events of {daughters}; "
-            "check the model and the end of the file"
-        )
-    return np.array(rows).reshape(-1, daughters, 4)
-
-
-def _read_root(path: Path, masses: list[float], layout: Layout | None) -> Events:
-    from charmtag.formats.trees import open_root  # uproot is slow to import
-
-    with open_root(path) as file:
-        known = (recognise(name, file.tree(name).branches, len(masses)) for name in file.trees)
-        # One layout may serve a pair of files of which only the other needs it.
-        if layout is None or layout.tree not in file.trees:
-            layout = next(filter(None, known), layout)
-        if layout is None:
-            raise InputError(
-                f"{path}: no known layout in its trees {file.trees}; describe it with --layout FILE"
-            )
-        tree = file.tree(layout.tree)
-        if len(layout.daughters) != len(masses):
-            raise InputError(
-                f"{path}: the layout has {len(layout.daughters)} daughters and the model "
-                f"{len(masses)}; list the model's daughters in a --layout FILE"
-            )
-        branches = layout.branches(tree.branches, f"{path}: tree '{tree.name}'")
-        parts = []
-        for chunk in map(layout.selected, tree.read_in_chunks(branches)):
-            part = {key: layout.optional(key, chunk) for key in ("weight", "generator_density")}
-            charge = layout.optional("charge", chunk)
-            parts.append(part | {"p4": kinematics.mirror(layout.momenta(chunk, masses), charge)})
+        paths = expand(patterns, folder)
+    except ValueError as error:
+        raise InputError(f"{source}: {error}") from None
+    parts: list[Table] = []
+    outside = 0
+    for path in paths:
+        with open_file(path) as file:
+            rows, own = _described(path, file, layout, len(masses))
+            before = len(parts)
+            for chunk in Decoder(own, masses, parent_mass).chunks(rows, place_of(rows)):
+                parts.append(_as_written(chunk, place_of(rows)))
+                outside += chunk.outside
+        if len(parts) == before and len(paths) > 1:
+            warn(f"{place_of(rows)}: empty, so it counts as 0")
+    if not parts:
+        return Events(np.empty((0, len(masses), 4)), source=str(source))
     table = concatenate(parts)
-    return Events(table["p4"], table["weight"], table["generator_density"], str(path))
+    for note in check_dalitz(outside, length(table), str(source)):
+        warn(note)
+    return Events(table["p4"], table["weight"], table["generator_density"], str(source))
+
+
+def _as_written(chunk: Decoded, place: str) -> Table:
+    charge = chunk.columns["charge"]
+    if np.isnan(charge).any() or not charge.all():
+        raise InputError(
+            f"{place}: charge is 0 or NaN for some events; map it to positive for the decay as "
+            "written and negative for its conjugate, or drop them with cut"
+        )
+    kept = {key: chunk.columns[key] for key in ("weight", "generator_density")}
+    return kept | {"p4": kinematics.mirror(chunk.momenta, charge)}
+
+
+def _described(
+    path: Path, file: File, layout: Layout | None, daughters: int
+) -> tuple[Rows, Layout]:
+    """Return the tree to read and its layout, in which a known one fills in the daughters."""
+    # One layout may serve a pair of files of which only the other needs it.
+    unused = layout if layout and layout.tree and not file.has(layout.tree) else None
+    layout = Layout() if unused or layout is None else layout
+    if layout.daughter_count:
+        return file.tree(layout.tree), layout
+    trees = [file.tree(name) for name in ([layout.tree] if layout.tree else file.trees)]
+    known = [(rows, keys) for rows in trees if (keys := recognise(rows, daughters))]
+    if len(known) > 1:
+        names = ", ".join(rows.name for rows, _ in known)
+        raise InputError(f"{path}: each of {names} holds events; name one as a layout's tree")
+    if known:
+        rows, keys = known[0]
+        if unused and rows.name:
+            warn(f"{path}: has no tree '{unused.tree}', so '{rows.name}' is read without the layout")
+        given = layout.model_dump(exclude_unset=True, exclude={"files", "daughters"})
+        return rows, validate(Layout, keys | given, path)
+    if unused:
+        file.tree(unused.tree)
+    if len(trees) == 1 and not trees[0].branches:
+        return trees[0], layout
+    raise InputError(
+        f"{path}: no known layout for {daughters} daughters; describe it with --layout FILE, "
+        "which charmtag inspect proposes"
+    )
 
 
 def write_events(path: Path, momenta: Array) -> None:

@@ -1,16 +1,28 @@
-"""Where a ROOT tree keeps the momenta of a decay, and the layouts of other fitters."""
+"""Where a file keeps the momenta of a decay, and whatever else belongs to an event."""
 
-import re
 from collections.abc import Collection, Iterator
-from typing import Any, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-import numpy as np
+import pydantic
+from pydantic import Field, PositiveInt
 
-from charmtag import kinematics
-from charmtag.arrays import Array, Table, length, take
-from charmtag.documents import Document, Settings
-from charmtag.errors import InputError
-from charmtag.expressions import Formulated, parse
+from charmtag.documents import Document, Name, Settings
+from charmtag.errors import InputError, SettingError
+from charmtag.expressions import Formulated, parse, using_aliases
+from charmtag.expressions.vectors import CROSSING_ANGLE
+from charmtag.formats.candidates import daughter_vectors
+
+PER_EVENT = ("charge", "weight", "generator_density")
+DAUGHTER = "daughter"  # cuts and columns call the daughters daughter1, daughter2 and so on
+Frame = Literal["lab", "cms"]
+
+
+def listed(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+Patterns = Annotated[list[str], pydantic.BeforeValidator(listed), Field(min_length=1)]
 
 
 class Vector(Settings):
@@ -21,84 +33,118 @@ class Vector(Settings):
     pz: Formulated
     e: Formulated | None = None
     mass: Formulated | None = None
+    frame: Frame | None = None
 
-    def read(self, table: Table, scale: float, mass: float = 0.0) -> Array:
-        p3 = scale * np.stack([parse(each)(table) for each in (self.px, self.py, self.pz)], axis=1)
-        if self.e is not None:
-            return np.column_stack([scale * parse(self.e)(table), p3])
-        return kinematics.on_shell(p3, mass if self.mass is None else parse(self.mass)(table))
+    def formulas(self) -> dict[str, str]:
+        return {key: text for key, text in self if text and key != "frame"}
+
+
+class DalitzVariables(Settings):
+    """Squared masses of pairs of three daughters."""
+
+    s12: Formulated | None = None
+    s13: Formulated | None = None
+    s23: Formulated | None = None
+
+    @pydantic.model_validator(mode="after")
+    def _has_two(self) -> Self:
+        if len(self.formulas()) != 2:
+            raise ValueError("give two of s12, s13 and s23; the third follows")
+        return self
+
+    def formulas(self) -> dict[str, str]:
+        return {key: text for key, text in self if text}
 
 
 class Layout(Document):
-    tree: str
+    """`unit` applies to four-vectors and Dalitz variables; `columns` must come out in GeV."""
+
+    tree: str | None = None
     unit: Literal["GeV", "MeV"] = "GeV"
+    frame: Frame = "lab"
+    crossing_angle: float = Field(CROSSING_ANGLE, gt=-0.5, lt=0.5)
+    missing: Annotated[list[float], pydantic.BeforeValidator(listed)] = []
+    aliases: dict[Name, str | int | float] = {}
+    lines_per_event: PositiveInt = 1
+    side_files: dict[Name, str] = {}
     daughters: list[Vector] = []
+    dalitz: DalitzVariables | None = None
+    conjugate_order: list[PositiveInt] = []
     charge: Formulated | None = None
     weight: Formulated | None = None
     generator_density: Formulated | None = None
     cut: Formulated | None = None
+    columns: dict[str, Formulated] = {}
+    vectors: dict[str, Vector] = {}
+
+    @pydantic.model_validator(mode="wrap")
+    @classmethod
+    def _knows_its_aliases(
+        cls, given: Any, check: pydantic.ModelWrapValidatorHandler[Self]
+    ) -> Self:
+        if not isinstance(given, dict):
+            return check(given)
+        if isinstance(given.get("side_files"), dict):
+            given = {key: key for key in PER_EVENT if key in given["side_files"]} | given
+        with using_aliases(given.get("aliases")):
+            return check(given)
+
+    @pydantic.model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        for key in ("file", *PER_EVENT):
+            if key in self.columns:
+                remedy = "remove it" if key == "file" else "write it beside tree instead"
+                raise SettingError(("columns", key), f"this is no ordinary column; {remedy}")
+        for name, vector in self.vectors.items():
+            if vector.e is None and vector.mass is None:
+                raise SettingError(("vectors", name), "its energy is unknown; give e or mass")
+        if self.daughters and self.dalitz:
+            raise SettingError(("dalitz",), "the daughters are given already; remove one of the two")
+        if self.conjugate_order and self.charge is None:
+            raise SettingError(("conjugate_order",), "this needs the charge; map it")
+        return self
 
     @property
     def scale(self) -> float:
         return 1e-3 if self.unit == "MeV" else 1.0
 
-    def formulas(self) -> Iterator[tuple[str, str]]:
-        """Yield every expression with its key."""
-        for position, vector in enumerate(self.daughters):
-            yield from ((f"daughters.{position}.{key}", text) for key, text in vector if text)
-        for key in ("charge", "weight", "generator_density", "cut"):
-            if getattr(self, key) is not None:
-                yield key, getattr(self, key)
+    @property
+    def daughter_count(self) -> int:
+        return 3 if self.dalitz else len(self.daughters)
+
+    def side_paths(self, path: Path) -> dict[str, Path]:
+        """Return the files that hold one more number for each event of the file `path`."""
+        names = self.side_files.items()
+        return {key: path.parent / name.replace("{stem}", path.stem) for key, name in names}
+
+    def _vector_formulas(self) -> Iterator[tuple[str, str]]:
+        owners: dict[str, Vector | DalitzVariables] = {
+            **{f"daughters.{position}": each for position, each in enumerate(self.daughters)},
+            **{f"vectors.{name}": each for name, each in self.vectors.items()},
+            **({"dalitz": self.dalitz} if self.dalitz else {}),
+        }
+        for owner, each in owners.items():
+            yield from ((f"{owner}.{key}", text) for key, text in each.formulas().items())
+
+    def _other_formulas(self) -> Iterator[tuple[str, str]]:
+        yield from ((key, text) for key in (*PER_EVENT, "cut") if (text := getattr(self, key)))
+        yield from ((f"columns.{name}", text) for name, text in self.columns.items())
 
     def branches(self, available: Collection[str], place: str) -> set[str]:
         """Return the branches to read; `place` names the tree in case one is missing."""
+        mapped = {*self.vectors, *daughter_vectors(DAUGHTER, self.daughter_count)}
         needed: set[str] = set()
-        for key, text in self.formulas():
-            try:
-                needed |= parse(text).columns(available)
-            except ValueError as error:
-                raise InputError(f"{place}: {key}: the branch {error}") from None
+        for formulas, own in ((self._vector_formulas(), set()), (self._other_formulas(), mapped)):
+            known = dict.fromkeys([*available, *own])
+            for key, text in formulas:
+                try:
+                    needed |= parse(text).columns(known) - own
+                except ValueError as error:
+                    raise InputError(f"{place}: {key}: the branch {error}") from None
         return needed
 
-    def selected(self, table: Table) -> Table:
-        return table if self.cut is None else take(table, parse(self.cut).passes(table))
 
-    def momenta(self, table: Table, masses: list[float]) -> Array:
-        """Return (events, daughters, 4) in GeV."""
-        pairs = zip(self.daughters, masses, strict=True)
-        return np.stack([each.read(table, self.scale, mass) for each, mass in pairs], axis=1)
+class EventFiles(Layout):
+    """A layout that names its own files, and so can stand for them."""
 
-    def optional(self, key: str, table: Table) -> Array:
-        """Return the charge, weight or generator density, which is 1 unless it is mapped."""
-        text = getattr(self, key)
-        return np.ones(length(table)) if text is None else parse(text)(table).astype(float)
-
-
-def _layout(tree: str, branches: Collection[str], vectors: list[list[str]], **keys: str) -> Layout:
-    fields: dict[str, Any] = {key: name for key, name in keys.items() if name in branches}
-    daughters = [dict(zip(kinematics.COMPONENTS, each, strict=True)) for each in vectors]
-    return Layout.model_validate({"tree": tree, "daughters": daughters, **fields})
-
-
-def recognise(tree: str, branches: list[str], daughters: int) -> Layout | None:
-    """Return the layout of an AmpTools, AmpGen, laddu or charmtag tree."""
-
-    def stems(pattern: str) -> list[str]:
-        return [found[1] for name in branches if (found := re.fullmatch(pattern, name))]
-
-    if "E_FinalState" in branches:
-        axes = ("E", "Px", "Py", "Pz")
-        vectors = [[f"{axis}_FinalState[{i}]" for axis in axes] for i in range(daughters)]
-        return _layout(tree, branches, vectors, weight="Weight")
-    if names := sorted(stems(r"En(P\d+)")):
-        vectors = [[axis + name for axis in ("En", "Px", "Py", "Pz")] for name in names]
-        return _layout(tree, branches, vectors, weight="weight")
-    if names := sorted(stems(r"(_\d+_.+)_Px")):
-        vectors = [[f"`{name}_{axis}`" for axis in ("E", "Px", "Py", "Pz")] for name in names]
-        return _layout(tree, branches, vectors, weight="weight", generator_density="genPdf")
-    names = [name for name in stems(r"(.+)_px") if name != "beam" and f"{name}_e" in branches]
-    if tree == "events" and names:
-        vectors = [[f"`{column}`" for column in kinematics.vector_columns(name)] for name in names]
-        keys = {key: key for key in ("weight", "charge", "generator_density")}
-        return _layout(tree, branches, vectors, **keys)
-    return None
+    files: Patterns

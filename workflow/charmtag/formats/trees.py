@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,18 +11,20 @@ import awkward as ak
 import numpy as np
 import uproot
 
-from charmtag.arrays import Array, Table, chunks, concatenate, length
+from charmtag.arrays import Table, chunks, concatenate, length
 from charmtag.atomic import atomic_path
 from charmtag.errors import InputError, suggest
+from charmtag.formats.members import members_of
 from charmtag.formats.results import FORMAT, check_format
 
 _BASKET = 50_000
+_MAPPED_BYTES = 200_000_000
 _VERSION = "charmtag_format"
 _TREE_CLASSES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple")
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def _reading(path: Path, fault: str = "damaged or not a ROOT file") -> Iterator[None]:
     try:
         yield
     except InputError:
@@ -28,44 +32,51 @@ def _reading(path: Path) -> Iterator[None]:
     except Exception as error:  # uproot and its decompressors raise many kinds
         reason = (str(error).strip().splitlines() or [type(error).__name__])[0]
         raise InputError(
-            f"{path}: damaged or not a ROOT file ({reason}); copy or produce it again"
+            f"{path}: {fault} ({reason}); copy or produce it again"
         ) from None
 
 
 class Tree:
+    """A TTree or an RNTuple. Its `branches` include the members of objects and leaf lists."""
+
     def __init__(self, path: Path, name: str, source: Any) -> None:
-        self.path, self.name, self._source = path, name, source
+        self.path, self.name = path, name
         self.entries = int(source.num_entries)
-        self.branches: list[str] = list(source.keys(full_paths=False))
+        full, short = members_of(source)
+        self._members = full | short
+        self.branches, self.short_names = list(full), list(short)
 
     def jagged(self, branch: str, rows: slice) -> Any:
-        with _reading(self.path):
-            return self._source[branch].array(entry_start=rows.start, entry_stop=rows.stop)
+        return self._awkward([branch], rows)[branch]
+
+    def _awkward(self, branches: Iterable[str], rows: slice) -> dict[str, Any]:
+        objects, values = {}, {}
+        for name in branches:
+            branch, fields = self._members[name]
+            if id(branch) not in objects:
+                with _reading(self.path, f"its branch '{name}' is damaged, or of an unknown kind"):
+                    objects[id(branch)] = branch.array(entry_start=rows.start, entry_stop=rows.stop)
+            values[name] = reduce(getitem, fields, objects[id(branch)])
+        return values
 
     def read(self, branches: Iterable[str], rows: slice = slice(None)) -> Table:
-        """Return branches as NumPy arrays; rows of uneven length are filled up with NaN."""
-        return {branch: self._padded(branch, self.jagged(branch, rows)) for branch in branches}
+        """Return branches as NumPy arrays, or as awkward ones where rows differ in length."""
+        return {name: _plain(values) for name, values in self._awkward(branches, rows).items()}
 
-    def read_in_chunks(self, branches: Iterable[str], size: int = 200_000) -> Iterator[Table]:
-        """Yield at least one table, which is empty if the tree is."""
-        # Formulas without a branch still need to know the number of rows.
-        names = sorted(branches) or self.branches[:1]
-        for rows in list(chunks(self.entries, size)) or [slice(0, 0)]:
-            yield self.read(names, rows)
+    def read_in_chunks(self, branches: Iterable[str], size: int) -> Iterator[tuple[int, Table]]:
+        """Yield `size` rows at a time, with their number."""
+        names = sorted(branches)
+        for rows in chunks(self.entries, size):
+            yield rows.stop - rows.start, self.read(names, rows)
 
-    def _padded(self, branch: str, values: Any) -> Array:
-        if values.fields or "string" in str(values.type):
-            raise InputError(
-                f"{self.path}: the branch '{branch}' of '{self.name}' holds no plain numbers; "
-                "name one of its numeric members instead"
-            )
-        if values.layout.purelist_isregular:
-            return ak.to_numpy(values)
-        values = ak.values_astype(values, np.float64)
-        for axis in range(1, values.ndim):
-            longest = ak.max(ak.num(values, axis=axis), axis=None) or 1
-            values = ak.pad_none(values, int(longest), axis=axis, clip=True)
-        return np.ma.filled(ak.to_numpy(values, allow_missing=True), np.nan)
+
+def _plain(values: Any) -> Any:
+    if "?" in str(values.type):
+        values = ak.fill_none(values, np.nan, axis=None)
+    if values.layout.purelist_isregular or str(values.type.content) == "string":
+        return ak.to_numpy(values)
+    is_real = "float" in str(values.type)
+    return ak.values_astype(values, np.float64 if is_real else np.int64)
 
 
 class RootFile:
@@ -76,24 +87,37 @@ class RootFile:
         if _VERSION in classes:
             check_format(path, str(source[_VERSION]))
 
-    def tree(self, name: str) -> Tree:
-        if name not in self.trees:
-            raise InputError(f"{self.path}: has no tree '{name}'; {suggest(name, self.trees)}")
+    def tree(self, name: str | None) -> Tree:
+        """Return the latest cycle, unless `name` ends in one like ;1. None is the only tree."""
+        if name is None and len(self.trees) != 1:
+            found = f"has the trees {', '.join(self.trees)}" if self.trees else "has no tree"
+            raise InputError(f"{self.path}: {found}; a layout's key tree must name one")
+        name = self.trees[0] if name is None else name.lstrip("/")
+        if not self.has(name):
+            below = [each for each in self.trees if each.endswith(f"/{name}")]
+            remedy = suggest(below[0] if below else name, self.trees)
+            raise InputError(f"{self.path}: has no tree '{name}'; {remedy}")
         with _reading(self.path):
             return Tree(self.path, name, self._source[name])
+
+    def has(self, name: str) -> bool:
+        return name.lstrip("/").partition(";")[0] in self.trees and name in self._source
 
 
 @contextmanager
 def open_root(path: Path) -> Iterator[RootFile]:
     if not path.is_file():
         raise InputError(f"{path}: no such file; check the path")
+    # Mapping is faster, but batch systems count the pages that were read as the job's memory.
+    size = path.stat().st_size
+    handler = uproot.MemmapSource if size < _MAPPED_BYTES else uproot.MultithreadedFileSource
     with _reading(path):
         source = uproot.open(
-            {path: None}, handler=uproot.MemmapSource, array_cache=None, object_cache=None
+            {path: None}, handler=handler, use_threads=False, array_cache=None, object_cache=None
         )
     with source:
         # A truncated file would open, and fail only when its last baskets are read.
-        size, complete = path.stat().st_size, source.file.fEND
+        complete = source.file.fEND
         if size < complete:
             raise InputError(
                 f"{path}: truncated, with {size} of {complete} bytes; copy or produce it again"

@@ -1,86 +1,113 @@
 """Reading a user's ntuples, a chunk at a time, as candidate tables."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from charmtag import kinematics
-from charmtag.arrays import Array, Table, length
-from charmtag.errors import InputError, warn
-from charmtag.expressions import parse
+from charmtag.arrays import Array, Table, group_labels, length
+from charmtag.errors import InputError
 from charmtag.formats import candidates
-from charmtag.formats.trees import open_root
+from charmtag.formats.decoding import CHUNK, Decoded, Decoder, needed_branches
+from charmtag.formats.tables import open_file, place_of
+from charmtag.importing.audit import Audit
 from charmtag.importing.settings import NtupleSample, Source
+from charmtag.particles import Species
 
 _INTEGERS = ("file", "run", "event", "mode", "charge")
-
-
-def _place(path: Path, source: Source, key: str) -> str:
-    return f"{path}: tree '{source.tree}': {key}"
 
 
 def check_files(sample: NtupleSample, key: str) -> None:
     """Open every file, and look for every tree and branch, without reading events."""
     for path in sample.paths():
-        with open_root(path) as file:
+        with open_file(path) as file:
             for table, _, source in sample.sources():
-                source.branches(
-                    file.tree(source.tree).branches, _place(path, source, f"{key}.{table}")
-                )
+                rows = file.tree(source.tree)
+                needed_branches(source, rows, f"{place_of(rows)}: {key}.{table}")
 
 
-@dataclass(frozen=True)
 class Importer:
-    """`density`, where given, computes the generator density of double tags."""
+    """The signal is a parent's decay into daughters of `masses`, whose prefix is `momenta`.
 
-    sample: NtupleSample
-    momenta: str
-    masses: list[float]
-    density: Callable[[Table], Array] | None = None
+    `density`, where given, computes the signal candidates' generator density. `key` is the
+    sample's place in the config, for messages.
+    """
 
-    def read(self, path: Path, number: int) -> Iterator[tuple[str, Table]]:
-        """Yield pieces of the tables. A column that only other trees map is NaN."""
-        with open_root(path) as file:
-            for table, _, source in self.sample.sources():
-                tree, place = file.tree(source.tree), _place(path, source, table)
-                if not tree.entries:
-                    warn(f"{place}: empty, so it counts as 0")
-                for chunk in tree.read_in_chunks(source.branches(tree.branches, place)):
-                    try:
-                        yield table, self._converted(table, source, source.selected(chunk), number)
-                    except InputError as error:
-                        raise InputError(f"{place}: {error}") from None
+    def __init__(
+        self,
+        sample: NtupleSample,
+        momenta: str,
+        masses: Sequence[float],
+        parent_mass: float,
+        density: Callable[[Table], Array] | None = None,
+        key: str = "",
+    ) -> None:
+        self._sample, self._momenta, self._density, self._key = sample, momenta, density, key
+        self._masses, self._parent_mass = masses, parent_mass
+        parent = Species("parent", parent_mass)
+        daughters = [Species(f"daughter{k}", mass) for k, mass in enumerate(masses, 1)]
+        self.audits = [Audit(source, parent, daughters) for _, _, source in sample.sources()]
+        self._empty: list[str] = []
 
-    def _converted(self, table: str, source: Source, chunk: Table, number: int) -> Table:
-        own = {name: parse(text)(chunk) for name, text in source.columns.items()}
-        own["file"] = np.full(length(chunk), number)
-        own |= {
-            key: source.optional(key, chunk) for key in ("charge", "weight", "generator_density")
-        }
-        own["charge"] = np.sign(own["charge"])
-        vectors = [vector.read(chunk, source.scale) for vector in source.vectors.values()]
-        if source.daughters:
-            vectors += list(source.momenta(chunk, self.masses).transpose(1, 0, 2))
-        for name, p4 in zip(source.vector_names(self.momenta), vectors, strict=True):
-            own |= kinematics.as_columns(name, p4)
-        if self.density is not None and table == candidates.DOUBLE_TAGS:
-            own["generator_density"] = self.density(own)
-        _check_values(own)
-        names = {
-            name: None
-            for each in getattr(self.sample, table)
-            for name in each.provides(self.momenta)
-        }
-        missing = np.full(length(chunk), np.nan)
+    def read(self, path: Path, number: int, most: int | None = None) -> Iterator[tuple[str, Table]]:
+        """Yield pieces of the tables, from at `most` so many rows of each tree."""
+        with open_file(path) as file:
+            for (table, _, source), audit in zip(self._sample.sources(), self.audits, strict=True):
+                rows = file.tree(source.tree)
+                place = f"{place_of(rows)}: {'.'.join(filter(None, [self._key, table]))}"
+                audit.start_file(place, rows.entries // source.lines_per_event)
+                decoder = Decoder(source, self._masses, self._parent_mass)
+                for chunk in islice(decoder.chunks(rows, place, most or CHUNK), most and 1):
+                    _check_values(chunk.columns, place)
+                    audit.add(chunk)
+                    yield table, self._complete(table, self._own(table, source, chunk, number))
+                if not rows.entries:
+                    self._empty.append(f"{place}: empty, so it counts as 0")
+                    yield table, self._complete(table, {})
+
+    def finish(self) -> list[str]:
+        """Raise InputError if what was read shows a wrong unit or order, or return warnings."""
+        return self._empty + [note for audit in self.audits for note in audit.finish()]
+
+    def _own(self, table: str, source: Source, chunk: Decoded, number: int) -> Table:
+        if table == candidates.GENERATED:
+            return _summed(chunk.columns)
+        charge = np.sign(chunk.columns["charge"])
+        own = chunk.columns | {"file": np.full(len(charge), number), "charge": charge}
+        vectors = [*chunk.vectors.values(), *chunk.momenta.transpose(1, 0, 2)]
+        true = source.true_names(len(self._masses))
+        for name, p4 in zip(source.vector_names(self._momenta), vectors, strict=True):
+            # The tables hold true momenta as those of the decay as written.
+            as_stored = kinematics.mirror(p4[:, None], charge)[:, 0] if name in true else p4
+            own |= kinematics.as_columns(name, as_stored)
+        if self._density is not None and true:
+            own["generator_density"] = self._density(own)
+        return own
+
+    def _complete(self, table: str, own: Table) -> Table:
+        """A column that only other trees map is NaN."""
+        names: Sequence[str] = candidates.GENERATED_COLUMNS
+        if table != candidates.GENERATED:
+            sources = getattr(self._sample, table)
+            names = [name for each in sources for name in each.provides(self._momenta)]
+        missing = np.full(length(own), np.nan)
         return {
             name: own.get(name, missing).astype(np.int64 if name in _INTEGERS else float)
-            for name in names
+            for name in dict.fromkeys(names)
         }
 
 
-def _check_values(table: Table) -> None:
+def _summed(generated: Table) -> Table:
+    """A tree of generated decays may have a row for each."""
+    groups = group_labels([generated["energy"], generated["mode"]])
+    first = np.unique(groups, return_index=True)[1]
+    counts = np.bincount(groups, generated["count"] * generated["weight"])
+    return {key: generated[key][first] for key in ("energy", "mode")} | {"count": counts}
+
+
+def _check_values(table: Table, place: str) -> None:
     faults = {
         f"{key} is not finite": ~np.isfinite(table[key])
         for key in (*_INTEGERS, "energy", "weight", "count")
@@ -91,5 +118,6 @@ def _check_values(table: Table) -> None:
     for fault, rows in faults.items():
         if rows.any():
             raise InputError(
-                f"{fault} in {np.count_nonzero(rows)} rows; mend its mapping, or drop them with cut"
+                f"{place}: {fault} in {np.count_nonzero(rows)} rows; "
+                "mend its mapping, or drop them with cut"
             )

@@ -1,70 +1,49 @@
 """How a user's ntuples map onto the candidate tables."""
 
-import glob
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 import pydantic
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from charmtag.amplitude.model import Model
 from charmtag.documents import Settings
-from charmtag.errors import SettingError
-from charmtag.expressions import Formulated
+from charmtag.errors import SettingError, checked_at
 from charmtag.formats import candidates
-from charmtag.formats.layout import Layout, Vector
+from charmtag.formats.file_lists import expand
+from charmtag.formats.layout import PER_EVENT, Layout, Patterns, listed
 from charmtag.kinematics import vector_columns
 
 _REQUIRED = ("run", "event", "energy", "mode")
-_OWN_KEYS = ("charge", "weight", "generator_density")
 
 
 class Source(Layout):
-    """One tree. `unit` applies to the four-vectors; `columns` must come out in GeV."""
-
-    columns: dict[str, Formulated] = {}
-    vectors: dict[str, Vector] = {}
-
-    @pydantic.model_validator(mode="after")
-    def _is_complete(self) -> Self:
-        for key in ("file", *_OWN_KEYS):
-            if key in self.columns:
-                remedy = "remove it" if key == "file" else "write it beside tree instead"
-                raise SettingError(("columns", key), f"this is no ordinary column; {remedy}")
-        for name, vector in self.vectors.items():
-            if vector.e is None and vector.mass is None:
-                raise SettingError(("vectors", name), "its energy is unknown; give e or mass")
-        return self
-
-    def formulas(self) -> Iterator[tuple[str, str]]:
-        yield from super().formulas()
-        yield from ((f"columns.{name}", text) for name, text in self.columns.items())
-        for name, vector in self.vectors.items():
-            yield from ((f"vectors.{name}.{key}", text) for key, text in vector if text)
+    """One tree of a sample."""
 
     def vector_names(self, momenta: str) -> list[str]:
         """The daughters become the amplitude fit's four-vectors, whose prefix is `momenta`."""
-        return [*self.vectors, *candidates.daughter_vectors(momenta, len(self.daughters))]
+        return [*self.vectors, *candidates.daughter_vectors(momenta, self.daughter_count)]
+
+    def true_names(self, daughters: int) -> list[str]:
+        """Return the generated four-vectors, if those of all daughters are mapped."""
+        names = candidates.daughter_vectors("true", daughters)
+        return names if all(name in self.vectors for name in names) else []
 
     def provides(self, momenta: str) -> list[str]:
         vectors = [column for name in self.vector_names(momenta) for column in vector_columns(name)]
-        return ["file", *_OWN_KEYS, *self.columns, *vectors]
+        return ["file", *PER_EVENT, *self.columns, *vectors]
 
     def holds_mode(self, mode_id: int) -> bool:
         mode = self.columns["mode"]
         return not mode.isdigit() or int(mode) == mode_id
 
 
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
-
-
-Sources = Annotated[list[Source], pydantic.BeforeValidator(_listed)]
+Sources = Annotated[list[Source], pydantic.BeforeValidator(listed)]
 
 
 class NtupleSample(Settings):
-    files: Annotated[list[str], pydantic.BeforeValidator(_listed), Field(min_length=1)]
+    files: Patterns
     single_tags: Annotated[Sources, Field(min_length=1)]
     double_tags: Sources = []
 
@@ -87,21 +66,14 @@ class NtupleSample(Settings):
         return self
 
     def paths(self) -> list[Path]:
-        """Expand the patterns, relative to the working directory."""
-        found: dict[Path, Path] = {}
-        for pattern in self.files:
-            pattern = str(Path(pattern).expanduser())
-            matches = (
-                [pattern] if Path(pattern).is_file() else sorted(glob.glob(pattern, recursive=True))
-            )
-            if not matches:
-                raise SettingError(
-                    ("files",), f"no file matches '{pattern}' from {Path.cwd()}; check it"
-                )
-            for path in map(Path, matches):
-                if found.setdefault(path.resolve(), path) is not path:
-                    raise SettingError(("files",), f"{path} would count twice; list it once")
-        return list(found.values())
+        """Expand the patterns and lists, relative to the working directory."""
+        return checked_at(("files",), expand, self.files)
+
+    def side_file_times(self) -> list[int]:
+        """Return when the side files changed, which Snakemake does not watch."""
+        sources = [own for _, _, own in self.sources() if own.side_files]
+        sides = (own.side_paths(path) for own in sources for path in self.paths())
+        return [side.stat().st_mtime_ns for each in sides for side in each.values()]
 
 
 class McNtuples(NtupleSample):

@@ -10,6 +10,7 @@ from charmtag.arrays import Table, concatenate
 from charmtag.formats.candidates import DATA, GENERATED, GENERATED_COLUMNS
 from charmtag.formats.trees import open_root
 from charmtag.seeds import stream
+from charmtag.selection.batches import Preparation, whole_events
 from charmtag.selection.cuts import Selector, snapped_energies
 from charmtag.selection.sample import SampleSelection
 from charmtag.selection.settings import Selection, Smearing
@@ -35,8 +36,10 @@ def select_files(
     generated = [_counts_as_table(counts, selector.mode_ids)] if counts else []
     for number, path in enumerate(paths):
         with open_root(path) as file:
-            tables = {name: file.tree(name).read(own) for name, own in reading.read.items()}
-            selection.add({name: _smeared(own, reading, number) for name, own in tables.items()})
+            trees = {name: file.tree(name) for name in reading.read}
+            smearings = {name: _smearing(reading, number) for name in trees}
+            for batch in whole_events(trees, reading.read, smearings):
+                selection.add(batch)
             if reading.sample != DATA and not counts:
                 generated.append(file.tree(GENERATED).read(GENERATED_COLUMNS))
     tables = selection.tables(reading.sample)
@@ -46,11 +49,16 @@ def select_files(
     return tables, selection
 
 
-def _smeared(table: Table, reading: Reading, file: int) -> Table:
-    for name in reading.smearing.keys() & table.keys():
-        own, rng = reading.smearing[name], stream(reading.seed, "smearing", name, file)
-        table[name] = table[name] + rng.normal(own.shift, own.width, table[name].shape)
-    return table
+def _smearing(reading: Reading, file: int) -> Preparation:
+    streams = {name: stream(reading.seed, "smearing", name, file) for name in reading.smearing}
+
+    def smeared(table: Table) -> Table:
+        for name in streams.keys() & table.keys():
+            own, shape = reading.smearing[name], table[name].shape
+            table[name] = table[name] + streams[name].normal(own.shift, own.width, shape)
+        return table
+
+    return smeared
 
 
 def _counts_as_table(

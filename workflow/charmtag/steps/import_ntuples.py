@@ -5,6 +5,7 @@ from functools import partial
 from charmtag.amplitude.couplings import stated_couplings
 from charmtag.amplitude.overlaps import phase_space_overlaps
 from charmtag.amplitude.preparation import model_density
+from charmtag.errors import warn
 from charmtag.formats.trees import write_root
 from charmtag.importing.reader import Importer
 from charmtag.importing.settings import SAMPLE_SCHEMAS
@@ -17,8 +18,10 @@ def run(job: Job) -> None:
     if model := getattr(sample, "generated_with", None):
         parts = phase_space_overlaps(model)
         density = partial(model_density, model, stated_couplings(model, parts), parts)
-    importer = Importer(sample, job["momenta"], job["masses"], density)
+    importer = Importer(sample, job["momenta"], job["masses"], job["parent_mass"], density)
     with write_root(job.output("candidates")) as writer:
         for number, path in enumerate(job.inputs["ntuples"], job["first_file"]):
             for name, table in importer.read(path, number):
                 writer.gather(name, table)
+        for note in importer.finish():
+            warn(note)

@@ -1,0 +1,71 @@
+"""From paths, patterns and lists of files to the files themselves."""
+
+import glob
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from os.path import expanduser, isfile
+from pathlib import Path
+
+from charmtag.errors import shortened
+from charmtag.text_files import open_text
+
+TEXT_SUFFIXES = (".dat", ".txt", ".csv", ".tsv")
+SUFFIXES = (".root", ".npy", *TEXT_SUFFIXES)
+_LIST_SUFFIXES = (".list", ".lst")
+
+
+def _entries(path: Path) -> Iterator[tuple[int, str]]:
+    with open_text(path, lenient=True) as file:
+        for number, line in enumerate(file, 1):
+            if (entry := line.strip().strip("\"',")) and not entry.startswith("#"):
+                yield number, entry
+
+
+def _is_list(path: Path) -> bool:
+    """A text file is a list if its first two entries end like event files; one may be a title."""
+    if path.suffix.lower() not in TEXT_SUFFIXES:
+        return path.suffix.lower() in _LIST_SUFFIXES
+    first = [entry.lower() for _, entry in islice(_entries(path), 2)]
+    return bool(first) and all(entry.endswith(SUFFIXES) for entry in first)
+
+
+def _matches(pattern: str, folders: Iterable[Path]) -> list[Path]:
+    if "://" in pattern:
+        raise ValueError(f"'{pattern}' is remote; copy it, or give its path on a mounted disk")
+    pattern = expanduser(pattern)
+    for folder in folders:
+        if isfile(folder / pattern):
+            return [folder / pattern]
+        found = [folder / each for each in glob.glob(pattern, root_dir=folder, recursive=True)]
+        if files := sorted(filter(isfile, found), key=str):
+            return files
+        if found:
+            raise ValueError(f"'{pattern}' is a folder; write '{Path(pattern, '*.root')}'")
+    raise ValueError(f"no file matches '{shortened(pattern)}' from {Path.cwd()}; check it")
+
+
+def _listed(path: Path) -> Iterator[Path]:
+    entries = list(_entries(path))
+    if not entries:
+        raise ValueError(f"{path} lists no files; write one path a line")
+    for number, entry in entries:
+        try:
+            yield from _matches(entry, [path.parent, Path()])
+        except ValueError as error:
+            raise ValueError(f"{path}:{number}: {error}") from None
+
+
+def expand(patterns: Iterable[str], folder: Path = Path()) -> list[Path]:
+    """Return the files, or raise ValueError for one that is missing or would count twice.
+
+    A relative path is looked for in `folder`, or beside the list that names it, and then in the
+    working directory.
+    """
+    found: dict[Path, Path] = {}
+    for pattern in patterns:
+        for match in _matches(pattern, [folder, Path()]):
+            for path in _listed(match) if _is_list(match) else [match]:
+                if path.resolve() in found:
+                    raise ValueError(f"{path} would count twice; list it once")
+                found[path.resolve()] = path
+    return list(found.values())

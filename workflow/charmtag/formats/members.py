@@ -1,0 +1,67 @@
+"""The plain values inside a tree's branches, named as in ROOT: leaflist.x, muon.fP.fX."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import uproot
+
+
+class Member(NamedTuple):
+    """A branch or RNTuple field, and the fields that lead to the value inside its objects."""
+
+    branch: Any
+    fields: tuple[str, ...] = ()
+
+
+def _is_plain(branch: Any) -> bool:
+    """Most branches tell without being read."""
+    kind = getattr(branch, "interpretation", None)
+    kind = kind.content if isinstance(kind, uproot.AsJagged) else kind
+    return isinstance(kind, uproot.AsDtype) and kind.to_dtype.base.names is None
+
+
+def _paths(values: Any) -> Iterator[tuple[str, ...]]:
+    if not values.fields:
+        yield ()
+    for field in values.fields:
+        yield from ((field, *rest) for rest in _paths(values[field]))
+
+
+def _inside(branch: Any) -> list[tuple[str, ...]]:
+    if _is_plain(branch):
+        return [()]
+    try:
+        return list(_paths(branch.array(entry_stop=0)))
+    except Exception:  # an object that uproot cannot read matters only if it is used
+        return [()]
+
+
+def _split(branches: Any, outer: str = "") -> Iterator[tuple[str, str, Any]]:
+    """Yield the full name, the own name and the branch, for each that is not split further."""
+    for branch in branches:
+        own = re.sub(r"(\[\w*\])+$|\.$", "", branch.name) if outer or branch.branches else branch.name
+        # A split member may repeat the names of its owners, as P3.Px does below evt.P3.
+        owners = outer.split(".") if outer else []
+        parts = own.split(".")
+        repeated = max(k for k in range(len(parts)) if parts[:k] == owners[len(owners) - k :])
+        name = ".".join([*owners, *parts[repeated:]])
+        if branch.branches:
+            yield from _split(branch.branches, name)
+        else:
+            yield name, own, branch
+
+
+def members_of(tree: Any) -> tuple[dict[str, Member], dict[str, Member]]:
+    """Return the members by their full names, and by the shorter ones that are unambiguous."""
+    if isinstance(tree, uproot.TTree):
+        leaves = list(_split(tree.branches))
+    else:
+        leaves = [(field.name, field.name, field) for field in tree.fields]
+    full: dict[str, Member] = {}
+    short: dict[str, list[Member]] = {}
+    for name, own, branch in leaves:
+        for fields in _inside(branch):
+            full[".".join([name, *fields])] = member = Member(branch, fields)
+            short.setdefault(".".join([own, *fields]), []).append(member)
+    return full, {key: own[0] for key, own in short.items() if len(own) == 1 and key not in full}

@@ -1,0 +1,118 @@
+"""Tables of numbers in text files, with any usual separator, header, title and comments."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from charmtag.arrays import Array
+from charmtag.errors import InputError, shortened
+from charmtag.text_files import open_text
+
+_MOST_TITLES = 100
+_COMMENTS = ("#", "//", "%")
+_UNIT = re.compile(r"\s*[(\[]\s*[GM]eV[^)\]]*[)\]]", re.IGNORECASE)
+_WITH_DECIMAL_COMMAS = re.compile(r"[-+\deE]+(,[-+\deE]+)?(\s+[-+\deE]+(,[-+\deE]+)?)+")
+_NOT_GIVEN = ("", "na", "n/a", "null")
+_PLAIN = str.maketrans("dD−", "ee-")  # Fortran's exponents, and a typeset minus
+
+
+def _separator(line: str) -> str | None:
+    """None is any white space."""
+    if found := next((each for each in ";|" if each in line), None):
+        return found
+    return "," if "," in line and not _WITH_DECIMAL_COMMAS.fullmatch(line.strip()) else None
+
+
+def _cells(line: str, separator: str | None) -> list[str]:
+    return [cell.strip().strip("\"'") for cell in line.split(separator)]
+
+
+def _number(cell: str) -> float | None:
+    if cell.lower() in _NOT_GIVEN:
+        return np.nan
+    with suppress(ValueError):
+        return float(cell.replace(",", ".").translate(_PLAIN))
+    return None
+
+
+def _is_data(line: str) -> bool:
+    """A line with one typo is still data, so that it is refused rather than taken for a title."""
+    cells = list(filter(None, _cells(line, _separator(line))))
+    return 2 * sum(_number(cell) is not None for cell in cells) > len(cells)
+
+
+class TextTable:
+    """`header` has a name for each column, or none at all."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.header, self.width = path, list[str](), 0
+        self._first, self._separator, self._header_line = 0, None, ""
+        above: list[tuple[str, str]] = []
+        for number, line, comment in self._lines():
+            if line and _is_data(line):
+                self._start_at(number, line, above)
+                return
+            above = [*above[-_MOST_TITLES:], (line, comment)]
+            if sum(bool(title) for title, _ in above) > _MOST_TITLES:
+                raise InputError(f"{path}: no numbers in its first {number} lines; check the file")
+
+    def _lines(self) -> Iterator[tuple[int, str, str]]:
+        """Yield the number, content and comment of each line that is not blank."""
+        with open_text(self.path, lenient=True) as file:
+            for number, whole in enumerate(file, 1):
+                line, _, comment = whole.strip().partition("#")
+                if line.startswith(_COMMENTS):
+                    line, comment = "", line.lstrip("/%")
+                line = line if line.strip(',;|"\t \x1a') else ""
+                if line or comment:
+                    yield number, line, comment
+
+    def _start_at(self, number: int, line: str, above: list[tuple[str, str]]) -> None:
+        self._first, self._separator = number, _separator(line)
+        cells = _cells(line, self._separator)
+        filled = max(position for position, cell in enumerate(cells, 1) if cell)
+        self.width = filled
+        # A header is the last line of words; NumPy writes it as a comment.
+        titles = [title for title, _ in above if title] or [comment for _, comment in above]
+        for title in titles[-1:]:
+            names = _cells(_UNIT.sub("", title), _separator(title))
+            while len(names) > filled and not names[-1]:
+                names.pop()
+            if filled <= len(names) <= len(cells):
+                self.header, self.width, self._header_line = names, len(names), title
+
+    def data_lines(self) -> Iterator[tuple[int, str]]:
+        """Files that were joined repeat their header."""
+        for number, line, _ in self._lines() if self.width else ():
+            if number >= self._first and line and line != self._header_line:
+                yield number, line
+
+    def blocks(self, size: int) -> Iterator[Array]:
+        """Yield the numbers as (rows, columns), `size` rows at a time."""
+        lines = self.data_lines()
+        while batch := list(islice(lines, size)):
+            yield self._block(batch)
+
+    def _block(self, batch: list[tuple[int, str]]) -> Array:
+        with suppress(ValueError):  # NumPy reads a clean file much faster
+            block = np.loadtxt([line for _, line in batch], delimiter=self._separator, ndmin=2)
+            if block.shape[1] == self.width:
+                return block
+        return np.array([self._row(number, line) for number, line in batch])
+
+    def _row(self, number: int, line: str) -> list[float | None]:
+        cells = _cells(line, self._separator)
+        while len(cells) > self.width and not cells[-1]:
+            cells.pop()
+        values = [_number(cell) for cell in cells]
+        if None in values:
+            fault = f"'{shortened(cells[values.index(None)], 40)}' is no number; mend it"
+        elif len(cells) != self.width:
+            fault = f"{len(cells)} columns, but line {self._first} has {self.width}; mend one"
+        else:
+            return values
+        raise InputError(f"{self.path}:{number}: {fault}, or start the line with #")

@@ -1,0 +1,111 @@
+"""Watching one layout's rows for a wrong unit or order, and counting those that are unusable."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from charmtag.amplitude.misreading import misread_vector
+from charmtag.amplitude.screening import Screening
+from charmtag.arrays import Array
+from charmtag.errors import InputError
+from charmtag.formats.decoding import Decoded, check_dalitz
+from charmtag.importing.sentinels import sentinels_in
+from charmtag.importing.settings import Source
+from charmtag.particles import Species
+
+_SAMPLE = 2000  # rows kept of each column and four-vector
+_ENOUGH = 20  # loose candidates, of which at least one must be the decay
+_ENERGIES_IN_MEV = (1000, 20_000)
+_MASS_COLUMNS = ("_mass", "_mbc", "_mrec")
+
+
+class Audit:
+    """Takes the chunks of all files, since one file may be too small to judge."""
+
+    def __init__(self, source: Source, parent: Species, daughters: Sequence[Species]) -> None:
+        self._true = source.true_names(len(daughters))
+        self._screenings = {
+            key: Screening(parent, daughters, "")
+            for key, is_mapped in (("daughters", source.daughter_count), ("true", self._true))
+            if is_mapped
+        }
+        self._place, self._files = "", 0
+        self.entries = self.read = self.kept = self._outside = 0
+        self._sample: dict[str, Array] = {}
+        self._not_finite: Counter[str] = Counter()
+
+    def start_file(self, place: str, entries: int) -> None:
+        self.entries += entries
+        self._place, self._files = self._place or place, self._files + 1
+
+    @property
+    def place(self) -> str:
+        return self._place + (f", with {self._files - 1} more files" if self._files > 1 else "")
+
+    def add(self, chunk: Decoded) -> None:
+        is_first = self.kept < _SAMPLE
+        self.read, self.kept = self.read + chunk.read, self.kept + len(chunk.momenta)
+        self._outside += chunk.outside
+        for key, screening in self._screenings.items():
+            is_true = key == "true"
+            true = [chunk.vectors[name] for name in self._true]
+            screening.add(np.stack(true, axis=1) if is_true else chunk.momenta)
+        own = {f"columns.{name}": values for name, values in chunk.columns.items()}
+        own |= {f"vectors.{name}": p4 for name, p4 in chunk.vectors.items()}
+        for key, values in own.items():
+            self._not_finite[key] += int(np.isnan(values if values.ndim == 1 else values[:, 0]).sum())
+            if is_first:
+                earlier = self._sample.get(key, values[:0])
+                self._sample[key] = np.concatenate([earlier, values[:_SAMPLE]])
+        if is_first and self.kept >= _SAMPLE:  # a mistake need not wait for the last row
+            self._check(is_final=False)
+
+    def _check(self, is_final: bool) -> None:
+        if is_final:
+            check_dalitz(self._outside, self.kept, self.place)
+        for key, screening in self._screenings.items():
+            screening.source = f"{self.place}: {'vectors.true' if key == 'true' else key}"
+            screening.check(least_share=0 if is_final and screening.total >= _ENOUGH else -1)
+        energy = float(np.median(self._sample["columns.energy"]))
+        if _ENERGIES_IN_MEV[0] < energy < _ENERGIES_IN_MEV[1]:
+            raise self._in_mev("columns.energy", energy)
+        for key, values in self._sample.items():
+            if values.ndim > 1 and (cause := misread_vector(values, energy)):
+                raise InputError(f"{self.place}: {key}: {cause}")
+            if key.endswith(_MASS_COLUMNS) and len(masses := values[np.abs(values) < 9000]):
+                if (mass := float(np.median(masses))) > 20 * energy and not sentinels_in(masses):
+                    raise self._in_mev(key, mass)
+
+    def _in_mev(self, key: str, value: float) -> InputError:
+        return InputError(
+            f"{self.place}: {key}: the unit is wrong: {value:.4g} is in MeV, and unit applies only "
+            "to four-vectors; divide it by 1000"
+        )
+
+    def finish(self) -> list[str]:
+        """Raise InputError for a mistake in the layout, or return warnings."""
+        if not self.kept:
+            return [f"{self.place}: none of {self.read} rows passes the cut"] if self.read else []
+        self._check(is_final=True)
+        notes = check_dalitz(self._outside, self.kept, self.place)
+        for key, screening in self._screenings.items():
+            fate = "" if key == "true" else "; an amplitude fit leaves them out"
+            notes += [note + fate for note in screening.notes()]
+        if counts := [f"{key} in {n}" for key, n in self._not_finite.items() if n]:
+            notes.append(f"{self.place}: of {self.kept} rows, NaN is {', '.join(counts)}")
+        return notes + self._sentinel_notes()
+
+    def _sentinel_notes(self) -> list[str]:
+        found = {
+            key: own
+            for key, values in self._sample.items()
+            if key not in ("columns.run", "columns.event", "columns.mode", "columns.count")
+            and (own := sentinels_in(values))
+        }
+        numbers = sorted(set().union(*found.values()))
+        note = (
+            f"{self.place}: {', '.join(found)}: cuts take {numbers} for measured values; "
+            "if they are none, list them under missing"
+        )
+        return [note] if found else []
