@@ -12,6 +12,7 @@ import yaml
 
 from charmtag.cli.main import main
 from charmtag.documents import overlay
+from event_writers import scalars, write_tree
 from helpers import REFERENCE, TWO_PEAKS, read_json, reference_events
 
 MODEL = REFERENCE / "ds_kkpipi0.yaml"
@@ -33,16 +34,6 @@ def charmtag(monkeypatch, capsys, tmp_path):
         return (json.loads(out) if "--json" in words else out), err
 
     return call
-
-
-def write_tree(path, name, branches):
-    with uproot.recreate(path) as file:
-        types = {key: ak.Array(values).type.content for key, values in branches.items()}
-        file.mktree(name, types).extend(branches)
-
-
-def scalars(names, events=EVENTS):
-    return {name: events[:, k, mu] for k, own in enumerate(names) for mu, name in enumerate(own)}
 
 
 def test_the_module_runs_as_a_program():
@@ -202,14 +193,14 @@ def test_tables_show_percent(charmtag):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("missing.npy", None, "No such file"),
-        ("events.csv", b"1,2", "unknown kind of event file"),
+        ("missing.npy", None, "no file matches"),
+        ("events.xls", b"1,2", "unknown kind of event file"),
         ("empty.dat", b"", "holds no events"),
         ("words.dat", b"1 2 3 4\nE px py pz\n", "words.dat:2"),
         ("short.dat", b"1 2 3 4\n", "no whole events of 4"),
         ("text.npy", b"1 2 3 4\n", "damaged"),
         ("text.root", b"not a ROOT file" * 100, "not a ROOT file"),
-        ("mev.npy", 1000 * EVENTS, "check the unit"),
+        ("mev.npy", 1000 * EVENTS, "the momenta are in MeV"),
         ("order.npy", EVENTS[:, [2, 1, 0, 3]], "K- of mass near 0.1396"),
         ("three.npy", EVENTS[:, :3], "the model needs (events, 4, 4)"),
     ],

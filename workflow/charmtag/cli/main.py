@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from charmtag.cli import inspect
 from charmtag.errors import FitError, exit_on_error
 from charmtag.memory import keep_freed_memory
 
@@ -170,6 +171,9 @@ def variations(
     from charmtag.cli.variations import listed
 
     output.show_variations(listed(analyses or [], configfile or []), as_json)
+
+
+app.command(epilog=inspect.EXAMPLE)(inspect.inspect)
 
 
 def main() -> None:

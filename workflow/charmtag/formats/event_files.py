@@ -67,13 +67,13 @@ def read_events(
 ) -> Events:
     """Read a file, a pattern, a list of files, or a layout that names its `files`."""
     patterns, folder = [str(source)], Path()
-    if source.suffix.lower() in (".yaml", ".yml"):
+    if names_files := source.suffix.lower() in (".yaml", ".yml"):
         layout = load_settings(EventFiles, source)
         patterns, folder = layout.files, source.parent
     try:
         paths = expand(patterns, folder)
     except ValueError as error:
-        raise InputError(f"{source}: {error}") from None
+        raise InputError(f"{source}: files: {error}" if names_files else str(error)) from None
     parts: list[Table] = []
     outside = 0
     for path in paths:

@@ -13,7 +13,7 @@ from charmtag.formats.tables import MATRIX, Rows, numbered
 
 Keys = dict[str, Any]  # a layout as it is written
 
-_ENERGIES = ("e", "en", "pe", "energy", "p0")
+ENERGIES = ("e", "en", "pe", "p_e", "energy", "p0")
 _PAIR = r"s_?{0}|m_?{0}_?(sq|2|\^2)|m2_?{0}|msq_?{0}"
 
 
@@ -77,7 +77,7 @@ def _of_a_header(rows: Rows, daughters: int) -> Keys | None:
     named = {name.lower().replace("_", ""): name for name in rows.branches}
     if rows.name or not named.keys() >= {"px", "py", "pz"}:
         return None
-    energy = [named[name] for name in _ENERGIES if name in named][:1]
+    energy = [named[name] for name in ENERGIES if name in named][:1]
     columns = [*energy, named["px"], named["py"], named["pz"]]
     # A particle's charge is not the decay's.
     optional = {"weight": f"{quoted(named['weight'])}[0]"} if "weight" in named else {}

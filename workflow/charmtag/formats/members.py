@@ -25,7 +25,8 @@ def _paths(values: Any) -> Iterator[tuple[str, ...]]:
     if not values.fields:
         yield ()
     for field in values.fields:
-        yield from ((field, *rest) for rest in _paths(values[field]))
+        if not field.startswith("@"):  # uproot's own, which only an empty array has
+            yield from ((field, *rest) for rest in _paths(values[field]))
 
 
 def _inside(branch: Any) -> list[tuple[str, ...]]:

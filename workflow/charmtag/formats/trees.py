@@ -53,10 +53,10 @@ class Tree:
         objects, values = {}, {}
         for name in branches:
             branch, fields = self._members[name]
-            if id(branch) not in objects:
-                with _reading(self.path, f"its branch '{name}' is damaged, or of an unknown kind"):
+            with _reading(self.path, f"its branch '{name}' is damaged, or of an unknown kind"):
+                if id(branch) not in objects:
                     objects[id(branch)] = branch.array(entry_start=rows.start, entry_stop=rows.stop)
-            values[name] = reduce(getitem, fields, objects[id(branch)])
+                values[name] = reduce(getitem, fields, objects[id(branch)])
         return values
 
     def read(self, branches: Iterable[str], rows: slice = slice(None)) -> Table:

@@ -62,7 +62,13 @@ class Importer:
                 for chunk in islice(decoder.chunks(rows, place, most or CHUNK), most and 1):
                     _check_values(chunk.columns, place)
                     audit.add(chunk)
-                    yield table, self._complete(table, self._own(table, source, chunk, number))
+                    own = self._own(table, source, chunk, number)
+                    if np.isnan(own.get("generator_density", 1)).any():
+                        raise InputError(
+                            f"{place}: generated_with: some true momenta are no decay of the "
+                            "model; mend their mapping, or drop them with cut"
+                        )
+                    yield table, self._complete(table, own)
                 if not rows.entries:
                     self._empty.append(f"{place}: empty, so it counts as 0")
                     yield table, self._complete(table, {})
@@ -82,7 +88,8 @@ class Importer:
             # The tables hold true momenta as those of the decay as written.
             as_stored = kinematics.mirror(p4[:, None], charge)[:, 0] if name in true else p4
             own |= kinematics.as_columns(name, as_stored)
-        if self._density is not None and true:
+        holds_signal = table == candidates.DOUBLE_TAGS or not self._sample.double_tags
+        if self._density is not None and true and holds_signal:
             own["generator_density"] = self._density(own)
         return own
 

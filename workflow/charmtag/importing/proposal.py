@@ -1,0 +1,195 @@
+"""What a file holds, and a layout for it, guessed from its first rows."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from charmtag.arrays import Table, length
+from charmtag.errors import InputError
+from charmtag.expressions import parse
+from charmtag.expressions.rows import dimensions
+from charmtag.expressions.spelling import ENTRY
+from charmtag.formats.known_layouts import Keys, quoted, recognise
+from charmtag.formats.tables import Rows, open_file
+from charmtag.importing.decay_search import Decay, find_decays, particle_of
+from charmtag.importing.sentinels import sentinels_in
+from charmtag.importing.vector_search import Found, evaluated, find_vectors
+from charmtag.particles import Species
+
+_ROWS = 840  # a multiple of every number of daughters up to 8
+_USUAL_NAMES = {
+    "charge": ("charm", "flavour", "flavor", "charge"),
+    "weight": ("weight", "sweight", "wgt", "eventweight"),
+    "generator_density": ("generatordensity", "genpdf"),
+}
+_USUAL_COLUMNS = {
+    "run": ("run", "runno", "runnumber", "runid", "irun"),
+    "event": ("event", "evt", "evtno", "eventno", "eventnumber", "eventid", "evtid", "ievt", "rec"),
+    "energy": ("ecms", "ecm", "energy", "sqrts"),
+    "mode": ("mode", "tagmode"),
+}
+
+
+@dataclass
+class Description:
+    """One tree. `branches` gives each one's type, and `notes` say what to check in the layout."""
+
+    name: str
+    entries: int
+    branches: dict[str, str]
+    layout: Keys | None = None
+    notes: list[str] = field(default_factory=list)
+    parent: str | None = None
+
+
+def _first_rows(rows: Rows) -> Table:
+    """Return the branches that can be read."""
+
+    def first(names: list[str]) -> Table:
+        return next(rows.read_in_chunks(names, _ROWS), (0, {}))[1]
+
+    if not rows.name:
+        return first([*rows.branches, *rows.short_names])
+    table: Table = {}
+    for name in rows.branches:
+        with suppress(InputError):
+            table |= first([name])
+    if rows.entries and rows.branches and not table:
+        first(rows.branches)  # the whole file is damaged
+    return table
+
+
+def _type_of(name: str, table: Table) -> str:
+    if name not in table:
+        return "unreadable" if table else ""
+    values = table[name]
+    if not isinstance(values, np.ndarray):
+        *sizes, kind = str(values.type.content).replace("var", "").split(" * ")
+    else:
+        kind = "string" if values.dtype.kind == "U" else values.dtype.name
+        sizes = list(map(str, values.shape[1:]))
+    return kind.removeprefix("u").rstrip("0123456789") + "".join(f"[{size}]" for size in sizes)
+
+
+def _known_decay(keys: Keys, table: Table, model: Sequence[Species]) -> list[Decay]:
+    lines = keys.get("lines_per_event", 1)
+    whole = length(table) // lines * lines
+    if lines > 1:
+        table = {name: values[:whole].reshape(-1, lines) for name, values in table.items()}
+    numbered = enumerate(keys["daughters"] if whole else [], 1)
+    vectors = [evaluated(f"particle {k} of the file", "", own, table) for k, own in numbered]
+    return find_decays(list(filter(None, vectors)), model, True) if all(vectors) else []
+
+
+def _spread(decay: Decay) -> float:
+    """A plain table has as many daughters as make the total mass the same in every event."""
+    p4 = sum(each.p4(decay.scale, 0.0) for each in decay.vectors)
+    squares = np.square(p4) @ [1, -1, -1, -1]
+    return max(0.03, float(np.nanmedian(np.abs(squares / np.nanmedian(squares) - 1))))
+
+
+def _search(rows: Rows, table: Table, model: Sequence[Species]) -> tuple[Keys, list[Decay]]:
+    known, dalitz = [], None
+    for count in [len(model) - 1] if model else range(2, 9):
+        with suppress(InputError):
+            keys = recognise(rows, count) or {"daughters": []}
+            if "dalitz" in keys:
+                dalitz = keys
+            elif decays := _known_decay(keys, table, model):
+                known.append((keys, decays))
+    if known:
+        return min(known, key=lambda each: _spread(each[1][0]))
+    decays = find_decays(find_vectors(table), model, False)
+    return {} if decays else dalitz or {}, decays
+
+
+def _daughter(vector: Found, scale: float) -> dict[str, str]:
+    keys = {key: vector.keys[key] for key in ("px", "py", "pz", "e", "mass") if key in vector.keys}
+    if "mass" in keys and scale != 1:
+        keys["mass"] += " / 1000"
+    return keys
+
+
+def _notes(decays: list[Decay], has_model: bool) -> list[str]:
+    best, notes = decays[0], []
+    for position, each in enumerate(best.vectors, 1):
+        if each.mass is None:
+            notes.append(f"daughter {position}: {each.name}, whose mass the model gives")
+            continue
+        mass = best.scale * each.mass
+        like = f", like a {name}" if (name := particle_of(mass)) else ""
+        notes.append(f"daughter {position}: {each.name}, of mass {mass:.4f} GeV{like}")
+    if best.parent:
+        notes.append(f"together they have the mass {best.mass:.4f} GeV, like a {best.parent}")
+    else:
+        kind = "not the model's parent" if has_model else "no usual parent"
+        notes.append(f"together they have the mass {best.mass:.4f} GeV, which is {kind}")
+    if has_model:
+        notes.append("masses do not tell a particle from its antiparticle: check their order")
+    else:
+        notes.append("list the daughters in your model's order; --model FILE does it by their masses")
+    others = (", ".join(each.name for each in other.vectors) for other in decays[1:])
+    return notes + [f"other four-vectors: {names}" for names in others]
+
+
+def _by_usual_name(usual: dict[str, tuple[str, ...]], table: Table) -> dict[str, str]:
+    plain = {
+        name.lower().removeprefix("m_").replace("_", ""): quoted(name)
+        for name, values in table.items()
+        if dimensions(values) == 1 and values.dtype.kind != "U"
+    }
+    found = {key: [plain[name] for name in names if name in plain] for key, names in usual.items()}
+    return {key: own[0] for key, own in found.items() if own}
+
+
+def _other_keys(table: Table) -> Keys:
+    keys: Keys = _by_usual_name(_USUAL_NAMES, table)
+    if "charge" in keys and not parse(keys["charge"]).passes(table).all():
+        del keys["charge"]  # a neutral meson's electric charge
+    plain = (values for values in table.values() if isinstance(values, np.ndarray))
+    if sentinels := sorted(set().union(*map(sentinels_in, plain))):
+        keys["missing"] = sentinels
+    if columns := _by_usual_name(_USUAL_COLUMNS, table):
+        if "energy" in columns and np.median(parse(columns["energy"])(table)) > 1000:
+            columns["energy"] += " / 1000"
+        keys["columns"] = columns | {"event": columns.get("event", ENTRY)}
+    return keys
+
+
+def _described(rows: Rows, model: Sequence[Species]) -> Description:
+    table = _first_rows(rows)
+    types = {name: _type_of(name, table) for name in rows.branches}
+    found = Description(rows.name, rows.entries, types)
+    keys, decays = _search(rows, table, model) if table else ({}, [])
+    if decays:
+        best, found.notes = decays[0], _notes(decays, bool(model))
+        in_mev, found.parent = best.scale != 1, best.parent
+        keys = keys | {"daughters": [_daughter(each, best.scale) for each in best.vectors]}
+    elif keys:
+        in_mev = np.nanmedian(parse(next(iter(keys["dalitz"].values())))(table)) > 1000
+        found.notes = ["check that the pairs are numbered like your model's daughters"]
+    else:
+        return found
+    head = ({"tree": rows.name} if rows.name else {}) | {"unit": "MeV" if in_mev else "GeV"}
+    found.layout = head | keys | ({} if "lines_per_event" in keys else _other_keys(table))
+    if "charge" in found.layout:
+        found.notes.append("check that charge is positive for the decay as your model writes it")
+    return found
+
+
+def describe(path: Path, tree: str | None, model: Sequence[Species]) -> list[Description]:
+    """Describe `tree`, or every tree. `model` is a parent and its daughters, or empty."""
+    with open_file(path) as file, np.errstate(all="ignore"):
+        return [_described(file.tree(name), model) for name in ([tree] if tree else file.trees)]
+
+
+def most_likely(trees: list[Description]) -> Description | None:
+    """Return the tree whose layout is proposed: one with a known parent, and most daughters."""
+    return max(
+        (each for each in trees if each.layout),
+        key=lambda each: (bool(each.parent), len((each.layout or {}).get("daughters", ""))),
+        default=None,
+    )
