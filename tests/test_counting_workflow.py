@@ -1,5 +1,6 @@
 """The counting analyses in miniature, on toy data and on ntuples written from them."""
 
+import shutil
 from functools import partial
 
 import numpy as np
@@ -120,6 +121,22 @@ def test_every_kind_of_plot_is_made_and_a_second_run_has_nothing_to_do(folder):
         "data_cp_even.png",
     } < names
     assert "Nothing to be done" in done.stdout + done.stderr
+
+
+def test_a_blind_search_gives_only_its_expected_limit(folder, summary, tmp_path):
+    copy, results = shutil.copytree(folder, tmp_path / "copy"), "results/ds_rare_ee"
+    (copy / "c.yaml").write_text("analyses: {ds_rare_ee: {signals: {k_pi0_ee: {blind: true}}}}")
+    counting(copy, "ds_rare_ee", configs=[copy / "c.yaml"])
+    shown, true = read_json(copy / results / "summary.json"), summary("ds_rare_ee")
+    limit = shown["limits"]["k_pi0_ee"]
+
+    assert limit["value"] is None
+    assert limit["expected"] == pytest.approx(true["limits"]["k_pi0_ee"]["expected"])
+    assert "significance" not in shown["signals"]["k_pi0_ee"]
+    assert shown["branching_fractions"] == true["branching_fractions"]
+    assert not (copy / results / "k_pi0_ee/plots/results/limit.png").exists()
+    for path in (copy / results / "k_pi0_ee").rglob("*.json"):
+        assert "delta_nll" not in path.read_text(), path
 
 
 NTUPLES = """

@@ -3,7 +3,7 @@ from functools import partial
 from charmtag.config.code_hash import code_hash as code
 from charmtag.config.rules import refusing, settings, step
 from charmtag.config.slices import Slices
-from charmtag.config.stages import nominal_stages
+from charmtag.config.stages import nominal_stages, result_files
 from charmtag.formats.candidates import SAMPLES
 from charmtag.yields.settings import Yields
 
@@ -55,6 +55,14 @@ def if_it_has(feature, *names):
     return lambda w: below(w.analysis, names if feature(project.signals[w.analysis]) else [])
 
 
+def results_of(kind):
+    return lambda w: below(w.analysis, result_files(project.signals[w.analysis])[kind])
+
+
+def for_each_sample(pattern):
+    return lambda w: below(w.analysis, map(pattern.format, project.signals[w.analysis].samples))
+
+
 def own_decay_table(wildcards):
     table = project.datasets[wildcards.dataset].decay_table
     return [table] if Path(table).is_file() else []
@@ -74,7 +82,9 @@ def bias_study_of(wildcards):
 
 
 profiles_of = if_it_has(
-    lambda own: own.amplitude and (own.amplitude.intervals or own.amplitude.scans),
+    lambda own: own.blind is False
+    and own.amplitude
+    and (own.amplitude.intervals or own.amplitude.scans),
     "amplitude/profiles.json",
 )
 optimised_cuts_of = if_it_has(lambda own: own.optimised_cuts, "selected/optimised_cuts.json")

@@ -18,16 +18,17 @@ def with_amplitude_fit(*names):
 
 
 COLLECTED = {
-    "branching": "results/{analysis}/branching.json",
+    "branching": results_of("branching"),
+    "yields": results_of("yields"),
     "amplitudes": with_amplitude_fit("amplitude/results.json"),
-    "purity": with_amplitude_fit("yields/purity.json"),
+    "purity": if_it_has(lambda own: own.yields.purity, "yields/purity.json"),
     "building": with_amplitude_fit(*(f"model_building/{task}.json" for task in BUILDING)),
     "pulls": studies_of,
     "yield_toys": yield_batches_of,
     "profiles": profiles_of,
     "variations": variations_of,
     "optimised": optimised_cuts_of,
-    "cut_flows": expand("results/{{analysis}}/selected/{sample}_cut_flow.json", sample=SAMPLES),
+    "cut_flows": for_each_sample("selected/{}_cut_flow.json"),
 }
 
 
@@ -52,7 +53,7 @@ rule plot_results:
     """Cut scans, the Dalitz reweighting, the pulls of yield fits, and a limit's likelihood."""
     input:
         summary="results/{analysis}/summary.json",
-        branching="results/{analysis}/branching.json",
+        branching=results_of("branching"),
         optimised=optimised_cuts_of,
     output:
         plots=directory("results/{analysis}/plots/results"),

@@ -33,7 +33,7 @@ rule yield_toys:
     """A batch of toys of a yield fit."""
     input:
         inclusive_mc="results/{analysis}/selected/inclusive_mc.npz",
-        signal_mc="results/{analysis}/selected/signal_mc.npz",
+        signal_mc=if_it_has(lambda own: "signal_mc" in own.samples, "selected/signal_mc.npz"),
         fits=studied_fit_of,
     output:
         batch="results/{analysis}/yield_toys/{study}/{batch}.npz",

@@ -6,7 +6,7 @@ import pydantic
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from charmtag.amplitude.model import Candidates, Model
-from charmtag.documents import Interval, Name, Settings
+from charmtag.documents import Interval, Name, Settings, Share
 from charmtag.errors import SettingError, checked_at, require_known
 from charmtag.expressions import Formulated
 
@@ -28,6 +28,19 @@ class Background(Masses):
     sidebands: Formulated | None = None
     bandwidth: PositiveFloat = 1.0
     purity_shift: float = 0.0  # in units of each purity's error
+
+
+class GivenSample(Settings):
+    """The events to fit where no fit gives their purity. `signal` says which MC is signal."""
+
+    selection: str
+    signal: Formulated = "true"
+    purity: Share | dict[str, Share] = 1.0  # or by energy group
+    purity_error: NonNegativeFloat = 0.0
+
+    def purity_of(self, group: str) -> dict[str, float]:
+        value = self.purity[group] if isinstance(self.purity, dict) else self.purity
+        return {"value": value, "stat": self.purity_error}
 
 
 class BiasCorrection(Settings):
@@ -59,13 +72,28 @@ class AmplitudeSettings(Settings):
     starts: NonNegativeInt = 100
     variation_starts: NonNegativeInt = 10
     phase_space_events: int = Field(2_000_000, ge=1000)
-    background: Background
+    sample: GivenSample | None = None
+    background: Background | None = None
     goodness: Goodness
     zooms: dict[Name, Zoom] = {}
     intervals: list[str] = []
     scans: list[str] = []
     bias_correction: BiasCorrection | None = None
     model_building: ModelBuilding = ModelBuilding()
+
+    @property
+    def has_mc_background(self) -> bool:
+        return self.background is not None and self.background.sidebands is None
+
+    @pydantic.model_validator(mode="after")
+    def _knows_its_background(self) -> Self:
+        if self.background is None and not (self.sample and self.sample.purity == 1):
+            raise SettingError(("background",), "only a sample of purity 1 does without; add it")
+        if self.has_mc_background and self.sample and self.sample.signal == "true":
+            raise SettingError(
+                ("sample", "signal"), "the background is the rest of the inclusive MC; add this"
+            )
+        return self
 
     @pydantic.model_validator(mode="after")
     def _names_real_amplitudes(self) -> Self:
@@ -87,7 +115,7 @@ class AmplitudeSettings(Settings):
     def _names_real_daughters(self) -> Self:
         count = len(self.model.daughters)
         lists = {
-            ("background", "masses"): self.background.masses,
+            ("background", "masses"): self.background.masses if self.background else [],
             ("goodness", "masses"): self.goodness.masses,
             **{("zooms", name): [zoom.mass] for name, zoom in self.zooms.items()},
         }

@@ -14,7 +14,14 @@ from charmtag.amplitude.result import Result
 from charmtag.amplitude.samples import Sample
 from charmtag.arrays import Array
 from charmtag.errors import FitError
-from charmtag.formats.results import read_json, read_tables, write_json, write_tables, write_text
+from charmtag.formats.results import (
+    read_json,
+    read_tables,
+    sealed,
+    write_json,
+    write_tables,
+    write_text,
+)
 
 
 def write_samples(path: Path, samples: Mapping[str, Sample]) -> None:
@@ -34,7 +41,10 @@ def read_overlaps(path: Path) -> Array:
     return read_tables(path)["overlaps"]["parts"]
 
 
-def write_model(path: Path, model: Model, heading: str) -> None:
+def write_model(path: Path, model: Model, heading: str, is_blind: bool = False) -> None:
+    if is_blind:
+        write_text(path, "# The analysis is blind. This file gets its model once that is lifted.\n")
+        return
     content = {"format": model.format} | model.model_dump(mode="json", exclude_defaults=True)
     write_text(path, f"# {heading}\n" + yaml.safe_dump(content, sort_keys=False))
 
@@ -43,13 +53,12 @@ def write_failure(path: Path, fit: Fit) -> None:
     write_json(path, {"valid": False, "problem": fit.problem, "minima": fit.minima})
 
 
-def write_result(path: Path, result: Result) -> None:
+def write_result(path: Path, result: Result, is_blind: bool = False) -> None:
     fit = vars(result.fit) | {"couplings": to_real(result.fit.couplings)}
     rest = {"mc_covariance": result.mc_covariance, "shape_slopes": result.shape_slopes}
     stated = result.stated.model_dump(mode="json")
-    write_json(
-        path, {"valid": True, **fit, **rest, "parts": to_real(result.parts), "stated": stated}
-    )
+    content = {**fit, **rest, "parts": to_real(result.parts), "stated": stated}
+    write_json(path, {"valid": True} | (sealed(content) if is_blind else content))
 
 
 def read_result(path: Path) -> Result:

@@ -42,12 +42,15 @@ def all_results(
     """
     if settings.limit is not None:
         return {"sensitivities": {name: {"value": measured["sensitivity"]}}}
-    total = dict(measured["branching_fraction"])
     results: Results = {
         kind: {key: dict(own) for key, own in amplitudes[kind].items()}
         for kind in AMPLITUDE_KINDS
         if kind in amplitudes
     }
+    if "branching_fraction" not in measured:
+        yields = {key: dict(own) for key, own in measured["yields"].items()}
+        return ({"yields": yields} if yields else {}) | results
+    total = dict(measured["branching_fraction"])
     fractions = results.get("fractions", {}) | results.get("parts", {})
     if fractions:
         products = {key: product(total, own) for key, own in fractions.items()}

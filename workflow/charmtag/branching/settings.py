@@ -1,12 +1,14 @@
 """Settings of the branching fraction, and the numbers that a paper prints."""
 
-from typing import Annotated, Self
+from pathlib import Path
+from typing import Annotated, Any, Self
 
 import pydantic
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
+from charmtag.branching.tag_table import GivenTag, read_tag_table
 from charmtag.descriptors import check_conservation, parse_decay
-from charmtag.documents import Document, Name, Settings, Share
+from charmtag.documents import Document, Name, Settings, Share, folder_of
 from charmtag.errors import SettingError, checked_at
 from charmtag.expressions import Formulated
 
@@ -63,6 +65,15 @@ class Branching(Settings):
     coherence: Coherence | None = None
     pairs: dict[float, PositiveFloat] = {}  # by energy, without tags
     limit: Limit | None = None
+    tag_table: dict[str, dict[str, GivenTag]] = {}  # by energy group and mode
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _reads_its_table(cls, given: Any) -> Any:
+        if isinstance(given, dict) and isinstance(name := given.get("tag_table"), str):
+            path = folder_of(given, "tag_table") / Path(name).expanduser()
+            return given | {"tag_table": checked_at(("tag_table",), read_tag_table, path)}
+        return given
 
 
 class BranchingRatio(Settings):

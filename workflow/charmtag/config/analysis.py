@@ -11,7 +11,7 @@ from charmtag.branching.settings import Branching, Published
 from charmtag.descriptors import Decay, parse_decay
 from charmtag.documents import Document, Name
 from charmtag.expressions import using_aliases
-from charmtag.formats.candidates import DOUBLE_TAGS, UNTAGGED
+from charmtag.formats.candidates import DOUBLE_TAGS, SAMPLES, SINGLE_TAGS, UNTAGGED
 from charmtag.importing.settings import Ntuples
 from charmtag.modes import TagMode
 from charmtag.reconstruction.columns import Channels
@@ -29,6 +29,7 @@ class Analysis(Document):
     """With `ntuples`, the keys dataset, signal_mc and reconstruction are not used."""
 
     signal: str
+    blind: bool | int | str = False
     tag_modes: dict[Name, TagMode] = {}
     tags: list[str] = []
     energy_groups: dict[Name, Annotated[list[float], Field(min_length=1)]] = Field(min_length=1)
@@ -41,11 +42,11 @@ class Analysis(Document):
     selections: dict[Name, Selection]
     mc_smearing: dict[str, Smearing] = {}
     corrections: dict[Name, Correction] = {}
-    yields: Yields
+    yields: Yields = Yields()
     amplitude: AmplitudeSettings | None = None
     toys: dict[Name, ToyStudy] = {}
     yield_toys: dict[Name, YieldStudy] = {}
-    branching: Branching
+    branching: Branching = Branching(subdecays=1)  # counts only if it is written
     systematics: dict[Name, Source] = {}
     checks: dict[Name, Check] = {}
     published: Published | None = None
@@ -62,6 +63,14 @@ class Analysis(Document):
     @property
     def is_toy(self) -> bool:
         return self.ntuples is None
+
+    @property
+    def has_branching(self) -> bool:
+        return "branching" in self.model_fields_set
+
+    @property
+    def samples(self) -> list[str]:
+        return [own for own in SAMPLES if self.is_toy or getattr(self.ntuples, own) is not None]
 
     @property
     def energies(self) -> list[float]:
@@ -94,6 +103,10 @@ class Analysis(Document):
         return DOUBLE_TAGS if self.tags else "untagged"
 
     @property
+    def signal_table(self) -> str:
+        return DOUBLE_TAGS if self.tags else SINGLE_TAGS
+
+    @property
     def signal_fit(self) -> SpectrumSettings:
         return self.yields.spectra[self.signal_kind]
 
@@ -101,6 +114,10 @@ class Analysis(Document):
     def amplitude_fit(self) -> AmplitudeSettings:
         assert self.amplitude is not None
         return self.amplitude
+
+    @property
+    def amplitude_selection(self) -> str:
+        return (self.amplitude_fit.sample or self.yields.spectra["purity"]).selection
 
     @property
     def momenta(self) -> str:

@@ -9,6 +9,7 @@ import pydantic
 
 from charmtag.amplitude.model import Model
 from charmtag.config.analysis import Analysis, Key
+from charmtag.config.parts import check_parts
 from charmtag.config.result_checks import check_results
 from charmtag.descriptors import Decay, parse_decay
 from charmtag.errors import SettingError, checked_at, require_known
@@ -48,7 +49,7 @@ class CheckedAnalysis(Analysis):
                 parse(correction.ratio).columns,
                 CORRECTION_VARIABLES,
             )
-        self._check_kinds()
+        check_parts(self)
         for name, spectrum in self.yields.spectra.items():
             checked_at(("yields", name), self._check_spectrum, name, spectrum)
         check_results(self)
@@ -117,12 +118,16 @@ class CheckedAnalysis(Analysis):
         }
         decays: dict[Key, Decay] = {}
         if self.ntuples is not None:
-            models["ntuples", "signal_mc", "generated_with"] = self.ntuples.signal_mc.generated_with
+            given = self.ntuples.signal_mc
+            models["ntuples", "signal_mc", "generated_with"] = (
+                given.generated_with if given else None
+            )
         elif self.signal_mc is not None:
             decays["signal_mc", "model" if self.signal_mc.model else "phase_space"] = (
                 self.signal_mc.decay
             )
-            if not (self.signal_mc.is_unweighted or self.amplitude or self.branching.dalitz):
+            is_reweighted = self.amplitude or self.branching.dalitz
+            if self.has_branching and not (self.signal_mc.is_unweighted or is_reweighted):
                 raise SettingError(
                     ("signal_mc", "density"), "nothing reweights this MC; write model"
                 )
@@ -147,18 +152,6 @@ class CheckedAnalysis(Analysis):
                 ("branching", "dalitz", "decay"), "write the signal MC's, in its order"
             )
 
-    def _check_kinds(self) -> None:
-        if self.amplitude and not self.tags:
-            raise SettingError(("amplitude",), "an amplitude fit needs tags; list some")
-        wanted = [SINGLE_TAGS, DOUBLE_TAGS] if self.tags else [self.signal_kind]
-        wanted += ["purity"] if self.amplitude else []
-        for kind, spectrum in self.yields:
-            if (spectrum is None) == (kind in wanted):
-                remedy = "add it" if spectrum is None else "remove it"
-                raise SettingError(
-                    ("yields", kind), f"this analysis fits {', '.join(wanted)}; {remedy}"
-                )
-
     def _check_cut(self, cut: Cut) -> None:
         self._check_modes(("modes",), cut.modes)
         self._check_modes(("by_mode",), cut.by_mode)
@@ -181,7 +174,7 @@ class CheckedAnalysis(Analysis):
     def _check_spectrum(self, name: str, spectrum: SpectrumSettings) -> None:
         require_known(("selection",), "selection", spectrum.selection, self.selections)
         by_mode = name == SINGLE_TAGS
-        table = SINGLE_TAGS if by_mode or not self.tags else DOUBLE_TAGS
+        table = SINGLE_TAGS if by_mode else self.signal_table
         if self.selections[spectrum.selection].table != table:
             raise SettingError(("selection",), f"this fit needs a selection of the table {table}")
         if by_mode and spectrum.keep != "true":

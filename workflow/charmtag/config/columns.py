@@ -65,9 +65,13 @@ def _yield_uses(analysis: Analysis, sample: str, kind: str) -> Iterator[Use]:
     spectrum, key = analysis.yields.spectra[kind], ("yields", kind)
     selection = spectrum.selection
     # Efficiencies, the amplitude fit and toys apply the definition of signal to more samples.
-    matched = {spectrum.signal.sample} | (set() if kind == candidates.SINGLE_TAGS else {SIGNAL_MC})
+    matched: set[str] = {spectrum.signal.sample}
+    if kind == "purity" or (kind == analysis.signal_kind and analysis.has_branching):
+        matched.add(SIGNAL_MC)
     studies = {name: own for name, own in analysis.yield_toys.items() if own.fit == kind}
     is_subtracted = kind == "purity" or (kind == analysis.signal_kind and analysis.branching.dalitz)
+    if any(own.injected for own in studies.values()):
+        matched.add(SIGNAL_MC)
     if is_subtracted or any(own.truth is None for own in studies.values()):
         matched.add(INCLUSIVE_MC)
     if sample in (DATA, INCLUSIVE_MC, *spectrum.shape_samples, *matched):
@@ -92,10 +96,14 @@ def _yield_uses(analysis: Analysis, sample: str, kind: str) -> Iterator[Use]:
 
 
 def _amplitude_uses(analysis: Analysis, sample: str) -> Iterator[Use]:
-    settings, selection = analysis.amplitude_fit, analysis.yields.spectra["purity"].selection
+    settings, selection = analysis.amplitude_fit, analysis.amplitude_selection
+    if sample == INCLUSIVE_MC and not settings.has_mc_background:
+        return
+    if settings.sample and sample != DATA:
+        yield Use(("amplitude", "sample", "signal"), selection, settings.sample.signal)
     for vector in daughter_vectors(settings.momenta, len(settings.model.daughters)):
         yield Use(("amplitude", "momenta"), selection, vector)
-    if sample == DATA and (sidebands := settings.background.sidebands):
+    if sample == DATA and settings.background and (sidebands := settings.background.sidebands):
         yield Use(("amplitude", "background", "sidebands"), selection, sidebands)
     if sample == SIGNAL_MC:
         yield Use(("amplitude",), selection, "generator_density")
@@ -110,11 +118,13 @@ def _correction_uses(analysis: Analysis, selection: str) -> Iterator[Use]:
 
 def _later_uses(analysis: Analysis, sample: str) -> Iterator[Use]:
     """Yield what the stages after the selection read."""
-    selection, dalitz = analysis.signal_fit.selection, analysis.branching.dalitz
     for kind in analysis.yields.spectra:
         yield from _yield_uses(analysis, sample, kind)
     if analysis.amplitude:
         yield from _amplitude_uses(analysis, sample)
+    if not analysis.has_branching:
+        return
+    selection, dalitz = analysis.signal_fit.selection, analysis.branching.dalitz
     for formula in (*dalitz.masses, dalitz.keep) if dalitz else ():
         yield Use(("branching", "dalitz"), selection, formula)
     if sample != SIGNAL_MC:

@@ -14,7 +14,7 @@ from charmtag.config.checks import CheckedAnalysis
 from charmtag.config.columns import sample_columns
 from charmtag.documents import Document, Name, Tree, load_yaml, overlay, resolve_includes, validate
 from charmtag.errors import SettingError, checked_at, require_known, warn
-from charmtag.formats.candidates import DATA, SAMPLES, SINGLE_TAGS
+from charmtag.formats.candidates import DATA, SINGLE_TAGS
 from charmtag.simulation.settings import BUNDLED_TABLES, Dataset
 
 _RESERVED = ("all", "datasets", "report", "variations")
@@ -28,6 +28,9 @@ class SeveralSignals(Document):
 
     @pydantic.model_validator(mode="after")
     def _divides_measured_signals(self) -> Self:
+        for name in (name for name, own in self.signals.items() if not own.has_branching):
+            message = "each of several signals needs this; add it, or make it an analysis alone"
+            raise SettingError(("signals", name, "branching"), message)
         measured = [name for name, own in self.signals.items() if not own.branching.limit]
         for name, ratio in self.ratios.items():
             for key in ("numerator", "denominator"):
@@ -103,7 +106,7 @@ class Project(Document):
 
     def check_inputs(self, analysis: Analysis) -> None:
         (self._check_dataset if analysis.is_toy else _check_ntuples)(analysis)
-        for sample in SAMPLES:
+        for sample in analysis.samples:
             sample_columns(analysis, sample)
             if analysis.optimised_cuts and sample != DATA:
                 sample_columns(analysis, sample, to_optimise=True)
@@ -126,8 +129,8 @@ class Project(Document):
 
 def _check_ntuples(analysis: Analysis) -> None:
     count = len(analysis.decay.daughters)
-    holder = analysis.selections[analysis.signal_fit.selection].table
-    for name in SAMPLES:
+    holder = analysis.signal_table
+    for name in analysis.samples:
         sample, key = getattr(analysis.ntuples, name), ("ntuples", name)
         checked_at(key, sample.paths)
         for table, position, source in sample.sources():
@@ -144,7 +147,7 @@ def check_ntuple_files(analysis: Analysis, place: str) -> None:
     if analysis.ntuples is not None:
         from charmtag.importing.reader import check_files  # uproot is slow to import
 
-        for sample in SAMPLES:
+        for sample in analysis.samples:
             check_files(getattr(analysis.ntuples, sample), f"{place}.ntuples.{sample}")
 
 

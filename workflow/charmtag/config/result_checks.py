@@ -9,7 +9,8 @@ from charmtag.toys.settings import YieldStudy
 
 
 def check_results(own: Analysis) -> None:
-    checked_at(("branching",), _check_branching, own)
+    if own.has_branching:
+        checked_at(("branching",), _check_branching, own)
     if own.toys and not own.amplitude:
         raise SettingError(("toys",), "these are toys of an amplitude fit; write yield_toys")
     if own.amplitude and (bias := own.amplitude.bias_correction):
@@ -37,7 +38,7 @@ def _check_branching(own: Analysis) -> None:
         raise SettingError(("dalitz",), "the amplitude fit reweights the MC already; remove one")
     if settings.limit and (model or not own.signal_fit.is_linear):
         raise SettingError(
-            ("limit",), "this needs a fit with gaussians: 0 and chebyshev, and no amplitude fit"
+            ("limit",), "this needs a fit with fixed shapes (gaussians: 0), and no amplitude fit"
         )
     if settings.pairs and own.tags:
         raise SettingError(("pairs",), "the tags count the mesons; remove this")
@@ -63,8 +64,10 @@ def _check_study(own: Analysis, study: YieldStudy) -> None:
         raise SettingError(("mode",), "name one for single_tags, and only there")
     if study.mode is not None:
         require_known(("mode",), "tag", study.mode, own.tags)
-    if study.injected and (study.mode or not own.signal_fit.is_linear):
-        raise SettingError(("injected",), "this needs a signal fit with gaussians: 0 and chebyshev")
+    if study.injected and (study.mode or not own.yields.spectra[study.fit].is_linear):
+        raise SettingError(
+            ("injected",), "this needs a signal fit with fixed shapes (gaussians: 0)"
+        )
 
 
 def _check_source(own: Analysis, source: Source) -> None:

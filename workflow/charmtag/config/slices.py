@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from charmtag.amplitude.model import Model
+from charmtag.blinding import Blinding
 from charmtag.config.analysis import Analysis
 from charmtag.config.columns import sample_columns
 from charmtag.config.project import Project
@@ -63,6 +64,8 @@ class Slices:
 
     def chunks(self, analysis: str, sample: str) -> range:
         own = self.analyses[analysis]
+        if sample not in own.samples:
+            return range(0)
         if not own.is_toy:
             return range(len(self.ntuple_jobs(analysis, sample)))
         if sample == SIGNAL_MC:
@@ -107,6 +110,30 @@ class Slices:
         ]
         regions = [region.keep for region in spectrum.regions.values()] or ["true"]
         return Counted(spectrum.selection, windows, regions, spectrum.signal.keep, spectrum.keep)
+
+    def counted(self, analysis: str) -> dict[str, Counted]:
+        """Return what the signal's yield counts, and what an amplitude fit takes."""
+        own = self.analyses[analysis]
+        fits = {"signal": own.signal_kind, "amplitude": "purity"}
+        found = {
+            key: self._counted(analysis, own.yields.spectra[kind])
+            for key, kind in fits.items()
+            if kind in own.yields.spectra
+        }
+        if given := own.amplitude and own.amplitude.sample:
+            found["amplitude"] = Counted(given.selection, [], ["true"], given.signal, "true")
+        return found
+
+    def blinding(self, analysis: str) -> Blinding | None:
+        own = self.analyses[analysis]
+        if own.blind is False:
+            return None
+        return Blinding(str(own.blind), analysis, own.branching.limit is not None)
+
+    def _given_purities(self, analysis: str) -> Slice:
+        own = self.analyses[analysis]
+        given = own.amplitude and own.amplitude.sample
+        return {group: given.purity_of(group) for group in own.energy_groups} if given else {}
 
     def _origin(self, analysis: str) -> str:
         return "toy" if self.analyses[analysis].is_toy else "user"
@@ -198,9 +225,11 @@ class Slices:
 
     def _reading(self, analysis: str, sample: str, to_optimise: bool = False) -> Slice:
         own = self.analyses[analysis]
+        given = getattr(own.ntuples, sample, None)
         return sample_columns(own, sample, to_optimise)._asdict() | {
             "sample": sample,
-            "generated_counts": getattr(getattr(own.ntuples, sample, None), "generated_counts", {}),
+            "generated_counts": getattr(given, "generated_counts", {}),
+            "has_generated": sample != DATA and bool(getattr(given, "generated", True)),
             "smearing": own.mc_smearing if sample == SIGNAL_MC else {},
             "seed": self.seed,
         }
@@ -216,12 +245,17 @@ class Slices:
         }
 
     def select(self, analysis: str, sample: str) -> Slice:
-        return self._selections(analysis) | {"reading": self._reading(analysis, sample)}
+        own, is_blind = self.analyses[analysis], sample == DATA and self.blinding(analysis)
+        return self._selections(analysis) | {
+            "reading": self._reading(analysis, sample),
+            "hidden_table": own.signal_table if is_blind else None,
+        }
 
     def fitted_samples(self, analysis: str, kind: str) -> list[str]:
-        spectrum = self.analyses[analysis].yields.spectra[kind]
+        own = self.analyses[analysis]
+        spectrum = own.yields.spectra[kind]
         more = [INCLUSIVE_MC] if kind == SINGLE_TAGS else [SIGNAL_MC] if spectrum.second else []
-        return sorted({DATA, *spectrum.shape_samples, *more})
+        return sorted({DATA, *spectrum.shape_samples, *(more if own.has_branching else [])})
 
     def _spectrum(self, analysis: str, kind: str) -> Slice:
         spectrum = self.analyses[analysis].yields.spectra[kind]
@@ -237,6 +271,8 @@ class Slices:
                 "kind": kind,
                 "samples": self.fitted_samples(analysis, kind),
                 "cp_tags": cp_tags if kind == own.signal_kind else {},
+                "for_efficiencies": own.has_branching,
+                "blinding": None if kind == SINGLE_TAGS else self.blinding(analysis),
                 "data": self._origin(analysis),
             }
         )
@@ -273,7 +309,8 @@ class Slices:
             | _fields(own.amplitude, "momenta", "background")
             | {
                 "decay": own.amplitude_fit.model.decay,
-                "counted": self._counted(analysis, own.yields.spectra["purity"]),
+                "counted": self.counted(analysis)["amplitude"],
+                "purities": self._given_purities(analysis),
             }
         )
 
@@ -284,12 +321,13 @@ class Slices:
     def fit_amplitudes(self, analysis: str) -> Slice:
         return _fields(
             self.analyses[analysis].amplitude, "model", "starts", "phase_space_events"
-        ) | {"seed": self.seed}
+        ) | {"seed": self.seed, "blinding": self.blinding(analysis)}
 
     def amplitude_results(self, analysis: str) -> Slice:
         own = _fields(self.analyses[analysis].amplitude, "goodness", "zooms", "bias_correction")
         return own | {
-            "truth": self.truth_model(analysis),
+            "truth": None if self.blinding(analysis) else self.truth_model(analysis),
+            "blinding": self.blinding(analysis),
             "seed": self.seed,
             "data": self._origin(analysis),
         }
@@ -307,6 +345,7 @@ class Slices:
         return {
             "task": task,
             "building": _fields(own, *used),
+            "blinding": self.blinding(analysis) if task == "stepwise" else None,
             "seed": self.seed,
             "data": self._origin(analysis),
         }
@@ -324,7 +363,8 @@ class Slices:
         }
 
     def pulls(self, analysis: str, study: str) -> Slice:
-        return {"study": study}
+        is_data_sized = self.analyses[analysis].toys[study].events is None
+        return {"study": study, "hides_size": is_data_sized and bool(self.blinding(analysis))}
 
     # Results.
 
@@ -335,7 +375,7 @@ class Slices:
             "branching": own.branching.model_copy(update=used),
             "tag_decays": {name: mode.decay for name, mode in own.modes.items()},
             "single_tag_selection": own.yields.single_tags and own.yields.single_tags.selection,
-            "counted": self._counted(analysis, own.signal_fit),
+            "counted": self.counted(analysis)["signal"],
             "data": self._origin(analysis),
         }
 
@@ -347,10 +387,14 @@ class Slices:
             for k, s in own.systematics.items()
             if s.kind != "varied" or self.project.runs(s.quick)
         }
+        is_compared = own.has_branching and not (own.branching.limit or self.blinding(analysis))
         return _fields(own, "published", "signal", "corrections", "branching") | {
             "name": analysis.rpartition("/")[2],
             "daughters": own.decay.daughters,
-            "generated": truth.branching_fraction if truth and not own.branching.limit else None,
+            "generated": truth.branching_fraction if truth and is_compared else None,
+            "purities": self._given_purities(analysis),
+            "blinded": bool(self.blinding(analysis)),
+            "data": self._origin(analysis),
             "scales": {name: each.scale for name, each in processes.items()},
             "yield_toys": {
                 name: (each.fit, len(each.batches())) for name, each in own.yield_toys.items()

@@ -7,6 +7,7 @@ stages that it changes. Paths are relative to a signal's folder.
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from charmtag.config.analysis import Analysis
 from charmtag.config.slices import Slices
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SAMPLES, SIGNAL_MC, SINGLE_TAGS
 
@@ -36,6 +37,19 @@ def _selected(samples: list[str]) -> dict[str, list[str]]:
     return {sample: [f"selected/{sample}.npz"] if sample in samples else [] for sample in SAMPLES}
 
 
+def _fits(own: Analysis, *kinds: str) -> list[str]:
+    return [f"yields/{kind}.json" for kind in kinds if kind in own.yields.spectra]
+
+
+def result_files(own: Analysis) -> dict[str, list[str]]:
+    """Without a branching fraction, the yields themselves are results."""
+    return {
+        "branching": [BRANCHING] if own.has_branching else [],
+        "yields": [] if own.has_branching else _fits(own, SINGLE_TAGS, own.signal_kind),
+        "fit": [FIT] if own.amplitude else [],
+    }
+
+
 def stages(share: Slices, analysis: str, candidates: dict[str, list[str]]) -> Iterator[Stage]:
     """Yield the stages in an order in which they can run."""
     own = share.analyses[analysis]
@@ -43,7 +57,7 @@ def stages(share: Slices, analysis: str, candidates: dict[str, list[str]]) -> It
     if optimised:
         inputs = {key: candidates[key] for key in (INCLUSIVE_MC, SIGNAL_MC)}
         yield Stage("optimise", {}, "both", inputs, {"optimised": _OPTIMISED})
-    for sample in SAMPLES:
+    for sample in own.samples:
         inputs = {"candidates": candidates[sample], "optimised": optimised}
         outputs = {
             "selected": f"selected/{sample}.npz",
@@ -55,15 +69,18 @@ def stages(share: Slices, analysis: str, candidates: dict[str, list[str]]) -> It
         inputs = _selected(share.fitted_samples(analysis, kind))
         yield Stage("fit_yields", {"kind": kind}, part, inputs, {"fits": f"yields/{kind}.json"})
     if own.amplitude:
-        inputs = _selected([*SAMPLES]) | {"purity": ["yields/purity.json"]}
+        inputs = _selected([DATA, SIGNAL_MC, *[INCLUSIVE_MC] * own.amplitude.has_mc_background])
+        inputs["purity"] = _fits(own, "purity")
         yield Stage("amplitude_samples", {}, "amplitude", inputs, {"samples": _SAMPLES})
         yield Stage("overlaps", {}, "amplitude", {}, {"overlaps": OVERLAPS})
         inputs = {"samples": [_SAMPLES], "overlaps": [OVERLAPS]}
         yield Stage("fit_amplitudes", {}, "amplitude", inputs, {"fit": FIT})
-    samples = [SIGNAL_MC, *([INCLUSIVE_MC] if own.tags else [])]
+    if not own.has_branching:
+        return
+    samples = [SIGNAL_MC, *([INCLUSIVE_MC] if own.yields.single_tags else [])]
     inputs = _selected([DATA, INCLUSIVE_MC, SIGNAL_MC] if own.branching.dalitz else samples) | {
-        "single_tags": [f"yields/{SINGLE_TAGS}.json"] if own.tags else [],
-        "signal_fit": [f"yields/{own.signal_kind}.json"],
+        "single_tags": _fits(own, SINGLE_TAGS),
+        "signal_fit": _fits(own, own.signal_kind),
         "fit": [FIT] if own.amplitude else [],
     }
     yield Stage("branching", {}, "branching", inputs, {"results": BRANCHING})

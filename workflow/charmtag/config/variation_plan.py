@@ -8,12 +8,12 @@ from charmtag.config.analysis import Analysis
 from charmtag.config.project import Project
 from charmtag.config.slices import Slice, Slices
 from charmtag.config.stages import (
-    BRANCHING,
     FIT,
     OVERLAPS,
     Stage,
     candidate_files,
     nominal_stages,
+    result_files,
     stages,
 )
 from charmtag.errors import SettingError
@@ -36,7 +36,7 @@ class Plan:
         # New candidates are those of the nominal tags and energies, from the same random streams.
         sources = {key: getattr(varied, key) for key in ("signal_mc", "ntuples", "amplitude")}
         self.candidates = Slices(project, {folder: self.before.model_copy(update=sources)})
-        self.new_samples = [sample for sample in SAMPLES if self._is_new(sample)]
+        self.new_samples = [sample for sample in varied.samples if self._is_new(sample)]
         self._paths: dict[str, str] = {}
         self.stages = self._repeated()
         # Intermediate branching fractions follow from the results, without a stage.
@@ -56,9 +56,10 @@ class Plan:
             )
         if not before.is_toy and before.signal_mc != after.signal_mc:
             raise SettingError((), "signal_mc is for toy data; vary ntuples.signal_mc instead")
-        for key in ("ntuples", "amplitude"):
-            if (getattr(before, key) is None) != (getattr(after, key) is None):
-                raise SettingError((), f"{key} cannot come or go; make this another analysis")
+        if before.blind != after.blind:
+            raise SettingError((), "blind holds for all variations; remove it here")
+        for part in sorted(_parts(before) ^ _parts(after)):
+            raise SettingError((), f"{part} cannot come or go; make this another analysis")
 
     def _is_new(self, sample: str) -> bool:
         if self.before.is_toy:
@@ -125,7 +126,9 @@ class Plan:
     def _changes_the_sample(self) -> bool:
         def chosen(share: Slices) -> Any:
             selection = share.select(self.folder, DATA) | {"reading": None}
-            return selection, share.branching(self.folder)["counted"]._replace(signal="")
+            return selection, [
+                own._replace(signal="") for own in share.counted(self.folder).values()
+            ]
 
         return DATA in self.new_samples or chosen(self.nominal) != chosen(self.varied)
 
@@ -141,10 +144,10 @@ class Plan:
         return {"step": stage.step, "settings": settings, "inputs": inputs, "outputs": outputs}
 
     def _results(self, own: Analysis, is_nominal: bool) -> Slice:
-        names = [BRANCHING, FIT] if own.amplitude else [BRANCHING]
-        paths = [
-            f"results/{self.folder}/{name}" if is_nominal else self.path(name) for name in names
-        ]
+        paths = {
+            key: [f"results/{self.folder}/{n}" if is_nominal else self.path(n) for n in names]
+            for key, names in result_files(own).items()
+        }
         return {"paths": paths, "branching": own.branching}
 
     def settings(self) -> Slice:
@@ -157,6 +160,7 @@ class Plan:
                 "stages": self.labels,
                 "data": "toy" if self.before.is_toy else "user",
             },
+            "blinding": self.nominal.blinding(self.folder),
             "jobs": [self._job(*each) for each in self.stages],
             "nominal": self._results(self.before, is_nominal=True),
             "varied": self._results(self.after, is_nominal=False),
@@ -170,7 +174,13 @@ class Plan:
             {path for job in jobs for paths in job[key].values() for path in paths}
             for key in ("inputs", "outputs")
         )
-        return sorted((read - made) | {*self._results(self.before, is_nominal=True)["paths"]})
+        nominal = self._results(self.before, is_nominal=True)["paths"].values()
+        return sorted((read - made).union(*nominal))
+
+
+def _parts(own: Analysis) -> set[str]:
+    present = {"ntuples": own.ntuples, "amplitude": own.amplitude, "branching": own.has_branching}
+    return {*own.samples, *(key for key, given in present.items() if given)}
 
 
 def _has_the_columns(nominal: Slice, varied: Slice) -> bool:

@@ -1,7 +1,9 @@
 """Result files: JSON for numbers that people read, NumPy archives for arrays."""
 
+import base64
 import json
 import zipfile
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from charmtag.atomic import atomic_path
 from charmtag.errors import InputError
 
 FORMAT = 1
+_SEALED = "sealed"
 
 
 def plain(value: Any) -> Any:
@@ -35,6 +38,12 @@ def write_json(path: Path, content: Mapping[str, Any]) -> None:
     write_text(path, json.dumps({"format": FORMAT, **plain(content)}, indent=1) + "\n")
 
 
+def sealed(content: Mapping[str, Any]) -> dict[str, Any]:
+    """Return content that `read_json` gives back, but that nobody reads by accident."""
+    packed = zlib.compress(json.dumps(plain(content)).encode())
+    return {"blinded": True, _SEALED: base64.b64encode(packed).decode()}
+
+
 def check_format(path: Path, version: Any) -> None:
     if int(version) > FORMAT:
         raise InputError(f"{path}: has format {version}, from a later release; upgrade charmtag")
@@ -47,9 +56,11 @@ def _damaged(path: Path, error: Exception) -> InputError:
 def read_json(path: Path) -> dict[str, Any]:
     try:
         content: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
-    except (OSError, ValueError) as error:
+        check_format(path, content.pop("format", 1))
+        if _SEALED in content:
+            content |= json.loads(zlib.decompress(base64.b64decode(content.pop(_SEALED))))
+    except (OSError, ValueError, zlib.error) as error:
         raise _damaged(path, error) from None
-    check_format(path, content.pop("format", 1))
     return content
 
 

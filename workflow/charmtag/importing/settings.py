@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Self
 
 import pydantic
-from pydantic import Field, NonNegativeFloat, PositiveInt
+from pydantic import NonNegativeFloat, PositiveInt
 
 from charmtag.amplitude.model import Model
 from charmtag.documents import Settings
@@ -44,7 +44,7 @@ Sources = Annotated[list[Source], pydantic.BeforeValidator(listed)]
 
 class NtupleSample(Settings):
     files: Patterns
-    single_tags: Annotated[Sources, Field(min_length=1)]
+    single_tags: Sources = []
     double_tags: Sources = []
 
     def sources(self) -> Iterator[tuple[str, int, Source]]:
@@ -54,6 +54,8 @@ class NtupleSample(Settings):
 
     @pydantic.model_validator(mode="after")
     def _has_the_keys(self) -> Self:
+        if not (self.single_tags or self.double_tags):
+            raise ValueError("give single_tags, double_tags or both")
         for table, position, source in self.sources():
             required = candidates.GENERATED_COLUMNS if table == candidates.GENERATED else _REQUIRED
             for column in required:
@@ -84,7 +86,7 @@ class McNtuples(NtupleSample):
 
     @pydantic.model_validator(mode="after")
     def _is_counted_once(self) -> Self:
-        if bool(self.generated) == bool(self.generated_counts):
+        if self.generated and self.generated_counts:
             raise ValueError("give either generated or generated_counts")
         return self
 
@@ -97,8 +99,8 @@ class SignalNtuples(McNtuples):
 
 class Ntuples(Settings):
     data: NtupleSample
-    inclusive_mc: McNtuples
-    signal_mc: SignalNtuples
+    inclusive_mc: McNtuples | None = None
+    signal_mc: SignalNtuples | None = None
     files_per_job: PositiveInt = 20
 
 

@@ -21,7 +21,7 @@ def results(summary: Summary, label: str, paper: Published | None) -> Iterator[s
     yield compared("Magnitudes", summary["magnitudes"], label, {}, digits=3)
     yield compared("Lineshape parameters", summary["parameters"], label, {}, digits=4)
     yield compared("Ratios of fractions", summary["ratios"], label, printed("ratios"))
-    products = summary["product_branching_fractions"]
+    products = summary.get("product_branching_fractions", {})
     theirs = summary.get("products_from_printed_inputs", {})
     pairs = {name: (own["value"], own["stat"]) for name, own in theirs.items()}
     yield compared("Branching fraction × fit fraction (%)", products, label, pairs, 100, 3)
@@ -70,6 +70,8 @@ def model_building(summary: Summary) -> Iterator[str]:
             for name, own in summary[key].items()
         ]
         yield table(title, ["", "ΔNLL", "σ"], rows)
+    if summary["blinded"]:
+        return
     names, matrix = summary["interference"].values()
     lines = [
         [

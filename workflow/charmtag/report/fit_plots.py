@@ -40,9 +40,10 @@ def _plot_matrix(path: Path, title: str, plot: Plot, upper_only: bool) -> None:
         axes.set_yticks(range(len(names)), names, size=9, parse_math=False)
 
 
-def plot_matrices(folder: Path, interference: Plot, correlations: Plot, origin: str) -> None:
-    title = f"Fractions and interference (%), {_of(origin)}"
-    _plot_matrix(folder / "interference.png", title, interference, upper_only=True)
+def plot_matrices(folder: Path, interference: Plot | None, correlations: Plot, origin: str) -> None:
+    if interference:
+        title = f"Fractions and interference (%), {_of(origin)}"
+        _plot_matrix(folder / "interference.png", title, interference, upper_only=True)
     title = f"Correlations (%), {_of(origin)}"
     _plot_matrix(folder / "correlations.png", title, correlations, upper_only=False)
 

@@ -12,7 +12,7 @@ Summary = Mapping[str, Any]
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     """Return a titled table without its empty columns."""
-    body = [[str(cell).replace("|", r"\|") for cell in row] for row in rows]
+    body = [["" if cell is None else str(cell).replace("|", r"\|") for cell in row] for row in rows]
     if not body:
         return ""
     kept = [k for k in range(len(header)) if any(row[k] for row in body)]
@@ -32,9 +32,9 @@ def estimate(given: Mapping[str, float] | None, scale: float = 1, digits: int = 
     return pair([own.get("value"), own.get("stat", own.get("mc_stat"))], scale, digits)
 
 
-def unit_for(values: Iterable[float]) -> tuple[float, str]:
+def unit_for(values: Iterable[float | None]) -> tuple[float, str]:
     """Return the factor and the unit in which to show branching fractions."""
-    return (100, "%") if max(map(abs, values), default=1) > 1e-3 else (1e5, "10⁻⁵")
+    return (100, "%") if max((abs(own or 0) for own in values), default=1) > 1e-3 else (1e5, "10⁻⁵")
 
 
 def compared(

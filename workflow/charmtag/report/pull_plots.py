@@ -16,8 +16,9 @@ MEAN_LIMITS, WIDTH_LIMITS = (-0.25, 0.25), (0.85, 1.15)
 def plot_pulls(path: Path, study: Mapping[str, Any], pulls: Array) -> None:
     names = list(study["pulls"])
     good = pulls[np.isfinite(pulls).all(axis=1)]
+    size = f"{study['events']} events" if study["events"] else "the data's size"
     title = (
-        f"Toy pulls: {len(pulls)} toys of {study['events']} events, "
+        f"Toy pulls: {len(pulls)} toys of {size}, "
         f"{len(pulls) - len(good)} failed, started at the truth"
     )
     height = max(0.19 * len(names) + 1.4, 7)

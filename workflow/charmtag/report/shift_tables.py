@@ -10,7 +10,7 @@ _IN_ERRORS = {
     "parts": "parts",
     "parameters": "lineshape parameters",
 }
-_IN_PERCENT = ("branching_fractions", "sensitivities", "ratios")
+_IN_PERCENT = ("branching_fractions", "sensitivities", "ratios", "yields")
 _NOT_SHOWN = ("magnitudes", "product_branching_fractions")
 _TOTAL = "**total**"
 _MARKS = {"quoted": " (quoted)", "mixed": " (of different kinds; see each signal)"}
@@ -99,6 +99,7 @@ def checks(summary: Summary) -> Iterator[str]:
 def shift_table(variation: Summary) -> str:
     """Return what moved, as plain text for a terminal."""
     origin = ", toy data" if variation["data"] == "toy" else ""
+    origin += ", blind" if variation.get("blinded") else ""
     stages = ", ".join(variation["stages"]) or "no stage"
     lines = [f"Variation {variation['variation']}{origin}; ran {stages}"]
     moved = {

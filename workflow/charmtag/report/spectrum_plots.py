@@ -94,14 +94,17 @@ def _draw(
     looks = cycle([(RED, ":"), (ORANGE, "--"), (PLUM, "-."), (VIOLET, (0, (5, 1)))])
     for (name, values), (colour, dashes) in zip(plot["components"].items(), looks, strict=False):
         curve(values, color=colour, ls=dashes, lw=1.4, label=name.replace("_", " "))
+    if "hidden" in plot:
+        main.axvspan(*plot["hidden"], color=GREY, alpha=0.3, lw=0, label="blind")
     for edge in plot.get("window") or ():
         main.axvline(edge, ymax=0.55, color=GREY, lw=1)
     main.set(xlim=edges[[0, -1]], ylim=(0, 1.3 * weight * high.max()))
     main.set_ylabel(f"Candidates / {1000 * (edges[1] - edges[0]):.3g} MeV")
     # Beam-constrained masses peak on the right, under the usual place.
-    place: Any = "center left" if np.argmax(total) > 0.6 * len(total) else "upper right"
+    peak = np.argmax(np.nan_to_num(total, nan=np.inf))
+    place: Any = "center left" if peak > 0.6 * len(total) else "upper right"
     main.legend(loc=place if smooth else "best", handlelength=1.6, labelspacing=0.25)
-    below.stairs(pulls(events, total / weight), edges, fill=True, color=GREY)
+    below.stairs(np.nan_to_num(pulls(events, total / weight)), edges, fill=True, color=GREY)
     below.axhline(0, color="black", lw=0.6)
     below.set(ylim=(-4.5, 4.5), yticks=[-3, 0, 3], xlabel=label)
     below.set_ylabel("Pull", loc="center")
@@ -155,6 +158,8 @@ def plot_yield_fits(
 def _caption(fit: Plot) -> str:
     if not fit["valid"]:
         return "FAILED: " + fill(fit["problem"], 24)
+    if fit.get("blinded"):
+        return "blind"
     signal, purity = fit["yield"], fit["purity"]
     if "significance" in fit:
         errors = f"^{{{signal['upper']:+.1f}}}_{{{signal['lower']:+.1f}}}"

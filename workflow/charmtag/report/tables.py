@@ -17,6 +17,8 @@ def _label(summary: Summary) -> str:
 def _opening(summary: Summary, title: str, papers: Papers) -> Iterator[str]:
     is_toy = summary["data"] == "toy"
     yield f"# {title}{': toy data' if is_toy else ''}\n"
+    if summary["blinded"]:
+        yield "**Blind:** the signal's yield and all results carry hidden factors or offsets.\n"
     if is_toy:
         scales = ", ".join(
             f"{name} {scale:g}" for name, scale in summary["luminosity_scales"].items()
@@ -62,16 +64,14 @@ def _tests(summary: Summary) -> str:
 
 
 def _cut_flows(flows: Mapping[str, Summary]) -> Iterator[str]:
-    header = [
-        "after",
-        *(f"{sample} {kind}" for sample in flows for kind in ("candidates", "events")),
-    ]
-    for selection, lines in next(iter(flows.values())).items():
+    for selection in dict.fromkeys(name for own in flows.values() for name in own):
+        shown = {sample: own[selection] for sample, own in flows.items() if selection in own}
+        header = [f"{sample} {kind}" for sample in shown for kind in ("candidates", "events")]
         rows = [
-            [line, *(f"{n:.0f}" for own in flows.values() for n in own[selection][line].values())]
-            for line in lines
+            [line, *(f"{n:.0f}" for own in shown.values() for n in own[line].values())]
+            for line in next(iter(shown.values()))
         ]
-        yield table(f"Cut-flow: {selection}", header, rows)
+        yield table(f"Cut-flow: {selection}", ["after", *header], rows)
 
 
 def tables(

@@ -7,7 +7,7 @@ import numpy as np
 from charmtag.branching.double_tag import signal_efficiency
 from charmtag.branching.printed import printed_tags
 from charmtag.branching.settings import Published
-from charmtag.report.markdown import Summary, estimate, pair, table, unit_for
+from charmtag.report.markdown import Summary, compared, estimate, pair, table, unit_for
 
 
 def tags(summary: Summary, label: str, paper: Published | None) -> Iterator[str]:
@@ -48,6 +48,9 @@ def printed_efficiency(paper: Published | None) -> str:
 
 
 def signal(summary: Summary, label: str, paper: Published | None) -> Iterator[str]:
+    if "signal_yield" not in summary:
+        yield compared("Yields", summary.get("yields", {}), label, {}, digits=1)
+        return
     rows = [
         (
             "signal yield",
@@ -104,9 +107,9 @@ def limits(summary: Summary, label: str, papers: Mapping[str, Published | None])
             name,
             f"{100 * own['confidence']:g}%",
             pair([own["value"]], scale),
-            own["variation"] or "",
+            own.get("variation") or "",
             f"{100 * own['systematic']:.1f}%",
-            pair([own["without_systematics"]], scale),
+            pair([own.get("without_systematics")], scale),
             estimate(own["fitted"], scale),
             *spans,
             pair([paper and paper.limit], scale),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from charmtag.arrays import Table, concatenate
-from charmtag.formats.candidates import DATA, GENERATED, GENERATED_COLUMNS
+from charmtag.formats.candidates import GENERATED, GENERATED_COLUMNS
 from charmtag.formats.trees import open_root
 from charmtag.seeds import stream
 from charmtag.selection.batches import Preparation, whole_events
@@ -23,6 +23,7 @@ class Reading(NamedTuple):
     read: dict[str, list[str]]
     kept: dict[str, list[str]]
     generated_counts: dict[float, dict[str, float]]
+    has_generated: bool
     smearing: dict[str, Smearing]
     seed: int
 
@@ -40,7 +41,7 @@ def select_files(
             smearings = {name: _smearing(reading, number) for name in trees}
             for batch in whole_events(trees, reading.read, smearings):
                 selection.add(batch)
-            if reading.sample != DATA and not counts:
+            if reading.has_generated:
                 generated.append(file.tree(GENERATED).read(GENERATED_COLUMNS))
     tables = selection.tables(reading.sample)
     if generated:

@@ -27,20 +27,21 @@ def run(job: Job) -> None:
                 quoted[kind][name]["generated"] = values[name]
         closure = closure_tests(result, generated)
     comparison = Comparison(model, couplings, read_samples(job.input("samples")))
-    content = {
-        "data": job["data"],
-        **quoted,
-        "closure": closure,
-        "fit": {
-            "nll": result.fit.nll,
-            **comparison.sizes(),
-            "goodness": comparison.goodness(job.parsed("goodness", Goodness)),
-            "minima": result.fit.minima,
-        },
-        "interference": result.interference(),
-        "correlations": result.correlations(),
-        "projections": comparison.projections(job.parsed("zooms", dict[str, Zoom]).values()),
-        "dalitz": comparison.dalitz(),
+    fit = {
+        "nll": result.fit.nll,
+        "goodness": comparison.goodness(job.parsed("goodness", Goodness)),
+        "minima": result.fit.minima,
     }
-    write_json(job.output("results"), content)
-    write_model(job.output("model"), model, f"Fitted to {job['data']} data.")
+    if blinding := job.blinding:
+        content = {"blinded": True, **blinding.amplitudes(quoted), "fit": fit}
+    else:
+        content = {
+            **quoted,
+            "fit": fit | comparison.sizes(),
+            "interference": result.interference(),
+            "projections": comparison.projections(job.parsed("zooms", dict[str, Zoom]).values()),
+            "dalitz": comparison.dalitz(),
+        }
+    always = {"closure": closure, "correlations": result.correlations()}
+    write_json(job.output("results"), {"data": job["data"], **content, **always})
+    write_model(job.output("model"), model, f"Fitted to {job['data']} data.", bool(blinding))

@@ -11,71 +11,82 @@ from charmtag.arrays import Array, Table, take
 from charmtag.descriptors import parse_decay
 from charmtag.errors import InputError, warn
 from charmtag.expressions import parse
-from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SAMPLES, SIGNAL_MC
+from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC
 from charmtag.formats.results import read_tables
 from charmtag.particles import species
 from charmtag.selection.corrections import corrected_weights
 from charmtag.selection.settings import Correction
 from charmtag.steps.job import Job
 from charmtag.subsets import Counted, passing
-from charmtag.yields.results import valid_fits
+from charmtag.yields.results import purities
 
 
-def _decays(job: Job, settings: Background) -> tuple[Decays, Decays, Decays]:
-    """Return the data, the accepted flat MC, and the events that stand for the background."""
-    decay, counted = parse_decay(job["decay"]), job.parsed("counted", Counted)
-    particles = [species(name) for name in (decay.parent, *decay.daughters)]
-    tables = {
-        key: read_tables(job.input(key), counted.selection)[counted.selection] for key in SAMPLES
-    }
+class Selected:
+    def __init__(self, job: Job) -> None:
+        self.job, self.counted = job, job.parsed("counted", Counted)
+        self.decay = parse_decay(job["decay"])
 
-    def decays(table: Table, weights: Array, sample: str) -> Decays:
+    def _table(self, sample: str) -> Table:
+        return read_tables(self.job.input(sample), self.counted.selection)[self.counted.selection]
+
+    def _in_signal_region(self, sample: str) -> Table:
+        return passing(self.counted.in_signal_region(self._table(sample)), self.counted.keep)
+
+    def _decays(self, table: Table, weights: Array, source: str) -> Decays:
+        particles = [species(name) for name in (self.decay.parent, *self.decay.daughters)]
         found, notes = decays_from(
-            table, weights, job["momenta"], particles, f"amplitude.momenta of {sample}"
+            table, weights, self.job["momenta"], particles, f"amplitude.momenta of {source}"
         )
         for note in notes:
             warn(f"{note}; they are left out")
         return found
 
-    data, inclusive, signal = (
-        passing(counted.in_signal_region(tables[key]), counted.keep) for key in SAMPLES
-    )
-    signal = passing(signal, counted.signal)
-    weights = corrected_weights(signal, job.parsed("corrections", dict[str, Correction]))
-    control, source = take(inclusive, ~parse(counted.signal).passes(inclusive)), INCLUSIVE_MC
-    if settings.sidebands is not None:
-        control, source = passing(tables[DATA], settings.sidebands), "the sidebands"
-    return (
-        decays(data, data["weight"], DATA),
-        decays(signal, weights / signal["generator_density"], SIGNAL_MC),
-        decays(control, control["weight"], source),
-    )
+    def data(self) -> Decays:
+        table = self._in_signal_region(DATA)
+        return self._decays(table, table["weight"], DATA)
+
+    def flat_mc(self) -> Decays:
+        table = passing(self._in_signal_region(SIGNAL_MC), self.counted.signal)
+        weights = corrected_weights(table, self.job.parsed("corrections", dict[str, Correction]))
+        return self._decays(table, weights / table["generator_density"], SIGNAL_MC)
+
+    def background(self, sidebands: str | None) -> Decays:
+        if sidebands is not None:
+            table = passing(self._table(DATA), sidebands)
+            return self._decays(table, table["weight"], "the sidebands")
+        table = self._in_signal_region(INCLUSIVE_MC)
+        table = take(table, ~parse(self.counted.signal).passes(table))
+        return self._decays(table, table["weight"], INCLUSIVE_MC)
+
+
+def _at(decays: Decays, job: Job, group: str, what: str) -> tuple[Array, Array]:
+    own = decays.at(job["energy_groups"][group])
+    if not len(own.weights):
+        raise InputError(f"energy_groups.{group}: it has no {what}; merge it with another")
+    return own.momenta, own.weights
 
 
 def run(job: Job) -> None:
-    purities = {fit["group"]: fit["purity"] for fit in valid_fits(job.input("purity"))}
-    settings, names = (
-        job.parsed("background", Background),
-        list(parse_decay(job["decay"]).daughters),
-    )
-    data, flat, control = _decays(job, settings)
-    density = density_between(control[:2], flat[:2], settings.positions, names, settings.bandwidth)
-    samples = {}
-    for group, energies in job["energy_groups"].items():
-        own, mc, subtracted = (each.at(energies) for each in (data, flat, control))
-        needed = [own, mc, subtracted] if settings.method == "weights" else [own, mc]
-        if not all(len(each.weights) for each in needed):
-            raise InputError(
-                f"energy_groups.{group}: it has no data, no signal MC or no background to "
-                "subtract; merge it with another"
-            )
-        purity = purities[group]["value"] + settings.purity_shift * purities[group]["stat"]
-        purity = min(max(purity, 0.0), 1.0)
-        samples[group] = Sample(
-            *own[:2], *mc[:2], purity, density(own.momenta), density(mc.momenta)
+    selected, known = Selected(job), job["purities"] or purities(job.input("purity"))
+    data, flat = selected.data(), selected.flat_mc()
+    samples = {
+        group: Sample.pure(*_at(data, job, group, "data"), *_at(flat, job, group, "signal MC"))
+        for group in job["energy_groups"]
+    }
+    if settings := job.optional("background", Background):
+        control, names = selected.background(settings.sidebands), list(selected.decay.daughters)
+        density = density_between(
+            control[:2], flat[:2], settings.positions, names, settings.bandwidth
         )
-        if settings.method == "weights":
+        for group, own in samples.items():
+            purity = known[group]["value"] + settings.purity_shift * known[group]["stat"]
             samples[group] = replace(
-                samples[group], control=subtracted.momenta, control_weights=subtracted.weights
+                own,
+                purity=min(max(purity, 0.0), 1.0),
+                data_background=density(own.data),
+                mc_background=density(own.mc),
             )
+            if settings.method == "weights":
+                events, weights = _at(control, job, group, "background to subtract")
+                samples[group] = replace(samples[group], control=events, control_weights=weights)
     write_samples(job.output("samples"), samples)

@@ -21,6 +21,8 @@ from charmtag.steps.job import Job
 from charmtag.subsets import Counted, passing, subset
 from charmtag.yields.results import region_factors, valid_fits
 
+Measured = tuple[float, float]  # a value and its error
+
 
 class Inputs:
     """The fits, and the signal MC that their yields count."""
@@ -80,7 +82,8 @@ class Inputs:
         return float(np.linalg.norm(rates[1:] / rates[0] - 1))
 
 
-def _tags(job: Job, inputs: Inputs, weights: Array) -> Iterator[Tag]:
+def _fitted_tags(job: Job) -> Iterator[tuple[str, str, Measured, Measured]]:
+    """Yield each group and mode with its yield and efficiency."""
     fits = {
         (f["sample"], f["group"], f["mode"]): f["yield"]
         for f in valid_fits(job.input("single_tags"))
@@ -93,24 +96,29 @@ def _tags(job: Job, inputs: Inputs, weights: Array) -> Iterator[Tag]:
         for mode, mode_id in job["mode_ids"].items():
             generated = subset(inclusive[GENERATED], energies, mode_id)["count"].sum()
             mc, data = fits[INCLUSIVE_MC, group, mode], fits[DATA, group, mode]
-            double = inputs.efficiency(weights, energies, mode)
-            if not (
-                generated > 0
-                and mc["value"] > 0
-                and (double[0] > 0 or inputs.counted.keep != "true")
-            ):
+            if not (generated > 0 and mc["value"] > 0):
                 raise InputError(
-                    f"the MC has no generated or no selected {mode} tags in {group}; "
+                    f"the inclusive MC has no generated or no selected {mode} tags in {group}; "
                     "add MC, or drop the mode"
                 )
-            yield Tag(
-                group,
-                mode,
-                (data["value"], data["stat"]),
-                efficiency(mc["value"], mc["stat"], generated, subset(single, energies, mode_id)),
-                double,
-                f"{group} {job['tag_decays'][mode]}",
+            own = efficiency(mc["value"], mc["stat"], generated, subset(single, energies, mode_id))
+            yield group, mode, (data["value"], data["stat"]), own
+
+
+def _tags(job: Job, inputs: Inputs, weights: Array) -> Iterator[Tag]:
+    table = inputs.settings.tag_table
+    given = (
+        (group, mode, table[group][mode].count, table[group][mode].efficiency)
+        for group in job["energy_groups"]
+        for mode in job["mode_ids"]
+    )
+    for group, mode, count, single in given if table else _fitted_tags(job):
+        double = inputs.efficiency(weights, job["energy_groups"][group], mode)
+        if not (double[0] > 0 or inputs.counted.keep != "true"):
+            raise InputError(
+                f"the signal MC has no selected {mode} tags in {group}; add MC, or drop the mode"
             )
+        yield Tag(group, mode, count, single, double, f"{group} {job['tag_decays'][mode]}")
 
 
 def _coherence(inputs: Inputs, tags: list[Tag], all_tags: list[Tag]) -> dict[str, Any]:
@@ -182,7 +190,7 @@ def _without_tags(job: Job, inputs: Inputs) -> dict[str, Any]:
 
 def run(job: Job) -> None:
     inputs = Inputs(job)
-    result = (_with_tags if job.inputs["single_tags"] else _without_tags)(job, inputs)
+    result = (_with_tags if job["tag_decays"] else _without_tags)(job, inputs)
     total, fit = result["branching_fraction"], inputs.fit
     if inputs.reweighting.error:
         total["model_stat"] = abs(total["value"]) * inputs.reweighting.error
@@ -193,5 +201,7 @@ def run(job: Job) -> None:
         name: own["yield"] | {"factor": own["factor"]}
         for name, own in fit.get("regions", {}).items()
     }
-    result |= {"signal_yield": fit["yield"], "projections": inputs.reweighting.projections}
+    result["signal_yield"] = fit["yield"]
+    result |= {"blinded": True} if fit.get("blinded") else {}
+    result["projections"] = [] if fit.get("blinded") else inputs.reweighting.projections
     write_json(job.output("results"), {"data": job["data"], **result})

@@ -21,7 +21,8 @@ def run(job: Job) -> None:
         selected, steps = builder.stepwise(
             settings.start or list(model.amplitudes), settings.threshold
         )
-        write_model(job.output("model"), selected, f"Selected stepwise on {job['data']} data.")
+        heading = f"Selected stepwise on {job['data']} data."
+        write_model(job.output("model"), selected, heading, is_blind=bool(job.blinding))
         found = {"steps": steps, "selected": list(selected.amplitudes)}
     else:
         found = builder.significances() if task == "significances" else builder.scan()

@@ -77,6 +77,7 @@ def run(job: Job) -> None:
     summary = {
         "analysis": job["name"],
         "data": "toy" if any(own["data"] == "toy" for own in signals.values()) else "user",
+        "blinded": any(own["blinded"] for own in signals.values()),
         **{kind: own for kind, own in joined.items() if own},
         "ratios": ratios,
         "closure": tests,

@@ -17,6 +17,7 @@ def run(job: Job) -> None:
         for key in ("variation", "source", "check", "data")
         if key in signals[0]
     }
+    about |= {"blinded": True} if any(own.get("blinded") for own in signals) else {}
     about["stages"] = list(dict.fromkeys(stage for own in signals for stage in own["stages"]))
     if problems := [own["problem"] for own in signals if not own["valid"]]:
         write_json(job.output("result"), about | {"valid": False, "problem": "; ".join(problems)})

@@ -26,4 +26,5 @@ def run(job: Job) -> None:
         write_result(
             job.output("fit"),
             result_of(model, samples, fit, parts, job["phase_space_events"], job["seed"]),
+            is_blind=bool(job.blinding),
         )

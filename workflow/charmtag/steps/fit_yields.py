@@ -12,6 +12,7 @@ from charmtag.formats.results import read_tables, write_json
 from charmtag.selection.settings import Cut
 from charmtag.steps.job import Job
 from charmtag.subsets import passing, subset
+from charmtag.yields.blinded import blinded_fit
 from charmtag.yields.measure import Measurement, measure
 from charmtag.yields.results import fit_name
 from charmtag.yields.settings import SpectrumSettings
@@ -25,7 +26,7 @@ def _by_group(job: Job, settings: SpectrumSettings, tables: dict[str, Table]) ->
         for mode, mode_id in (job["mode_ids"] if is_tag else {None: None}).items():
             samples = {key: subset(table, energies, mode_id) for key, table in tables.items()}
             windows = [cut.window_of(mode) if cut else None for cut in cuts]
-            for sample in [DATA, INCLUSIVE_MC] if is_tag else [DATA]:
+            for sample in [DATA, INCLUSIVE_MC] if is_tag and job["for_efficiencies"] else [DATA]:
                 names = {"sample": sample, "group": group, "mode": mode}
                 yield names | measure(settings, samples, sample, windows, mode)
 
@@ -36,7 +37,7 @@ def _of_the_signal(job: Job, settings: SpectrumSettings, tables: dict[str, Table
     names = {"sample": DATA, "group": None, "mode": None}
     try:
         measurement, extra = Measurement(settings, tables, DATA, windows), {}
-        if settings.second:
+        if settings.second and job["for_efficiencies"]:
             plain = settings.model_copy(update={"gaussians": 0})
             extra["responses"] = Measurement(plain, tables, DATA, windows).responses(
                 tables[SIGNAL_MC]
@@ -64,4 +65,7 @@ def run(job: Job) -> None:
             )
         for peak, count in fit.get("peaks_without_mc", {}).items():
             warn(f"{fit_name(fit)}: {count} MC candidates give {peak} no shape, so it is left out")
+    if blinding := job.blinding:
+        scaling = ["signal", *(k for k, own in settings.peaking.items() if own.size == "relative")]
+        fits = [blinded_fit(fit, blinding, scaling, job["kind"] == "purity") for fit in fits]
     write_json(job.output("fits"), {"data": job["data"], "fits": fits})

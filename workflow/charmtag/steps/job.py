@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
+from charmtag.blinding import Blinding
+
 Kind = TypeVar("Kind")
 
 
@@ -23,6 +25,10 @@ class Job:
 
     def optional(self, key: str, kind: type[Kind]) -> Kind | None:
         return None if self.settings[key] is None else self.parsed(key, kind)
+
+    @property
+    def blinding(self) -> Blinding | None:
+        return self.optional("blinding", Blinding)
 
     def input(self, name: str) -> Path:
         (path,) = self.inputs[name]

@@ -8,8 +8,10 @@ from charmtag.steps.job import Job
 
 def run(job: Job) -> None:
     result, folder = read_json(job.input("results")), job.output("plots")
+    plot_matrices(folder, result.get("interference"), result["correlations"], result["data"])
+    if result.get("blinded"):  # the others show the signal region
+        return
     plot_projections(folder / "projections.png", result["projections"], result["data"])
-    plot_matrices(folder, result["interference"], result["correlations"], result["data"])
     if result["dalitz"]:
         plot_dalitz(folder / "dalitz.png", result["dalitz"], result["data"])
     for profiles in map(read_json, job.inputs["profiles"]):

@@ -11,9 +11,12 @@ def run(job: Job) -> None:
     for path in job.inputs["optimised"]:
         for name, optima in read_json(path)["cuts"].items():
             plot_cut_scans(folder / f"scan_{name}.png", name, optima, summary["data"])
-    if projections := read_json(job.input("branching"))["projections"]:
-        plot_reweighting(folder / "dalitz_reweighting.png", projections, summary["data"])
+    folder.mkdir(parents=True, exist_ok=True)
+    for measured in map(read_json, job.inputs["branching"]):
+        if projections := measured["projections"]:
+            plot_reweighting(folder / "dalitz_reweighting.png", projections, summary["data"])
     if summary["yield_studies"]:
         plot_yield_toys(folder / "yield_pulls.png", summary["yield_studies"])
     for name, limit in summary.get("limits", {}).items():
-        plot_limit(folder / "limit.png", name, limit, summary["data"])
+        if not summary["blinded"]:
+            plot_limit(folder / "limit.png", name, limit, summary["data"])

@@ -13,7 +13,7 @@ def run(job: Job) -> None:
     result = {
         "data": "toy",
         "study": job["study"],
-        "events": int(study["events"]),
+        "events": None if job["hides_size"] else int(study["events"]),
         "start": "truth",
         "random_starts": summarise_random_starts(toys["excess"]),
         "pulls": summarise_pulls(study["names"].tolist(), toys["pulls"]),

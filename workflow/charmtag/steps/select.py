@@ -10,12 +10,17 @@ from charmtag.steps.job import Job
 def run(job: Job) -> None:
     optimised = read_json(job.input("optimised"))["cuts"] if job.inputs["optimised"] else {}
     cuts, reading = job.parsed("cuts", dict[str, Cut]), job.parsed("reading", Reading)
+    selections = job.parsed("selections", dict[str, Selection])
     tables, selection = select_files(
         job.inputs["candidates"],
         reading,
         Selector(cuts, job["mode_ids"], job["energies"], optimised),
-        job.parsed("selections", dict[str, Selection]),
+        selections,
     )
     write_tables(job.output("selected"), tables)
-    flows = {"sample": reading.sample, "selections": selection.cut_flows()}
-    write_json(job.output("cut_flow"), flows)
+    flows = {
+        name: flow
+        for name, flow in selection.cut_flows().items()
+        if selections[name].table != job["hidden_table"]
+    }
+    write_json(job.output("cut_flow"), {"sample": reading.sample, "selections": flows})

@@ -19,24 +19,23 @@ from charmtag.systematics.limits import final_limit
 from charmtag.systematics.rules import Budgeted, totals
 from charmtag.systematics.settings import Source
 from charmtag.toys.yield_summary import expected_limits, summarise_yields
-from charmtag.yields.results import valid_fits
+from charmtag.yields.results import named_yields, purities
 
-_FOR_OTHER_STEPS = ("branching_fraction", "shared_errors", "tag_shares", "projections")
+_FOR_OTHER_STEPS = ("branching_fraction", "shared_errors", "tag_shares", "projections", "dalitz")
 
 
 def _amplitudes(job: Job) -> dict[str, Any]:
     if not job.inputs["amplitudes"]:
         return {}
     amplitudes = read_json(job.input("amplitudes"))
-    del amplitudes["projections"], amplitudes["dalitz"]
+    amplitudes = {key: own for key, own in amplitudes.items() if key not in _FOR_OTHER_STEPS}
     for profiles in map(read_json, job.inputs["profiles"]):
         for key, interval in profiles["intervals"].items():
             kind, name = key.split(".", 1)
             amplitudes[kind][name] |= interval
     for path in job.inputs["building"]:
         amplitudes |= read_json(path)
-    purities = {fit["group"]: fit["purity"] for fit in valid_fits(job.input("purity"))}
-    return amplitudes | {"purities": purities}
+    return amplitudes | {"purities": job["purities"] or purities(job.input("purity"))}
 
 
 def _yield_studies(
@@ -68,7 +67,7 @@ def _systematics(job: Job, budget: Budget, variations: list[dict[str, Any]]) -> 
         name: budget.of(source, [own for own in variations if own["source"] == name])
         for name, source in job.parsed("sources", dict[str, Source]).items()
     }
-    errors = {kind: budget.statistical(kind) for kind in STATISTICAL}
+    errors = {kind: budget.statistical(kind) for kind in STATISTICAL if job.inputs["branching"]}
 
     def stored(each: Mapping[str, Budgeted]) -> dict[str, Any]:
         return {name: own._asdict() for name, own in each.items()}
@@ -86,9 +85,12 @@ def _systematics(job: Job, budget: Budget, variations: list[dict[str, Any]]) -> 
 
 def run(job: Job) -> None:
     name, settings = job["name"], job.parsed("branching", Branching)
-    measured, amplitudes = read_json(job.input("branching")), _amplitudes(job)
-    total, tests = measured["branching_fraction"], {}
+    measured: dict[str, Any] = {"yields": named_yields(job.inputs["yields"])}
+    if job.inputs["branching"]:
+        measured = read_json(job.input("branching"))
+    amplitudes, tests = _amplitudes(job), {}
     if job["generated"] is not None:
+        total = measured["branching_fraction"]
         total["generated"] = job["generated"]
         variance = sum(total.get(key, 0) ** 2 for key in STATISTICAL)
         tests["branching_fraction"] = closure(
@@ -106,7 +108,9 @@ def run(job: Job) -> None:
     checks = dict.fromkeys(own["check"] for own in results if "check" in own)
     summary = {
         "analysis": name,
-        **{key: own for key, own in measured.items() if key not in _FOR_OTHER_STEPS},
+        "data": job["data"],
+        "blinded": job["blinded"],
+        **{k: own for k, own in measured.items() if k not in (*_FOR_OTHER_STEPS, "yields")},
         **amplitudes,
         **budget.nominal,
         "closure": tests | amplitudes.get("closure", {}),
@@ -134,7 +138,8 @@ def run(job: Job) -> None:
             for key, count in expected_limits(own, confidence, limit["systematic"]).items():
                 limit.setdefault("expected", {})[key] = count * sensitivity["value"]
         summary["limits"] = {name: limit}
-    if paper := job.optional("published", Published):
+    paper = job.optional("published", Published)
+    if paper and job.inputs["branching"]:
         summary["from_printed_inputs"] = from_printed_inputs(name, paper, settings)
         summary["products_from_printed_inputs"] = printed_products(paper, settings)
     flows = {own["sample"]: own["selections"] for own in map(read_json, job.inputs["cut_flows"])}

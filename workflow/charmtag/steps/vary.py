@@ -12,30 +12,37 @@ from charmtag.formats.results import read_json, write_json
 from charmtag.report.shift_tables import shift_table
 from charmtag.steps.job import Job
 from charmtag.systematics.shifts import compared
+from charmtag.yields.results import named_yields
 
 
-def _results(name: str, paths: list[str], branching: Any) -> tuple[dict[str, Any], Results]:
-    measured, settings, amplitudes = read_json(Path(paths[0])), Branching(**branching), {}
-    for path in paths[1:]:
+def _results(
+    job: Job, paths: dict[str, list[str]], branching: Any
+) -> tuple[dict[str, Any], Results]:
+    settings, amplitudes = Branching(**branching), {}
+    measured: dict[str, Any] = {"yields": named_yields(map(Path, paths["yields"]))}
+    for path in paths["branching"]:
+        measured = read_json(Path(path))
+    for path in paths["fit"]:
         from charmtag.amplitude.stored import read_result  # numba is slow to import
 
         amplitudes = read_result(Path(path)).quoted()
-    results = all_results(name, measured, amplitudes, settings)
-    if settings.limit is not None:
+        amplitudes = job.blinding.amplitudes(amplitudes) if job.blinding else amplitudes
+    results = all_results(job["name"], measured, amplitudes, settings)
+    if settings.limit is not None and not job.blinding:
         count = upper_limit(measured["likelihood"], settings.limit.confidence)
-        results["statistical_limits"] = {name: {"value": count * measured["sensitivity"]}}
+        results["statistical_limits"] = {job["name"]: {"value": count * measured["sensitivity"]}}
     return measured, results
 
 
 def _varied(job: Job) -> dict[str, Any]:
-    _, nominal = _results(job["name"], **job["nominal"])
+    _, nominal = _results(job, **job["nominal"])
     for own in job["jobs"]:
         files = (
             {key: [*map(Path, paths)] for key, paths in own[kind].items()}
             for kind in ("inputs", "outputs")
         )
         importlib.import_module(f"charmtag.steps.{own['step']}").run(Job(own["settings"], *files))
-    measured, varied = _results(job["name"], **job["varied"])
+    measured, varied = _results(job, **job["varied"])
     kept: dict[str, Any] = {
         key: measured[key]
         for key in ("branching_fraction", "sensitivity", "likelihood")
@@ -50,11 +57,12 @@ def _varied(job: Job) -> dict[str, Any]:
 def run(job: Job) -> None:
     folder = job.output("stages")
     folder.mkdir(parents=True, exist_ok=True)
+    about = job["about"] | ({"blinded": True} if job.blinding else {})
     try:
-        result = job["about"] | {"valid": True} | _varied(job)
+        result = about | {"valid": True} | _varied(job)
         print(shift_table(result))
     except (FitError, InputError) as error:  # the summary names it, and gives no total
-        result = job["about"] | {"valid": False, "problem": str(error)}
+        result = about | {"valid": False, "problem": str(error)}
         warn(f"the variation {result['variation']} of {job['name']} FAILED: {error}")
     for path in folder.rglob("*.npz"):  # large, and quick to make again
         path.unlink()

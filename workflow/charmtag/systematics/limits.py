@@ -15,6 +15,9 @@ def final_limit(
 ) -> dict[str, Any]:
     """Smear each fit's likelihood by the sensitivity's uncertainty, and take the largest limit."""
     systematic = sensitivity.get("syst", 0) / sensitivity["value"]
+    fitted = nominal["branching_fraction"]
+    if nominal.get("blinded"):
+        return {"value": None, "confidence": confidence, "systematic": systematic, "fitted": fitted}
 
     def limit(fit: Mapping[str, Any], smearing: float = systematic) -> float:
         return upper_limit(fit["likelihood"], confidence, smearing) * float(fit["sensitivity"])
@@ -26,6 +29,6 @@ def final_limit(
         "systematic": systematic,
         "variation": largest.get("variation"),
         "without_systematics": limit(nominal, 0.0),
-        "fitted": nominal["branching_fraction"],
+        "fitted": fitted,
         "curve": {key: largest[key] for key in ("likelihood", "sensitivity")},
     }

@@ -56,7 +56,7 @@ def summarise_yields(
                 "toys": len(found),
                 "above_1_sigma": int(np.sum(found > 1)),
                 "above_2_sigma": int(np.sum(found > 2)),
-                "above_observed": int(np.sum(found >= (observed or 0))),
+                "above_observed": None if observed is None else int(np.sum(found >= observed)),
             }
     return study
 

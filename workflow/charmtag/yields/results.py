@@ -1,5 +1,6 @@
 """Reading the results of yield fits, which must all be valid to be used."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from charmtag.arrays import Array
 from charmtag.errors import FitError
+from charmtag.estimates import Estimate
 from charmtag.formats.results import read_json
 
 
@@ -19,6 +21,19 @@ def valid_fits(path: Path) -> list[dict[str, Any]]:
             "see their plots, and adjust the range, the shapes or the sample sizes"
         )
     return fits
+
+
+def purities(path: Path) -> dict[str, Estimate]:
+    return {fit["group"]: fit["purity"] for fit in valid_fits(path)}
+
+
+def named_yields(paths: Iterable[Path]) -> dict[str, Estimate]:
+    """Return the yields in data, named like double_tags or single_tags_4178_ks_k."""
+    return {
+        "_".join(filter(None, [path.stem, fit["group"], fit["mode"]])): fit["yield"]
+        for path in paths
+        for fit in valid_fits(path)
+    }
 
 
 def region_factors(fit: dict[str, Any]) -> Array:

@@ -1,0 +1,123 @@
+"""A blind analysis, beside the same analysis with the blinding lifted."""
+
+import re
+import shutil
+
+import numpy as np
+import pytest
+
+from charmtag.blinding import Blinding
+from helpers import read_json, snakemake
+
+RESULTS = "results/dp_kskspi"
+VARIATION = f"{RESULTS}/variations/narrower/result.json"
+CONFIG = """
+analyses:
+  dp_kskspi:
+    blind: BLIND
+    systematics:
+      mine:
+        quick: true
+        variations: {narrower: {cuts: {sig_delta_e: {window: [-0.012, 0.012]}}}}
+"""
+
+
+def run(folder, blind):
+    (folder / "c.yaml").write_text(CONFIG.replace("BLIND", blind))
+    return snakemake(folder, "dp_kskspi", configs=[folder / "c.yaml"])
+
+
+@pytest.fixture(scope="module")
+def lifted(toy):
+    run(toy, "false")
+    return toy
+
+
+@pytest.fixture(scope="module")
+def blind(lifted, tmp_path_factory):
+    folder = shutil.copytree(lifted, tmp_path_factory.mktemp("blind") / lifted.name)
+    (folder / RESULTS / "amplitude/profiles.json").unlink()  # made before the blinding
+    done = run(folder, "until the review")
+    (folder / "logs/dp_kskspi/terminal.log").write_text(done.stdout + done.stderr)
+    return folder
+
+
+def test_results_are_offset_and_their_relative_errors_are_not(lifted, blind):
+    true, shown = (read_json(own / RESULTS / "summary.json") for own in (lifted, blind))
+    before, after = (own["branching_fractions"]["dp_kskspi"] for own in (true, shown))
+    factor = after["value"] / before["value"]
+    shifts = [
+        read_json(own / VARIATION)["results"]["branching_fractions"]["dp_kskspi"]["shift"]
+        for own in (lifted, blind)
+    ]
+
+    assert (true["blinded"], shown["blinded"]) == (False, True)
+    assert 0.1 <= abs(np.log(factor)) <= 0.4
+    assert after == pytest.approx({k: factor * before[k] for k in before if k != "generated"})
+    assert shifts[1] == pytest.approx(factor * shifts[0])
+    assert shown["phases"]["KpiS"]["syst"] == pytest.approx(true["phases"]["KpiS"]["syst"])
+    assert abs(shown["phases"]["KpiS"]["value"] - true["phases"]["KpiS"]["value"]) >= 0.2
+    assert shown["tags"] == true["tags"]
+    assert not shown["closure"]
+    assert "**Blind:**" in (blind / RESULTS / "tables.md").read_text()
+
+
+def numbers_in(folder):
+    files = [*(folder / RESULTS).rglob("*"), *(folder / "logs/dp_kskspi").rglob("*")]
+    texts = (own.read_text() for own in files if own.suffix in (".json", ".yaml", ".md", ".log"))
+    found = (re.findall(r"\d+\.\d{3,}(?:e-?\d+)?", text) for text in texts)
+    return np.array([float(number) for each in found for number in each])
+
+
+def test_no_text_file_or_log_holds_a_true_result(lifted, blind):
+    true = read_json(lifted / RESULTS / "summary.json")
+    kinds = ("branching_fractions", "fractions", "phases", "magnitudes", "parameters")
+    secrets = [own["value"] for kind in kinds for own in true[kind].values() if own["stat"]]
+    secrets += [true["signal_yield"]["value"], true["fit"]["signal_events"]]
+    secrets += [true["region_yields"]["signal_region"]["value"]]
+
+    def found(folder):
+        numbers = numbers_in(folder)
+        return [own for own in secrets if np.isclose(numbers, abs(own), 1e-9, 0).any()]
+
+    assert found(lifted) == secrets
+    assert found(blind) == []
+    assert list(read_json(blind / RESULTS / "selected/data_cut_flow.json")["selections"]) == [
+        "single_tags"
+    ]
+
+
+@pytest.mark.parametrize("kind", ["double_tags", "purity"])
+def test_plots_show_the_sidebands_and_not_the_signal_region(lifted, blind, kind):
+    true, shown = (
+        read_json(own / RESULTS / f"yields/{kind}.json")["fits"][0]["regions"]["signal_region"]
+        for own in (lifted, blind)
+    )
+
+    for before, after in zip(true["plots"], shown["plots"], strict=True):
+        counts, edges = np.array(after["counts"]), np.array(after["edges"])
+        hidden = (edges[:-1] >= after["hidden"][0]) & (edges[1:] <= after["hidden"][1])
+        assert not counts[hidden].any()
+        assert counts[~hidden].tolist() == np.array(before["counts"])[~hidden].tolist()
+        assert 0 < counts.sum() < 0.1 * sum(before["counts"])
+        assert "signal" not in after["components"]
+    assert [own.name for own in (blind / RESULTS / "plots/amplitude").iterdir()] == [
+        "correlations.png"
+    ]
+
+
+def test_lifting_it_gives_the_true_results(lifted, blind, tmp_path):
+    folder = shutil.copytree(blind, tmp_path / "copy")
+    run(folder, "false")
+
+    for name in ("summary.json", "fitted_model.yaml", "tables.md"):
+        assert (folder / RESULTS / name).read_text() == (lifted / RESULTS / name).read_text()
+
+
+def test_a_search_hides_whether_its_yield_is_zero():
+    none = {"value": 0.0, "stat": 2.0}
+    shown = [Blinding(str(n), "search", True).signal_yield(none) for n in range(50)]
+    values = np.array([own["value"] for own in shown])
+
+    assert {own["stat"] for own in shown} == {2.0}
+    assert values.min() < -6 and values.max() > 6 and np.abs(values).min() >= 2
