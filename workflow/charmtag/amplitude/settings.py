@@ -34,6 +34,7 @@ class GivenSample(Settings):
     """The events to fit where no fit gives their purity. `signal` says which MC is signal."""
 
     selection: str
+    keep: Formulated = "true"
     signal: Formulated = "true"
     purity: Share | dict[str, Share] = 1.0  # or by energy group
     purity_error: NonNegativeFloat = 0.0

@@ -99,6 +99,8 @@ def _amplitude_uses(analysis: Analysis, sample: str) -> Iterator[Use]:
     settings, selection = analysis.amplitude_fit, analysis.amplitude_selection
     if sample == INCLUSIVE_MC and not settings.has_mc_background:
         return
+    if settings.sample:
+        yield Use(("amplitude", "sample", "keep"), selection, settings.sample.keep)
     if settings.sample and sample != DATA:
         yield Use(("amplitude", "sample", "signal"), selection, settings.sample.signal)
     for vector in daughter_vectors(settings.momenta, len(settings.model.daughters)):

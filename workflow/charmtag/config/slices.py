@@ -121,7 +121,7 @@ class Slices:
             if kind in own.yields.spectra
         }
         if given := own.amplitude and own.amplitude.sample:
-            found["amplitude"] = Counted(given.selection, [], ["true"], given.signal, "true")
+            found["amplitude"] = Counted(given.selection, [], ["true"], given.signal, given.keep)
         return found
 
     def blinding(self, analysis: str) -> Blinding | None:
