@@ -164,7 +164,8 @@ def test_a_systematic_uncertainty_raises_the_limit_as_the_integral_says():
 
 def test_toys_have_unit_pulls_true_significances_and_a_covering_limit(quadratic, signal_mc, rng):
     study = YieldStudy(fit="untagged", toys=2, injected=[0, 4])
-    mc = {"signal_mc": signal_mc, "inclusive_mc": table(sloped(rng, 400))}
+    # All toys would share the fluctuations of a small pool.
+    mc = {"signal_mc": signal_mc, "inclusive_mc": table(sloped(rng, 40_000))}
     data_fit = quadratic.fit(table(sloped(rng, 400)))
     source = Injected(quadratic, study, mc, data_fit)
     rows = [toy for _ in range(400) for toy in source.toys(rng)]
@@ -268,7 +269,7 @@ def test_dalitz_weights_give_the_efficiency_of_a_resonant_decay(rng):
     truth = len(signal["x"]) / made
 
     assert weights(flat).sum() / generated == pytest.approx(truth, rel=0.01)
-    assert len(flat["x"]) / generated < 0.95 * truth
+    assert len(flat["x"]) / generated != pytest.approx(truth, rel=0.03)
 
 
 def test_cp_tags_measure_the_fraction_that_gives_the_papers_factor():

@@ -102,14 +102,20 @@ def test_conversions_are_found_in_the_two_walls(card, rng):
 
 
 def test_electrons_are_identified_and_few_pions_pass_for_them(project, card, rng):
-    def accepted(name):
-        own = detect(gun(name, 50_000, 0.6), 50_000, card, rng)[0].columns
+    def accepted(name, loss):
+        calorimeter = card.calorimeter.model_copy(update={"electron_loss": loss})
+        changed = card.model_copy(update={"calorimeter": calorimeter})
+        own = detect(gun(name, 50_000, 0.6), 50_000, changed, rng)[0].columns
         p = np.sqrt(own["px"] ** 2 + own["py"] ** 2 + own["pz"] ** 2)
         cut = project.signals["ds_rare_ee/pi_phi"].reconstruction.electrons
         return len(passing(own | {"p": p, "cos_theta": own["pz"] / p}, cut)["p"]) / len(p)
 
-    assert accepted("e+") > 0.9
-    assert accepted("pi+") < 0.002
+    # Without a time of flight these look like kaons. Tails and bremsstrahlung take a tenth more.
+    timed = card.identification.tof_efficiency
+    assert 0.85 * timed < accepted("e+", 0) < timed
+    # E/p > 0.8 allows a loss of 0.12 GeV, and a little less with the resolution.
+    assert accepted("e+", 0.05) / accepted("e+", 0) == pytest.approx(1 - np.exp(-2.4), abs=0.04)
+    assert accepted("pi+", 0) < 0.002
 
 
 def test_recovered_photons_bring_the_phi_back(project, particles):

@@ -66,4 +66,4 @@ detectors:
   mc: {from: ../../resources/detectors/besiii_mc.yaml}
 
 inclusive_mc_size: 1.0  # relative to the data
-events_per_job: 1000000
+events_per_job: 1200000

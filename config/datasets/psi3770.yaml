@@ -60,4 +60,4 @@ detectors:
   mc: {from: ../../resources/detectors/besiii_mc.yaml}
 
 inclusive_mc_size: 0.7  # relative to the data
-events_per_job: 1000000
+events_per_job: 1200000

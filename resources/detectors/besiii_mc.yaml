@@ -38,14 +38,14 @@ calorimeter:
   end_cap: [0.85, 0.93]
   threshold: 0.02
   efficiency: 0.98
-  turn_on_energy: 0.04
+  turn_on_energy: 0.035
   stochastic_resolution: 0.025
   noise: 0.001
   end_cap_factor: 2.0
   leaking_share: 0.15
   leakage: 0.06
   angle_resolution: 0.007
-  electron_loss: 0.055
+  electron_loss: 0.05
   ionisation: 0.18
   interacting_share: 0.5
 fake_showers:

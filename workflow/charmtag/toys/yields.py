@@ -90,7 +90,11 @@ class Injected:
                 self.peaks.append(scaled(passing(mc[peak.sample], peak.keep), sizes[name]))
             if peak.sample == INCLUSIVE_MC:
                 smooth = take(smooth, ~parse(peak.keep).passes(smooth))
-        self.smooth = scaled(smooth, sizes.get("Chebyshev", 0.0))
+        # Under a strong signal the fit may find no background, which would leave nothing to test.
+        count = sizes.get("Chebyshev", 0.0)
+        if "Chebyshev" in sizes and count < 1:
+            count = smooth["weight"].sum()
+        self.smooth = scaled(smooth, count)
         if not length(smooth):
             warn("the inclusive MC has no smooth background, so the toys have none")
 
