@@ -7,7 +7,6 @@ import sys
 import awkward as ak
 import numpy as np
 import pytest
-import uproot
 import yaml
 
 from charmtag.cli.main import main

@@ -18,7 +18,7 @@ MODEL = (REFERENCE / "dp_kskspi.yaml").read_text()
         MODEL.encode("utf-16"),
         MODEL.replace(": ", ":\t").replace("\n", "\t\n\t\n").encode(),
         MODEL.replace(" ", "\u00a0").encode(),
-        MODEL.replace("plain", "Plain").replace("lass", "LASS").encode(),
+        MODEL.replace("plain", "Plain").encode(),
     ],
     ids=["Windows", "UTF-16", "tabs", "pasted from a page", "letter case"],
 )

@@ -169,8 +169,23 @@ def texts_of(words):
 
 
 def _compounds(inner):
-    operators = "+ - * / % ^ < == != && || & << in ,".split()
-    names = "abs sum max size mass pt with_mass in_frame beams vector where alt at int".split()
+    operators = ["+", "-", "*", "/", "%", "^", "<", "==", "!=", "&&", "||", "&", "<<", "in", ","]
+    names = [
+        "abs",
+        "sum",
+        "max",
+        "size",
+        "mass",
+        "pt",
+        "with_mass",
+        "in_frame",
+        "beams",
+        "vector",
+        "where",
+        "alt",
+        "at",
+        "int",
+    ]
     return st.one_of(
         st.builds("({} {} {})".format, inner, st.sampled_from(operators), inner),
         st.builds("{}[{}]".format, inner, inner),

@@ -35,10 +35,11 @@ def imported(folder, events, charge="q", **keys):
         "ntuples": sample | keys,
         "first_file": 4,
         "momenta": "fit",
-        "masses": [],
+        "masses": [0.2, 0.3, 0.4],
+        "parent_mass": 3.0,
     }
     path = folder / "candidates.root"
-    import_ntuples.run(Job(settings, {"ntuples": [folder / "mine.root"]}, {"candidates": path}))
+    import_ntuples.run(Job(settings, {"ntuples": [folder / "mine.root"]}, {"candidates": [path]}))
     return uproot.open(path)["double_tags"].arrays(library="np")
 
 
@@ -62,28 +63,34 @@ def test_the_generating_model_gives_a_density_that_averages_to_one(tmp_path):
 )
 def test_a_bad_value_names_its_file_and_leaves_no_output(tmp_path, charge, message):
     with pytest.raises(InputError, match=f"mine.root: tree 'T': single_tags: {message}"):
-        imported(tmp_path, np.ones((COUNT, 3, 4)), charge)
+        imported(tmp_path, charmtag.generate(two_peaks(), COUNT, flat=True), charge)
 
     assert [path.name for path in tmp_path.iterdir()] == ["mine.root"]
 
 
 def test_generated_counts_may_be_given_as_numbers(tmp_path):
-    imported(tmp_path, np.ones((COUNT, 3, 4)))
+    imported(tmp_path, charmtag.generate(two_peaks(), COUNT, flat=True))
     columns = ["file", "run", "event", "energy", "mode", "charge", "weight"]
     settings = {
-        "sample": "signal_mc",
         "cuts": {},
         "selections": {"pairs": {"table": "double_tags"}},
         "mode_ids": {"a": 7, "b": 8},
         "energies": [3.773],
-        "read": {"double_tags": columns},
-        "kept": {"pairs": columns},
-        "generated_counts": {"3.7731": {"a": 12_000}},
+        "reading": {
+            "sample": "signal_mc",
+            "read": {"double_tags": columns},
+            "kept": {"pairs": columns},
+            "generated_counts": {"3.7731": {"a": 12_000}},
+            "smearing": {},
+            "seed": 1,
+        },
     }
-    outputs = {"selected": tmp_path / "selected.npz", "cut_flow": tmp_path / "flow.json"}
-    select.run(Job(settings, {"candidates": [tmp_path / "candidates.root"]}, outputs))
+    outputs = {"selected": [tmp_path / "selected.npz"], "cut_flow": [tmp_path / "flow.json"]}
+    select.run(
+        Job(settings, {"candidates": [tmp_path / "candidates.root"], "optimised": []}, outputs)
+    )
 
     np.testing.assert_equal(
-        read_tables(outputs["selected"])["generated"],
+        read_tables(outputs["selected"][0])["generated"],
         {"energy": [3.773, 3.773], "mode": [7, 8], "count": [12_000, 0]},
     )

@@ -7,7 +7,7 @@ several files have been merged.
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from os.path import isfile  # unlike Path.is_file, it takes a name of any length
+from os.path import isfile
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
@@ -48,7 +48,8 @@ class Settings(pydantic.BaseModel):
 def _refuse_key(key: Any, given: Mapping[str, Any], fields: Iterable[str]) -> None:
     if given[key] is None and re.search(r"[^\w-]|^\d", str(key)):
         raise SettingError(
-            (key,), "YAML took this for a key; put a value with commas in quotes, and a space after :"
+            (key,),
+            "YAML took this for a key; put a value with commas in quotes, and a space after :",
         )
     require_known((key,), "key", str(key), fields)
 

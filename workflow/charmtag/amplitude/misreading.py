@@ -71,7 +71,9 @@ class _Reading(NamedTuple):
         if len(masses) > _MOST_PERMUTED or miss(given) < _NEGLIGIBLE:
             return given
         orders = [list(order) for order in permutations(given)]
-        best = min(orders, key=lambda o: (round(miss(o), 6), np.count_nonzero(np.subtract(o, given))))
+        best = min(
+            orders, key=lambda o: (round(miss(o), 6), np.count_nonzero(np.subtract(o, given)))
+        )
         return best if miss(best) < miss(given) / 4 else given
 
 
@@ -86,10 +88,12 @@ def misreading(parent: Species, daughters: Sequence[Species], events: Array) -> 
     if not len(events):
         return None
     masses = np.array([daughter.mass for daughter in daughters])
-    derived = ~off_shell(events, masses, 1e-12).any(axis=0)
+    derived = np.asarray(~off_shell(events, masses, 1e-12).any(axis=0))
     as_read = _share(events, masses, parent.mass)
     if as_read > 0.5 and len(events) < _ENOUGH:
         return None
+    if derived.all() and _starts_with_energy(events, parent.mass):
+        return _COMPONENT_ORDERS[1]
     trials = []
     for scale, position in product(_UNITS, range(1 if derived.all() else 4)):
         own = scale * events
@@ -97,20 +101,23 @@ def misreading(parent: Species, daughters: Sequence[Species], events: Array) -> 
         reading = _Reading(own, derived)
         order = reading.best_order(masses, parent.mass)
         share = _share(reading.ordered(order, masses), masses, parent.mass)
-        trials.append((share, [_UNITS[scale], _COMPONENT_ORDERS[position], _moved(order, daughters)]))
+        trials.append(
+            (share, [_UNITS[scale], _COMPONENT_ORDERS[position], _moved(order, daughters)])
+        )
         if share > 0.5:
             break
     share, faults = max(trials, key=lambda trial: trial[0])
     # Loose candidates are mostly background, so a fifth of them may be all that fits.
     if share >= max(0.2, 0.9 * as_read) and any(faults):
         return "; ".join(filter(None, faults))
-    if derived.all() and as_read < 0.2 and _starts_with_energy(events):
-        return _COMPONENT_ORDERS[1]
     return None
 
 
-def _starts_with_energy(events: Array) -> bool:
-    return bool(np.mean(events[..., 1] >= np.hypot(events[..., 2], events[..., 3])) > 0.99)
+def _starts_with_energy(events: Array, parent_mass: float) -> bool:
+    """E, px and py were taken for the momentum, unless the parent does fly along x."""
+    is_largest = events[..., 1] >= np.hypot(events[..., 2], events[..., 3])
+    is_off = off_parent(events, parent_mass, 0.01)
+    return len(events) >= _ENOUGH and is_largest.mean() > 0.99 and is_off.mean() > 0.5
 
 
 def _moved(order: list[int], daughters: Sequence[Species]) -> str:

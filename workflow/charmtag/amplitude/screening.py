@@ -37,7 +37,9 @@ class Screening:
             self._count(position, events[usable & faulty[:, position], position])
         usable &= ~faulty.any(axis=1)
         self.total, self.usable = self.total + len(events), self.usable + int(usable.sum())
-        self._unconstrained += int(np.sum(usable & off_parent(events, self.parent.mass, _CONSTRAINED)))
+        self._unconstrained += int(
+            np.sum(usable & off_parent(events, self.parent.mass, _CONSTRAINED))
+        )
         spread = np.flatnonzero(finite)[:: 1 + len(events) // SAMPLE]
         if len(self._sample) < 100 * SAMPLE:
             self._sample = np.concatenate([self._sample, events[spread]])

@@ -199,6 +199,8 @@ def function(name: str, count: int) -> Operation:
     if found is None:
         raise ValueError(f"unknown function '{name}'; {suggest(name, [*_FUNCTIONS, *CONSTANTS])}")
     if not found.least <= count <= (count if found.most is None else found.most):
-        wanted = found.least if found.least == found.most else f"{found.least} or {found.most or 'more'}"
+        wanted = (
+            found.least if found.least == found.most else f"{found.least} or {found.most or 'more'}"
+        )
         raise ValueError(f"{name} takes {wanted} arguments, not {count}")
     return found.operation

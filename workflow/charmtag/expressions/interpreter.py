@@ -67,7 +67,9 @@ class Expression:
     def _build(self, node: ast.expr, member: str = "") -> Formula:
         """`member` is what follows the node, such as .fE, which belongs to its column's name."""
         match node:
-            case ast.Name(id=name) | ast.Call(ast.Name(spelling.BRANCH), [ast.Constant(str(name))], []):
+            case ast.Name(id=name) | ast.Call(
+                ast.Name(spelling.BRANCH), [ast.Constant(str(name))], []
+            ):
                 self.names.add(name + member)
                 return partial(vectors.look_up, name=name + member)
             case ast.Attribute(value=owner, attr=name) if not name.startswith("__"):

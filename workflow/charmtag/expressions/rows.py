@@ -15,6 +15,10 @@ def dimensions(value: Any) -> int:
     return getattr(value, "ndim", 0)
 
 
+def holds_reals(values: Any) -> bool:
+    return "float" in str(values.dtype if isinstance(values, np.ndarray) else values.type)
+
+
 def widened(column: Any) -> Any:
     """Small and unsigned integers would overflow, and single precision would round limits."""
     if not isinstance(column, np.ndarray) or column.dtype.kind == "U":

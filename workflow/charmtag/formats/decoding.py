@@ -12,6 +12,7 @@ from charmtag import kinematics
 from charmtag.arrays import Array, Table, length, take
 from charmtag.errors import InputError
 from charmtag.expressions import parse
+from charmtag.expressions.rows import holds_reals
 from charmtag.expressions.spelling import ENTRY
 from charmtag.expressions.vectors import FourVector
 from charmtag.formats.candidates import daughter_vectors
@@ -76,14 +77,15 @@ def _with_side_files(layout: Layout, rows: Rows, place: str, size: int) -> Itera
         for path, values in zip(paths.values(), columns, strict=True):
             if len(values) != length(chunk):
                 amount = "more" if len(values) > length(chunk) else "fewer"
-                raise InputError(f"{path}: has {amount} numbers than {place} has events; check both")
+                raise InputError(
+                    f"{path}: has {amount} numbers than {place} has events; check both"
+                )
         yield chunk | dict(zip(paths, columns, strict=True))
 
 
 def _without(sentinels: Sequence[float], values: Any) -> Any:
     """Turn sentinels into NaN. Integer branches stay, and a float is compared as it is stored."""
-    kind = values.dtype if isinstance(values, np.ndarray) else values.type
-    for sentinel in sentinels if "float" in str(kind) else ():
+    for sentinel in sentinels if holds_reals(values) else ():
         is_missing = (values == sentinel) | (values == np.float32(sentinel))
         values = np.where(is_missing, np.nan, values)
     return values

@@ -121,7 +121,9 @@ def _described(
     if known:
         rows, keys = known[0]
         if unused and rows.name:
-            warn(f"{path}: has no tree '{unused.tree}', so '{rows.name}' is read without the layout")
+            warn(
+                f"{path}: has no tree '{unused.tree}', so '{rows.name}' is read without the layout"
+            )
         given = layout.model_dump(exclude_unset=True, exclude={"files", "daughters"})
         return rows, validate(Layout, keys | given, path)
     if unused:

@@ -99,7 +99,9 @@ class Layout(Document):
             if vector.e is None and vector.mass is None:
                 raise SettingError(("vectors", name), "its energy is unknown; give e or mass")
         if self.daughters and self.dalitz:
-            raise SettingError(("dalitz",), "the daughters are given already; remove one of the two")
+            raise SettingError(
+                ("dalitz",), "the daughters are given already; remove one of the two"
+            )
         if self.conjugate_order and self.charge is None:
             raise SettingError(("conjugate_order",), "this needs the charge; map it")
         return self

@@ -41,7 +41,9 @@ def _inside(branch: Any) -> list[tuple[str, ...]]:
 def _split(branches: Any, outer: str = "") -> Iterator[tuple[str, str, Any]]:
     """Yield the full name, the own name and the branch, for each that is not split further."""
     for branch in branches:
-        own = re.sub(r"(\[\w*\])+$|\.$", "", branch.name) if outer or branch.branches else branch.name
+        own = (
+            re.sub(r"(\[\w*\])+$|\.$", "", branch.name) if outer or branch.branches else branch.name
+        )
         # A split member may repeat the names of its owners, as P3.Px does below evt.P3.
         owners = outer.split(".") if outer else []
         parts = own.split(".")

@@ -50,7 +50,8 @@ class TextTable:
 
     def __init__(self, path: Path) -> None:
         self.path, self.header, self.width = path, list[str](), 0
-        self._first, self._separator, self._header_line = 0, None, ""
+        self._first, self._header_line = 0, ""
+        self._separator: str | None = None
         above: list[tuple[str, str]] = []
         for number, line, comment in self._lines():
             if line and _is_data(line):

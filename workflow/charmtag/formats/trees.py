@@ -31,9 +31,7 @@ def _reading(path: Path, fault: str = "damaged or not a ROOT file") -> Iterator[
         raise
     except Exception as error:  # uproot and its decompressors raise many kinds
         reason = (str(error).strip().splitlines() or [type(error).__name__])[0]
-        raise InputError(
-            f"{path}: {fault} ({reason}); copy or produce it again"
-        ) from None
+        raise InputError(f"{path}: {fault} ({reason}); copy or produce it again") from None
 
 
 class Tree:

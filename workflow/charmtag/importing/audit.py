@@ -10,7 +10,7 @@ from charmtag.amplitude.screening import Screening
 from charmtag.arrays import Array
 from charmtag.errors import InputError
 from charmtag.formats.decoding import Decoded, check_dalitz
-from charmtag.importing.sentinels import sentinels_in
+from charmtag.importing.sentinels import USUAL, sentinels_in
 from charmtag.importing.settings import Source
 from charmtag.particles import Species
 
@@ -54,7 +54,9 @@ class Audit:
         own = {f"columns.{name}": values for name, values in chunk.columns.items()}
         own |= {f"vectors.{name}": p4 for name, p4 in chunk.vectors.items()}
         for key, values in own.items():
-            self._not_finite[key] += int(np.isnan(values if values.ndim == 1 else values[:, 0]).sum())
+            self._not_finite[key] += int(
+                np.isnan(values if values.ndim == 1 else values[:, 0]).sum()
+            )
             if is_first:
                 earlier = self._sample.get(key, values[:0])
                 self._sample[key] = np.concatenate([earlier, values[:_SAMPLE]])
@@ -73,8 +75,9 @@ class Audit:
         for key, values in self._sample.items():
             if values.ndim > 1 and (cause := misread_vector(values, energy)):
                 raise InputError(f"{self.place}: {key}: {cause}")
-            if key.endswith(_MASS_COLUMNS) and len(masses := values[np.abs(values) < 9000]):
-                if (mass := float(np.median(masses))) > 20 * energy and not sentinels_in(masses):
+            if key.endswith(_MASS_COLUMNS):
+                masses = values[np.isfinite(values) & ~np.isin(values, USUAL)]
+                if len(masses) and (mass := float(np.median(masses))) > 20 * energy:
                     raise self._in_mev(key, mass)
 
     def _in_mev(self, key: str, value: float) -> InputError:

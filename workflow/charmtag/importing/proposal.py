@@ -13,6 +13,7 @@ from charmtag.expressions import parse
 from charmtag.expressions.rows import dimensions
 from charmtag.expressions.spelling import ENTRY
 from charmtag.formats.known_layouts import Keys, quoted, recognise
+from charmtag.formats.layout import Vector
 from charmtag.formats.tables import Rows, open_file
 from charmtag.importing.decay_search import Decay, find_decays, particle_of
 from charmtag.importing.sentinels import sentinels_in
@@ -107,7 +108,7 @@ def _search(rows: Rows, table: Table, model: Sequence[Species]) -> tuple[Keys, l
 
 
 def _daughter(vector: Found, scale: float) -> dict[str, str]:
-    keys = {key: vector.keys[key] for key in ("px", "py", "pz", "e", "mass") if key in vector.keys}
+    keys = {key: vector.keys[key] for key in Vector.model_fields if key in vector.keys}
     if "mass" in keys and scale != 1:
         keys["mass"] += " / 1000"
     return keys
@@ -130,7 +131,9 @@ def _notes(decays: list[Decay], has_model: bool) -> list[str]:
     if has_model:
         notes.append("masses do not tell a particle from its antiparticle: check their order")
     else:
-        notes.append("list the daughters in your model's order; --model FILE does it by their masses")
+        notes.append(
+            "list the daughters in your model's order; --model FILE does it by their masses"
+        )
     others = (", ".join(each.name for each in other.vectors) for other in decays[1:])
     return notes + [f"other four-vectors: {names}" for names in others]
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from charmtag.arrays import Array
 
-_USUAL = (-99999, -9999, -999, -99, 999, 9999, 99999)
+USUAL = (-99999, -9999, -999, -99, 999, 9999, 99999)
 
 
 def sentinels_in(values: Array) -> set[int]:
     """Return those that occur more than once. Among whole numbers they may be real ones."""
     if values.dtype.kind != "f":
         return set()
-    return {number for number in _USUAL if np.count_nonzero(values == number) > 1}
+    return {number for number in USUAL if np.count_nonzero(values == number) > 1}

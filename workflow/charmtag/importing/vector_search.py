@@ -11,7 +11,7 @@ from charmtag import kinematics
 from charmtag.arrays import Array, Table
 from charmtag.errors import InputError
 from charmtag.expressions import parse
-from charmtag.expressions.rows import dimensions
+from charmtag.expressions.rows import dimensions, holds_reals
 from charmtag.expressions.vectors import stored_names
 from charmtag.formats.known_layouts import ENERGIES, quoted
 
@@ -46,9 +46,8 @@ class Found:
         """The typical mass, if the file tells it."""
         if "e" in self.values:
             masses = kinematics.mass(np.column_stack([self.values["e"], self.p3]))
-        elif (masses := self.values.get("mass")) is None:
-            return None
-        return float(np.median(masses[self.filled]))
+            return float(np.median(masses[self.filled]))
+        return float(np.median(self.values["mass"][self.filled])) if "mass" in self.values else None
 
     def p4(self, scale: float, mass: float) -> Array:
         """Return it in GeV; `mass` stands in for a missing energy."""
@@ -61,7 +60,9 @@ class Found:
         p3 = self.p3[self.filled]
         if "e" not in self.values:
             return True
-        return bool(np.mean(self.values["e"][self.filled] > 0.95 * np.linalg.norm(p3, axis=1)) > 0.9)
+        return bool(
+            np.mean(self.values["e"][self.filled] > 0.95 * np.linalg.norm(p3, axis=1)) > 0.9
+        )
 
 
 def scale_of(vectors: list[Found]) -> float:
@@ -129,7 +130,7 @@ def _spellings(table: Table) -> Iterator[tuple[str, str, dict[str, str]]]:
             keys = {key: f"{quoted(name)}{index}.{method}()" for key, method in methods.items()}
             yield name + index, name if index else SCALARS, keys
     for name, values in table.items():
-        if "float" not in str(getattr(values, "dtype", None) or values.type):
+        if not holds_reals(values):
             continue
         if dimensions(values) == 3:
             for index in indices[1:]:

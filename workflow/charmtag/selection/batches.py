@@ -22,9 +22,7 @@ def _batch_numbers(table: Table, batches: int) -> Array:
     return ((mixed >> np.uint64(32)) * np.uint64(batches)) >> np.uint64(32)
 
 
-def _spill(
-    tree: Tree, columns: list[str], prepare: Preparation, paths: list[Path]
-) -> np.dtype:
+def _spill(tree: Tree, columns: list[str], prepare: Preparation, paths: list[Path]) -> np.dtype:
     """Append each row to its batch's file, and return the type of the rows."""
     empty = prepare(tree.read(columns, slice(0, 0)))
     kind = np.dtype([(name, values.dtype) for name, values in empty.items()])
