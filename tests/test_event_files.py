@@ -60,6 +60,7 @@ TEXTS = {
     "Fortran": lines().replace("e", "D"),
     "energy last by its header": "Px,Py,Pz,E\n" + lines(",", PARTICLES[:, [1, 2, 3, 0]]),
     "NumPy's header": "# px py pz E\n" + lines(" ", PARTICLES[:, [1, 2, 3, 0]]),
+    "a column of words": "name E px py pz\n" + "".join(f"K {x}\n" for x in lines().splitlines()),
     "joined files": "".join("E px py pz\n" + lines(" ", part) for part in np.split(PARTICLES, 2)),
     "an event a line": lines(" ", EVENTS.reshape(20, 16)),
     "named columns after an index": ",".join(
@@ -91,15 +92,22 @@ def test_text_in_other_encodings(tmp_path, encoding):
         (lines() + "1 2 3\n", "a.dat:81: 3 columns, but line 1 has 4"),
         ("1,234.5;2;3;4\n", "'1,234.5' is no number"),
         ("1 2 3 4 5\n", "no known layout for 4 daughters"),
+        ("E px py\n1 2 3\n", "no known layout"),
         ("words\n" * 200, "no numbers in its first"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_faulty_line_is_named(tmp_path, text, message):
     (tmp_path / "a.dat").write_text(text)
 
     with pytest.raises(InputError, match=message):
         read("a.dat")
+
+
+def test_an_empty_cell_or_a_spreadsheets_error_is_nan(tmp_path):
+    (tmp_path / "a.csv").write_text("#N/A,1,2,3\n1,,2,3\n1,2,3,4\n1,2,3,\n")
+
+    assert np.argwhere(np.isnan(read("a.csv").momenta[0])).tolist() == [[0, 0], [1, 1], [3, 3]]
 
 
 @pytest.mark.parametrize("shape", [(20, 4, 4), (80, 4), (20, 16)])

@@ -99,7 +99,8 @@ def _of_a_shape(rows: Rows, daughters: int) -> Keys | None:
             )
         vectors = [[f"{MATRIX}[{k}][{mu}]" for mu in range(shape[1])] for k in range(daughters)]
         return _keys([], vectors)
-    if not {*columns} <= {*rows.branches, *rows.short_names}:
+    is_incomplete = any(name.lower() in ("px", "py", "pz") for name in rows.branches)
+    if is_incomplete or not {*columns} <= {*rows.branches, *rows.short_names}:
         return None
     if len(columns) in (3, 4):
         return _a_particle_a_line(columns, daughters)

@@ -25,7 +25,7 @@ def _paths(values: Any) -> Iterator[tuple[str, ...]]:
     if not values.fields:
         yield ()
     for field in values.fields:
-        if not field.startswith("@"):  # uproot's own, which only an empty array has
+        if not field.startswith("@"):  # uproot's own, which only an empty tree has
             yield from ((field, *rest) for rest in _paths(values[field]))
 
 
@@ -33,7 +33,8 @@ def _inside(branch: Any) -> list[tuple[str, ...]]:
     if _is_plain(branch):
         return [()]
     try:
-        return list(_paths(branch.array(entry_stop=0)))
+        # Without an entry, uproot gives a TTree's objects another structure.
+        return list(_paths(branch.array(entry_stop=int(isinstance(branch, uproot.TBranch)))))
     except Exception:  # an object that uproot cannot read matters only if it is used
         return [()]
 

@@ -77,7 +77,7 @@ class _TextFile(_FlatFile):
 
     def read_in_chunks(self, branches: Iterable[str], size: int) -> Iterator[tuple[int, Table]]:
         positions = {name: self._positions[name] for name in branches}
-        for block in self._table.blocks(size):
+        for block in self._table.blocks(size, {*positions.values()}):
             yield len(block), {name: block[:, position] for name, position in positions.items()}
 
 

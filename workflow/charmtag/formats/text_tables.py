@@ -1,7 +1,7 @@
 """Tables of numbers in text files, with any usual separator, header, title and comments."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -16,6 +16,7 @@ _MOST_TITLES = 100
 _COMMENTS = ("#", "//", "%")
 _UNIT = re.compile(r"\s*[(\[]\s*[GM]eV[^)\]]*[)\]]", re.IGNORECASE)
 _WITH_DECIMAL_COMMAS = re.compile(r"[-+\deE]+(,[-+\deE]+)?(\s+[-+\deE]+(,[-+\deE]+)?)+")
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|VALUE!|NUM!|REF!|NULL!|NAME\?)")  # no comment
 _NOT_GIVEN = ("", "na", "n/a", "null")
 _PLAIN = str.maketrans("dD−", "ee-")  # Fortran's exponents, and a typeset minus
 
@@ -65,6 +66,7 @@ class TextTable:
         """Yield the number, content and comment of each line that is not blank."""
         with open_text(self.path, lenient=True) as file:
             for number, whole in enumerate(file, 1):
+                whole = _SPREADSHEET_ERROR.sub("nan", whole) if "#" in whole else whole
                 line, _, comment = whole.strip().partition("#")
                 if line.startswith(_COMMENTS):
                     line, comment = "", line.lstrip("/%")
@@ -92,24 +94,27 @@ class TextTable:
             if number >= self._first and line and line != self._header_line:
                 yield number, line
 
-    def blocks(self, size: int) -> Iterator[Array]:
-        """Yield the numbers as (rows, columns), `size` rows at a time."""
+    def blocks(self, size: int, used: Collection[int]) -> Iterator[Array]:
+        """Yield the numbers as (rows, columns), `size` rows at a time.
+
+        Only the `used` columns must hold numbers.
+        """
         lines = self.data_lines()
         while batch := list(islice(lines, size)):
-            yield self._block(batch)
+            yield self._block(batch, used)
 
-    def _block(self, batch: list[tuple[int, str]]) -> Array:
+    def _block(self, batch: list[tuple[int, str]], used: Collection[int]) -> Array:
         with suppress(ValueError):  # NumPy reads a clean file much faster
             block = np.loadtxt([line for _, line in batch], delimiter=self._separator, ndmin=2)
             if block.shape[1] == self.width:
                 return block
-        return np.array([self._row(number, line) for number, line in batch])
+        return np.array([self._row(number, line, used) for number, line in batch])
 
-    def _row(self, number: int, line: str) -> list[float | None]:
+    def _row(self, number: int, line: str, used: Collection[int]) -> list[float | None]:
         cells = _cells(line, self._separator)
         while len(cells) > self.width and not cells[-1]:
             cells.pop()
-        values = [_number(cell) for cell in cells]
+        values = [_number(cell) if k in used else np.nan for k, cell in enumerate(cells)]
         if None in values:
             fault = f"'{shortened(cells[values.index(None)], 40)}' is no number; mend it"
         elif len(cells) != self.width:

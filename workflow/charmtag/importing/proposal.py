@@ -52,10 +52,11 @@ def _first_rows(rows: Rows) -> Table:
     def first(names: list[str]) -> Table:
         return next(rows.read_in_chunks(names, _ROWS), (0, {}))[1]
 
-    if not rows.name:
-        return first([*rows.branches, *rows.short_names])
+    names = rows.branches if rows.name else [*rows.branches, *rows.short_names]
+    with suppress(InputError):
+        return first(names)
     table: Table = {}
-    for name in rows.branches:
+    for name in names:
         with suppress(InputError):
             table |= first([name])
     if rows.entries and rows.branches and not table:
