@@ -63,7 +63,7 @@ class Tree:
 
     def read_in_chunks(self, branches: Iterable[str], size: int) -> Iterator[tuple[int, Table]]:
         """Yield `size` rows at a time, with their number."""
-        names = sorted(branches)
+        names = list(branches)
         for rows in chunks(self.entries, size):
             yield rows.stop - rows.start, self.read(names, rows)
 
