@@ -10,6 +10,7 @@ analyses:
           - &ks_k
             tree: KsK
             unit: MeV
+            missing: [-999]
             charge: -charm  # +1 for the tag as written, a Ds-
             weight: wgt
             columns: &tag
@@ -39,6 +40,7 @@ analyses:
         double_tags: &double
           tree: DT
           unit: MeV
+          missing: [-999]  # a failed fit's 9999 stays, since it must rank as the worst
           charge: -charm
           weight: wgt
           daughters:  # after the 2C fit, for the amplitude analysis

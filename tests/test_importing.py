@@ -81,6 +81,7 @@ def test_generated_counts_may_be_given_as_numbers(tmp_path):
             "read": {"double_tags": columns},
             "kept": {"pairs": columns},
             "generated_counts": {"3.7731": {"a": 12_000}},
+            "has_generated": False,
             "smearing": {},
             "seed": 1,
         },

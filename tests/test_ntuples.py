@@ -201,7 +201,7 @@ def test_batches_keep_events_whole_across_trees(rng, monkeypatch, tmp_path):
     }
     read = {own.table: columns for own in selections.values()}
     smearing = {"chi2": Smearing(width=0.1)}
-    reading = Reading("data", read, dict.fromkeys(selections, columns), {}, smearing, 1)
+    reading = Reading("data", read, dict.fromkeys(selections, columns), {}, False, smearing, 1)
     selector = Selector(
         {"best": Cut(best="chi2"), "tagged": Cut(among="tags")}, {"a": 1, "b": 2}, [ENERGY]
     )

@@ -10,6 +10,7 @@ from charmtag.amplitude.model import Model
 from charmtag.amplitude.overlaps import amplitude_overlaps, rate
 from charmtag.amplitude.screening import screen
 from charmtag.arrays import Array, Table, length
+from charmtag.errors import warn
 from charmtag.formats.candidates import daughter_vectors
 from charmtag.particles import Species
 
@@ -47,4 +48,6 @@ def decays_from(
     if not length(table):
         return Decays(momenta, weights, table["energy"]), []
     usable, screening = screen(particles[0], particles[1:], momenta, source)
+    for remark in screening.remarks():
+        warn(remark)
     return Decays(momenta[usable], weights[usable], table["energy"][usable]), screening.notes()

@@ -30,6 +30,7 @@ class Audit:
             for key, is_mapped in (("daughters", source.daughter_count), ("true", self._true))
             if is_mapped
         }
+        self._knows_sentinels = bool(source.missing)
         self._place, self._files = "", 0
         self.entries = self.read = self.kept = self._outside = 0
         self._sample: dict[str, Array] = {}
@@ -97,7 +98,7 @@ class Audit:
             notes += [note + fate for note in screening.notes()]
         if counts := [f"{key} in {n}" for key, n in self._not_finite.items() if n]:
             notes.append(f"{self.place}: of {self.kept} rows, NaN is {', '.join(counts)}")
-        return notes + self._sentinel_notes()
+        return notes + ([] if self._knows_sentinels else self._sentinel_notes())
 
     def _sentinel_notes(self) -> list[str]:
         found = {
