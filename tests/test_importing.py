@@ -76,6 +76,7 @@ def test_generated_counts_may_be_given_as_numbers(tmp_path):
         "selections": {"pairs": {"table": "double_tags"}},
         "mode_ids": {"a": 7, "b": 8},
         "energies": [3.773],
+        "hidden_table": None,
         "reading": {
             "sample": "signal_mc",
             "read": {"double_tags": columns},

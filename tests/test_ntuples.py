@@ -1,8 +1,11 @@
 """BOSS-like ntuples on their way into the candidate tables, and out of them in batches."""
 
+import re
+
 import numpy as np
 import pytest
 import uproot
+import yaml
 
 from charmtag import kinematics
 from charmtag.amplitude.preparation import momenta_from
@@ -17,7 +20,17 @@ from charmtag.selection.files import Reading, select_files
 from charmtag.selection.settings import Cut, Selection, Smearing
 from charmtag.steps import import_ntuples
 from charmtag.steps.job import Job
-from event_writers import EVENTS, MASSES, MODEL, SIGNS, boss_matrix, matrix_rows, write_trees
+from event_writers import (
+    EVENTS,
+    MASSES,
+    MODEL,
+    SIGNS,
+    boss_matrix,
+    in_flight,
+    matrix_rows,
+    write_trees,
+)
+from helpers import ROOT
 
 ENERGY = 4.178
 KEYS = {"run": "run", "event": "evt", "energy": "Ecms", "mode": "mode"}
@@ -144,6 +157,20 @@ def test_momenta_in_the_centre_of_mass_reach_the_lab_and_give_recoil_masses():
     # The parent is at rest in the centre of mass, so it moves with the beams' velocity.
     assert lab[:, 1] / lab[:, 0] == pytest.approx(np.sin(0.011))
     assert table["recoil"] == pytest.approx(ENERGY - mass, abs=1e-4)
+
+
+def test_the_manuals_recoil_and_beam_constrained_masses():
+    page = (ROOT / "docs/own-data.md").read_text()
+    example = yaml.safe_load(re.search(r"```yaml\n(aliases:.*?)```", page, re.S)[1])
+    tag, mass = in_flight(EVENTS, 0.5), MODEL.parent.mass
+    three = np.concatenate([tag[:, :2], tag[:, 2:].sum(axis=1, keepdims=True)], axis=1)
+    write_trees("n.root", {"DT": tree(three)})
+    vectors = {f"tag{k}": row for k, row in enumerate(matrix_rows("p4", range(3)), 1)}
+    pairs = TAGS | example | {"columns": KEYS | example["columns"], "vectors": vectors}
+    table = imported(sample(pairs | {"frame": "cms"}))["double_tags"]
+
+    assert table["tag_mbc"] == pytest.approx(np.sqrt(ENERGY**2 / 4 - 0.5**2))
+    assert table["tag_mrec"] == pytest.approx(np.sqrt((ENERGY - np.hypot(mass, 0.5)) ** 2 - 0.5**2))
 
 
 def test_true_momenta_of_conjugates_are_mirrored_and_measured_ones_are_not():
