@@ -62,6 +62,7 @@ TABLE = {
         ("Length$(m) + @hits.size() + len(nested)", [8, 5, 7]),
         ("Sum$(hits > x)", [2, 0, 2]),
         ("Sum$(m[0] * x)", [-2, 0, 51]),
+        ("Sum$(x < 0 ? 1 : hits)", [2, 0, 12]),
         ("Max$(hits)", [2, np.nan, 5]),
         ("any(hits == 2) + all(hits > 2)", [1, 1, 1]),
         ("(a + b).M() + a->Pz() + b.CosTheta()", [12] * 3),

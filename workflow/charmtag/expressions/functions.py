@@ -23,7 +23,7 @@ def _of_numbers(function: Operation) -> Operation:
     def applied(*values: Any) -> Any:
         if any(isinstance(value, FourVector) for value in values):
             raise ValueError("it takes a four-vector for a number; take its mass() or momentum()")
-        return function(*map(rows.as_lists, values))
+        return function(*rows.aligned(*values))
 
     return applied
 
@@ -94,7 +94,7 @@ where = _also_of_vectors(lambda test, a, b: np.where(is_true(test), a, b), "nvv"
 
 
 def element(values: Any, index: Any, from_end: bool = False) -> Any:
-    indexed = partial(rows.element, index=index, from_end=from_end)
+    indexed = partial(rows.element, index=vectors.one_number(index), from_end=from_end)
     return (
         vectors.by_component(indexed, values) if isinstance(values, FourVector) else indexed(values)
     )

@@ -12,7 +12,7 @@ import numpy as np
 
 from charmtag.arrays import Array, length
 from charmtag.errors import InputError, shortened, suggest
-from charmtag.expressions import functions, rows, spelling, vectors
+from charmtag.expressions import functions, spelling, vectors
 from charmtag.expressions.functions import CONSTANTS, OPERATORS
 
 Values = dict[str, Any]  # a table, which may also hold lists and four-vectors
@@ -38,7 +38,8 @@ class Expression:
         """Return one number a row."""
         try:
             with np.errstate(all="ignore"):
-                return np.broadcast_to(_one_number(self._formula(table)), (length(table),))
+                value = np.asarray(vectors.one_number(self._formula(table)))
+                return np.broadcast_to(value, (length(table),))
         except (ValueError, IndexError, TypeError, ArithmeticError) as error:
             raise InputError(f"cannot evaluate '{shortened(self.text)}': {_why(error)}") from None
 
@@ -148,16 +149,6 @@ def _compare(operators: list[ast.cmpop], values: list[Any]) -> Any:
     steps = zip(operators, values, values[1:], strict=False)
     first, *rest = (OPERATORS[type(op)](a, b) for op, a, b in steps)
     return OPERATORS[ast.And](first, *rest) if rest else first
-
-
-def _one_number(value: Any) -> Array:
-    if isinstance(value, vectors.FourVector):
-        raise ValueError("it gives a four-vector; take its mass(), or another number")
-    if rows.dimensions(value) > 1:
-        raise ValueError("it gives several numbers a row; index it, or take its max() or any()")
-    if np.asarray(value).dtype.kind not in "biuf":
-        raise ValueError('it gives a text; compare it, as in name == "text"')
-    return np.asarray(value)
 
 
 def _why(error: Exception) -> str:

@@ -3,7 +3,7 @@
 awkward is slow to import, so it is imported only where such a value turns up.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,13 +26,14 @@ def widened(column: Any) -> Any:
     return column.astype(float if column.dtype.kind == "f" else np.int64, copy=False)
 
 
-def as_lists(value: Any) -> Any:
-    """Return lists, which broadcast by row; NumPy would align the last axes instead."""
-    if dimensions(value) < 2:
-        return value
+def aligned(*values: Any) -> Sequence[Any]:
+    """Broadcast by row, as lists do; NumPy would align the last axes instead."""
+    if all(dimensions(value) < 2 for value in values):
+        return values
     import awkward as ak
 
-    return ak.from_regular(ak.Array(value), axis=None)
+    lists = (ak.from_regular(each, axis=None) if dimensions(each) > 1 else each for each in values)
+    return list(ak.broadcast_arrays(*lists))
 
 
 def element(values: Any, index: Any, from_end: bool = False) -> Any:
@@ -42,8 +43,6 @@ def element(values: Any, index: Any, from_end: bool = False) -> Any:
     """
     if dimensions(values) < 2:
         raise ValueError("it indexes a plain number; remove an index")
-    if dimensions(index) > 1:
-        raise ValueError("an index must be one number a row")
     if isinstance(values, np.ndarray):
         width = values.shape[1]
         if isinstance(index, int) and (-width if from_end else 0) <= index < width:
@@ -66,7 +65,7 @@ def element(values: Any, index: Any, from_end: bool = False) -> Any:
 def _lists_only(values: Any) -> Any:
     if dimensions(values) < 2:
         raise ValueError("it takes a plain number for an array; remove the function or an index")
-    return as_lists(values)
+    return aligned(values)[0]
 
 
 def size(values: Any) -> Any:

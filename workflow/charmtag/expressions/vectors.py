@@ -51,9 +51,20 @@ def from_angles(pt: Any, eta: Any, phi: Any, mass: Any) -> FourVector:
     return _with_mass(pt * np.cos(phi), pt * np.sin(phi), pt * np.sinh(eta), mass)
 
 
+def one_number(value: Any) -> Any:
+    """Return `value` if it is one number a row, or the same for all."""
+    if isinstance(value, FourVector):
+        raise ValueError("it gives a four-vector for a number; take its mass(), or a component")
+    if rows.dimensions(value) > 1:
+        raise ValueError("it gives several numbers a row; index it, or take its max() or any()")
+    if np.asarray(value).dtype.kind not in "biuf":
+        raise ValueError('it gives a text; compare it, as in name == "text"')
+    return value
+
+
 def with_mass(vector: Any, mass: Any) -> FourVector:
     _, px, py, pz = FourVector.of(total(vector)).parts
-    return _with_mass(px, py, pz, mass)
+    return _with_mass(px, py, pz, one_number(mass))
 
 
 def in_frame(vector: Any, frame: Any) -> FourVector:
@@ -61,7 +72,7 @@ def in_frame(vector: Any, frame: Any) -> FourVector:
 
 
 def beams(energy: Any, crossing_angle: float = CROSSING_ANGLE) -> FourVector:
-    return FourVector.of(kinematics.collision(energy, crossing_angle))
+    return FourVector.of(kinematics.collision(one_number(energy), one_number(crossing_angle)))
 
 
 def _members(stem: str, names: str) -> tuple[str, ...]:
