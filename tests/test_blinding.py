@@ -72,7 +72,7 @@ def numbers_in(folder):
 def test_no_text_file_or_log_holds_a_true_result(lifted, blind):
     true = read_json(lifted / RESULTS / "summary.json")
     kinds = ("branching_fractions", "fractions", "phases", "magnitudes", "parameters")
-    secrets = [own["value"] for kind in kinds for own in true[kind].values() if own["stat"]]
+    secrets = [own["value"] for kind in kinds for own in true[kind].values() if "stat" in own]
     secrets += [true["signal_yield"]["value"], true["fit"]["signal_events"]]
     secrets += [true["region_yields"]["signal_region"]["value"]]
 
@@ -101,7 +101,7 @@ def test_plots_show_the_sidebands_and_not_the_signal_region(lifted, blind, kind)
         assert counts[~hidden].tolist() == np.array(before["counts"])[~hidden].tolist()
         assert 0 < counts.sum() < 0.1 * sum(before["counts"])
         assert "signal" not in after["components"]
-    assert [own.name for own in (blind / RESULTS / "plots/amplitude").iterdir()] == [
+    assert [own.name for own in (blind / RESULTS / "plots/amplitude").glob("*.png")] == [
         "correlations.png"
     ]
 

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pytest
 import uproot
+from scipy import stats
 
 from charmtag.formats.candidates import SAMPLES
 from helpers import TESTS, read_json, snakemake
@@ -44,11 +45,12 @@ def test_the_sideband_analysis_recovers_what_was_generated(summary):
 def test_flat_mc_misses_the_resonance_and_reweighted_mc_does_not(folder):
     plot = read_json(folder / "results/d_kpiomega/k_pi_omega/branching.json")["projections"][0]
 
-    def chi2(expected):
-        return np.sum((np.array(plot["counts"]) - expected) ** 2 / (np.array(expected) + 1))
+    def probability(expected):
+        chi2 = np.sum((np.array(plot["counts"]) - expected) ** 2 / (np.array(expected) + 1))
+        return stats.chi2.sf(chi2, len(expected) - 1)
 
-    assert chi2(plot["components"]["flat MC"]) > 5 * len(plot["counts"])
-    assert chi2(plot["total"]) < 0.3 * chi2(plot["components"]["flat MC"])
+    assert probability(plot["components"]["flat MC"]) < 1e-5
+    assert probability(plot["total"]) > 0.001
 
 
 def test_shared_uncertainties_cancel_in_the_ratio(summary):

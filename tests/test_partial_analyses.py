@@ -109,13 +109,18 @@ analyses:
         single_tags: &rows
           tree: double_tags
           charge: charge
-          columns: {{run: run, event: event, energy: energy, mode: 0}}
-          cut: abs(sig_mbc - 1.87) < 0.005 && abs(sig_ks_mass - 0.4976) < 0.012
+          columns:
+            {{run: run, event: event, energy: energy, mode: 0, sig_delta_e: sig_delta_e}}
+          cut: >-
+            abs(sig_mbc - 1.87) < 0.005 && abs(sig_delta_e) < 0.02 &&
+            max(abs(sig_ks_mass - 0.4976), abs(sig_ks2_mass - 0.4976)) < 0.012 &&
+            min(sig_ks_flight, sig_ks2_flight) > 2
           daughters: [{", ".join(vectors("fit3c_sig"))}]
       signal_mc:
         files: signal_mc.root
         single_tags: {{<<: *rows, generator_density: generator_density}}
-    selections: {{events: {{table: single_tags}}}}
+    cuts: {{one: {{best: abs(sig_delta_e)}}}}
+    selections: {{events: {{table: single_tags, cuts: [one]}}}}
     amplitude:
       model: {{from: config/models/dp_kskspi.yaml}}
       momenta: sig

@@ -88,8 +88,8 @@ def test_a_model_variation_runs_alone_and_shows_its_shifts(toy):
     assert times(toy) == before
     assert "Variation K1_1270_mass_up, toy data" in done.stderr
     assert re.search(r"phases.K1270_Krho +\S+ +[+-]", done.stderr)
-    # Raising a pole lowers its phase at any mass, which its coupling makes up for.
-    assert 0.02 < phases["K1270_Krho"]["shift"] < 2 * 0.007 / 0.087
+    # Raising a pole by δm lowers its phase near the peak by 2 δm/Γ, and its coupling makes up.
+    assert phases["K1270_Krho"]["shift"] == pytest.approx(2 * 0.007 / 0.087, rel=0.5)
     assert abs(phases["phi_rho_P"]["shift"]) < 0.01
 
 

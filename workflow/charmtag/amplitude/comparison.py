@@ -30,6 +30,20 @@ def generated_values(truth: Model, parts: Array, reference: str, value: complex)
     return found
 
 
+def _slopes_halfway(result: Result, generated: Generated) -> Array:
+    """Return the observables' derivatives midway between the fitted and the true couplings.
+
+    A fraction is quadratic in the couplings, so those derivatives give its difference. The ones at
+    the fit understate the error of a fraction that came out small.
+    """
+    names = result.model.amplitudes
+    if not names.keys() <= generated.get("phases", {}).keys():
+        return result.slopes
+    sizes, phases = ([generated[kind][n] for n in names] for kind in ("magnitudes", "phases"))
+    halfway = (result.fit.couplings + sizes * np.exp(1j * np.array(phases))) / 2
+    return np.hstack([result.observables.jacobian(halfway), result.shape_slopes])
+
+
 def closure_tests(result: Result, generated: Generated) -> dict[str, Any]:
     """Test the amplitudes' fractions, and their phases, each set with its own covariance."""
     observables, names = result.observables, result.model.amplitudes
@@ -37,10 +51,13 @@ def closure_tests(result: Result, generated: Generated) -> dict[str, Any]:
     truth = np.array([generated.get(kind, {}).get(name, np.nan) for kind, name in observables.keys])
     differences = observables.differences(observables.values(result.fit.couplings), truth)
     tests = {}
-    for wanted in ("fractions", "phases"):
+    for wanted, all_slopes in (
+        ("fractions", _slopes_halfway(result, generated)),
+        ("phases", result.slopes),
+    ):
         rows = np.array([kind == wanted and name in names for kind, name in observables.keys])
         rows &= np.isfinite(truth) & ~observables.is_fixed
         if rows.any() and len(names) > 1:
-            slopes = result.slopes[rows]
+            slopes = all_slopes[rows]
             tests[wanted] = closure(differences[rows], slopes @ covariance @ slopes.T)
     return tests
