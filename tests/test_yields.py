@@ -10,6 +10,7 @@ from charmtag.arrays import concatenate
 from charmtag.errors import FitError
 from charmtag.formats.results import write_json
 from charmtag.shapes import Grid, Template, argus
+from charmtag.yields.fit import understates_errors
 from charmtag.yields.measure import measure
 from charmtag.yields.results import valid_fits
 from charmtag.yields.settings import SpectrumSettings
@@ -272,3 +273,13 @@ def test_a_look_alike_in_two_dimensions_takes_its_share_from_mc(rng):
 
     assert signal["value"] == pytest.approx(1000, abs=10)
     assert signal["mc_stat"] == pytest.approx(1250 * np.sqrt(0.2 * 0.8 / 100_000), rel=0.05)
+
+
+def test_errors_that_the_likelihood_contradicts_are_noticed():
+    def nll(x):
+        return x[0] - 1000 * np.log(x[0]) + 0.5 * (x[1] / 3) ** 2
+
+    best = np.array([1000.0, 0.0])
+
+    assert not understates_errors(nll, best, np.diag([1000.0, 9.0]))
+    assert understates_errors(nll, best, np.diag([2.0, 9.0]))

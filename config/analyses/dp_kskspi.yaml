@@ -84,8 +84,8 @@ selections:
 # The paper's are in its printed inputs; enter yours for real data.
 # A tilt of 1 moves a ratio by its uncertainty, which is assumed to fall as 1/p.
 corrections:
-  tracking: {particles: [sig3], ratio: 0.996 * (1 + tracking_tilt * 0.001 / p)}
-  ks: {particles: [sig1, sig2], ratio: 0.992 * (1 + ks_tilt * 0.002 / p)}
+  tracking: {particles: [sig3], ratio: "0.996 * (1 + tracking_tilt * 0.001 / max(p, 0.1))"}
+  ks: {particles: [sig1, sig2], ratio: "0.992 * (1 + ks_tilt * 0.002 / max(p, 0.1))"}
 
 yields:
   single_tags:

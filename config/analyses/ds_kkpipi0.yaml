@@ -153,8 +153,8 @@ selections:
 # A tilt of 1 moves a ratio by its uncertainty, which is assumed to fall as 1/p.
 aliases: {tracking_tilt: 0, pi0_tilt: 0}
 corrections:
-  tracking: {particles: [sig1, sig2, sig3], ratio: 0.99 * (1 + tracking_tilt * 0.003 / p)}
-  pi0: {particles: [sig4], ratio: 0.9801 * (1 + pi0_tilt * 0.008 / p)}
+  tracking: {particles: [sig1, sig2, sig3], ratio: "0.99 * (1 + tracking_tilt * 0.003 / max(p, 0.1))"}
+  pi0: {particles: [sig4], ratio: "0.9801 * (1 + pi0_tilt * 0.008 / max(p, 0.1))"}
 
 yields:
   single_tags:

@@ -131,7 +131,7 @@ selections:
 # A tilt of 1 moves a ratio by its uncertainty, which is assumed to fall as 1/p.
 aliases: {tracking_tilt: 0}
 corrections:
-  tracking: {particles: [sig2, sig3, sig4], ratio: 0.99 * (1 + tracking_tilt * 0.003 / p)}
+  tracking: {particles: [sig2, sig3, sig4], ratio: "0.99 * (1 + tracking_tilt * 0.003 / max(p, 0.1))"}
   ks: {particles: [sig1], ratio: 0.9801}
 
 yields:

@@ -15,6 +15,7 @@ from charmtag.yields.spectrum import SHIFT, WIDTH, Spectrum
 
 _TINY = 1e-12
 _ATTEMPTS = 3
+_PROBE = 0.5  # in errors
 
 
 @dataclass(frozen=True)
@@ -71,15 +72,28 @@ def minimise(
             minuit.errors, minuit.strategy = steps / attempt, 2
             minuit.simplex()
         minuit.migrad().hesse()
-        if minuit.valid and minuit.accurate:
-            break
+        parameters = np.array(minuit.values)
+        if (problem := _fault(minuit, nll)) is None:
+            covariance = np.array(minuit.covariance)
+            return SpectrumFit(parameters, covariance, covariance, None, offset + minuit.fval)
+    return _failed(parameters, str(problem))
+
+
+def _fault(minuit: Minuit, nll: Callable[[Array], float]) -> str | None:
     parameters = np.array(minuit.values)
     if not (minuit.valid and np.isfinite(parameters).all()):
-        return _failed(parameters, "Minuit did not converge")
+        return "Minuit did not converge"
     if not (minuit.accurate and positive_definite(np.array(minuit.covariance))):
-        return _failed(parameters, "the covariance is not positive definite")
-    covariance = np.array(minuit.covariance)
-    return SpectrumFit(parameters, covariance, covariance, None, offset + minuit.fval)
+        return "the covariance is not positive definite"
+    if understates_errors(nll, parameters, np.array(minuit.covariance)):
+        return "its errors are smaller than the likelihood allows"
+    return None
+
+
+def understates_errors(nll: Callable[[Array], float], best: Array, covariance: Array) -> bool:
+    """Hesse now and then takes a step so small that it measures rounding, and calls that valid."""
+    steps, least = np.diag(_PROBE / np.sqrt(np.linalg.inv(covariance).diagonal())), nll(best)
+    return any(nll(best + own) + nll(best - own) - 2 * least < _PROBE**2 / 2 for own in steps)
 
 
 def _derivatives(gradient: Callable[[Array], Array], steps: Array) -> dict[str, Any]:
