@@ -3,20 +3,17 @@
 import sys
 from pathlib import Path
 
-ROOT = Path(workflow.current_basedir.get_path_or_uri(secret_free=True))
-sys.path.insert(0, str(ROOT / "workflow"))
+# A checkout runs its own code, whichever charmtag is installed.
+sys.path.insert(
+    0, str(Path(workflow.current_basedir.get_path_or_uri(secret_free=True), "workflow"))
+)
 
-from charmtag.config.project import load_project
+from charmtag.config.invocation import project_for
 from charmtag.config.variations import Variations
 from charmtag.errors import exit_on_error
 
-# Snakemake's own loader misreads 1e-5 and hides repeated keys, so the files are read again.
 with exit_on_error():
-    project = load_project(
-        ROOT,
-        [Path(path) for path in workflow.config_settings.configfiles],
-        dict(workflow.config_settings.config),
-    )
+    project = project_for(workflow)
     variations = Variations(project)
     variations.check_those_in_use()
 

@@ -1,6 +1,8 @@
 import fcntl
+import json
 import os
 import shutil
+import sys
 
 # Tests run side by side, and the matrices are small.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -8,12 +10,14 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import numpy as np
 import pytest
+import yaml
 from hypothesis import settings
 
+from charmtag.cli.main import main
 from charmtag.config.project import load_project
 from charmtag.config.slices import Slices
 from charmtag.simulation.evtgen import read_decay_table
-from helpers import ROOT, snakemake
+from helpers import ROOT, TWO_PEAKS, snakemake
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -22,6 +26,22 @@ settings.load_profile("seeded")
 @pytest.fixture
 def rng():
     return np.random.default_rng(1)
+
+
+@pytest.fixture
+def charmtag(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "peaks.yaml").write_text(yaml.safe_dump(TWO_PEAKS))
+
+    def call(*words, status=0):
+        monkeypatch.setattr(sys, "argv", ["charmtag", *map(str, words)])
+        with pytest.raises(SystemExit) as end:
+            main()
+        out, err = capsys.readouterr()
+        assert end.value.code == status, err
+        return (json.loads(out) if "--json" in words else out), err
+
+    return call
 
 
 @pytest.fixture(scope="session")

@@ -22,6 +22,7 @@ TESTS = Path(__file__).parent
 ROOT = TESTS.parent
 REFERENCE = TESTS / "reference"
 MINIATURE = TESTS / "miniature.yaml"
+ODD_NAME = """a b 'c' "d" $HOME $(e) {f} <g>"""
 
 TWO_PEAKS = {
     "decay": "X -> A B C",
@@ -83,6 +84,14 @@ def forced_tables(dataset, particles, channels, sample, energy, events):
 
 def read_json(path):
     return json.loads(path.read_text())
+
+
+def run_in(folder, *words, status=0, env=None):
+    """Run a Python module as a command, and return all that it printed."""
+    command = [sys.executable, "-m", *words]
+    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, check=False)
+    assert done.returncode == status, done.stderr[-5000:]
+    return done.stdout + done.stderr
 
 
 def snakemake(folder, *arguments, configs=(), check=True, base=MINIATURE, root=ROOT):

@@ -1,6 +1,5 @@
 """The charmtag command, as a user calls it."""
 
-import json
 import subprocess
 import sys
 
@@ -9,7 +8,6 @@ import numpy as np
 import pytest
 import yaml
 
-from charmtag.cli.main import main
 from charmtag.documents import overlay
 from event_writers import scalars, write_tree
 from helpers import REFERENCE, TWO_PEAKS, read_json, reference_events
@@ -17,22 +15,6 @@ from helpers import REFERENCE, TWO_PEAKS, read_json, reference_events
 MODEL = REFERENCE / "ds_kkpipi0.yaml"
 EVENTS = reference_events("ds_kkpipi0")
 INTENSITY = read_json(REFERENCE / "ds_kkpipi0.json")["intensity"]
-
-
-@pytest.fixture
-def charmtag(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "peaks.yaml").write_text(yaml.safe_dump(TWO_PEAKS))
-
-    def call(*words, status=0):
-        monkeypatch.setattr(sys, "argv", ["charmtag", *map(str, words)])
-        with pytest.raises(SystemExit) as end:
-            main()
-        out, err = capsys.readouterr()
-        assert end.value.code == status, err
-        return (json.loads(out) if "--json" in words else out), err
-
-    return call
 
 
 def test_the_module_runs_as_a_program():

@@ -10,6 +10,7 @@ from charmtag.amplitude.couplings import with_reference
 from charmtag.amplitude.likelihood import Likelihood, to_complex, to_real
 from charmtag.arrays import Array
 from charmtag.minimiser import SAME_MINIMUM, Minimum, newton, sandwich
+from charmtag.progress import tracked
 
 _NEIGHBOURS = 5
 
@@ -34,7 +35,10 @@ def search(
     cost = SearchCost(likelihood)
     points = list(rng.standard_normal((starts, len(cost.units))))
     points += [to_real(guess) / cost.units for guess in guesses]
-    ends = [newton(cost, point / np.linalg.norm(point), tolerance=1e-4) for point in points]
+    ends = [
+        newton(cost, point / np.linalg.norm(point), tolerance=1e-4)
+        for point in tracked("Searching from each start", points)
+    ]
     return [(end.value, cost.couplings(end.x)) for end in sorted(ends, key=lambda end: end.value)]
 
 

@@ -9,6 +9,7 @@ from charmtag.amplitude.model import Model
 from charmtag.amplitude.phase_space import Sampler
 from charmtag.arrays import Array
 from charmtag.errors import InputError
+from charmtag.progress import progress_bar
 from charmtag.seeds import stream
 
 _PILOT, _TUNING_EVENTS = 20_000, 5000
@@ -57,15 +58,17 @@ class DecayGenerator:
         envelope, kept = self.envelope, 0
         batches = [np.empty((0, len(self.sampler.masses), 4))]
         scores = [np.empty(0)]
-        while kept < count:
-            needed = (count - kept) / self.acceptance * envelope / self.envelope
-            events, weights = self._trials(min(int(1.05 * needed) + 100, _LARGEST_BATCH), rng)
-            score = weights / (1 - rng.random(len(weights)))
-            if weights.max() > envelope:
-                envelope = float(weights.max())
-                kept = int(np.count_nonzero(np.concatenate(scores) > envelope))
-            accepted = score > envelope
-            batches.append(events[accepted])
-            scores.append(score[accepted])
-            kept += len(scores[-1])
+        with progress_bar("Generating", count) as report:
+            while kept < count:
+                needed = (count - kept) / self.acceptance * envelope / self.envelope
+                events, weights = self._trials(min(int(1.05 * needed) + 100, _LARGEST_BATCH), rng)
+                score = weights / (1 - rng.random(len(weights)))
+                if weights.max() > envelope:
+                    envelope = float(weights.max())
+                    kept = int(np.count_nonzero(np.concatenate(scores) > envelope))
+                accepted = score > envelope
+                batches.append(events[accepted])
+                scores.append(score[accepted])
+                kept += len(scores[-1])
+                report(kept)
         return np.concatenate(batches)[np.concatenate(scores) > envelope][:count]

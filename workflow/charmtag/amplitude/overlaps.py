@@ -9,6 +9,7 @@ from charmtag.amplitude.model import Model
 from charmtag.amplitude.phase_space import Sampler
 from charmtag.arrays import Array, chunks
 from charmtag.errors import InputError
+from charmtag.progress import tracked
 from charmtag.seeds import stream
 
 PHASE_SPACE_EVENTS = 2_000_000
@@ -45,7 +46,7 @@ def amplitude_overlaps(model: Model, parts: Array) -> Array:
 def phase_space_batches(model: Model, count: int, seed: int) -> Iterator[tuple[Array, Array]]:
     """Yield generator-level events, with the weights that make them flat."""
     sampler, rng = Sampler(model), stream(seed, "phase space")
-    for rows in chunks(count, _DRAWN_AT_ONCE):
+    for rows in tracked("Integrating phase space", [*chunks(count, _DRAWN_AT_ONCE)]):
         events = sampler.draw(rows.stop - rows.start, rng)
         yield events, 1 / sampler.density(events)
 

@@ -1,5 +1,6 @@
 """The command line. Each command imports its libraries when it runs, so --help is quick."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -7,10 +8,13 @@ import typer
 
 from charmtag.cli import inspect
 from charmtag.errors import FitError, exit_on_error
+from charmtag.location import SHIPPED, SNAKEFILE
 from charmtag.memory import keep_freed_memory
+from charmtag.progress import on_a_terminal
 
 app = typer.Typer(
-    help="Amplitude models, and the state of the workflow. The workflow runs with snakemake.",
+    help="Start and check an analysis, which snakemake runs, or work with an amplitude model.",
+    epilog="Example: charmtag init my_decay",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -23,6 +27,13 @@ LayoutFile = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
 Seed = Annotated[int, typer.Option(help="Seed of the random numbers.")]
+ConfigFiles = Annotated[
+    list[Path] | None, typer.Option(metavar="FILE", help="As for snakemake; may be repeated.")
+]
+Directory = Annotated[Path | None, typer.Option(metavar="DIR", help="As for snakemake.")]
+NewFolder = Annotated[
+    Path, typer.Argument(metavar="DIR", help="It may exist; no file in it is overwritten.")
+]
 EventCount = Annotated[int, typer.Option(min=1, help="Number of events.")]
 
 
@@ -152,7 +163,7 @@ def toys(
     from charmtag.toys.ideal import IdealToys
 
     study = IdealToys(api.load_model(model), events, seed)
-    result = study.summarise(output.with_progress(study.pulls(count), count))
+    result = study.summarise(study.pulls(count))
     output.show(result, as_json)
     if result["failed"] == count:
         raise FitError("every toy fit failed; look for amplitudes that are the same function")
@@ -161,16 +172,105 @@ def toys(
 @app.command(epilog="Example: charmtag variations my_analysis --configfile config/paper.yaml")
 def variations(
     analyses: Annotated[list[str] | None, typer.Argument(help="Default: all of them.")] = None,
-    configfile: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="As given to snakemake.")
-    ] = None,
+    configfile: ConfigFiles = None,
+    directory: Directory = None,
     as_json: AsJson = False,
 ) -> None:
     """List the variations, the stages that each repeats, and whether it is up to date."""
     from charmtag.cli import output
     from charmtag.cli.variations import listed
+    from charmtag.cli.working_folder import working_in
 
-    output.show_variations(listed(analyses or [], configfile or []), as_json)
+    with working_in(directory, configfile or []) as call:
+        output.show_variations(listed(analyses or [], call), as_json)
+
+
+@app.command(epilog="Example: charmtag init my_decay --name my_decay")
+def init(
+    folder: NewFolder,
+    example: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Default: the smallest. An unknown name lists them all."),
+    ] = None,
+    name: Annotated[
+        str | None,
+        typer.Option("--name", metavar="NAME", help="The analysis's name. Default: the example's."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a new analysis, in which snakemake runs on toy data."""
+    from charmtag.cli import output
+    from charmtag.cli.init import new_analysis
+
+    output.show_new_folder(new_analysis(folder, example, name), as_json)
+
+
+@app.command(epilog="Example: charmtag check --configfile mine.yaml")
+def check(
+    configfile: ConfigFiles = None, directory: Directory = None, as_json: AsJson = False
+) -> None:
+    """Check the config, every variation and every input, without running a job."""
+    from charmtag.cli import output
+    from charmtag.cli.check import checked
+    from charmtag.cli.working_folder import working_in
+
+    with working_in(directory, configfile or []) as call:
+        output.show_check(checked(call), as_json)
+
+
+@app.command(epilog="Example: charmtag practice ntuples")
+def practice(folder: NewFolder, as_json: AsJson = False) -> None:
+    """Simulate the tutorial's toy ntuples, which look like those of a BOSS job."""
+    from charmtag.cli import output
+    from charmtag.cli.practice import write_practice_files
+
+    output.show(write_practice_files(folder), as_json)
+
+
+@app.command(epilog="Example: charmtag schema schemas")
+def schema(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Its old schemas are replaced.")],
+    as_json: AsJson = False,
+) -> None:
+    """Write JSON Schemas, with which an editor checks the YAML files."""
+    from charmtag.cli import output
+    from charmtag.config.schema import schemas
+    from charmtag.formats.results import write_text
+
+    written = {}
+    for kind, text in schemas().items():
+        written[kind] = folder / f"{kind}.json"
+        write_text(written[kind], text)
+    output.show({kind: str(path) for kind, path in written.items()}, as_json)
+
+
+class Part(StrEnum):
+    snakefile = "snakefile"
+    manual = "manual"
+
+
+@app.command(epilog='Example: snakemake --snakefile "$(charmtag where snakefile)" --cores 8')
+def where(part: Part) -> None:
+    """Print the path of the workflow's Snakefile, or of the manual."""
+    print(SNAKEFILE if part is Part.snakefile else SHIPPED / "docs")
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"charmtag {version('charmtag')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version."),
+    ] = False,
+) -> None:
+    pass
 
 
 app.command(epilog=inspect.EXAMPLE)(inspect.inspect)
@@ -178,5 +278,5 @@ app.command(epilog=inspect.EXAMPLE)(inspect.inspect)
 
 def main() -> None:
     keep_freed_memory()
-    with exit_on_error():
+    with exit_on_error(), on_a_terminal():
         app()

@@ -1,12 +1,12 @@
 """Printing a command's result, as tables or as JSON."""
 
 import json
-from collections.abc import Iterable, Mapping
+import shlex
+from collections.abc import Mapping
 from typing import Any
 
 from rich import box
 from rich.console import Console
-from rich.progress import track
 from rich.table import Table
 from rich.text import Text
 
@@ -15,11 +15,6 @@ from charmtag.formats.results import FORMAT, plain
 
 _IN_PERCENT = ("fractions", "parts")
 _MINIMA_SHOWN = 5
-
-
-def with_progress(items: Iterable[Array], total: int) -> Iterable[Array]:
-    console = Console(stderr=True)
-    return track(items, "", total, console=console, disable=not console.is_terminal)
 
 
 def show_numbers(values: Array, as_json: bool) -> None:
@@ -59,6 +54,29 @@ def show_variations(rows: list[dict[str, Any]], as_json: bool) -> None:
             print(f"{'*' if row['in_total'] else ' '} {cells}  {steps}")
         print()
     print("* enters the totals of this configuration" if rows else "There are no variations.")
+
+
+def show_check(report: Mapping[str, Any], as_json: bool) -> None:
+    if as_json:
+        show(report, as_json)
+        return
+    print(f"config: {', '.join(report['config'])}")
+    for name, own in report["analyses"].items():
+        data = "toy data" if own["data"] == "toy" else "your ntuples"
+        print(
+            f"{name}: {data}; variations in use: {own['variations_in_use']} of {own['variations']}"
+        )
+        print("".join(f"  {line}\n" for line in own["inputs"]), end="")
+    print("No errors. Run it with snakemake --cores 8 and the same options.")
+
+
+def show_new_folder(made: Mapping[str, Any], as_json: bool) -> None:
+    if as_json:
+        show(made, as_json)
+        return
+    print(f"Wrote the analysis {made['analysis']}, from the example {made['example']}.")
+    print(f"Run it on toy data:\n  cd {shlex.quote(made['folder'])}\n  snakemake --cores 8")
+    print(f"Then read results/{made['analysis']}/tables.md, and make config/config.yaml your own.")
 
 
 def _table(kind: str, rows: dict[str, dict[str, Any]]) -> Table:

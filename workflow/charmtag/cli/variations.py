@@ -6,22 +6,20 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from charmtag.config.code_hash import PACKAGE
-from charmtag.config.project import load_project
-from charmtag.config.variations import Variations
+from charmtag.cli.working_folder import Call
 from charmtag.errors import InputError, suggest
 from charmtag.formats.results import read_json
+from charmtag.location import SNAKEFILE
 
-_ROOT = PACKAGE.parents[1]
 
-
-def _pending(targets: list[str], configs: list[Path]) -> set[str]:
+def _pending(targets: list[str], call: Call) -> set[str]:
     """Return the targets that Snakemake would make."""
     if not targets:
         return set()
-    command = [sys.executable, "-m", "snakemake", *targets, "--dry-run", "--nocolor"]
-    command += ["--snakefile", str(_ROOT / "Snakefile")]
-    command += ["--configfile", *map(str, configs)] if configs else []
+    command = [sys.executable, "-P", "-m", "snakemake", *targets, "--dry-run", "--nocolor"]
+    snakefile = call.home / SNAKEFILE.name
+    command += ["--snakefile", str(snakefile if snakefile.is_file() else SNAKEFILE)]
+    command += ["--configfile", *map(str, call.overlays)] if call.overlays else []
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     printed = done.stdout + done.stderr
     if done.returncode:
@@ -29,8 +27,8 @@ def _pending(targets: list[str], configs: list[Path]) -> set[str]:
     return set(re.findall(r"^\s+output: ([^,\s]+)", printed, re.MULTILINE))
 
 
-def listed(analyses: list[str], configs: list[Path]) -> list[dict[str, Any]]:
-    variations = Variations(load_project(_ROOT, configs))
+def listed(analyses: list[str], call: Call) -> list[dict[str, Any]]:
+    variations = call.variations
     known = [*variations.project.analyses, *variations.of]
     for name in (name for name in analyses if name not in known):
         raise InputError(f"unknown analysis '{name}'; {suggest(name, known)}")
@@ -49,7 +47,7 @@ def listed(analyses: list[str], configs: list[Path]) -> list[dict[str, Any]]:
         for name, own in each.items()
     ]
     made = [row for row in rows if Path(row["target"]).is_file()]
-    pending = _pending([row["target"] for row in made], configs)
+    pending = _pending([row["target"] for row in made], call)
     for row in made:
         state = "up to date" if read_json(Path(row["target"]))["valid"] else "FAILED"
         row["state"] = "stale" if row["target"] in pending else state

@@ -5,7 +5,7 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
-PACKAGE = Path(__file__).parents[1]
+from charmtag.location import PACKAGE
 
 
 def _path(package: Path, module: str) -> Path | None:

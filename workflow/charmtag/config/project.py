@@ -1,13 +1,15 @@
 """The whole configuration: loaded, merged and checked before any job starts."""
 
+import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import pydantic
 from pydantic import Field, PrivateAttr
 
+from charmtag import yaml_files
 from charmtag.branching.settings import BranchingRatio
 from charmtag.config.analysis import Analysis, Key
 from charmtag.config.checks import CheckedAnalysis
@@ -15,9 +17,19 @@ from charmtag.config.columns import sample_columns
 from charmtag.documents import Document, Name, Tree, load_yaml, overlay, resolve_includes, validate
 from charmtag.errors import SettingError, checked_at, require_known, warn
 from charmtag.formats.candidates import DATA, SINGLE_TAGS
+from charmtag.location import CONFIG, SHIPPED
 from charmtag.simulation.settings import BUNDLED_TABLES, Dataset
 
 _RESERVED = ("all", "datasets", "report", "variations")
+# Snakemake reads these in a path as a wildcard or as a variable, and a step as an option.
+_NO_PLAIN_PATH = re.compile(r"\{.*\}|<[a-z][a-z0-9_]*>|^-")
+
+
+@cache
+def reserved_names() -> set[str]:
+    """An analysis's name is that of a folder below results/, and that of a rule."""
+    rules = "".join(path.read_text("utf-8") for path in SHIPPED.glob("workflow/rules/*.smk"))
+    return {*_RESERVED, *re.findall(r"^(?:rule|use rule \w+ as) (\w+)", rules, re.MULTILINE)}
 
 
 class SeveralSignals(Document):
@@ -51,6 +63,7 @@ def _of_its_kind(tree: Any) -> Analysis | SeveralSignals:
 class Project(Document):
     seed: int = 1
     variations: Literal["all", "quick"] = "all"
+    unreviewed: list[str] | None = None  # keys of the analyses that hold an example's numbers
     datasets: dict[Name, Dataset] = {}
     analyses: dict[
         Name, Annotated[Analysis | SeveralSignals, pydantic.PlainValidator(_of_its_kind)]
@@ -93,16 +106,29 @@ class Project(Document):
                     f"no such file; give an EvtGen table's path, or {', '.join(BUNDLED_TABLES)}"
                 )
                 raise SettingError(("datasets", name, "decay_table"), message)
+        for name in self.unreviewed or ():
+            require_known(("unreviewed",), "key of an analysis", name, Analysis.model_fields)
         for _, key, analysis in self._signals():
-            if key[1] in _RESERVED or key[-1] in _RESERVED:
+            if key[1] in reserved_names() or key[-1] in _RESERVED:
                 raise SettingError(key, "the workflow uses this name itself; choose another")
             if key[-1] in analysis.branching.intermediate:
                 raise SettingError(
                     (*key, "branching", "intermediate", key[-1]),
                     "the analysis has this name; choose another",
                 )
+            checked_at(key, self._check_reviewed, analysis)
             checked_at(key, self.check_inputs, analysis)
         return self
+
+    def _check_reviewed(self, analysis: Analysis) -> None:
+        written = [name for name in analysis.model_fields_set if getattr(analysis, name)]
+        left = [name for name in self.unreviewed or () if name in written]
+        if left and not analysis.is_toy:
+            raise SettingError(
+                (left[0],),
+                f"the example's numbers must not enter a result on your ntuples; enter yours or "
+                f"delete them in {', '.join(left)}, then strike each key from unreviewed",
+            )
 
     def check_inputs(self, analysis: Analysis) -> None:
         (self._check_dataset if analysis.is_toy else _check_ntuples)(analysis)
@@ -132,7 +158,10 @@ def _check_ntuples(analysis: Analysis) -> None:
     holder = analysis.signal_table
     for name in analysis.samples:
         sample, key = getattr(analysis.ntuples, name), ("ntuples", name)
-        checked_at(key, sample.paths)
+        for path in checked_at(key, sample.paths):
+            if found := _NO_PLAIN_PATH.search(str(path)):
+                message = f"the workflow cannot take the '{found[0]}' in {path}; rename or link it"
+                raise SettingError((*key, "files"), message)
         for table, position, source in sample.sources():
             if source.daughter_count and (table != holder or source.daughter_count != count):
                 message = f"these are the signal's {count} daughters, in {holder}; list just those"
@@ -166,15 +195,23 @@ def _with_shared_keys(analysis: Any) -> Any:
 
 def load_project(root: Path, overlays: Sequence[Path] = (), changes: Tree | None = None) -> Project:
     """Lay the files `overlays`, then `changes`, over the config/config.yaml below `root`."""
-    search = [Path.cwd(), root]
-    default = root / "config" / "config.yaml"
-    tree = load_yaml(default, search)
+    search = [Path.cwd(), root, SHIPPED]
+    tree = load_yaml(root / CONFIG, search)
     for path in overlays:
         tree = overlay(tree, load_yaml(path, search))
-    tree = overlay(tree, resolve_includes(_plain(changes or {}), search))
+    tree = overlay(tree, resolve_includes(_plain(changes or {}, "--config"), search))
+    return _checked(tree, root / CONFIG)
+
+
+def project_from(settings: Tree, origin: str, folders: Sequence[Path]) -> Project:
+    """Take `settings` as the whole config. Its includes are looked for in `folders`."""
+    return _checked(resolve_includes(_plain(settings, origin), [*folders, SHIPPED]), origin)
+
+
+def _checked(tree: Tree, source: Path | str) -> Project:
     if isinstance(tree.get("analyses"), dict):
         tree["analyses"] = {name: _with_shared_keys(own) for name, own in tree["analyses"].items()}
-    project = validate(Project, tree, default)
+    project = validate(Project, tree, source)
     project._tree = tree
     for folder, analysis in project.signals.items():
         place = ".".join(map(str, project.written(folder)[1]))
@@ -184,8 +221,13 @@ def load_project(root: Path, overlays: Sequence[Path] = (), changes: Tree | None
     return project
 
 
-def _plain(value: Any) -> Any:
-    """Undo what Snakemake's --config does to nested values: null arrives as text."""
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    return None if value in ("null", "~") else value
+def _plain(value: Any, origin: str) -> Any:
+    """Give keys an origin, and undo what --config does to nested values: null arrives as text."""
+    if not isinstance(value, dict):
+        return None if value in ("null", "~") else value
+    tree: Tree = {}
+    for name, item in value.items():
+        key = yaml_files.Key(name)
+        key.origin = origin
+        tree[key] = _plain(item, origin)
+    return tree

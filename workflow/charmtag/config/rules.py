@@ -12,9 +12,9 @@ from typing import Any, TypeVar
 from pydantic_core import to_jsonable_python
 
 from charmtag.amplitude.custom import source_of
-from charmtag.config.code_hash import PACKAGE
 from charmtag.errors import exit_on_error
 from charmtag.formats.results import write_text
+from charmtag.location import PACKAGE
 
 Result = TypeVar("Result")
 _FOLDER = Path(".snakemake", "settings")
@@ -49,11 +49,17 @@ def refusing(function: Callable[..., Result]) -> Callable[[Any], Result]:
     return of_wildcards
 
 
+def _literal(path: Path | str) -> str:
+    """Quote a path for the shell, and keep Snakemake from reading its braces as fields."""
+    return shlex.quote(str(path)).replace("{", "{{").replace("}", "}}")
+
+
 def step(name: str, inputs: Sequence[str], outputs: Sequence[str]) -> str:
     """Return the command that runs a step on the rule's named inputs and outputs."""
     words = [
-        f"NUMBA_NUM_THREADS={{threads}} PYTHONPATH={shlex.quote(str(PACKAGE.parent))}",
-        f"{shlex.quote(sys.executable)} -m charmtag.steps {name} {{params.settings}}",
+        f"NUMBA_NUM_THREADS={{threads}} PYTHONPATH={_literal(PACKAGE.parent)}",
+        # Without -P, a user's own select.py or random.py would stand in for Python's.
+        f"{_literal(sys.executable)} -P -m charmtag.steps {name} {{params.settings}}",
         *(f"--input {key} {{input.{key}:q}}" for key in inputs),
         *(f"--output {key} {{output.{key}:q}}" for key in outputs),
         "2>&1 | tee {log:q} >&2",

@@ -9,9 +9,11 @@ from typing import Any
 import matplotlib as mpl
 import mplhep
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from charmtag.atomic import atomic_path
 from charmtag.descriptors import parse_decay
+from charmtag.errors import warn
 from charmtag.particles import species
 
 # Petroff, arXiv:2107.02270: readers with any common colour blindness can tell them apart.
@@ -48,7 +50,20 @@ def figure(path: Path, width: float, height: float, title: str) -> Iterator[Figu
         )
         yield canvas
         with atomic_path(path) as scratch:
-            canvas.savefig(scratch, dpi=100)
+            try:
+                canvas.savefig(scratch, dpi=100)
+            except ValueError:
+                _leave_bad_formulas_as_text(canvas)
+                canvas.savefig(scratch, dpi=100)
+
+
+def _leave_bad_formulas_as_text(canvas: Figure) -> None:
+    for text in canvas.findobj(Text):
+        try:
+            text.get_window_extent()
+        except ValueError:
+            warn(f"the label '{text.get_text()}' is no valid mathtext, so it is shown as written")
+            text.set_parse_math(False)
 
 
 def typeset(names: Iterable[str], ranks: Iterable[int] = ()) -> str:

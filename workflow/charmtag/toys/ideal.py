@@ -13,6 +13,7 @@ from charmtag.amplitude.model import Model
 from charmtag.amplitude.observables import Observables
 from charmtag.amplitude.overlaps import PHASE_SPACE_EVENTS, amplitude_overlaps, phase_space_overlaps
 from charmtag.arrays import Array
+from charmtag.progress import tracked
 from charmtag.seeds import stream
 from charmtag.toys.fitter import ToyFitter
 from charmtag.toys.summary import summarise_pulls
@@ -32,7 +33,7 @@ class IdealToys:
         self.fitter = ToyFitter(Observables(model, parts), truth, reference_index(model))
 
     def pulls(self, toys: int) -> Iterator[Array]:
-        for index in range(toys):
+        for index in tracked("Fitting toys", range(toys)):
             rng = stream(self.seed, "toy", index)
             values = amplitudes(self.model, self.generator.draw(self.events, rng))
             yield self.fitter.fit([FitSample(values, self.overlaps, np.ones(self.events))], 0, rng)[

@@ -1,0 +1,126 @@
+"""charmtag init, and the folder that it writes."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from charmtag.cli.init import new_analysis
+from charmtag.cli.new_files import write_new
+from charmtag.config.project import load_project
+from charmtag.config.slices import Slices
+from charmtag.documents import load_yaml
+from charmtag.errors import InputError
+from charmtag.formats.candidates import GENERATED_COLUMNS, SAMPLES
+from charmtag.formats.trees import write_root
+from helpers import ODD_NAME, ROOT, run_in
+
+EXAMPLES = list(load_yaml(ROOT / "config/config.yaml")["analyses"])
+STUDIES = {"toys", "yield_toys"}
+
+
+@pytest.fixture(scope="module", params=EXAMPLES)
+def started(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("init") / ODD_NAME
+    new_analysis(folder, request.param, "mine")
+    return folder, request.param
+
+
+def edit(path, old, new):
+    assert re.search(old, path.read_text(), re.M)
+    path.write_text(re.sub(old, new, path.read_text(), flags=re.M))
+
+
+def test_snakemake_plans_only_the_new_analysis(started):
+    folder, _ = started
+    planned = run_in(folder, "snakemake", "--dry-run")
+
+    assert set(re.findall(r"\bresults/([\w-]+)/", planned)) == {"mine", "datasets"}
+    assert len(set(re.findall(r"results/datasets/(\w+)/", planned))) == 1
+    assert "results/mine/summary.json" in planned
+    assert "profiles/default" in planned
+
+
+def test_the_copy_is_the_example_with_fewer_toys_and_files_of_its_own(started, project):
+    folder, example = started
+    copy = load_project(folder)
+
+    def origins(tree):
+        items = tree.items() if isinstance(tree, dict) else ()
+        return {each for key, own in items for each in (key.origin, *origins(own))}
+
+    for name, own in copy.signals.items():
+        whole = example + name.removeprefix("mine")
+        shipped = project.signals[whole]
+        assert own.model_dump(exclude=STUDIES) == shipped.model_dump(exclude=STUDIES)
+        assert all(study.toys <= 30 for study in (*own.toys.values(), *own.yield_toys.values()))
+        assert Slices(copy).dataset_of(name) == Slices(project).dataset_of(whole)
+    assert all(origin.startswith(str(folder)) for origin in origins(copy.written(name)[0]))
+
+
+def test_ntuples_are_refused_until_the_examples_numbers_are_reviewed(
+    started, tmp_path, monkeypatch, rng
+):
+    folder = shutil.copytree(started[0], tmp_path / "copy")
+    monkeypatch.chdir(folder)
+    config, toy = folder / "config/config.yaml", load_project(folder)
+    for name, own in toy.signals.items():
+        for sample in SAMPLES:
+            tables = own.channels().columns(sample) | {"generated": GENERATED_COLUMNS}
+            with write_root(Path("ntuples", name.partition("/")[2], sample, "0.root")) as writer:
+                for table, columns in tables.items():
+                    writer.extend(table, {column: rng.random(0) for column in columns})
+    edit(config, r"^    # (ntuples:|signals:|  )", r"    \1")
+    if not own.tags:  # real data must state their number of meson pairs
+        pairs = dict.fromkeys(own.energies, 1000)
+        edit(config, r"^(    from: .*)$", rf"\1\n    branching: {{pairs: {pairs}}}")
+
+    refusal = r"\.yaml:\d+: analyses\.mine\.\S*corrections: .* corrections, systematics, published"
+    with pytest.raises(InputError, match=refusal):
+        load_project(folder)
+    edit(config, r"^  - .*\n", "")
+    assert not any(own.is_toy for own in load_project(folder).signals.values())
+
+
+def test_the_default_is_the_smallest_example_and_no_file_is_overwritten(charmtag, tmp_path):
+    made, _ = charmtag("init", ".", "--json")
+    for name in made["files"][:-1]:
+        (tmp_path / name).unlink()
+    last = tmp_path / made["files"][-1]
+    last.write_text("mine")
+    before = sorted(tmp_path.rglob("*"))
+
+    assert made["analysis"] == "dp_kskspi"
+    assert (
+        f"{last.name}: exists already"
+        in charmtag("init", ".", "--example", "dp_kskspi", status=2)[1]
+    )
+    assert (sorted(tmp_path.rglob("*")), last.read_text()) == (before, "mine")
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "message"),
+    [
+        ("--example", "ds", ", ".join(EXAMPLES)),
+        ("--name", "my $decay", "use a letter, then letters"),
+        ("--name", "select", "the workflow uses 'select' itself"),
+    ],
+)
+def test_a_bad_option_writes_nothing(charmtag, tmp_path, option, value, message):
+    assert message in charmtag("init", "new", "--example", EXAMPLES[0], option, value, status=2)[1]
+    assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize(
+    ("fault", "raised"),
+    [(OSError(28, "No space"), InputError), (KeyboardInterrupt, KeyboardInterrupt)],
+)
+def test_a_failure_midway_leaves_nothing(tmp_path, fault, raised):
+    def fail(path):
+        path.write_text("half")
+        raise fault
+
+    with pytest.raises(raised):
+        write_new(tmp_path / "a/b", {Path("c/first"): Path.touch, Path("d/second"): fail})
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,105 @@
+"""All that can be known of a config and its inputs before the first job."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic_core import to_json
+
+from charmtag.amplitude.model import Model
+from charmtag.cli.working_folder import Call
+from charmtag.config.analysis import Analysis, Key
+from charmtag.config.project import Project
+from charmtag.config.slices import Slices
+from charmtag.documents import located
+from charmtag.errors import InputError
+from charmtag.formats.candidates import DATA
+from charmtag.location import CONFIG
+from charmtag.particles import species
+from charmtag.progress import progress_bar, tracked
+from charmtag.simulation.settings import BUNDLED_TABLES
+from charmtag.systematics.expansion import Variation
+
+_TRIAL_EVENTS = 2000
+
+
+def _evaluate(model: Model) -> None:
+    """Show an amplitude that cancels, or a lineshape that fails."""
+    from charmtag.amplitude.couplings import stated_couplings  # numba is slow to import
+    from charmtag.amplitude.overlaps import amplitude_overlaps, phase_space_overlaps
+
+    parts = phase_space_overlaps(model, _TRIAL_EVENTS)
+    amplitude_overlaps(model, parts)
+    stated_couplings(model, parts)
+
+
+class _Trials:
+    """Tries each distinct model and sample of a signal once, however many variations share it."""
+
+    def __init__(self, project: Project, folder: str) -> None:
+        self._tree, self._place = project.written(folder)
+        self._seen: set[bytes] = set()
+
+    def _is_new(self, settings: Any) -> bool:
+        count = len(self._seen)
+        self._seen.add(to_json(settings))
+        return len(self._seen) > count
+
+    def _refusal(self, key: Key, message: str) -> InputError:
+        return located(self._tree, (*self._place, *key), message, "the config")
+
+    def _diagnosed(self, analysis: Analysis) -> Iterator[str]:
+        from charmtag.importing.diagnosis import diagnose  # uproot is slow to import
+
+        model = analysis.amplitude.model if analysis.amplitude else None
+        parent = model.parent if model else species(analysis.decay.parent)
+        daughters = model.daughters if model else map(species, analysis.decay.daughters)
+        decay = analysis.momenta, [own.mass for own in daughters], parent.mass
+        for name in analysis.samples:
+            sample = getattr(analysis.ntuples, name)
+            if self._is_new((sample, decay)):
+                key = ".".join([*map(str, self._place), "ntuples", name])
+                lines = diagnose(sample, key, *decay)
+                is_blind = name == DATA and analysis.blind is not False
+                yield from [f"{key}: checked; its counts are blind"] if is_blind else lines
+
+    def notes(self, analysis: Analysis) -> list[str]:
+        if analysis.amplitude and self._is_new(analysis.amplitude.model):
+            try:
+                _evaluate(analysis.amplitude.model)
+            except InputError as error:
+                raise self._refusal(("amplitude", "model"), str(error)) from None
+        return [] if analysis.is_toy else [*self._diagnosed(analysis)]
+
+    def notes_of_variation(self, variation: Variation, varied: Analysis) -> list[str]:
+        try:
+            return [f"in {variation.name}: {note}" for note in self.notes(varied)]
+        except InputError as error:
+            raise self._refusal(variation.key, f"in {variation.name}: {error}") from None
+
+
+def _check_decay_tables(project: Project) -> None:
+    share = Slices(project)
+    for name in filter(share.readers, project.datasets):
+        if project.datasets[name].decay_table not in BUNDLED_TABLES:
+            from charmtag.simulation.evtgen import read_decay_table  # slow to import
+
+            read_decay_table(**share.decay_table(name))
+
+
+def checked(call: Call) -> dict[str, Any]:
+    variations, project = call.variations, call.variations.project
+    _check_decay_tables(project)
+    report = {}
+    for folder, own in project.signals.items():
+        trials = _Trials(project, folder)
+        with progress_bar(f"Checking {folder}"):
+            notes = trials.notes(own)
+        for name, variation in tracked(f"Variations of {folder}", variations.of[folder].items()):
+            notes += trials.notes_of_variation(variation, variations.plan(folder, name).after)
+        report[folder] = {
+            "data": "toy" if own.is_toy else "user",
+            "variations": len(variations.of[folder]),
+            "variations_in_use": len(variations.in_use(folder)),
+            "inputs": notes,
+        }
+    return {"config": [*map(str, (call.home / CONFIG, *call.overlays))], "analyses": report}

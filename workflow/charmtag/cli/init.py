@@ -1,0 +1,144 @@
+"""A new analysis folder, made from one of the shipped examples."""
+
+import re
+from functools import partial
+from pathlib import Path
+from string import Template
+
+from charmtag.cli import example_files
+from charmtag.cli.new_files import write_new
+from charmtag.cli.ntuple_skeleton import skeleton
+from charmtag.config.analysis import Analysis
+from charmtag.config.project import Project, load_project, reserved_names
+from charmtag.config.schema import schemas
+from charmtag.config.slices import Slices
+from charmtag.errors import InputError
+from charmtag.formats.candidates import DATA, INCLUSIVE_MC
+from charmtag.location import CONFIG, SHIPPED
+from charmtag.yaml_files import parse_yaml
+
+# What is right for the toy or for the paper, and for nobody's ntuples.
+_TO_REVIEW = {
+    "corrections": "the data/MC ratios of the two toy detectors",
+    "systematics": "the paper's quoted uncertainties, and assumed sizes of variations",
+    "published": "the paper's results",
+    "branching": "the toy's sub-decay fractions, and assumed inputs",
+    "cuts": "optimised for the toy's signal and background",
+    "toys": "few toys, and the paper's sample sizes",
+    "yield_toys": "few toys",
+}
+_SCHEMA_OF_FILES = {
+    "config/config.yaml": "config",
+    "config/analyses/": "analysis",
+    "config/datasets/": "dataset",
+    "config/models/": "model",
+    "config/ntuples/": "ntuples",
+    "config/systematics/": "systematics",
+    "resources/tags/": "tags",
+}
+
+
+def _text(path: Path) -> str:
+    return path.read_text("utf-8")
+
+
+def _filled(template: str, **values: object) -> str:
+    return Template(_text(SHIPPED / f"resources/templates/{template}.in")).substitute(values)
+
+
+def _with_schema(path: Path, text: str) -> str:
+    for start, kind in _SCHEMA_OF_FILES.items():
+        if path.as_posix().startswith(start):
+            schema = f"{'../' * len(path.parent.parts)}schemas/{kind}.json"
+            return f"# yaml-language-server: $schema={schema}\n{text}"
+    return text
+
+
+def _unreviewed(signals: list[Analysis]) -> str:
+    return "\n".join(
+        f"  - {key}  # {reason}"
+        for key, reason in _TO_REVIEW.items()
+        if any(getattr(own, "optimised_cuts" if key == "cuts" else key) for own in signals)
+    )
+
+
+def _switch(name: str, signals: list[str]) -> str:
+    if signals == [name]:
+        return f"    # ntuples: {{from: ntuples/{name}.yaml}}"
+    each = (f"    #   {own}: {{ntuples: {{from: ntuples/{own}.yaml}}}}" for own in signals)
+    return "\n".join(["    # signals:", *each])
+
+
+def _signals(project: Project, example: str) -> dict[str, Analysis]:
+    return {key: own for key, own in project.signals.items() if key.partition("/")[0] == example}
+
+
+def _simulated_events(project: Project, example: str) -> int:
+    share, signals = Slices(project), _signals(project, example)
+    jobs = [job for folder in signals for job in share.forced_jobs(folder)]
+    for dataset in {str(own.dataset) for own in signals.values()}:
+        jobs += share.inclusive_jobs(dataset, DATA) + share.inclusive_jobs(dataset, INCLUSIVE_MC)
+    return sum(block.events for job in jobs for block in job)
+
+
+def _files(project: Project, example: str, name: str) -> dict[Path, str]:
+    root, sources = SHIPPED.resolve(), example_files.included(SHIPPED / CONFIG)
+    analysis = sources["analyses", example]
+    signals = {
+        folder.partition("/")[2] or name: own for folder, own in _signals(project, example).items()
+    }
+    (dataset,) = {str(own.dataset) for own in signals.values()}
+    copied = example_files.with_includes(analysis)
+    copied |= example_files.with_includes(sources["datasets", dataset])
+    texts = {path.relative_to(root): example_files.with_fewer_toys(_text(path)) for path in copied}
+    renamed = analysis.with_name(f"{name}.yaml").relative_to(root)
+    texts[renamed] = texts.pop(analysis.relative_to(root))
+    texts[CONFIG] = _filled(
+        CONFIG.name,
+        example=example,
+        name=name,
+        analysis_file=renamed.relative_to(CONFIG.parent),
+        dataset=dataset,
+        dataset_file=sources["datasets", dataset].relative_to(root / CONFIG.parent),
+        toys=example_files.MOST_TOYS,
+        switch=_switch(name, [*signals]),
+        unreviewed=_unreviewed([*signals.values()]),
+    )
+    for label, own in signals.items():
+        samples = skeleton(own, "ntuples" if len(signals) == 1 else f"ntuples/{label}")
+        texts[Path(f"config/ntuples/{label}.yaml")] = _filled(
+            "ntuples.yaml", signal=own.signal, samples=samples
+        )
+    texts = {path: _with_schema(path, text) for path, text in texts.items()}
+    texts |= {Path(f"schemas/{kind}.json"): text for kind, text in schemas().items()}
+    for path in (root / "config/README.md", *root.glob("profiles/*/*")):
+        if path.is_file():
+            texts[path.relative_to(root)] = _text(path)
+    return {Path("Snakefile"): _filled("Snakefile"), **dict(sorted(texts.items()))}
+
+
+def new_analysis(folder: Path, example: str | None, name: str | None) -> dict[str, object]:
+    examples = [*parse_yaml(SHIPPED / CONFIG)["analyses"]]
+    if example is None:
+        example = min(examples, key=partial(_simulated_events, load_project(SHIPPED)))
+    if example not in examples:
+        raise InputError(f"--example: '{example}' is unknown; choose from {', '.join(examples)}")
+    name = example if name is None else name
+    if not re.fullmatch(r"[A-Za-z][\w-]{0,99}", name, flags=re.ASCII):
+        raise InputError(
+            f"--name: '{name}' names files; use a letter, then letters, digits, - or _"
+        )
+    if name in reserved_names():
+        raise InputError(f"--name: the workflow uses '{name}' itself; choose another")
+    others = dict.fromkeys(own for own in examples if own != example)
+    texts = _files(load_project(SHIPPED, changes={"analyses": others}), example, name)
+    write_new(
+        folder,
+        {path: partial(Path.write_text, data=own, encoding="utf-8") for path, own in texts.items()},
+    )
+    return {
+        "folder": str(folder),
+        "analysis": name,
+        "example": example,
+        "files": [*map(str, texts)],
+    }

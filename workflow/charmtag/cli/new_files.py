@@ -1,0 +1,37 @@
+"""Writing a set of new files: all of them or none, and never over one that exists."""
+
+import os
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from charmtag.errors import InputError
+
+Writer = Callable[[Path], object]
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def write_new(folder: Path, writers: Mapping[Path, Writer]) -> None:
+    """Call each writer with its path below `folder`."""
+    paths = {folder / name: write for name, write in writers.items()}
+    for path in filter(os.path.lexists, paths):
+        raise InputError(f"{path}: exists already, so nothing was written; choose another folder")
+    try:
+        with ExitStack() as undo:
+            for path, write in paths.items():
+                for parent in (own for own in reversed(path.parents) if not own.is_dir()):
+                    parent.mkdir()
+                    undo.callback(_remove_if_empty, parent)
+                path.touch(exist_ok=False)
+                undo.callback(path.unlink, missing_ok=True)
+                write(path)
+            undo.pop_all()
+    except OSError as error:
+        raise InputError(
+            f"{error.filename or folder}: cannot be written ({error.strerror}); "
+            "check the folder and the free space"
+        ) from None

@@ -1,0 +1,95 @@
+"""A mapping of ntuples to fill in, with every column that an analysis reads.
+
+Each column stands for a branch of its own name, so as it is written it reads candidate tables.
+"""
+
+from collections.abc import Iterable, Iterator
+from textwrap import indent
+
+from charmtag.config.analysis import Analysis
+from charmtag.config.columns import sample_columns
+from charmtag.formats.candidates import (
+    DATA,
+    GENERATED,
+    GENERATED_COLUMNS,
+    SAMPLES,
+    daughter_vectors,
+)
+from charmtag.kinematics import COMPONENTS, vector_columns
+
+_BESIDE_THE_TREE = {
+    "charge": "positive for the decays as written, negative for their conjugates",
+    "weight": "default 1; it scales the inclusive MC to the data's luminosity",
+    "generator_density": "leave it out for flat phase space",
+}
+_MEANINGS = {
+    "energy": "of the collision",
+    "mode": "a tag's id; with a tree for each tag, list the trees and give numbers",
+    "tag_candidate": "tells apart an event's tags of one mode and charge",
+}
+
+
+def _columns_read(analysis: Analysis, sample: str) -> dict[str, set[str]]:
+    read = {table: {*own} for table, own in reversed(sample_columns(analysis, sample).read.items())}
+    if analysis.optimised_cuts and sample != DATA:
+        for table, own in sample_columns(analysis, sample, to_optimise=True).read.items():
+            read[table] |= {*own}
+    return read
+
+
+def _vector(name: str) -> str:
+    pairs = zip(COMPONENTS, vector_columns(name), strict=True)
+    return f"{{{', '.join(f'{key}: {column}' for key, column in pairs)}}}"
+
+
+def _entries(analysis: Analysis, read: set[str]) -> dict[str, dict[str, str]]:
+    """Return a table's lines by name, for each part of its layout."""
+
+    def lines(names: Iterable[str], meanings: dict[str, str]) -> dict[str, str]:
+        return {n: f"{n}: {n}" + (f"  # {meanings[n]}" if n in meanings else "") for n in names}
+
+    stems = sorted(name.removesuffix("_px") for name in read if name.endswith("_px"))
+    vectors = [name for name in stems if read >= {*vector_columns(name)}]
+    daughters = daughter_vectors(analysis.momenta, len(analysis.decay.daughters))
+    if not {*daughters} <= {*vectors}:
+        daughters = []
+    plain = read.difference({"file"}, _BESIDE_THE_TREE, *map(vector_columns, vectors))
+    return {
+        "": lines((name for name in _BESIDE_THE_TREE if name in read), _BESIDE_THE_TREE),
+        "daughters": {
+            name: f"- {_vector(name)}  # {particle}"
+            for name, particle in zip(daughters, analysis.decay.daughters, strict=False)
+        },
+        "columns": lines(sorted(plain), _MEANINGS),
+        "vectors": {name: f"{name}: {_vector(name)}" for name in vectors if name not in daughters},
+    }
+
+
+def _table(analysis: Analysis, table: str, read: set[str], in_data: set[str]) -> Iterator[str]:
+    """Data's layout has anchors; MC's refers to them, and adds what only MC has."""
+    known = _entries(analysis, in_data)
+    yield f"{table}:" if in_data else f"{table}: &{table}"
+    yield f"  <<: *{table}" if in_data else f"  tree: {table}"
+    for part, entries in _entries(analysis, read).items():
+        new = [line for name, line in entries.items() if name not in known[part]]
+        if new and part:
+            is_merged = part != "daughters"
+            yield f"  {part}:" + (f" &{table}_{part}" if is_merged and not in_data else "")
+            new = [f"<<: *{table}_{part}", *new] if is_merged and known[part] else new
+        yield from (indent(line, "    " if part else "  ") for line in new)
+
+
+def skeleton(analysis: Analysis, folder: str) -> str:
+    in_data, blocks = _columns_read(analysis, DATA), []
+    for sample in SAMPLES:
+        lines = [f"files: {folder}/{sample}/*.root"]
+        for table, read in _columns_read(analysis, sample).items():
+            lines += _table(analysis, table, read, set() if sample == DATA else in_data[table])
+        if sample != DATA:
+            lines += [
+                f"{GENERATED}:  # the true decays before any cut; or give generated_counts",
+                f"  tree: {GENERATED}",
+                f"  columns: {{{', '.join(f'{name}: {name}' for name in GENERATED_COLUMNS)}}}",
+            ]
+        blocks.append("\n".join([f"{sample}:", *(f"  {line}" for line in lines)]))
+    return "\n\n".join(blocks)

@@ -1,0 +1,115 @@
+"""Toy ntuples laid out like a BOSS job's, on which to follow the tutorial."""
+
+from collections.abc import Iterator
+from functools import cached_property, partial
+from pathlib import Path
+
+import numpy as np
+
+from charmtag.arrays import Table, concatenate
+from charmtag.cli.new_files import Writer, write_new
+from charmtag.config.project import project_from
+from charmtag.config.slices import Slices
+from charmtag.documents import INCLUDE
+from charmtag.formats import candidates
+from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SAMPLES, SIGNAL_MC
+from charmtag.formats.trees import write_root
+from charmtag.progress import tracked
+from charmtag.reconstruction.detected import Detected
+from charmtag.reconstruction.tables import BlockReconstruction
+from charmtag.simulation.events import simulate_block
+from charmtag.simulation.evtgen import read_decay_table
+from charmtag.simulation.generator import EventGenerator
+from charmtag.simulation.plan import Block
+from charmtag.simulation.sources import ForcedDecays
+
+_TREES = {
+    candidates.SINGLE_TAGS: "STag",
+    candidates.DOUBLE_TAGS: "DTag",
+    candidates.GENERATED: "Gen",
+}
+_BRANCHES = {
+    "run": "run",
+    "evt": "event",
+    "ecms": "energy",
+    "mode": "mode",
+    "iTag": "tag_candidate",
+    "mBC": "tag_mbc",
+    "deltaE": "tag_delta_e",
+    "match": "tag_matched",
+    "trueMode": "tag_generated",
+    "sigMBC": "sig_mbc",
+    "sigDeltaE": "sig_delta_e",
+    "sigMatch": "sig_matched",
+    "nGen": "count",
+}
+_NOTE = """These are TOY ntuples of charmtag, not BESIII data. docs/tutorial.md analyses them.
+The data were generated with B({signal}) = {branching_fraction}.
+The inclusive MC has {inclusive_mc_size} times their luminosity, and no weights.
+"""
+
+
+def _as_branches(table: Table, daughters: int, is_mc: bool) -> Table:
+    own = {branch: table[column] for branch, column in _BRANCHES.items() if column in table}
+    if "run" in own:
+        own["run"] = -own["run"] if is_mc else own["run"]
+        own["charm"] = -table["charge"]  # of the tag
+    if "sig1_e" in table:
+        vectors = candidates.daughter_vectors("sig", daughters)
+        rows = [[table[f"{name}_{axis}"] for axis in ("px", "py", "pz", "e")] for name in vectors]
+        own["p4"] = np.array(rows).transpose(2, 0, 1)
+    return {
+        name: values.astype(float if values.dtype.kind == "f" else np.int32)
+        for name, values in own.items()
+    }
+
+
+class _Toy:
+    def __init__(self) -> None:
+        self.share = Slices(project_from({INCLUDE: "resources/practice.yaml"}, "practice", []))
+        ((self.name, self.analysis),) = self.share.analyses.items()
+        self.dataset, self.channels = self.share.dataset_of(self.name), self.analysis.channels()
+
+    @cached_property
+    def particles(self) -> dict[str, object]:
+        return read_decay_table(**self.share.decay_table(str(self.analysis.dataset)))
+
+    def files(self) -> Iterator[tuple[Path, Writer]]:
+        for sample in SAMPLES:
+            if sample == SIGNAL_MC:
+                jobs = self.share.forced_jobs(self.name)
+            else:
+                jobs = self.share.inclusive_jobs(str(self.analysis.dataset), sample)
+            for number, blocks in enumerate(jobs):
+                yield Path(f"toy_{sample}_{number}.root"), partial(self._write, sample, blocks)
+
+    def _write(self, sample: str, blocks: list[Block], path: Path) -> None:
+        is_mc, forced, cards = sample != DATA, None, self.dataset.detectors
+        if sample == SIGNAL_MC and (own := self.analysis.signal_mc):
+            forced = ForcedDecays(own, self.channels.signal, [*self.channels.tags.values()])
+        generator, pieces = EventGenerator(self.dataset, self.particles, forced), []
+        for block in tracked(f"Simulating {path.name}", blocks):
+            card = cards.mc if is_mc else cards.data
+            raw = simulate_block(generator, card, block, self.share.seed, sample)
+            detected = Detected(raw, self.dataset.beam.crossing_angle, is_mc)
+            found = BlockReconstruction(detected, sample, 1.0, 0)
+            pieces.append(found.tables(self.channels, self.analysis.energies))
+        with write_root(path, "portable") as writer:
+            for name in pieces[0]:
+                table = concatenate([piece[name] for piece in pieces])
+                daughters = len(self.channels.signal.daughters)
+                writer.extend(_TREES[name], _as_branches(table, daughters, is_mc))
+
+
+def write_practice_files(folder: Path) -> dict[str, object]:
+    toy = _Toy()
+    truth = toy.share.truth(toy.name)
+    assert truth is not None
+    about = {
+        "signal": toy.analysis.signal,
+        "branching_fraction": truth.branching_fraction,
+        f"{INCLUSIVE_MC}_size": toy.dataset.inclusive_mc_size,
+    }
+    note = partial(Path.write_text, data=_NOTE.format(**about), encoding="utf-8")
+    write_new(folder, {Path("README.txt"): note, **dict(toy.files())})
+    return {"data": "toy", "folder": str(folder), **about}
