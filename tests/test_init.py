@@ -27,6 +27,11 @@ def started(request, tmp_path_factory):
     return folder, request.param
 
 
+@pytest.fixture(scope="module")
+def copy(started):
+    return load_project(started[0])
+
+
 def edit(path, old, new):
     assert re.search(old, path.read_text(), re.M)
     path.write_text(re.sub(old, new, path.read_text(), flags=re.M))
@@ -42,9 +47,8 @@ def test_snakemake_plans_only_the_new_analysis(started):
     assert "profiles/default" in planned
 
 
-def test_the_copy_is_the_example_with_fewer_toys_and_files_of_its_own(started, project):
+def test_the_copy_is_the_example_with_fewer_toys_and_files_of_its_own(started, copy, project):
     folder, example = started
-    copy = load_project(folder)
 
     def origins(tree):
         items = tree.items() if isinstance(tree, dict) else ()
@@ -60,12 +64,12 @@ def test_the_copy_is_the_example_with_fewer_toys_and_files_of_its_own(started, p
 
 
 def test_ntuples_are_refused_until_the_examples_numbers_are_reviewed(
-    started, tmp_path, monkeypatch, rng
+    started, copy, tmp_path, monkeypatch, rng
 ):
     folder = shutil.copytree(started[0], tmp_path / "copy")
     monkeypatch.chdir(folder)
-    config, toy = folder / "config/config.yaml", load_project(folder)
-    for name, own in toy.signals.items():
+    config = folder / "config/config.yaml"
+    for name, own in copy.signals.items():
         for sample in SAMPLES:
             tables = own.channels().columns(sample) | {"generated": GENERATED_COLUMNS}
             with write_root(Path("ntuples", name.partition("/")[2], sample, "0.root")) as writer:
