@@ -6,6 +6,8 @@ rule amplitude_samples:
         samples="results/{analysis}/amplitude/samples.npz",
     log:
         "logs/{analysis}/amplitude_samples.log",
+    resources:
+        **needs("amplitude_samples"),
     params:
         settings=settings(share.amplitude_samples),
         code=code("amplitude_samples"),
@@ -19,6 +21,8 @@ rule overlaps:
         overlaps="results/{analysis}/amplitude/overlaps.npz",
     log:
         "logs/{analysis}/overlaps.log",
+    resources:
+        **needs("overlaps"),
     params:
         settings=settings(share.overlaps),
         code=code("overlaps"),
@@ -34,6 +38,8 @@ rule fit_amplitudes:
         fit="results/{analysis}/amplitude/fit.json",
     log:
         "logs/{analysis}/fit_amplitudes.log",
+    resources:
+        **needs("fit_amplitudes"),
     params:
         settings=settings(share.fit_amplitudes),
         code=code("fit_amplitudes"),
@@ -51,6 +57,8 @@ rule amplitude_results:
         model="results/{analysis}/fitted_model.yaml",
     log:
         "logs/{analysis}/amplitude_results.log",
+    resources:
+        **needs("amplitude_results"),
     params:
         settings=settings(share.amplitude_results),
         code=code("amplitude_results"),
@@ -66,6 +74,8 @@ rule profiles:
         profiles="results/{analysis}/amplitude/profiles.json",
     log:
         "logs/{analysis}/profiles.log",
+    resources:
+        **needs("profiles"),
     params:
         settings=settings(share.profiles),
         code=code("profiles"),
@@ -82,6 +92,9 @@ rule plot_amplitudes:
         plots=directory("results/{analysis}/plots/amplitude"),
     log:
         "logs/{analysis}/plot_amplitudes.log",
+    localrule: True
+    resources:
+        **needs("plot_amplitudes"),
     params:
         settings=settings(share.plot_amplitudes),
         code=code("plot_amplitudes"),

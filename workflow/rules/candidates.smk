@@ -17,6 +17,10 @@ for dataset_name in filter(share.readers, project.datasets):
         wildcard_constraints:
             sample="data|inclusive_mc",
         priority: 1
+        group:
+            group_of("events")
+        resources:
+            **needs("reconstruct"),
         params:
             settings=settings(partial(share.reconstruct, dataset_name)),
             code=code("reconstruct"),
@@ -35,6 +39,10 @@ rule reconstruct_signal:
     wildcard_constraints:
         analysis=analyses_on(toy_data=True),
     priority: 1
+    group:
+        group_of("events")
+    resources:
+        **needs("reconstruct"),
     params:
         settings=settings(share.reconstruct_signal),
         code=code("reconstruct"),
@@ -52,6 +60,8 @@ rule import_ntuples:
         "logs/{analysis}/import/{sample}_{chunk}.log",
     wildcard_constraints:
         analysis=analyses_on(toy_data=False),
+    resources:
+        **needs("import_ntuples"),
     params:
         settings=settings(share.import_ntuples),
         code=code("import_ntuples"),

@@ -1,6 +1,7 @@
 from functools import partial
 
 from charmtag.config.code_hash import code_hash as code
+from charmtag.config.resources import needs
 from charmtag.config.rules import refusing, settings, step
 from charmtag.config.slices import Slices
 from charmtag.config.stages import nominal_stages, result_files
@@ -31,6 +32,25 @@ wildcard_constraints:
     batch=r"\d+",
 
 
+def group_of(name):
+    """Only where a profile lists it in `group-components`: a local dry run would show groups too."""
+    return name if name in getattr(workflow.group_settings, "group_components", {}) else None
+
+
+def group_in_each_signal(group):
+    """A group for each signal, so that no signal waits for another, or fails with it.
+
+    The pattern "group_{analysis}" would put the slash of NAME/SIGNAL into the names of job files.
+    """
+
+    def name_for(wildcards):
+        name = f"{group}_{wildcards.analysis.replace('/', '.')}"
+        workflow.parent_groupids[name] = group
+        return name
+
+    return group_of(group) and name_for
+
+
 def analyses_on(toy_data):
     return any_of(name for name, own in project.signals.items() if own.is_toy == toy_data)
 
@@ -53,6 +73,10 @@ def inputs_of(name):
 def if_it_has(feature, *names):
     """Files that exist only where `feature` is true of the analysis."""
     return lambda w: below(w.analysis, names if feature(project.signals[w.analysis]) else [])
+
+
+def with_amplitude_fit(*names):
+    return if_it_has(lambda own: own.amplitude, *names)
 
 
 def results_of(kind):
@@ -116,6 +140,27 @@ def yield_batches_of(wildcards):
 def variations_of(wildcards):
     names = variations.in_use(wildcards.analysis)
     return below(wildcards.analysis, [f"variations/{name}/result.json" for name in names])
+
+
+def plan_of(wildcards):
+    return variations.plan(wildcards.analysis, wildcards.variation)
+
+
+def for_its_candidates(name):
+    """A function of the wildcards, in the configuration that makes a variation's candidates."""
+    return lambda variation, **own: getattr(
+        variations.plan(own["analysis"], variation).candidates, name
+    )(**own)
+
+
+def varied_ntuples_of(wildcards):
+    jobs = plan_of(wildcards).candidates.ntuple_jobs(wildcards.analysis, wildcards.sample)
+    return jobs[int(wildcards.chunk)]
+
+
+def signals_results(analysis, variation):
+    folders = variations.signals_with(analysis, variation)
+    return [f"results/{folder}/variations/{variation}/result.json" for folder in folders]
 
 
 def signals_of(analysis):

@@ -6,6 +6,8 @@ rule build_model:
         table="results/{analysis}/model_building/{task,significances|candidates}.json",
     log:
         "logs/{analysis}/{task}.log",
+    resources:
+        **needs("build_model"),
     params:
         settings=settings(share.build_model),
         code=code("build_model"),
@@ -22,6 +24,8 @@ rule select_model:
         model="results/{analysis}/model_building/selected_model.yaml",
     log:
         "logs/{analysis}/stepwise.log",
+    resources:
+        **needs("build_model"),
     params:
         settings=settings(share.select_model),
         code=code("build_model"),

@@ -6,15 +6,13 @@ rule branching:
         results="results/{analysis}/branching.json",
     log:
         "logs/{analysis}/branching.log",
+    resources:
+        **needs("branching"),
     params:
         settings=settings(share.branching),
         code=code("branching"),
     shell:
         step("branching", [*SAMPLES, "single_tags", "signal_fit", "fit"], ["results"])
-
-
-def with_amplitude_fit(*names):
-    return if_it_has(lambda own: own.amplitude, *names)
 
 
 COLLECTED = {
@@ -42,6 +40,9 @@ rule summary:
         shifts="results/{analysis}/shifts.json",
     log:
         "logs/{analysis}/summary.log",
+    localrule: True
+    resources:
+        **needs("summary"),
     params:
         settings=settings(share.summary),
         code=code("summary"),
@@ -59,6 +60,9 @@ rule plot_results:
         plots=directory("results/{analysis}/plots/results"),
     log:
         "logs/{analysis}/plot_results.log",
+    localrule: True
+    resources:
+        **needs("plot_results"),
     params:
         settings=settings(share.plot_results),
         code=code("plot_results"),
@@ -78,6 +82,9 @@ rule combine:
         "logs/{analysis}/combine.log",
     wildcard_constraints:
         analysis=any_of(project.combinations),
+    localrule: True
+    resources:
+        **needs("combine"),
     params:
         settings=settings(share.combine),
         code=code("combine"),

@@ -6,6 +6,8 @@ rule optimise:
         optimised="results/{analysis}/selected/optimised_cuts.json",
     log:
         "logs/{analysis}/optimise.log",
+    resources:
+        **needs("optimise"),
     params:
         settings=settings(share.optimise),
         code=code("optimise"),
@@ -22,6 +24,10 @@ rule select:
         cut_flow="results/{analysis}/selected/{sample}_cut_flow.json",
     log:
         "logs/{analysis}/select_{sample}.log",
+    group:
+        group_in_each_signal("selections")
+    resources:
+        **needs("select"),
     params:
         settings=settings(share.select),
         code=code("select"),

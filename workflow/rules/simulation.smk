@@ -6,6 +6,9 @@ rule decay_table:
         table="results/datasets/{dataset}/decay_table.json",
     log:
         "logs/datasets/{dataset}/decay_table.log",
+    localrule: True
+    resources:
+        **needs("decay_table"),
     params:
         settings=settings(share.decay_table),
         code=code("decay_table"),
@@ -21,6 +24,10 @@ rule simulate:
         events=temp("results/datasets/{dataset}/events/{sample}/{chunk}.root"),
     log:
         "logs/datasets/{dataset}/simulate/{sample}_{chunk}.log",
+    group:
+        group_of("events")
+    resources:
+        **needs("simulate"),
     params:
         settings=settings(share.simulate),
         code=code("simulate"),
@@ -36,6 +43,10 @@ rule simulate_signal:
         events=temp("results/{analysis}/events/signal_mc/{chunk}.root"),
     log:
         "logs/{analysis}/simulate/signal_mc_{chunk}.log",
+    group:
+        group_of("events")
+    resources:
+        **needs("simulate"),
     params:
         settings=settings(share.simulate_signal),
         code=code("simulate"),

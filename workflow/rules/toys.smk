@@ -6,6 +6,8 @@ rule toys:
         batch="results/{analysis}/toys/{study}/{batch}.npz",
     log:
         "logs/{analysis}/toys/{study}_{batch}.log",
+    resources:
+        **needs("toys"),
     params:
         settings=settings(share.toys),
         code=code("toys"),
@@ -22,6 +24,9 @@ rule pulls:
         plot="results/{analysis}/plots/pulls_{study}.png",
     log:
         "logs/{analysis}/toys/{study}.log",
+    localrule: True
+    resources:
+        **needs("pulls"),
     params:
         settings=settings(share.pulls),
         code=code("pulls"),
@@ -39,6 +44,8 @@ rule yield_toys:
         batch="results/{analysis}/yield_toys/{study}/{batch}.npz",
     log:
         "logs/{analysis}/yield_toys/{study}_{batch}.log",
+    resources:
+        **needs("yield_toys"),
     params:
         settings=settings(share.yield_toys),
         code=code("yield_toys"),

@@ -1,24 +1,3 @@
-def plan_of(wildcards):
-    return variations.plan(wildcards.analysis, wildcards.variation)
-
-
-def for_its_candidates(name):
-    """A function of the wildcards, in the configuration that makes a variation's candidates."""
-    return lambda variation, **own: getattr(
-        variations.plan(own["analysis"], variation).candidates, name
-    )(**own)
-
-
-def varied_ntuples_of(wildcards):
-    jobs = plan_of(wildcards).candidates.ntuple_jobs(wildcards.analysis, wildcards.sample)
-    return jobs[int(wildcards.chunk)]
-
-
-def signals_results(analysis, variation):
-    folders = variations.signals_with(analysis, variation)
-    return [f"results/{folder}/variations/{variation}/result.json" for folder in folders]
-
-
 rule vary:
     """The stages that one variation changes, and the shifts of its results."""
     input:
@@ -28,6 +7,10 @@ rule vary:
         stages=directory("results/{analysis}/variations/{variation}/stages"),
     log:
         "logs/{analysis}/variations/{variation}.log",
+    group:
+        group_in_each_signal("variations")
+    resources:
+        **needs("vary"),
     params:
         settings=settings(
             lambda analysis, variation: variations.plan(analysis, variation).settings()
@@ -48,6 +31,9 @@ rule combine_variation:
         "logs/{analysis}/variations/{variation}.log",
     wildcard_constraints:
         analysis=any_of(project.combinations),
+    localrule: True
+    resources:
+        **needs("combine_variation"),
     params:
         settings=settings(share.combine),
         code=code("combine_variation"),

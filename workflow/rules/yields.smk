@@ -6,6 +6,10 @@ rule fit_yields:
         fits="results/{analysis}/yields/{kind}.json",
     log:
         "logs/{analysis}/fit_{kind}.log",
+    group:
+        group_in_each_signal("yields")
+    resources:
+        **needs("fit_yields"),
     params:
         settings=settings(share.fit_yields),
         code=code("fit_yields"),
@@ -21,6 +25,9 @@ rule plot_yields:
         plots=directory("results/{analysis}/plots/{kind}"),
     log:
         "logs/{analysis}/plot_{kind}.log",
+    localrule: True
+    resources:
+        **needs("plot_yields"),
     params:
         settings=settings(share.plot_yields),
         code=code("plot_yields"),

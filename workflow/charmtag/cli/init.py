@@ -46,6 +46,12 @@ def _filled(template: str, **values: object) -> str:
     return Template(_text(SHIPPED / f"resources/templates/{template}.in")).substitute(values)
 
 
+def _write(text: str, path: Path) -> None:
+    path.write_text(text, "utf-8")
+    if text.startswith("#!"):  # a profile's script
+        path.chmod(path.stat().st_mode | 0o111)
+
+
 def _with_schema(path: Path, text: str) -> str:
     for start, kind in _SCHEMA_OF_FILES.items():
         if path.as_posix().startswith(start):
@@ -132,10 +138,7 @@ def new_analysis(folder: Path, example: str | None, name: str | None) -> dict[st
         raise InputError(f"--name: the workflow uses '{name}' itself; choose another")
     others = dict.fromkeys(own for own in examples if own != example)
     texts = _files(load_project(SHIPPED, changes={"analyses": others}), example, name)
-    write_new(
-        folder,
-        {path: partial(Path.write_text, data=own, encoding="utf-8") for path, own in texts.items()},
-    )
+    write_new(folder, {path: partial(_write, own) for path, own in texts.items()})
     return {
         "folder": str(folder),
         "analysis": name,
