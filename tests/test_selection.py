@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 from charmtag.errors import InputError
 from charmtag.kinematics import as_columns, on_shell
+from charmtag.seeds import normal_by_key
 from charmtag.selection.corrections import corrected_weights
 from charmtag.selection.cuts import Selector
 from charmtag.selection.sample import SampleSelection
@@ -107,3 +109,13 @@ def test_corrections_multiply_over_particles():
     corrections = {"slow": Correction(particles=["k", "k"], ratio="where(pt < 0.2, 0.9, 1)")}
 
     assert corrected_weights(table, corrections) == pytest.approx([1.62, 2])
+
+
+def test_smearing_is_normal_and_the_same_for_an_events_candidates(rng):
+    run, event = np.repeat([-7, -8], 20_000), np.tile(np.arange(10_000).repeat(2), 2)
+    first, second = normal_by_key([run, event], rng).reshape(-1, 2).T
+
+    assert (first == second).all()
+    assert stats.kstest(first, "norm").pvalue > 0.001
+    for lag in (1, 10_000):
+        assert stats.pearsonr(first[lag:], first[:-lag]).pvalue > 0.001

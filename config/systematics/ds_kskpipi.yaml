@@ -40,7 +40,9 @@ data_mc_weights:
   vary: {aliases: {tracking_tilt: 1}}
 neglected_resonances:
   affects: amplitude
-  add_candidates: true
+  add_candidates:  # but for the K0*(1430), which the LASS shape holds already
+    [eta1295_a0pi, eta1405_a0pi, eta1405_KstK, f1285_KstK, f1420_a0pi, f1420_KstK, f1510_KstK,
+     phi1680_KstK, Kst1410_Kst0, Kstp_Kst1410, K1270_Kstpi, K1400_Kstpi, nonresonant]
 
 # Of the branching fraction: Section V.3.
 tracking: {quoted: {K+: 0.008, pi+: 0.003}}

@@ -310,6 +310,7 @@ class Slices:
             | {
                 "decay": own.amplitude_fit.model.decay,
                 "counted": self.counted(analysis)["amplitude"],
+                "is_blind": bool(self.blinding(analysis)),
                 "purities": self._given_purities(analysis),
             }
         )

@@ -9,7 +9,7 @@ import numpy as np
 from charmtag.arrays import Table, concatenate
 from charmtag.formats.candidates import GENERATED, GENERATED_COLUMNS
 from charmtag.formats.trees import open_root
-from charmtag.seeds import stream
+from charmtag.seeds import normal_by_key, stream
 from charmtag.selection.batches import Preparation, whole_events
 from charmtag.selection.cuts import Selector, snapped_energies
 from charmtag.selection.sample import SampleSelection
@@ -51,12 +51,13 @@ def select_files(
 
 
 def _smearing(reading: Reading, file: int) -> Preparation:
-    streams = {name: stream(reading.seed, "smearing", name, file) for name in reading.smearing}
+    """An event's candidates share their tracks, so they move alike and keep their ranks."""
 
     def smeared(table: Table) -> Table:
-        for name in streams.keys() & table.keys():
-            own, shape = reading.smearing[name], table[name].shape
-            table[name] = table[name] + streams[name].normal(own.shift, own.width, shape)
+        for name in reading.smearing.keys() & table.keys():
+            own, rng = reading.smearing[name], stream(reading.seed, "smearing", name, file)
+            normal = normal_by_key([table["run"], table["event"]], rng)
+            table[name] = table[name] + own.shift + own.width * normal
         return table
 
     return smeared

@@ -1,5 +1,6 @@
 """Gather each energy group's data, normalisation MC, purity and background."""
 
+import re
 from dataclasses import replace
 
 from charmtag.amplitude.background import density_between
@@ -38,7 +39,8 @@ class Selected:
             table, weights, self.job["momenta"], particles, f"amplitude.momenta of {source}"
         )
         for note in notes:
-            warn(f"{note}; they are left out")
+            shown = re.sub(r"of \d+ events", "events", note) if self.job["is_blind"] else note
+            warn(f"{shown}; they are left out")
         return found
 
     def data(self) -> Decays:

@@ -46,7 +46,9 @@ class Measurement:
         self.look_alikes: list[tuple[float, float]] = []
         if settings.second:
             self.fitter = PlaneFitter(settings, central[fitted], central, windows)
-            boxed = {key: self.in_windows(own) for key, own in central.items()}
+            boxed = {
+                key: passing(self.in_windows(own), settings.keep) for key, own in central.items()
+            }
             for peak in settings.peaking.values():
                 if length(own := passing(boxed[peak.sample], peak.keep)):
                     self.look_alikes.append(peak_size(peak, own, boxed[peak.sample]))

@@ -22,7 +22,10 @@ def weighted_values(settings: SpectrumSettings, table: Table) -> tuple[Array, Ar
 def peak_shapes(
     settings: SpectrumSettings, grid: Grid, mc: Mapping[str, Table], mode: str | None
 ) -> tuple[dict[str, PeakShape], dict[str, int]]:
-    """Return the peaks of a mode, and the numbers of MC candidates of those that have too few."""
+    """Return the peaks of a mode, and the numbers of MC candidates of those that have too few.
+
+    Those are left out, or flat where they are all the background there is.
+    """
     peaks, left_out = {}, {}
     for name, peak in settings.peaking.items():
         if peak.modes is None or mode in peak.modes:
@@ -30,6 +33,9 @@ def peak_shapes(
             # A rough shape will do where the size is known.
             if length(own) < (FEWEST_FOR_A_SHAPE if peak.size == "floating" else 2):
                 left_out[name] = length(own)
+                if peak.size == "floating" and not settings.has_smooth_background:
+                    flat = np.full(len(grid.centres), 1 / len(grid.centres))
+                    peaks[name] = PeakShape(flat, peak.size, max(own["weight"].sum(), 1.0))
             else:
                 shape = Template(grid, *weighted_values(settings, own)).shape()
                 peaks[name] = PeakShape(shape, peak.size, *peak_size(peak, own, mc[peak.sample]))

@@ -132,6 +132,10 @@ class SpectrumSettings(Axis):
         return self
 
     @property
+    def has_smooth_background(self) -> bool:
+        return any(getattr(self, key) is not None for key in _BACKGROUNDS)
+
+    @property
     def is_linear(self) -> bool:
         """Whether all shapes are fixed, which makes the likelihood quick and safe to scan."""
         other = self.polynomial is not None or self.argus_endpoint or self.bins or self.regions
