@@ -8,6 +8,7 @@ sys.path.insert(
     0, str(Path(workflow.current_basedir.get_path_or_uri(secret_free=True), "workflow"))
 )
 
+from charmtag.config.failures import report_failures
 from charmtag.config.invocation import project_for
 from charmtag.config.variations import Variations
 from charmtag.errors import exit_on_error
@@ -15,7 +16,12 @@ from charmtag.errors import exit_on_error
 with exit_on_error():
     project = project_for(workflow)
     variations = Variations(project)
-    variations.check_those_in_use()
+    if workflow.is_main_process:
+        variations.check_those_in_use()
+
+
+onerror:
+    report_failures(job.log for job in workflow.scheduler.failed)
 
 
 include: "workflow/rules/common.smk"

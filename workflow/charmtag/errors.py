@@ -7,10 +7,15 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
+FINISHED = "finished"  # starts the last line in the log of a step that did not fail
 
 
 class InputError(Exception):
     """A file or setting is wrong. The message names it and gives the remedy."""
+
+
+class StorageError(InputError):
+    """A disk is full, or a file is damaged. This says nothing about the analysis."""
 
 
 class FitError(Exception):

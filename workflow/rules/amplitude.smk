@@ -6,6 +6,9 @@ rule amplitude_samples:
         samples="results/{analysis}/amplitude/samples.npz",
     log:
         "logs/{analysis}/amplitude_samples.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("amplitude_samples"),
     params:
@@ -17,17 +20,34 @@ rule amplitude_samples:
 
 rule overlaps:
     """Generator-level overlap integrals of the fit model."""
+    input:
+        batches=overlap_batches_of,
     output:
         overlaps="results/{analysis}/amplitude/overlaps.npz",
     log:
         "logs/{analysis}/overlaps.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("overlaps"),
     params:
         settings=settings(share.overlaps),
         code=code("overlaps"),
     shell:
-        step("overlaps", [], ["overlaps"])
+        step("overlaps", ["batches"], ["overlaps"])
+
+
+use rule overlaps as overlap_batch with:
+    input:
+        batches=[],
+    output:
+        overlaps="results/{analysis}/amplitude/overlaps/{batch}.npz",
+    log:
+        "logs/{analysis}/overlaps_{batch}.log",
+    params:
+        settings=settings(share.overlap_batch),
+        code=code("overlaps"),
 
 
 rule fit_amplitudes:
@@ -38,6 +58,9 @@ rule fit_amplitudes:
         fit="results/{analysis}/amplitude/fit.json",
     log:
         "logs/{analysis}/fit_amplitudes.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("fit_amplitudes"),
     params:
@@ -57,6 +80,9 @@ rule amplitude_results:
         model="results/{analysis}/fitted_model.yaml",
     log:
         "logs/{analysis}/amplitude_results.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("amplitude_results"),
     params:
@@ -74,6 +100,9 @@ rule profiles:
         profiles="results/{analysis}/amplitude/profiles.json",
     log:
         "logs/{analysis}/profiles.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("profiles"),
     params:
@@ -93,6 +122,9 @@ rule plot_amplitudes:
     log:
         "logs/{analysis}/plot_amplitudes.log",
     localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("plot_amplitudes"),
     params:

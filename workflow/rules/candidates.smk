@@ -19,6 +19,9 @@ for dataset_name in filter(share.readers, project.datasets):
         priority: 1
         group:
             group_of("events")
+        conda:
+            ENVIRONMENT
+        threads: 1
         resources:
             **needs("reconstruct"),
         params:
@@ -41,6 +44,9 @@ rule reconstruct_signal:
     priority: 1
     group:
         group_of("events")
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("reconstruct"),
     params:
@@ -60,6 +66,9 @@ rule import_ntuples:
         "logs/{analysis}/import/{sample}_{chunk}.log",
     wildcard_constraints:
         analysis=analyses_on(toy_data=False),
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("import_ntuples"),
     params:

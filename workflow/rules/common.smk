@@ -1,14 +1,20 @@
+import sys
 from functools import partial
+
+from snakemake.settings.types import DeploymentMethod
 
 from charmtag.config.code_hash import code_hash as code
 from charmtag.config.resources import needs
-from charmtag.config.rules import refusing, settings, step
+from charmtag.config.rules import refusing, settings, step_command
 from charmtag.config.slices import Slices
 from charmtag.config.stages import nominal_stages, result_files
 from charmtag.formats.candidates import SAMPLES
 from charmtag.yields.settings import Yields
 
 share = Slices(project)
+ENVIRONMENT = "../envs/steps.yaml"
+uses_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+step = partial(step_command, "python" if uses_conda else sys.executable)
 BUILDING = ("significances", "candidates")
 FITTED = {
     "fit": "results/{analysis}/amplitude/fit.json",
@@ -112,6 +118,11 @@ profiles_of = if_it_has(
     "amplitude/profiles.json",
 )
 optimised_cuts_of = if_it_has(lambda own: own.optimised_cuts, "selected/optimised_cuts.json")
+
+
+def overlap_batches_of(wildcards):
+    count = len(project.signals[wildcards.analysis].amplitude.overlap_batches())
+    return [f"results/{wildcards.analysis}/amplitude/overlaps/{n}.npz" for n in range(count)]
 
 
 def batches_of(wildcards):

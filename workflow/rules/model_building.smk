@@ -6,6 +6,9 @@ rule build_model:
         table="results/{analysis}/model_building/{task,significances|candidates}.json",
     log:
         "logs/{analysis}/{task}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("build_model"),
     params:
@@ -24,6 +27,9 @@ rule select_model:
         model="results/{analysis}/model_building/selected_model.yaml",
     log:
         "logs/{analysis}/stepwise.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("build_model"),
     params:

@@ -6,6 +6,9 @@ rule branching:
         results="results/{analysis}/branching.json",
     log:
         "logs/{analysis}/branching.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("branching"),
     params:
@@ -41,6 +44,9 @@ rule summary:
     log:
         "logs/{analysis}/summary.log",
     localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("summary"),
     params:
@@ -61,6 +67,9 @@ rule plot_results:
     log:
         "logs/{analysis}/plot_results.log",
     localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("plot_results"),
     params:
@@ -83,6 +92,9 @@ rule combine:
     wildcard_constraints:
         analysis=any_of(project.combinations),
     localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("combine"),
     params:

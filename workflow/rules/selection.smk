@@ -6,6 +6,9 @@ rule optimise:
         optimised="results/{analysis}/selected/optimised_cuts.json",
     log:
         "logs/{analysis}/optimise.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("optimise"),
     params:
@@ -26,6 +29,9 @@ rule select:
         "logs/{analysis}/select_{sample}.log",
     group:
         group_in_each_signal("selections")
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("select"),
     params:

@@ -7,6 +7,9 @@ rule decay_table:
     log:
         "logs/datasets/{dataset}/decay_table.log",
     localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("decay_table"),
     params:
@@ -26,6 +29,9 @@ rule simulate:
         "logs/datasets/{dataset}/simulate/{sample}_{chunk}.log",
     group:
         group_of("events")
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("simulate"),
     params:
@@ -45,6 +51,9 @@ rule simulate_signal:
         "logs/{analysis}/simulate/signal_mc_{chunk}.log",
     group:
         group_of("events")
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("simulate"),
     params:

@@ -6,6 +6,9 @@ rule toys:
         batch="results/{analysis}/toys/{study}/{batch}.npz",
     log:
         "logs/{analysis}/toys/{study}_{batch}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("toys"),
     params:
@@ -25,6 +28,9 @@ rule pulls:
     log:
         "logs/{analysis}/toys/{study}.log",
     localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("pulls"),
     params:
@@ -44,6 +50,9 @@ rule yield_toys:
         batch="results/{analysis}/yield_toys/{study}/{batch}.npz",
     log:
         "logs/{analysis}/yield_toys/{study}_{batch}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("yield_toys"),
     params:

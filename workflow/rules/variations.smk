@@ -1,7 +1,7 @@
 rule vary:
     """The stages that one variation changes, and the shifts of its results."""
     input:
-        refusing(lambda analysis, variation: variations.plan(analysis, variation).inputs()),
+        nominal=refusing(lambda analysis, variation: variations.plan(analysis, variation).inputs()),
     output:
         result="results/{analysis}/variations/{variation}/result.json",
         stages=directory("results/{analysis}/variations/{variation}/stages"),
@@ -9,6 +9,9 @@ rule vary:
         "logs/{analysis}/variations/{variation}.log",
     group:
         group_in_each_signal("variations")
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("vary"),
     params:
@@ -17,7 +20,7 @@ rule vary:
         ),
         code=lambda w: [code("vary"), *(code(stage.step) for stage, _ in plan_of(w).stages)],
     shell:
-        step("vary", [], ["result", "stages"])
+        step("vary", ["nominal"], ["result"])
 
 
 rule combine_variation:
@@ -32,10 +35,13 @@ rule combine_variation:
     wildcard_constraints:
         analysis=any_of(project.combinations),
     localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("combine_variation"),
     params:
-        settings=settings(share.combine),
+        settings=settings(share.combine_variation),
         code=code("combine_variation"),
     shell:
         step("combine_variation", ["results", "nominal"], ["result"])

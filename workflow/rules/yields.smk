@@ -8,6 +8,9 @@ rule fit_yields:
         "logs/{analysis}/fit_{kind}.log",
     group:
         group_in_each_signal("yields")
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("fit_yields"),
     params:
@@ -26,6 +29,9 @@ rule plot_yields:
     log:
         "logs/{analysis}/plot_{kind}.log",
     localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
     resources:
         **needs("plot_yields"),
     params:

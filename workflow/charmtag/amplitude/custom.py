@@ -21,6 +21,16 @@ def source_of(function: str) -> Path:
     return Path(function.rpartition(":")[0])
 
 
+def sources_in(settings: Any) -> list[Path]:
+    """Return the files of all functions that some settings name, given in JSON's types."""
+    if isinstance(settings, list):
+        return [path for item in settings for path in sources_in(item)]
+    if not isinstance(settings, dict):
+        return []
+    function = settings.get("function")
+    return [source_of(function)] if isinstance(function, str) else sources_in([*settings.values()])
+
+
 @cache
 def _load(function: str, modified: int) -> Callable[..., Any]:
     """`modified` only keys the cache."""

@@ -43,9 +43,11 @@ def amplitude_overlaps(model: Model, parts: Array) -> Array:
     return overlaps
 
 
-def phase_space_batches(model: Model, count: int, seed: int) -> Iterator[tuple[Array, Array]]:
+def phase_space_batches(
+    model: Model, count: int, seed: int, *labels: int
+) -> Iterator[tuple[Array, Array]]:
     """Yield generator-level events, with the weights that make them flat."""
-    sampler, rng = Sampler(model), stream(seed, "phase space")
+    sampler, rng = Sampler(model), stream(seed, "phase space", *labels)
     for rows in tracked("Integrating phase space", [*chunks(count, _DRAWN_AT_ONCE)]):
         events = sampler.draw(rows.stop - rows.start, rng)
         yield events, 1 / sampler.density(events)

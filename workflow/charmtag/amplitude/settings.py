@@ -6,10 +6,12 @@ import pydantic
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from charmtag.amplitude.model import Candidates, Model
+from charmtag.arrays import chunks
 from charmtag.documents import Interval, Name, Settings, Share
 from charmtag.errors import SettingError, checked_at, require_known
 from charmtag.expressions import Formulated
 
+_EVENTS_PER_JOB = 2_000_000
 Daughters = Annotated[list[PositiveInt], Field(min_length=2)]
 
 
@@ -81,6 +83,11 @@ class AmplitudeSettings(Settings):
     scans: list[str] = []
     bias_correction: BiasCorrection | None = None
     model_building: ModelBuilding = ModelBuilding()
+
+    def overlap_batches(self) -> list[int]:
+        """Return the events of each job that integrates phase space; none if one job does it."""
+        sizes = [own.stop - own.start for own in chunks(self.phase_space_events, _EVENTS_PER_JOB)]
+        return sizes if len(sizes) > 1 else []
 
     @property
     def has_mc_background(self) -> bool:

@@ -11,6 +11,7 @@ from charmtag.errors import FitError, exit_on_error
 from charmtag.location import SHIPPED, SNAKEFILE
 from charmtag.memory import keep_freed_memory
 from charmtag.progress import on_a_terminal
+from charmtag.version import VERSION
 
 app = typer.Typer(
     help="Start and check an analysis, which snakemake runs, or work with an amplitude model.",
@@ -218,6 +219,18 @@ def check(
         output.show_check(checked(call), as_json)
 
 
+@app.command(epilog="Example: charmtag verify results/ds_kkpipi0")
+def verify(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Some results.")] = Path("results"),
+    as_json: AsJson = False,
+) -> None:
+    """Compare the workflow's files with their checksums."""
+    from charmtag.cli import output
+    from charmtag.formats.checksums import verify_all
+
+    output.show({"intact_files": verify_all(folder)}, as_json)
+
+
 @app.command(epilog="Example: charmtag practice ntuples")
 def practice(folder: NewFolder, as_json: AsJson = False) -> None:
     """Simulate the tutorial's toy ntuples, which look like those of a BOSS job."""
@@ -257,9 +270,7 @@ def where(part: Part) -> None:
 
 def _show_version(is_asked: bool) -> None:
     if is_asked:
-        from importlib.metadata import version
-
-        print(f"charmtag {version('charmtag')}")
+        print(f"charmtag {VERSION}")
         raise typer.Exit
 
 

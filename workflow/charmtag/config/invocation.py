@@ -17,6 +17,7 @@ def home_among(folders: Iterable[Path]) -> Path | None:
 def project_for(workflow: Any) -> Project:
     """Read the files again, since Snakemake's loader misreads 1e-5 and hides repeated keys."""
     folders, modifier = [Path.cwd(), Path(workflow.basedir)], workflow.modifier
+    again = not workflow.is_main_process
     if modifier.path_modifier.replace_prefix("results/") != "results/":
         raise InputError(
             f"{workflow.main_snakefile}: the module charmtag cannot move its results; remove "
@@ -24,11 +25,11 @@ def project_for(workflow: Any) -> Project:
         )
     if modifier.skip_configfile:  # a module that was given `config:`
         folders += [Path(path).absolute().parent for path in workflow.configfiles]
-        return project_from(modifier.globals["config"], "the module's config", folders)
+        return project_from(modifier.globals["config"], "the module's config", folders, again)
     if (home := home_among(folders)) is None:
         raise InputError(
             f"{workflow.main_snakefile}: there is no {CONFIG} beside it or in the working "
             "directory; write one, or give the module a config"
         )
     given = workflow.config_settings
-    return load_project(home, [Path(path) for path in given.configfiles], dict(given.config))
+    return load_project(home, [Path(path) for path in given.configfiles], dict(given.config), again)

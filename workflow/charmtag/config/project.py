@@ -95,6 +95,25 @@ class Project(Document):
         """Return the whole config as the files have it, and the key of a signal in it."""
         return self._tree, next(key for own, key, _ in self._signals() if own == folder)
 
+    def config_of(self, folder: str) -> Tree:
+        """Return a config without includes that gives one analysis, or one of its signals."""
+        name, _, signal = folder.partition("/")
+        written = self._tree["analyses"][name]
+        used = {
+            own.dataset
+            for key, own in self.signals.items()
+            if own.is_toy and folder in (key, key.partition("/")[0])
+        }
+        return {
+            "format": self.format,
+            "seed": self.seed,
+            "variations": self.variations,
+            "datasets": {key: self._tree["datasets"][key] for key in self.datasets if key in used},
+            "analyses": {
+                name: {"signals": {signal: written["signals"][signal]}} if signal else written
+            },
+        }
+
     @pydantic.model_validator(mode="after")
     def _is_consistent(self) -> Self:
         for name, dataset in self.datasets.items():
@@ -193,27 +212,34 @@ def _with_shared_keys(analysis: Any) -> Any:
     return own | {"signals": signals}
 
 
-def load_project(root: Path, overlays: Sequence[Path] = (), changes: Tree | None = None) -> Project:
-    """Lay the files `overlays`, then `changes`, over the config/config.yaml below `root`."""
+def load_project(
+    root: Path, overlays: Sequence[Path] = (), changes: Tree | None = None, again: bool = False
+) -> Project:
+    """Lay the files `overlays`, then `changes`, over the config/config.yaml below `root`.
+
+    A job on a cluster loads it `again`, and so neither warns nor opens every ntuple.
+    """
     search = [Path.cwd(), root, SHIPPED]
     tree = load_yaml(root / CONFIG, search)
     for path in overlays:
         tree = overlay(tree, load_yaml(path, search))
     tree = overlay(tree, resolve_includes(_plain(changes or {}, "--config"), search))
-    return _checked(tree, root / CONFIG)
+    return _checked(tree, root / CONFIG, again)
 
 
-def project_from(settings: Tree, origin: str, folders: Sequence[Path]) -> Project:
+def project_from(
+    settings: Tree, origin: str, folders: Sequence[Path], again: bool = False
+) -> Project:
     """Take `settings` as the whole config. Its includes are looked for in `folders`."""
-    return _checked(resolve_includes(_plain(settings, origin), [*folders, SHIPPED]), origin)
+    return _checked(resolve_includes(_plain(settings, origin), [*folders, SHIPPED]), origin, again)
 
 
-def _checked(tree: Tree, source: Path | str) -> Project:
+def _checked(tree: Tree, source: Path | str, again: bool) -> Project:
     if isinstance(tree.get("analyses"), dict):
         tree["analyses"] = {name: _with_shared_keys(own) for name, own in tree["analyses"].items()}
     project = validate(Project, tree, source)
     project._tree = tree
-    for folder, analysis in project.signals.items():
+    for folder, analysis in () if again else project.signals.items():
         place = ".".join(map(str, project.written(folder)[1]))
         for warning in analysis.amplitude.model.warnings() if analysis.amplitude else ():
             warn(f"{place}.amplitude.model.{warning}")

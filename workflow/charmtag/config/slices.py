@@ -4,6 +4,7 @@ A function is named after its step, and takes the wildcards of that step's rule.
 """
 
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -33,13 +34,18 @@ class Slices:
     def __init__(self, project: Project, varied: Mapping[str, Analysis] | None = None) -> None:
         self.seed, self.datasets, self.project = project.seed, project.datasets, project
         self.analyses = {**project.signals, **(varied or {})}
+        # Each of thousands of jobs asks for its own entry of these lists.
+        self.inclusive_jobs, self.ntuple_jobs = (
+            cache(self._inclusive_jobs),
+            cache(self._ntuple_jobs),
+        )
 
     # What there is to do.
 
     def dataset_of(self, analysis: str) -> Dataset:
         return self.datasets[str(self.analyses[analysis].dataset)]
 
-    def inclusive_jobs(self, dataset: str, sample: str) -> list[list[plan.Block]]:
+    def _inclusive_jobs(self, dataset: str, sample: str) -> list[list[plan.Block]]:
         own = self.datasets[dataset]
         size = own.inclusive_mc_size if sample == INCLUSIVE_MC else 1.0
         return plan.jobs(plan.inclusive_counts(own, size), own.events_per_job)
@@ -56,7 +62,7 @@ class Slices:
             name for name, own in self.analyses.items() if own.is_toy and own.dataset == dataset
         ]
 
-    def ntuple_jobs(self, analysis: str, sample: str) -> list[list[Path]]:
+    def _ntuple_jobs(self, analysis: str, sample: str) -> list[list[Path]]:
         ntuples = self.analyses[analysis].ntuples
         assert ntuples is not None
         paths, size = getattr(ntuples, sample).paths(), ntuples.files_per_job
@@ -206,7 +212,7 @@ class Slices:
             "sample": sample,
             # The files are the job's inputs; the patterns that found them do not matter.
             "ntuples": ntuples.model_copy(update={"files": ["*"]}),
-            "side_files": ntuples.side_file_times(),
+            "side_files": ntuples.side_file_times(self.ntuple_jobs(analysis, sample)[int(chunk)]),
             "first_file": int(chunk) * own.ntuples.files_per_job,
             "momenta": own.momenta,
             "masses": [particle(name).mass for name in own.decay.daughters],
@@ -317,7 +323,13 @@ class Slices:
 
     def overlaps(self, analysis: str) -> Slice:
         own = self.analyses[analysis].amplitude_fit
-        return {"model": own.model, "events": own.phase_space_events, "seed": self.seed}
+        sizes = {"events": own.phase_space_events, "batches": own.overlap_batches()}
+        return {"model": own.model, "seed": self.seed} | sizes
+
+    def overlap_batch(self, analysis: str, batch: str) -> Slice:
+        own = self.analyses[analysis].amplitude_fit
+        events = own.overlap_batches()[int(batch)]
+        return {"model": own.model, "seed": self.seed, "events": events, "batch": int(batch)}
 
     def fit_amplitudes(self, analysis: str) -> Slice:
         return _fields(
@@ -404,12 +416,16 @@ class Slices:
                 name: each.model_dump(exclude_unset=True) for name, each in sources.items()
             },
             "left_out": [name for name in own.systematics if name not in sources],
+            "config": self.project.config_of(analysis),
         }
 
     def plot_results(self, analysis: str) -> Slice:
         return {}
 
-    def combine(self, analysis: str, variation: str | None = None) -> Slice:
+    def combine(self, analysis: str) -> Slice:
+        return self.combine_variation(analysis) | {"config": self.project.config_of(analysis)}
+
+    def combine_variation(self, analysis: str, variation: str | None = None) -> Slice:
         own = self.project.combinations[analysis]
         published = {name: each.published for name, each in own.signals.items()}
         return {"name": analysis, "ratios": own.ratios, "published": published}

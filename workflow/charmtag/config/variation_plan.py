@@ -37,6 +37,7 @@ class Plan:
         sources = {key: getattr(varied, key) for key in ("signal_mc", "ntuples", "amplitude")}
         self.candidates = Slices(project, {folder: self.before.model_copy(update=sources)})
         self.new_samples = [sample for sample in varied.samples if self._is_new(sample)]
+        self._own = f"results/{folder}/variations/{variation.name}"
         self._paths: dict[str, str] = {}
         self.stages = self._repeated()
         # Intermediate branching fractions follow from the results, without a stage.
@@ -74,12 +75,11 @@ class Plan:
         return self._paths.get(name, f"results/{self.folder}/{name}")
 
     def _repeated(self) -> list[tuple[Stage, Slice]]:
-        own = f"results/{self.folder}/variations/{self.variation.name}"
         files = {
             sample: candidate_files(self.candidates, self.folder, sample) for sample in SAMPLES
         }
         self._paths = {
-            name: f"{own}/{name}" for sample in self.new_samples for name in files[sample]
+            name: f"{self._own}/{name}" for sample in self.new_samples for name in files[sample]
         }
         known = {stage.label for stage in nominal_stages(self.nominal, self.folder)}
         repeated = []
@@ -92,7 +92,9 @@ class Plan:
             settings = self._settings(self.varied, stage)
             if stage.label not in known or self._differs(stage, settings):
                 repeated.append((stage, settings))
-                self._paths |= {name: f"{own}/stages/{name}" for name in stage.outputs.values()}
+                self._paths |= {
+                    name: f"{self._own}/stages/{name}" for name in stage.outputs.values()
+                }
         return repeated
 
     def _settings(self, share: Slices, stage: Stage) -> Slice:
@@ -161,6 +163,8 @@ class Plan:
                 "data": "toy" if self.before.is_toy else "user",
             },
             "blinding": self.nominal.blinding(self.folder),
+            "folder": f"{self._own}/stages",
+            "seed": self.nominal.seed,
             "jobs": [self._job(*each) for each in self.stages],
             "nominal": self._results(self.before, is_nominal=True),
             "varied": self._results(self.after, is_nominal=False),

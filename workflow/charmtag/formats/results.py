@@ -12,7 +12,8 @@ import numpy as np
 
 from charmtag.arrays import Array, Table
 from charmtag.atomic import atomic_path
-from charmtag.errors import InputError
+from charmtag.errors import InputError, StorageError
+from charmtag.formats.checksums import CHECKSUM, PROVENANCE
 
 FORMAT = 1
 _SEALED = "sealed"
@@ -49,14 +50,15 @@ def check_format(path: Path, version: Any) -> None:
         raise InputError(f"{path}: has format {version}, from a later release; upgrade charmtag")
 
 
-def _damaged(path: Path, error: Exception) -> InputError:
-    return InputError(f"{path}: cannot be read ({error}); delete it and run the workflow again")
+def _damaged(path: Path, error: Exception) -> StorageError:
+    return StorageError(f"{path}: cannot be read ({error}); delete it and run the workflow again")
 
 
 def read_json(path: Path) -> dict[str, Any]:
     try:
         content: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
         check_format(path, content.pop("format", 1))
+        content = {key: own for key, own in content.items() if key not in (PROVENANCE, CHECKSUM)}
         if _SEALED in content:
             content |= json.loads(zlib.decompress(base64.b64decode(content.pop(_SEALED))))
     except (OSError, ValueError, zlib.error) as error:

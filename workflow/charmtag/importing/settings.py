@@ -71,11 +71,11 @@ class NtupleSample(Settings):
         """Expand the patterns and lists, relative to the working directory."""
         return checked_at(("files",), expand, self.files)
 
-    def side_file_times(self) -> list[int]:
-        """Return when the side files changed, which Snakemake does not watch."""
+    def side_file_times(self, paths: list[Path]) -> dict[str, int]:
+        """Return when the side files of some ntuples changed, which Snakemake does not watch."""
         sources = [own for _, _, own in self.sources() if own.side_files]
-        sides = (own.side_paths(path) for own in sources for path in self.paths())
-        return [side.stat().st_mtime_ns for each in sides for side in each.values()]
+        sides = (own.side_paths(path) for own in sources for path in paths)
+        return {str(side): side.stat().st_mtime_ns for each in sides for side in each.values()}
 
 
 class McNtuples(NtupleSample):

@@ -1,35 +1,55 @@
 """Runs one step: python -m charmtag.steps STEP SETTINGS --input NAME FILE... --output ...."""
 
 import argparse
-import importlib
+import hashlib
 import json
 import os
+import resource
 import sys
+import time
 from pathlib import Path
+from typing import Any
 
-from charmtag.errors import exit_on_error
+from charmtag.errors import FINISHED, StorageError, exit_on_error
 from charmtag.memory import keep_freed_memory
+from charmtag.steps.execution import execute
 from charmtag.steps.job import Job
 
 
+def _settings(path: Path) -> Any:
+    """The name of the file starts with the hash of its content."""
+    content = path.read_bytes()
+    if not hashlib.sha256(content).hexdigest().startswith(path.name.partition(".")[0]):
+        raise StorageError(f"{path}: is damaged; delete it and run the workflow again")
+    return json.loads(content)
+
+
 def main() -> None:
+    start = time.monotonic()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("step")
     parser.add_argument("settings", type=Path)
+    parser.add_argument("--code", nargs="*", default=[])
     parser.add_argument("--input", nargs="+", action="append", default=[])
     parser.add_argument("--output", nargs="+", action="append", default=[])
     arguments = parser.parse_args()
-    job = Job(
-        settings=json.loads(arguments.settings.read_text(encoding="utf-8")),
-        inputs={name: [Path(path) for path in paths] for name, *paths in arguments.input},
-        outputs={name: [Path(path) for path in paths] for name, *paths in arguments.output},
-    )
     keep_freed_memory()
     with exit_on_error():
-        importlib.import_module(f"charmtag.steps.{arguments.step}").run(job)
-    # Every output is closed. Taking numba and matplotlib apart would take longer than many a step.
+        job = Job(
+            settings=_settings(arguments.settings),
+            inputs={name: [Path(path) for path in paths] for name, *paths in arguments.input},
+            outputs={name: [Path(path) for path in paths] for name, *paths in arguments.output},
+            code=" ".join(arguments.code),
+        )
+        execute(arguments.step, job)
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     sys.stdout.flush()
-    sys.stderr.flush()
+    print(
+        f"{FINISHED} {arguments.step} in {time.monotonic() - start:.1f} s with {megabytes:.0f} MB",
+        file=sys.stderr,
+        flush=True,
+    )
+    # Every output is closed. Taking numba and matplotlib apart would take longer than many a step.
     os._exit(0)
 
 

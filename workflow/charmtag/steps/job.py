@@ -16,6 +16,7 @@ class Job:
     settings: dict[str, Any]
     inputs: dict[str, list[Path]]
     outputs: dict[str, list[Path]]
+    code: str = ""  # the hash of the step's code
 
     def __getitem__(self, key: str) -> Any:
         return self.settings[key]

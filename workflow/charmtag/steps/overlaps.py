@@ -1,7 +1,9 @@
-"""Integrate a model's overlaps over phase space, for its fractions."""
+"""Integrate a model's overlaps over phase space, for its fractions, or join batches that did."""
+
+import numpy as np
 
 from charmtag.amplitude.model import Model
-from charmtag.amplitude.overlaps import overlaps_near, phase_space_overlaps
+from charmtag.amplitude.overlaps import overlaps_near, part_overlaps, phase_space_batches
 from charmtag.amplitude.stored import read_overlaps, write_overlaps
 from charmtag.steps.job import Job
 
@@ -11,6 +13,11 @@ def run(job: Job) -> None:
     if "nominal" in job.inputs:
         nominal = job.parsed("nominal_model", Model)
         parts = overlaps_near(model, nominal, read_overlaps(job.input("nominal")), job["seed"])
+    elif batches := job.inputs.get("batches"):
+        parts = np.average([*map(read_overlaps, batches)], axis=0, weights=job["batches"])
     else:
-        parts = phase_space_overlaps(model, job["events"], job["seed"])
+        labels = [job["batch"]] if "batch" in job.settings else []
+        parts = part_overlaps(
+            model, phase_space_batches(model, job["events"], job["seed"], *labels)
+        )
     write_overlaps(job.output("overlaps"), parts)

@@ -1,15 +1,15 @@
 """Run the stages that one variation changes, and compare its results with the nominal ones."""
 
-import importlib
 from pathlib import Path
 from typing import Any
 
 from charmtag.branching.derived import Results, all_results
 from charmtag.branching.limit import upper_limit
 from charmtag.branching.settings import Branching
-from charmtag.errors import FitError, InputError, warn
+from charmtag.errors import FitError, InputError, StorageError, warn
 from charmtag.formats.results import read_json, write_json
 from charmtag.report.shift_tables import shift_table
+from charmtag.steps.execution import execute
 from charmtag.steps.job import Job
 from charmtag.systematics.shifts import compared
 from charmtag.yields.results import named_yields
@@ -37,11 +37,11 @@ def _results(
 def _varied(job: Job) -> dict[str, Any]:
     _, nominal = _results(job, **job["nominal"])
     for own in job["jobs"]:
-        files = (
+        inputs, outputs = (
             {key: [*map(Path, paths)] for key, paths in own[kind].items()}
             for kind in ("inputs", "outputs")
         )
-        importlib.import_module(f"charmtag.steps.{own['step']}").run(Job(own["settings"], *files))
+        execute(own["step"], Job(own["settings"], inputs, outputs, job.code))
     measured, varied = _results(job, **job["varied"])
     kept: dict[str, Any] = {
         key: measured[key]
@@ -55,12 +55,14 @@ def _varied(job: Job) -> dict[str, Any]:
 
 
 def run(job: Job) -> None:
-    folder = job.output("stages")
+    folder = Path(job["folder"])
     folder.mkdir(parents=True, exist_ok=True)
     about = job["about"] | ({"blinded": True} if job.blinding else {})
     try:
         result = about | {"valid": True} | _varied(job)
         print(shift_table(result))
+    except StorageError:
+        raise
     except (FitError, InputError) as error:  # the summary names it, and gives no total
         result = about | {"valid": False, "problem": str(error)}
         warn(f"the variation {result['variation']} of {job['name']} FAILED: {error}")

@@ -1,0 +1,59 @@
+"""What a result records of how it was made."""
+
+import platform
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from charmtag.amplitude.custom import sources_in
+from charmtag.formats.checksums import provenance_of, sha256_of, verified_sha256
+from charmtag.steps.job import Job
+from charmtag.version import VERSION
+
+_LIBRARIES = (
+    *("numpy", "scipy", "numba", "llvmlite", "iminuit"),
+    *("uproot", "awkward", "particle", "decaylanguage"),
+)
+_USERS_INPUTS = ("ntuples", "own")
+# A blind result may be shown to people who must not be able to lift the blinding.
+_SECRETS = ("blind", "blinding")
+
+
+@cache
+def _versions() -> dict[str, str]:
+    libraries = {name: metadata.version(name) for name in _LIBRARIES}
+    return {"charmtag": VERSION, "python": platform.python_version(), **libraries}
+
+
+def _without_secrets(tree: Any) -> Any:
+    if isinstance(tree, list):
+        return [_without_secrets(item) for item in tree]
+    if not isinstance(tree, dict):
+        return tree
+    return {
+        key: "hidden" if key in _SECRETS and own else _without_secrets(own)
+        for key, own in tree.items()
+    }
+
+
+def _users_files(job: Job) -> list[Path]:
+    return [
+        *(path for key in _USERS_INPUTS for path in job.inputs.get(key, ())),
+        *map(Path, job.settings.get("side_files", ())),
+        *sources_in(job.settings),
+    ]
+
+
+def provenance(step: str, job: Job) -> dict[str, Any]:
+    """Read every input, and refuse one that is damaged."""
+    made = [path for key, own in job.inputs.items() if key not in _USERS_INPUTS for path in own]
+    inputs = {str(path): verified_sha256(path) for path in made}
+    sources: dict[str, str] = {}
+    for path in made:
+        sources |= provenance_of(path).get("sources", {})
+    sources |= {str(path): sha256_of(path) for path in _users_files(job)}
+    settings = _without_secrets(job.settings)
+    config = {"config": settings.pop("config")} if "config" in settings else {}
+    about = {"versions": _versions(), "step": step, "code": job.code}
+    return about | config | {"settings": settings, "inputs": inputs, "sources": sources}
