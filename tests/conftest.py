@@ -17,7 +17,7 @@ from charmtag.cli.main import main
 from charmtag.config.project import load_project
 from charmtag.config.slices import Slices
 from charmtag.simulation.evtgen import read_decay_table
-from helpers import ROOT, TWO_PEAKS, snakemake
+from helpers import ROOT, TINY, TWO_PEAKS, snakemake
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -54,15 +54,24 @@ def particles(project):
     return read_decay_table(**Slices(project).decay_table("ds"))
 
 
-@pytest.fixture(scope="module")
-def toy(tmp_path_factory):
-    """A copy of the miniature's results, which all test processes make once."""
+def made_once(tmp_path_factory, name, **options):
+    """A copy of a run's folder, which all test processes make once."""
     base = tmp_path_factory.getbasetemp()
-    shared = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "toy data"
+    shared = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
     with shared.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (shared / "done").exists():
             shared.mkdir(exist_ok=True)
-            snakemake(shared)
+            snakemake(shared, **options)
             (shared / "done").touch()
-    return shutil.copytree(shared, tmp_path_factory.mktemp("toy") / shared.name)
+    return shutil.copytree(shared, tmp_path_factory.mktemp("copy") / name)
+
+
+@pytest.fixture(scope="module")
+def toy(tmp_path_factory):
+    return made_once(tmp_path_factory, "toy data")
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    return made_once(tmp_path_factory, "undisturbed", base=TINY, cores=8)

@@ -22,6 +22,7 @@ TESTS = Path(__file__).parent
 ROOT = TESTS.parent
 REFERENCE = TESTS / "reference"
 MINIATURE = TESTS / "miniature.yaml"
+TINY = TESTS / "tiny.yaml"
 ODD_NAME = """a b 'c' "d" $HOME $(e) {f} <g>"""
 
 TWO_PEAKS = {
@@ -83,7 +84,20 @@ def forced_tables(dataset, particles, channels, sample, energy, events):
 
 
 def read_json(path):
-    return json.loads(path.read_text())
+    """A result without its provenance and checksum, which differ from run to run."""
+    content = json.loads(path.read_text())
+    return {key: own for key, own in content.items() if key not in ("provenance", "checksum")}
+
+
+def all_results(folder):
+    """The content of every result below `folder`, to the last bit."""
+    results = folder / "results"
+    found = {path: read_json(path) for path in results.rglob("*.json")}
+    for path in results.rglob("*.npz"):
+        with np.load(path) as archive:
+            found[path] = {key: own.tobytes() for key, own in archive.items()}
+    found |= {path: path.read_text() for path in results.rglob("*.md")}
+    return {str(path.relative_to(results)): own for path, own in found.items()}
 
 
 def run_in(folder, *words, status=0, env=None):
@@ -94,11 +108,16 @@ def run_in(folder, *words, status=0, env=None):
     return done.stdout + done.stderr
 
 
-def snakemake(folder, *arguments, configs=(), check=True, base=MINIATURE, root=ROOT):
-    """Run the miniature workflow in `folder`, with more config files laid over it."""
-    command = [sys.executable, "-m", "snakemake", *arguments, "--cores", "2"]
+def snakemake_command(folder, *arguments, configs=(TINY,), root=ROOT):
+    command = [sys.executable, "-m", "snakemake", *arguments]
     command += ["--snakefile", root / "Snakefile", "--directory", folder]
-    command += ["--configfile", base, *configs]
+    return [*command, "--configfile", *configs]
+
+
+def snakemake(folder, *arguments, configs=(), check=True, base=MINIATURE, root=ROOT, cores=2):
+    """Run the miniature workflow in `folder`, with more config files laid over it."""
+    words = (*arguments, "--cores", str(cores))
+    command = snakemake_command(folder, *words, configs=[base, *configs], root=root)
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert not (check and done.returncode), done.stderr[-5000:]
     return done

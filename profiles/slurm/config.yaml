@@ -13,6 +13,7 @@ latency-wait: 60
 keep-going: true
 rerun-incomplete: true
 scheduler: greedy
+show-failed-logs: true
 
 # The jobs of a group run one after another on one core.
 cores: 1

@@ -16,7 +16,7 @@ analyses:
   dp_kskspi:
     tags: [k_pi_pi]
     signal_mc: {events: 12000}
-    amplitude: {starts: 3, phase_space_events: 20000, model_building: null, intervals: [], scans: []}
+    amplitude: {starts: 3, phase_space_events: 2100000, model_building: null, intervals: [], scans: []}
     toys: {tenfold: null, paper_size: {toys: 5, random_start_toys: 0}}
     yield_toys: {sidebands: {toys: 3}}
     checks: {by_tag: null}

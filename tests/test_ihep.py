@@ -1,0 +1,117 @@
+"""The IHEP profile, against an imitation of that cluster's commands."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from helpers import ROOT, TESTS, TINY, all_results, snakemake
+
+PROFILE = ROOT / "profiles/ihep"
+QUICKLY = ("--profile", PROFILE, "--seconds-between-status-checks", "1")
+
+
+@pytest.fixture
+def queue(tmp_path, monkeypatch):
+    folder = tmp_path / "queue"
+    folder.mkdir()
+    for name in ("hep_sub", "hep_q", "hep_rm"):
+        code = (TESTS / "cluster/imitated_hep.py").read_text()
+        (folder / name).write_text(f"#!{sys.executable}\n{code}")
+        (folder / name).chmod(0o755)
+    (folder / "fates").touch()
+    monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
+    monkeypatch.chdir(tmp_path)
+    return folder
+
+
+def submissions(queue):
+    return [json.loads(line) for line in (queue / "submitted").read_text().splitlines()]
+
+
+def call(script, *words):
+    command = [sys.executable, PROFILE / script, *words]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def submit(queue, fate, command="true"):
+    (queue / "fates").write_text(fate)
+    properties = {"resources": {"hep_group": "physics", "mem_mb": 900, "hep_walltime": "mid"}}
+    Path("job.sh").write_text(f"#!/bin/sh\n# properties = {json.dumps(properties)}\n{command}\n")
+    return call("submit.py", "job.sh")
+
+
+def status(job):
+    return call("status.py", job).stdout.strip()
+
+
+def let_an_hour_pass():
+    (marker,) = Path(".snakemake/ihep").glob("*.missed")
+    os.utime(marker, (time.time() - 3600,) * 2)
+
+
+@pytest.mark.parametrize(
+    ("command", "end", "left"), [("true", "success", []), ("echo why; exit 3", "failed", [".log"])]
+)
+def test_the_end_of_a_job_that_the_queue_forgot_is_known(queue, command, end, left):
+    job = submit(queue, "run", command).stdout.strip()
+    while (queue / "0").exists():
+        time.sleep(0.05)
+    done = call("status.py", job)
+
+    assert (done.stdout.strip(), "why" in done.stderr) == (end, bool(left))
+    assert [path.suffix for path in Path(".snakemake/ihep").iterdir()] == left
+    assert [submissions(queue)[0][key] for key in ("g", "mem", "wt")] == ["physics", "900", "mid"]
+
+
+def test_a_refusal_fails_the_submission(queue):
+    done = submit(queue, "refuse")
+
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "quota exceeded" in done.stderr
+
+
+@pytest.mark.parametrize(("fate", "is_down"), [("vanish", False), ("wait", True)])
+def test_a_lost_job_is_not_awaited_for_ever(queue, fate, is_down):
+    job = submit(queue, fate).stdout.strip()
+    if is_down:
+        (queue / "down").touch()
+
+    assert status(job) == "running"
+    let_an_hour_pass()
+    assert status(job) == "failed"
+
+
+def test_a_waiting_job_can_be_cancelled(queue):
+    job = submit(queue, "wait").stdout.strip()
+
+    assert status(job) == "running"
+    assert call("cancel.py", job).returncode == 0
+    assert not (queue / "0").exists()
+
+
+def test_a_held_job_is_retried_with_more_memory_and_gives_the_local_numbers(queue, undisturbed):
+    expected, target = all_results(undisturbed), "results/dp_kskspi/yields/double_tags.json"
+    (undisturbed / target).unlink()
+    (queue / "fates").write_text("hold")
+    done = snakemake(undisturbed, target, *QUICKLY, base=TINY, cores=1)
+    first, second = (int(own["mem"]) for own in submissions(queue))
+
+    assert "Job 0 was held" in done.stdout + done.stderr
+    assert not (queue / "0").exists()
+    assert second == 2 * first
+    assert all_results(undisturbed) == expected
+
+
+def test_retries_end(queue, tmp_path):
+    (queue / "fates").write_text("hold " * 5)
+    target = "results/dp_kskspi/amplitude/overlaps/1.npz"
+    done = snakemake(tmp_path, target, *QUICKLY, base=TINY, cores=1, check=False)
+
+    assert done.returncode
+    assert len(submissions(queue)) == 3
+    assert "overlaps_1.log: was cancelled, held or lost" in done.stderr
