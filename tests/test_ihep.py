@@ -114,4 +114,4 @@ def test_retries_end(queue, tmp_path):
 
     assert done.returncode
     assert len(submissions(queue)) == 3
-    assert "overlaps_1.log: was cancelled, held or lost" in done.stderr
+    assert "overlaps_1.log: ended without a message" in done.stderr

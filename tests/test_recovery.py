@@ -84,7 +84,7 @@ def test_a_flipped_bit_stops_its_readers_until_the_file_is_made_again(undisturbe
 def test_damage_fails_a_variations_job_and_is_not_stored_as_its_result(undisturbed, tmp_path):
     folder = shutil.copytree(undisturbed, tmp_path / "copy")
     (folder / RESULTS / "amplitude/samples.npz").write_bytes(b"")
-    target = f"{RESULTS}/variations/radii/result.json"
+    target = f"{RESULTS}/variations/barrier_radius_up/result.json"
     done = snakemake(folder, target, "--allowed-rules", "vary", base=TINY, check=False)
 
     assert "samples.npz: is damaged" in done.stderr

@@ -11,7 +11,7 @@ import pytest
 import uproot
 
 from charmtag.atomic import atomic_path
-from charmtag.config.failures import cause_in, report_failures
+from charmtag.config.failures import causes
 from charmtag.errors import FitError, StorageError
 from charmtag.formats.checksums import provenance_of, stamp, verified_sha256
 from charmtag.formats.results import read_json, read_tables, write_json, write_tables, write_text
@@ -139,23 +139,23 @@ def test_a_users_files_are_recorded_and_a_blinding_phrase_is_not(run_step):
     assert "sesame" not in json.dumps(record)
 
 
+FINISHED = "warning: few\nfinished select in 1.0 s with 90 MB\n"
+
+
 @pytest.mark.parametrize(
-    ("log", "cause"),
+    ("logs", "failed", "cause"),
     [
-        ("warning: few\nfinished select in 1.0 s with 90 MB\n", None),
-        ("error: a.json: 1 of 1 fits failed\n", "a.json: 1 of 1 fits failed"),
-        ("Traceback (most recent call last):\n  File x\nMemoryError\n", "MemoryError"),
+        ([FINISHED, "", "error: a.json: 1 of 1 fits failed\n"], "2", "a.json: 1 of 1 fits failed"),
+        (["Traceback (most recent call last):\n  File x\nMemoryError\n"], "0", "MemoryError"),
+        ([FINISHED, "warning: few\n", ""], "1", "ended without a message"),
     ],
 )
-def test_a_log_gives_the_cause_of_a_failure(log, cause):
-    assert cause_in(log) == cause
+def test_the_logs_of_a_group_give_the_cause_of_its_failure(
+    tmp_path, monkeypatch, logs, failed, cause
+):
+    monkeypatch.chdir(tmp_path)
+    for number, text in enumerate(logs):
+        Path(str(number)).write_text(text)
+    ((log, found),) = causes(["0", "1", "2"]).items()
 
-
-def test_jobs_that_die_silently_are_listed_too(tmp_path, capsys):
-    (tmp_path / "a.log").write_text("finished select in 1.0 s with 90 MB\n")
-    (tmp_path / "b.log").write_text("")
-    report_failures([[tmp_path / f"{name}.log" for name in group] for group in ("abc", "d")])
-    _, killed, lost = capsys.readouterr().err.splitlines()
-
-    assert "b.log: ended without a message" in killed
-    assert "d.log: was cancelled, held or lost" in lost
+    assert (log, found[: len(cause)]) == (failed, cause)

@@ -1,5 +1,6 @@
 """The whole workflow in miniature: on toy data, and on ntuples written from them."""
 
+import hashlib
 import re
 import shutil
 
@@ -9,7 +10,9 @@ import uproot
 
 from boss_writer import write_boss_file
 from charmtag.amplitude.model import load_model
+from charmtag.config.resources import NEEDS
 from charmtag.formats.candidates import SAMPLES
+from charmtag.formats.checksums import provenance_of
 from helpers import TESTS, read_json, snakemake
 
 RESULTS = "results/ds_kkpipi0"
@@ -102,6 +105,14 @@ def test_the_summary_has_the_promised_keys(summary):
     assert summary["pulls"]["phases.phi_rho_P"]["toys"] == 24
 
 
+def test_every_step_stays_within_the_memory_that_it_asks_for(toy):
+    logs = "".join(path.read_text() for path in toy.glob("logs/**/*.log"))
+    used = re.findall(r"^finished (\w+) in .* with (\d+) MB", logs, re.M)
+
+    assert len(dict(used)) > 15
+    assert [(step, own) for step, own in used if int(own) > NEEDS[step].megabytes] == []
+
+
 def test_toy_batches_differ(toy):
     first, second = (np.load(toy / RESULTS / f"toys/tenfold/{n}.npz")["toys/pulls"] for n in (0, 1))
 
@@ -127,7 +138,7 @@ def test_a_second_run_has_nothing_to_do(toy, target):
 @pytest.mark.parametrize(
     ("change", "rules"),
     [
-        ("yields: {purity: {label: mass}}", {"plot_yields"}),
+        ("yields: {purity: {label: mass}}", {"plot_yields", "summary", "plot_results"}),
         (
             "yields: {double_tags: {polynomial: 2}}",
             {
@@ -164,13 +175,17 @@ def test_a_change_reruns_just_what_depends_on_it(toy, tmp_path, change, rules):
     assert set(re.findall(r"^rule (\w+):", done.stdout + done.stderr, re.M)) == {"all", *rules}
 
 
-def test_a_failed_fit_is_plotted_but_feeds_no_table(toy, tmp_path):
+def test_a_failed_fit_is_plotted_but_feeds_no_table_and_stops_no_other_analysis(toy, tmp_path):
     folder = shutil.copytree(toy, tmp_path / "copy")
+    for name in ("yields/double_tags.json", "summary.json"):
+        (folder / "results/ds_kskpipi" / name).unlink()
     change = config(tmp_path, "yields: {double_tags: {signal: {keep: 'sig_matched && event < 0'}}}")
-    done = snakemake(folder, "--keep-going", configs=[change], check=False)
+    done = snakemake(folder, configs=[change], check=False)
+    causes = done.stderr.partition("These jobs failed:")[2]
 
     assert done.returncode
-    assert "double_tags.json: 1 of 1 fits failed (data: only 0 MC candidates" in done.stderr
+    assert "double_tags.json: 1 of 1 fits failed (data: only 0 MC candidates" in causes
+    assert (folder / "results/ds_kskpipi/summary.json").exists()
     assert not (folder / RESULTS / "branching.json").exists()
     assert (folder / RESULTS / "tables.md").read_text() == (toy / RESULTS / "tables.md").read_text()
     assert (folder / RESULTS / "plots/double_tags/data.png").exists()
@@ -185,7 +200,18 @@ def numbers(tree, path=()):
     return {path: tree} if isinstance(tree, int | float) else {}
 
 
+def fingerprints(folder):
+    return {
+        f"ntuples/{path.name}": (
+            hashlib.sha256(path.read_bytes()).hexdigest(),
+            path.stat().st_ctime,
+        )
+        for path in (folder / "ntuples").iterdir()
+    }
+
+
 def test_boss_ntuples_give_the_numbers_of_the_candidates_they_hold(ntuples, summary):
+    before = fingerprints(ntuples)
     done = snakemake(ntuples, "ds_kkpipi0", configs=[BOSS])
     imported = read_json(ntuples / RESULTS / "summary.json")
     expected = {
@@ -199,6 +225,10 @@ def test_boss_ntuples_give_the_numbers_of_the_candidates_they_hold(ntuples, summ
     assert numbers(imported) == pytest.approx(expected, rel=1e-5)
     assert "data_empty.root: tree 'DT': double_tags: empty, so it counts as 0" in done.stderr
     assert not (ntuples / "results/datasets").exists()
+    assert fingerprints(ntuples) == before
+    assert provenance_of(ntuples / RESULTS / "summary.json")["sources"] == {
+        name: checksum for name, (checksum, _) in before.items()
+    }
 
 
 def refusal(folder, *configs):

@@ -16,7 +16,16 @@ analyses:
   dp_kskspi:
     tags: [k_pi_pi]
     signal_mc: {events: 12000}
-    amplitude: {starts: 3, phase_space_events: 2100000, model_building: null, intervals: [], scans: []}
+    amplitude:
+      starts: 3
+      phase_space_events: 2100000  # two jobs
+      sample: {selection: double_tags, keep: in_signal_region}
+      background: null
+      model_building: null
+      intervals: []
+      scans: []
     toys: {tenfold: null, paper_size: {toys: 5, random_start_toys: 0}}
     yield_toys: {sidebands: {toys: 3}}
+    yields: {purity: null}
+    systematics: {background: null}
     checks: {by_tag: null}

@@ -50,7 +50,7 @@ def group_in_each_signal(group):
     """
 
     def name_for(wildcards):
-        name = f"{group}_{wildcards.analysis.replace('/', '.')}"
+        name = ".".join([group, *Path(wildcards.analysis).parts])
         workflow.parent_groupids[name] = group
         return name
 

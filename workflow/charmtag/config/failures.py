@@ -6,29 +6,27 @@ from pathlib import Path
 
 from charmtag.errors import FINISHED
 
-_SILENT = "ended without a message: it was killed or cancelled, or the disk is full"
+_SILENT = "ended without a message: it was killed, cancelled or held, or the disk is full"
 
 
-def cause_in(log: str) -> str | None:
-    """Return why a step failed, or None if it did not.
-
-    >>> cause_in("warning: few events\\nerror: a.root: truncated\\n")
-    'a.root: truncated'
-    """
-    lines = log.splitlines()
-    if lines and lines[-1].startswith(FINISHED):
-        return None
+def _cause(lines: list[str]) -> str | None:
     if errors := [line for line in lines if line.startswith("error: ")]:
         return errors[-1].removeprefix("error: ")
-    return lines[-1] if "Traceback (most recent call last):" in lines else _SILENT
+    return lines[-1] if "Traceback (most recent call last):" in lines else None
+
+
+def causes(logs: Iterable[str]) -> dict[str, str]:
+    """Return why a job failed. It may be a group of steps, of which some finished or never ran."""
+    lines = {
+        log: Path(log).read_text("utf-8", "replace").splitlines() if Path(log).is_file() else []
+        for log in sorted(logs)
+    }
+    unfinished = [log for log, own in lines.items() if not (own and own[-1].startswith(FINISHED))]
+    stated = {log: cause for log in unfinished if (cause := _cause(lines[log]))}
+    return stated or dict.fromkeys((unfinished or [*lines])[:1], _SILENT)
 
 
 def report_failures(logs_of_jobs: Iterable[Iterable[str]]) -> None:
-    """Each failed job may be a group of steps, of which some finished or never started."""
-    print("These jobs failed:", file=sys.stderr)
-    for logs in sorted(sorted(map(Path, own)) for own in logs_of_jobs):
-        texts = {log: log.read_text("utf-8", "replace") for log in logs if log.is_file()}
-        causes = {log: cause for log, text in texts.items() if (cause := cause_in(text))}
-        lost = dict.fromkeys(logs[:1], "was cancelled, held or lost by the scheduler")
-        for log, cause in (causes or lost).items():
-            print(f"  {log}: {cause}", file=sys.stderr)
+    found = sorted(f"  {log}: {why}" for own in logs_of_jobs for log, why in causes(own).items())
+    if found:
+        print("These jobs failed:", *found, sep="\n", file=sys.stderr)
