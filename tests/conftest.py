@@ -22,6 +22,14 @@ from helpers import ROOT, TINY, TWO_PEAKS, snakemake
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+LONGEST = ["schedulers", "workflow", "recovery", "counting_workflow", "variation_workflow"]
+
+
+def pytest_collection_modifyitems(items):
+    """Start the longest files first, so that the test processes end together."""
+    ranks = {f"test_{name}": rank for rank, name in enumerate(LONGEST)}
+    items.sort(key=lambda item: ranks.get(item.path.stem, len(ranks)))
+
 
 @pytest.fixture
 def rng():

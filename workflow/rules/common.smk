@@ -38,23 +38,21 @@ wildcard_constraints:
     batch=r"\d+",
 
 
-def group_of(name):
-    """Only where a profile lists it in `group-components`: a local dry run would show groups too."""
-    return name if name in getattr(workflow.group_settings, "group_components", {}) else None
+def group_of(group, in_each_signal=False):
+    """A group only where a profile lists it in `group-components`, or dry runs would show it too.
 
-
-def group_in_each_signal(group):
-    """A group for each signal, so that no signal waits for another, or fails with it.
-
-    The pattern "group_{analysis}" would put the slash of NAME/SIGNAL into the names of job files.
+    With one in each signal, no signal waits for another, or fails with it. The pattern
+    "group_{analysis}" would put the slash of NAME/SIGNAL into the names of job files.
     """
 
     def name_for(wildcards):
-        name = ".".join([group, *Path(wildcards.analysis).parts])
+        if group not in workflow.group_settings.group_components:
+            return None
+        name = ".".join([group, *(Path(wildcards.analysis).parts if in_each_signal else ())])
         workflow.parent_groupids[name] = group
         return name
 
-    return group_of(group) and name_for
+    return name_for
 
 
 def analyses_on(toy_data):

@@ -28,7 +28,7 @@ rule select:
     log:
         "logs/{analysis}/select_{sample}.log",
     group:
-        group_in_each_signal("selections")
+        group_of("selections", in_each_signal=True)
     conda:
         ENVIRONMENT
     threads: 1

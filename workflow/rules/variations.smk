@@ -8,7 +8,7 @@ rule vary:
     log:
         "logs/{analysis}/variations/{variation}.log",
     group:
-        group_in_each_signal("variations")
+        group_of("variations", in_each_signal=True)
     conda:
         ENVIRONMENT
     threads: 1

@@ -7,7 +7,7 @@ rule fit_yields:
     log:
         "logs/{analysis}/fit_{kind}.log",
     group:
-        group_in_each_signal("yields")
+        group_of("yields", in_each_signal=True)
     conda:
         ENVIRONMENT
     threads: 1
