@@ -10,6 +10,7 @@ sys.path.insert(
 
 from charmtag.config.failures import report_failures
 from charmtag.config.invocation import project_for
+from charmtag.config.remote import keep_off_the_runs_records
 from charmtag.config.variations import Variations
 from charmtag.errors import exit_on_error
 
@@ -18,6 +19,8 @@ with exit_on_error():
     variations = Variations(project)
     if workflow.is_main_process:
         variations.check_those_in_use()
+    else:
+        keep_off_the_runs_records(workflow)
 
 
 onerror:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import ROOT, TESTS, TINY, all_results, snakemake
+from helpers import ROOT, TESTS, TINY, all_results, snakemake, snakemake_command
 
 PROFILE = ROOT / "profiles/ihep"
 QUICKLY = ("--profile", PROFILE, "--seconds-between-status-checks", "1")
@@ -105,6 +105,21 @@ def test_a_held_job_is_retried_with_more_memory_and_gives_the_local_numbers(queu
     assert not (queue / "0").exists()
     assert second == 2 * first
     assert all_results(undisturbed) == expected
+
+
+def test_a_job_that_outlives_snakemake_leaves_no_stale_result(queue, tmp_path):
+    target = "results/dp_kskspi/amplitude/overlaps/1.npz"
+    command = snakemake_command(tmp_path, target, *QUICKLY)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if line.startswith("Submitted"))
+        process.kill()
+    while (queue / "0").exists():
+        time.sleep(0.05)
+    assert (tmp_path / target).exists()
+    snakemake(tmp_path, "--unlock", base=TINY)
+    done = snakemake(tmp_path, target, "--dry-run", "--config", "seed=2", base=TINY)
+
+    assert "rule overlap_batch:" in done.stdout
 
 
 def test_retries_end(queue, tmp_path):

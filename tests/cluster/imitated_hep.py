@@ -1,6 +1,6 @@
 """Stands in for hep_sub, hep_q or hep_rm, by the name under which it is called.
 
-Its queue is the folder that it is copied to. A file `fates` there lists what happens to the next jobs.
+Its queue is the folder that it is copied to. A file `fates` there says what befalls each job.
 """
 
 import argparse
