@@ -3,7 +3,7 @@
 import json
 import subprocess
 import sys
-import tomllib
+from importlib.metadata import version
 
 import pytest
 from typer.main import get_command
@@ -30,9 +30,7 @@ def test_help_imports_no_heavy_library():
 
 
 def test_the_version_and_the_places(charmtag):
-    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
-
-    assert charmtag("--version")[0] == f"charmtag {version}\n"
+    assert charmtag("--version")[0] == f"charmtag {version('charmtag')}\n"
     assert charmtag("where", "snakefile")[0] == f"{ROOT / 'Snakefile'}\n"
     assert charmtag("where", "manual")[0] == f"{ROOT / 'docs'}\n"
 

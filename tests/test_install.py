@@ -2,9 +2,11 @@
 
 import os
 import re
+import tomllib
 import zipfile
 
 import pytest
+import yaml
 from hatchling.builders.wheel import WheelBuilder
 
 from charmtag.cli.init import new_analysis
@@ -38,6 +40,13 @@ def test_a_wheel_in_an_odd_place_starts_an_analysis_and_runs_its_jobs(tmp_path):
     assert f"PYTHONPATH='{tmp_path}/site a b" in printed
     for name in ("docs/tutorial.md", "profiles/default/config.yaml", "resources/practice.yaml"):
         assert (site / "charmtag/shipped" / name).is_file()
+
+
+def test_the_steps_conda_environment_has_the_packages_dependencies():
+    needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    listed = yaml.safe_load((ROOT / "workflow/envs/steps.yaml").read_text())["dependencies"][-1]
+
+    assert listed["pip"] == [own for own in needed if not own.startswith(("snakemake", "typer"))]
 
 
 def test_results_may_go_elsewhere_and_the_command_line_changes_the_config(folder, tmp_path):

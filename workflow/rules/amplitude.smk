@@ -7,7 +7,7 @@ rule amplitude_samples:
     log:
         "logs/{analysis}/amplitude_samples.log",
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("amplitude_samples"),
@@ -27,7 +27,7 @@ rule overlaps:
     log:
         "logs/{analysis}/overlaps.log",
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("overlaps"),
@@ -59,7 +59,7 @@ rule fit_amplitudes:
     log:
         "logs/{analysis}/fit_amplitudes.log",
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("fit_amplitudes"),
@@ -81,7 +81,7 @@ rule amplitude_results:
     log:
         "logs/{analysis}/amplitude_results.log",
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("amplitude_results"),
@@ -101,7 +101,7 @@ rule profiles:
     log:
         "logs/{analysis}/profiles.log",
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("profiles"),
@@ -123,7 +123,7 @@ rule plot_amplitudes:
         "logs/{analysis}/plot_amplitudes.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("plot_amplitudes"),

@@ -20,7 +20,7 @@ for dataset_name in filter(share.readers, project.datasets):
         group:
             group_of("events")
         conda:
-            ENVIRONMENT
+            environment
         threads: 1
         resources:
             **needs("reconstruct"),
@@ -45,7 +45,7 @@ rule reconstruct_signal:
     group:
         group_of("events")
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("reconstruct"),
@@ -67,7 +67,7 @@ rule import_ntuples:
     wildcard_constraints:
         analysis=analyses_on(toy_data=False),
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("import_ntuples"),

@@ -12,7 +12,6 @@ from charmtag.formats.candidates import SAMPLES
 from charmtag.yields.settings import Yields
 
 share = Slices(project)
-ENVIRONMENT = "../envs/steps.yaml"
 uses_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 step = partial(step_command, "python" if uses_conda else sys.executable)
 BUILDING = ("significances", "candidates")
@@ -20,6 +19,11 @@ FITTED = {
     "fit": "results/{analysis}/amplitude/fit.json",
     "samples": "results/{analysis}/amplitude/samples.npz",
 }
+
+
+def environment(wildcards):
+    """Only where it is used, since Snakemake takes braces in the package's path for wildcards."""
+    return "../envs/steps.yaml" if uses_conda else None
 
 
 def any_of(names):

@@ -7,7 +7,7 @@ rule build_model:
     log:
         "logs/{analysis}/{task}.log",
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("build_model"),
@@ -28,7 +28,7 @@ rule select_model:
     log:
         "logs/{analysis}/stepwise.log",
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("build_model"),

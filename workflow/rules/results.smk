@@ -7,7 +7,7 @@ rule branching:
     log:
         "logs/{analysis}/branching.log",
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("branching"),
@@ -45,7 +45,7 @@ rule summary:
         "logs/{analysis}/summary.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("summary"),
@@ -68,7 +68,7 @@ rule plot_results:
         "logs/{analysis}/plot_results.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("plot_results"),
@@ -93,7 +93,7 @@ rule combine:
         analysis=any_of(project.combinations),
     localrule: True
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("combine"),

@@ -7,7 +7,7 @@ rule optimise:
     log:
         "logs/{analysis}/optimise.log",
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("optimise"),
@@ -30,7 +30,7 @@ rule select:
     group:
         group_of("selections", in_each_signal=True)
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("select"),

@@ -8,7 +8,7 @@ rule decay_table:
         "logs/datasets/{dataset}/decay_table.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("decay_table"),
@@ -30,7 +30,7 @@ rule simulate:
     group:
         group_of("events")
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("simulate"),
@@ -52,7 +52,7 @@ rule simulate_signal:
     group:
         group_of("events")
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("simulate"),

@@ -7,7 +7,7 @@ rule toys:
     log:
         "logs/{analysis}/toys/{study}_{batch}.log",
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("toys"),
@@ -29,7 +29,7 @@ rule pulls:
         "logs/{analysis}/toys/{study}.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("pulls"),
@@ -51,7 +51,7 @@ rule yield_toys:
     log:
         "logs/{analysis}/yield_toys/{study}_{batch}.log",
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("yield_toys"),

@@ -10,7 +10,7 @@ rule vary:
     group:
         group_of("variations", in_each_signal=True)
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("vary"),
@@ -36,7 +36,7 @@ rule combine_variation:
         analysis=any_of(project.combinations),
     localrule: True
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("combine_variation"),

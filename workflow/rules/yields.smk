@@ -9,7 +9,7 @@ rule fit_yields:
     group:
         group_of("yields", in_each_signal=True)
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("fit_yields"),
@@ -30,7 +30,7 @@ rule plot_yields:
         "logs/{analysis}/plot_{kind}.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         **needs("plot_yields"),

@@ -219,7 +219,7 @@ def check(
         output.show_check(checked(call), as_json)
 
 
-@app.command(epilog="Example: charmtag verify results/ds_kkpipi0")
+@app.command(epilog="Example: charmtag verify results/my_decay")
 def verify(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Some results.")] = Path("results"),
     as_json: AsJson = False,
