@@ -1,7 +1,6 @@
 # The libraries of every step, for `snakemake --software-deployment-method conda`.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python>=3.11,<3.14
   - pip
