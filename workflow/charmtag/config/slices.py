@@ -34,18 +34,14 @@ class Slices:
     def __init__(self, project: Project, varied: Mapping[str, Analysis] | None = None) -> None:
         self.seed, self.datasets, self.project = project.seed, project.datasets, project
         self.analyses = {**project.signals, **(varied or {})}
-        # Each of thousands of jobs asks for its own entry of these lists.
-        self.inclusive_jobs, self.ntuple_jobs = (
-            cache(self._inclusive_jobs),
-            cache(self._ntuple_jobs),
-        )
+        self.ntuple_jobs = cache(self._ntuple_jobs)  # each job asks, and globs are slow
 
     # What there is to do.
 
     def dataset_of(self, analysis: str) -> Dataset:
         return self.datasets[str(self.analyses[analysis].dataset)]
 
-    def _inclusive_jobs(self, dataset: str, sample: str) -> list[list[plan.Block]]:
+    def inclusive_jobs(self, dataset: str, sample: str) -> list[list[plan.Block]]:
         own = self.datasets[dataset]
         size = own.inclusive_mc_size if sample == INCLUSIVE_MC else 1.0
         return plan.jobs(plan.inclusive_counts(own, size), own.events_per_job)

@@ -4,6 +4,7 @@ Each block has its own random stream, so the events do not depend on the size of
 """
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from charmtag.simulation.settings import Dataset, ForcedSample
@@ -46,6 +47,14 @@ def _blocks(counts: Mapping[tuple[str, float], int]) -> Iterator[Block]:
 
 def jobs(counts: Mapping[tuple[str, float], int], events_per_job: int) -> list[list[Block]]:
     """Share the blocks evenly among as few jobs as `events_per_job` allows."""
+    return _jobs(tuple(counts.items()), events_per_job)
+
+
+@cache  # every job and every variation asks for these
+def _jobs(
+    items: tuple[tuple[tuple[str, float], int], ...], events_per_job: int
+) -> list[list[Block]]:
+    counts = dict(items)
     total = sum(counts.values())
     number = -(-total // events_per_job)
     shares: dict[int, list[Block]] = {}
