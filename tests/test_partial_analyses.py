@@ -52,6 +52,7 @@ def test_a_tag_table_reads_alike_however_it_is_saved(tmp_path, saved):
     [
         ("0.469", "46.9", r"t.csv:2: an efficiency lies between 0 and 1"),
         ("31668", '"31,668"', r"t.csv:2: count: '31,668' is ambiguous"),
+        ("31668,315,0.469", '31.668,315,"0,469"', r"t.csv:2: count: '31.668' is ambiguous"),
         ("610", "n/a", r"t.csv:3: count_error: 'n/a' is no number"),
         ("k_k_pi", "ks_k", r"t.csv:3: this group and mode appear twice"),
         ("0.0005", "0,0005", r"t.csv:3: more cells than the header"),

@@ -72,6 +72,12 @@ def _tag(place: str, row: dict[str, str]) -> dict[str, Any]:
     count, count_error, share, share_error = (
         _number(place, column, row.get(column, "")) for column in COLUMNS[2:]
     )
+    for column in ("count", "count_error") if "," in row["efficiency"] else ():
+        if "." in row[column]:
+            raise ValueError(
+                f"{place}: {column}: '{row[column]}' is ambiguous beside decimal commas; "
+                "write it without the point"
+            )
     if not (0 < share <= 1 and 0 <= share_error < share):
         raise ValueError(
             f"{place}: an efficiency lies between 0 and 1, and exceeds its error; "
