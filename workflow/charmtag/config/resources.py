@@ -18,8 +18,8 @@ class Need(NamedTuple):
 # The fixed parts also hold the Snakemake processes around a remote step, and numba's compilation.
 # Candidates are read in batches; selected tables and amplitude samples are held whole.
 _READS_CANDIDATES = Need(1000, 10, 1000, 5)
-_READS_TABLES = Need(1000, 10, 8000, 30)
-_FITS_AMPLITUDES = Need(1000, 20, 20_000, 1000)
+_READS_TABLES = Need(1000, 10, 4000, 30)
+_FITS_AMPLITUDES = Need(1000, 20, 6000, 100)
 _SMALL = Need(500, 5)
 NEEDS = {
     "decay_table": _SMALL,
