@@ -10,7 +10,6 @@ sys.path.insert(
 
 from charmtag.config.failures import report_failures
 from charmtag.config.invocation import project_for
-from charmtag.config.remote import keep_off_the_runs_records
 from charmtag.config.variations import Variations
 from charmtag.errors import exit_on_error
 
@@ -19,14 +18,13 @@ with exit_on_error():
     variations = Variations(project)
     if workflow.is_main_process:
         variations.check_those_in_use()
-    else:
-        keep_off_the_runs_records(workflow)
 
 
 onerror:
     report_failures(job.log for job in workflow.scheduler.failed)
 
 
+include: "workflow/rules/remote.smk"
 include: "workflow/rules/common.smk"
 include: "workflow/rules/simulation.smk"
 include: "workflow/rules/candidates.smk"

@@ -110,9 +110,10 @@ def test_a_held_job_is_retried_with_more_memory_and_gives_the_local_numbers(queu
 def test_a_job_that_outlives_snakemake_leaves_no_stale_result(queue, tmp_path):
     target = "results/dp_kskspi/amplitude/overlaps/1.npz"
     command = snakemake_command(tmp_path, target, *QUICKLY)
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        next(line for line in process.stderr if line.startswith("Submitted"))
-        process.kill()
+    with subprocess.Popen(command) as process:
+        while process.poll() is None and not (queue / "0").exists():
+            time.sleep(0.001)
+        process.kill()  # before it even hears of the submission
     while (queue / "0").exists():
         time.sleep(0.05)
     assert (tmp_path / target).exists()
