@@ -1,7 +1,6 @@
 """A tiny run of the workflow gives the same numbers, whatever happens to it."""
 
 import hashlib
-import json
 import re
 import resource
 import shutil
@@ -109,9 +108,7 @@ def test_every_result_records_how_it_was_made(undisturbed):
 
 
 def test_the_summary_holds_its_whole_config(undisturbed):
-    config = json.loads((undisturbed / RESULTS / "summary.json").read_text())["provenance"][
-        "config"
-    ]
+    config = provenance_of(undisturbed / RESULTS / "summary.json")["config"]
     recorded, given = project_from(config, "the summary", []), load_project(ROOT, [TINY])
 
     assert (recorded.seed, recorded.variations) == (given.seed, given.variations)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from charmtag.estimates import Estimate
+from charmtag.kinematics import wrap
 from charmtag.seeds import stream
 
 _FACTOR = (0.1, 0.4)  # in the logarithm
@@ -45,7 +46,7 @@ class Blinding(NamedTuple):
         offset = self._hidden(f"{kind}.{name}", _PHASE if kind == "phases" else _PARAMETER)
         moved = {key: own[key] + offset for key in _VALUES if key in own}
         if kind == "phases":
-            moved = {key: float(np.angle(np.exp(1j * phase))) for key, phase in moved.items()}
+            moved = {key: float(wrap(phase)) for key, phase in moved.items()}
         return own | moved
 
     def amplitudes(

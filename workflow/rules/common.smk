@@ -176,18 +176,15 @@ def signals_results(analysis, variation):
     return [f"results/{folder}/variations/{variation}/result.json" for folder in folders]
 
 
-def signals_of(analysis):
-    return [own for own in project.signals if own.partition("/")[0] == analysis]
-
-
 def of_each_signal(name):
-    return lambda wildcards: [f"results/{own}/{name}" for own in signals_of(wildcards.analysis)]
+    return lambda wildcards: [
+        f"results/{own}/{name}" for own in project.signals_of(wildcards.analysis)
+    ]
 
 
 def deliverables(analysis):
     paths = [f"results/{analysis}/summary.json"]
-    for folder in signals_of(analysis):
-        own = project.signals[folder]
+    for folder, own in project.signals_of(analysis).items():
         plots = [*own.yields.spectra, *(["amplitude"] if own.amplitude else [])]
         if own.optimised_cuts or own.yield_toys or own.branching.dalitz or own.branching.limit:
             plots.append("results")

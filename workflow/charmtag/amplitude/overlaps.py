@@ -53,9 +53,11 @@ def phase_space_batches(
         yield events, 1 / sampler.density(events)
 
 
-def phase_space_overlaps(model: Model, count: int = PHASE_SPACE_EVENTS, seed: int = 0) -> Array:
+def phase_space_overlaps(
+    model: Model, count: int = PHASE_SPACE_EVENTS, seed: int = 0, *labels: int
+) -> Array:
     """Return the overlaps of parts over all of phase space, before any detector."""
-    return part_overlaps(model, phase_space_batches(model, count, seed))
+    return part_overlaps(model, phase_space_batches(model, count, seed, *labels))
 
 
 def overlaps_near(model: Model, nominal: Model, nominal_parts: Array, seed: int) -> Array:

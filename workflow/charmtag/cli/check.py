@@ -14,7 +14,6 @@ from charmtag.documents import located
 from charmtag.errors import InputError
 from charmtag.formats.candidates import DATA
 from charmtag.location import CONFIG
-from charmtag.particles import species
 from charmtag.progress import progress_bar, tracked
 from charmtag.simulation.settings import BUNDLED_TABLES
 from charmtag.systematics.expansion import Variation
@@ -50,10 +49,7 @@ class _Trials:
     def _diagnosed(self, analysis: Analysis) -> Iterator[str]:
         from charmtag.importing.diagnosis import diagnose  # uproot is slow to import
 
-        model = analysis.amplitude.model if analysis.amplitude else None
-        parent = model.parent if model else species(analysis.decay.parent)
-        daughters = model.daughters if model else map(species, analysis.decay.daughters)
-        decay = analysis.momenta, [own.mass for own in daughters], parent.mass
+        decay = analysis.momenta, *analysis.masses
         for name in analysis.samples:
             sample = getattr(analysis.ntuples, name)
             if self._is_new((sample, decay)):

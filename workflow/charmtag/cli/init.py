@@ -75,12 +75,8 @@ def _switch(name: str, signals: list[str]) -> str:
     return "\n".join(["    # signals:", *each])
 
 
-def _signals(project: Project, example: str) -> dict[str, Analysis]:
-    return {key: own for key, own in project.signals.items() if key.partition("/")[0] == example}
-
-
 def _simulated_events(project: Project, example: str) -> int:
-    share, signals = Slices(project), _signals(project, example)
+    share, signals = Slices(project), project.signals_of(example)
     jobs = [job for folder in signals for job in share.forced_jobs(folder)]
     for dataset in {str(own.dataset) for own in signals.values()}:
         jobs += share.inclusive_jobs(dataset, DATA) + share.inclusive_jobs(dataset, INCLUSIVE_MC)
@@ -91,7 +87,7 @@ def _files(project: Project, example: str, name: str) -> dict[Path, str]:
     root, sources = SHIPPED.resolve(), example_files.included(SHIPPED / CONFIG)
     analysis = sources["analyses", example]
     signals = {
-        folder.partition("/")[2] or name: own for folder, own in _signals(project, example).items()
+        folder.partition("/")[2] or name: own for folder, own in project.signals_of(example).items()
     }
     (dataset,) = {str(own.dataset) for own in signals.values()}
     copied = example_files.with_includes(analysis)

@@ -32,6 +32,7 @@ def listed(analyses: list[str], call: Call) -> list[dict[str, Any]]:
     known = [*variations.project.analyses, *variations.of]
     for name in (name for name in analyses if name not in known):
         raise InputError(f"unknown analysis '{name}'; {suggest(name, known)}")
+    wanted = {folder for name in analyses for folder in variations.project.signals_of(name)}
     rows: list[dict[str, Any]] = [
         {
             "analysis": folder,
@@ -43,7 +44,7 @@ def listed(analyses: list[str], call: Call) -> list[dict[str, Any]]:
             "state": "not run",
         }
         for folder, each in variations.of.items()
-        if not analyses or {folder, folder.partition("/")[0]} & {*analyses}
+        if not analyses or folder in wanted
         for name, own in each.items()
     ]
     made = [row for row in rows if Path(row["target"]).is_file()]

@@ -14,6 +14,7 @@ from charmtag.expressions import using_aliases
 from charmtag.formats.candidates import DOUBLE_TAGS, SAMPLES, SINGLE_TAGS, UNTAGGED
 from charmtag.importing.settings import Ntuples
 from charmtag.modes import TagMode
+from charmtag.particles import species
 from charmtag.reconstruction.columns import Channels
 from charmtag.reconstruction.settings import Reconstruction
 from charmtag.selection.settings import Correction, Cut, Selection, Smearing
@@ -118,6 +119,13 @@ class Analysis(Document):
     @property
     def amplitude_selection(self) -> str:
         return (self.amplitude_fit.sample or self.yields.spectra["purity"]).selection
+
+    @property
+    def masses(self) -> tuple[list[float], float]:
+        """Those of the daughters and of the parent, which an amplitude model may define."""
+        particle = self.amplitude.model.species if self.amplitude else species
+        daughters = [particle(name).mass for name in self.decay.daughters]
+        return daughters, particle(self.decay.parent).mass
 
     @property
     def momenta(self) -> str:

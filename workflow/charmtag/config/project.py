@@ -87,6 +87,14 @@ class Project(Document):
     def combinations(self) -> dict[str, SeveralSignals]:
         return {name: own for name, own in self.analyses.items() if isinstance(own, SeveralSignals)}
 
+    def signals_of(self, name: str) -> dict[str, Analysis]:
+        """Return those of an analysis, or the one whose folder is `name`."""
+        return {
+            folder: own
+            for folder, own in self.signals.items()
+            if name in (folder, folder.partition("/")[0])
+        }
+
     def runs(self, is_quick: bool) -> bool:
         """Whether the default target includes a variation or a check."""
         return is_quick or self.variations == "all"
@@ -99,11 +107,7 @@ class Project(Document):
         """Return a config without includes that gives one analysis, or one of its signals."""
         name, _, signal = folder.partition("/")
         written = self._tree["analyses"][name]
-        used = {
-            own.dataset
-            for key, own in self.signals.items()
-            if own.is_toy and folder in (key, key.partition("/")[0])
-        }
+        used = {own.dataset for own in self.signals_of(folder).values() if own.is_toy}
         return {
             "format": self.format,
             "seed": self.seed,

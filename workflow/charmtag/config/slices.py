@@ -14,7 +14,7 @@ from charmtag.config.analysis import Analysis
 from charmtag.config.columns import sample_columns
 from charmtag.config.project import Project
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC, SINGLE_TAGS
-from charmtag.particles import conjugate, species
+from charmtag.particles import conjugate
 from charmtag.selection.settings import Cut
 from charmtag.simulation import plan
 from charmtag.simulation.settings import Dataset, ForcedSample, Physics, ReplacedDecay
@@ -202,8 +202,7 @@ class Slices:
     def import_ntuples(self, analysis: str, sample: str, chunk: str) -> Slice:
         own = self.analyses[analysis]
         assert own.ntuples is not None
-        particle = own.amplitude.model.species if own.amplitude else species
-        ntuples = getattr(own.ntuples, sample)
+        ntuples, (masses, parent_mass) = getattr(own.ntuples, sample), own.masses
         return {
             "sample": sample,
             # The files are the job's inputs; the patterns that found them do not matter.
@@ -211,8 +210,8 @@ class Slices:
             "side_files": ntuples.side_file_times(self.ntuple_jobs(analysis, sample)[int(chunk)]),
             "first_file": int(chunk) * own.ntuples.files_per_job,
             "momenta": own.momenta,
-            "masses": [particle(name).mass for name in own.decay.daughters],
-            "parent_mass": particle(own.decay.parent).mass,
+            "masses": masses,
+            "parent_mass": parent_mass,
         }
 
     # Selection and yields.

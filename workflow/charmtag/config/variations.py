@@ -72,7 +72,7 @@ class Variations:
 
     def signals_with(self, analysis: str, variation: str) -> list[str]:
         """Return the folders of an analysis's signals that have a variation, or refuse its name."""
-        folders = [own for own in self.of if analysis in (own, own.partition("/")[0])]
+        folders = self.project.signals_of(analysis)
         if found := [folder for folder in folders if variation in self.of[folder]]:
             return found
         remedy = suggest(variation, [name for folder in folders for name in self.of[folder]])

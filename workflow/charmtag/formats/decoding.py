@@ -21,7 +21,7 @@ from charmtag.formats.layout import DAUGHTER, PER_EVENT, Layout, Vector
 from charmtag.formats.tables import Rows, open_file
 
 CHUNK = 100_000
-_COUNTERS = ("run", "event", "mode", "count")  # here 9999 is a number like any other
+COUNTERS = ("run", "event", "mode", "count")  # here 9999 is a number like any other
 
 
 class Decoded(NamedTuple):
@@ -126,7 +126,7 @@ class Decoder:
         mapped = vectors | dict(zip(names, momenta.transpose(1, 0, 2), strict=True))
         known = table | {name: FourVector.of(p4) for name, p4 in mapped.items()}
         columns = {
-            name: parse(text)(known | stored if name in _COUNTERS else known)
+            name: parse(text)(known | stored if name in COUNTERS else known)
             for name, text in layout.columns.items()
         }
         for key in PER_EVENT:

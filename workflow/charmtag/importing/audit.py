@@ -9,7 +9,7 @@ from charmtag.amplitude.misreading import misread_vector
 from charmtag.amplitude.screening import Screening
 from charmtag.arrays import Array
 from charmtag.errors import InputError
-from charmtag.formats.decoding import Decoded, check_dalitz
+from charmtag.formats.decoding import COUNTERS, Decoded, check_dalitz
 from charmtag.importing.sentinels import USUAL, sentinels_in
 from charmtag.importing.settings import Source
 from charmtag.particles import Species
@@ -65,8 +65,6 @@ class Audit:
             self._check(is_final=False)
 
     def _check(self, is_final: bool) -> None:
-        if is_final:
-            check_dalitz(self._outside, self.kept, self.place)
         for key, screening in self._screenings.items():
             screening.source = f"{self.place}: {'vectors.true' if key == 'true' else key}"
             screening.check(least_share=0 if is_final and screening.total >= _ENOUGH else -1)
@@ -91,8 +89,8 @@ class Audit:
         """Raise InputError for a mistake in the layout, or return warnings."""
         if not self.kept:
             return [f"{self.place}: none of {self.read} rows passes the cut"] if self.read else []
-        self._check(is_final=True)
         notes = check_dalitz(self._outside, self.kept, self.place)
+        self._check(is_final=True)
         for key, screening in self._screenings.items():
             fate = "" if key == "true" else "; an amplitude fit leaves them out"
             notes += [note + fate for note in screening.notes()]
@@ -104,8 +102,7 @@ class Audit:
         found = {
             key: own
             for key, values in self._sample.items()
-            if key not in ("columns.run", "columns.event", "columns.mode", "columns.count")
-            and (own := sentinels_in(values))
+            if key.removeprefix("columns.") not in COUNTERS and (own := sentinels_in(values))
         }
         numbers = sorted(set().union(*found.values()))
         note = (

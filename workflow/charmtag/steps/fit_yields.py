@@ -64,10 +64,7 @@ def run(job: Job) -> None:
                 f"{fit_name(fit)}: {count} candidates lie past the ARGUS endpoint, and are left out"
             )
         for peak, count in fit.get("peaks_without_mc", {}).items():
-            is_flat = (
-                settings.peaking[peak].size == "floating" and not settings.has_smooth_background
-            )
-            fate = "taken as flat" if is_flat else "left out"
+            fate = "taken as flat" if settings.replaces_smooth_background(peak) else "left out"
             warn(f"{fit_name(fit)}: {count} MC candidates give {peak} no shape, so it is {fate}")
     if blinding := job.blinding:
         scaling = ["signal", *(k for k, own in settings.peaking.items() if own.size == "relative")]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from charmtag.amplitude.model import Model
-from charmtag.amplitude.overlaps import overlaps_near, part_overlaps, phase_space_batches
+from charmtag.amplitude.overlaps import overlaps_near, phase_space_overlaps
 from charmtag.amplitude.stored import read_overlaps, write_overlaps
 from charmtag.steps.job import Job
 
@@ -17,7 +17,5 @@ def run(job: Job) -> None:
         parts = np.average([*map(read_overlaps, batches)], axis=0, weights=job["batches"])
     else:
         labels = [job["batch"]] if "batch" in job.settings else []
-        parts = part_overlaps(
-            model, phase_space_batches(model, job["events"], job["seed"], *labels)
-        )
+        parts = phase_space_overlaps(model, job["events"], job["seed"], *labels)
     write_overlaps(job.output("overlaps"), parts)

@@ -33,7 +33,7 @@ def peak_shapes(
             # A rough shape will do where the size is known.
             if length(own) < (FEWEST_FOR_A_SHAPE if peak.size == "floating" else 2):
                 left_out[name] = length(own)
-                if peak.size == "floating" and not settings.has_smooth_background:
+                if settings.replaces_smooth_background(name):
                     flat = np.full(len(grid.centres), 1 / len(grid.centres))
                     peaks[name] = PeakShape(flat, peak.size, max(own["weight"].sum(), 1.0))
             else:

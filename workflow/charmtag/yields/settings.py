@@ -131,9 +131,9 @@ class SpectrumSettings(Axis):
             raise SettingError(("regions",), "list the signal region first, with factor 1")
         return self
 
-    @property
-    def has_smooth_background(self) -> bool:
-        return any(getattr(self, key) is not None for key in _BACKGROUNDS)
+    def replaces_smooth_background(self, peak: str) -> bool:
+        has_smooth = any(getattr(self, key) is not None for key in _BACKGROUNDS)
+        return self.peaking[peak].size == "floating" and not has_smooth
 
     @property
     def is_linear(self) -> bool:
