@@ -6,6 +6,7 @@ import pytest
 import charmtag
 from charmtag import kinematics
 from charmtag.amplitude.misreading import misreading
+from charmtag.amplitude.screening import screen
 from charmtag.errors import InputError
 from event_writers import EVENTS, MASSES, MODEL, in_flight
 
@@ -57,3 +58,12 @@ def test_events_without_a_mass_constraint_are_used_but_not_silently(capsys):
 
     assert np.isfinite(values).all()
     assert "3 of 23 events have a parent mass more than 0.1% from 1.968" in capsys.readouterr().err
+
+
+def test_a_blind_analysis_is_warned_without_counts(capsys):
+    events = np.concatenate([1.01 * EVENTS, 0.8 * EVENTS[:3]])
+    usable = screen(MODEL.parent, MODEL.daughters, events, "data", "left out", is_blind=True)
+    warnings = capsys.readouterr().err.splitlines()
+
+    assert usable.sum() == 20
+    assert [line.partition(" have ")[0] for line in warnings] == ["warning: data: some events"] * 2

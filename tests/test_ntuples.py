@@ -1,6 +1,7 @@
 """BOSS-like ntuples on their way into the candidate tables, and out of them in batches."""
 
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ import yaml
 
 from charmtag import kinematics
 from charmtag.amplitude.preparation import momenta_from
-from charmtag.errors import InputError
+from charmtag.errors import InputError, StorageError
 from charmtag.formats.trees import Tree
 from charmtag.importing.diagnosis import diagnose
 from charmtag.importing.reader import check_files
@@ -251,3 +252,13 @@ def test_batches_keep_events_whole_across_trees(rng, monkeypatch, tmp_path):
     # An event is a file, a run and a number, and it counts once.
     assert at_once[1]["tags"]["best"] == {"candidates": 2 * 3 * 29, "events": 2 * 3 * 29}
     assert at_once[1]["pairs"]["tagged"]["candidates"] > 50
+
+
+def test_a_full_temporary_disk_is_no_fault_of_the_analysis(monkeypatch):
+    def fill(*arguments):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(batches, "_spill", fill)
+    trees = {"t": SimpleNamespace(entries=2 * batches.CELLS)}
+    with pytest.raises(StorageError, match="No space left on device; set TMPDIR"):
+        next(batches.whole_events(trees, {"t": ["run"]}, {"t": dict}))

@@ -67,10 +67,7 @@ def _as_events(model: Model, events: Events | Array, name: str) -> Events:
 
 
 def _usable(model: Model, events: Events, fate: str) -> Array:
-    usable, screening = screen(model.parent, model.daughters, events.momenta, events.source)
-    for note in [f"{note}; {fate}" for note in screening.notes()] + screening.remarks():
-        warn(note)
-    return usable
+    return screen(model.parent, model.daughters, events.momenta, events.source, fate)
 
 
 def intensity(model: Model, events: Events | Array) -> Array:

@@ -10,7 +10,6 @@ from charmtag.amplitude.model import Model
 from charmtag.amplitude.overlaps import amplitude_overlaps, rate
 from charmtag.amplitude.screening import screen
 from charmtag.arrays import Array, Table, length
-from charmtag.errors import warn
 from charmtag.formats.candidates import daughter_vectors
 from charmtag.particles import Species
 
@@ -38,16 +37,14 @@ def model_density(model: Model, couplings: Array, parts: Array, signal_mc: Table
 
 
 def decays_from(
-    table: Table, weights: Array, prefix: str, particles: list[Species], source: str
-) -> tuple[Decays, list[str]]:
-    """Return the decays as written, without those that cannot be one, and notes on those.
+    table: Table, weights: Array, prefix: str, particles: list[Species], source: str, is_blind: bool
+) -> Decays:
+    """Return the decays as written, without those that cannot be one.
 
     `particles` are the parent and its daughters.
     """
     momenta = kinematics.mirror(momenta_from(table, prefix, len(particles) - 1), table["charge"])
     if not length(table):
-        return Decays(momenta, weights, table["energy"]), []
-    usable, screening = screen(particles[0], particles[1:], momenta, source)
-    for remark in screening.remarks():
-        warn(remark)
-    return Decays(momenta[usable], weights[usable], table["energy"][usable]), screening.notes()
+        return Decays(momenta, weights, table["energy"])
+    usable = screen(particles[0], particles[1:], momenta, source, "they are left out", is_blind)
+    return Decays(momenta[usable], weights[usable], table["energy"][usable])

@@ -8,7 +8,7 @@ import numpy as np
 from charmtag import kinematics
 from charmtag.amplitude.misreading import SAMPLE, misreading, off_parent, off_shell
 from charmtag.arrays import Array, chunks
-from charmtag.errors import InputError
+from charmtag.errors import InputError, warn
 from charmtag.particles import Species
 
 _CONSTRAINED = 0.001  # a parent mass that is nearer than this counts as the nominal one
@@ -18,8 +18,11 @@ _NOT_FINITE, _PARENT = -2, -1  # the other faults are numbered by their daughter
 class Screening:
     """Counts the unusable events of a sample that arrives in pieces."""
 
-    def __init__(self, parent: Species, daughters: Sequence[Species], source: str) -> None:
+    def __init__(
+        self, parent: Species, daughters: Sequence[Species], source: str, is_blind: bool = False
+    ) -> None:
         self.parent, self.daughters, self.source = parent, daughters, source
+        self._is_blind = is_blind
         self.total = self.usable = self._unconstrained = 0
         self._faults: Counter[int] = Counter()
         self._masses_found: dict[int, float] = {}
@@ -59,9 +62,12 @@ class Screening:
         daughter = self.daughters[fault]
         return f"have a {daughter.name} of mass near {found:.4g}, not {daughter.mass:.4g}"
 
+    def _events(self, count: int) -> str:
+        return "some events" if self._is_blind else f"{count} of {self.total} events"
+
     def _faults_found(self) -> list[str]:
         counts = sorted(self._faults.items())
-        return [f"{n} of {self.total} events {self._described(fault)}" for fault, n in counts]
+        return [f"{self._events(n)} {self._described(fault)}" for fault, n in counts]
 
     def notes(self) -> list[str]:
         """Return a note on each kind of unusable event."""
@@ -70,7 +76,7 @@ class Screening:
     def remarks(self) -> list[str]:
         """Return a note on the usable events that lie a little off the decay's phase space."""
         remark = (
-            f"{self.source}: {self._unconstrained} of {self.total} events have a parent mass "
+            f"{self.source}: {self._events(self._unconstrained)} have a parent mass "
             f"more than {_CONSTRAINED:.1%} from {self.parent.mass:.4g} GeV, as without a mass "
             "constraint; they are used as they are"
         )
@@ -88,12 +94,22 @@ class Screening:
 
 
 def screen(
-    parent: Species, daughters: list[Species], events: Array, source: str
-) -> tuple[Array, Screening]:
-    """Return which events are usable. Where most are not, the file is being misread."""
+    parent: Species,
+    daughters: list[Species],
+    events: Array,
+    source: str,
+    fate: str,
+    is_blind: bool = False,
+) -> Array:
+    """Return which events are usable, and warn of the others with their `fate`.
+
+    Where most are unusable, the file is being misread.
+    """
     if not len(events):
         raise InputError(f"{source}: holds no events; check the file and any cut")
-    screening = Screening(parent, daughters, source)
+    screening = Screening(parent, daughters, source, is_blind)
     usable = np.concatenate([screening.add(events[rows]) for rows in chunks(len(events), 100_000)])
     screening.check(least_share=0.5)
-    return usable, screening
+    for note in [f"{note}; {fate}" for note in screening.notes()] + screening.remarks():
+        warn(note)
+    return usable

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from charmtag.arrays import Array, Table, take
-from charmtag.errors import InputError
+from charmtag.errors import StorageError
 from charmtag.formats.trees import Tree
 
 CELLS = 20_000_000  # numbers held at once
@@ -64,6 +64,6 @@ def whole_events(
                 for name, tree in trees.items()
             }
         except OSError as error:
-            raise InputError(f"{folder}: {error.strerror}; set TMPDIR to a larger disk") from None
+            raise StorageError(f"{folder}: {error.strerror}; set TMPDIR to a larger disk") from None
         for number in range(batches):
             yield {name: _read_back(paths[name][number], kinds[name]) for name in trees}

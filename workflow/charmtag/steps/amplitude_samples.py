@@ -1,6 +1,5 @@
 """Gather each energy group's data, normalisation MC, purity and background."""
 
-import re
 from dataclasses import replace
 
 from charmtag.amplitude.background import density_between
@@ -10,7 +9,7 @@ from charmtag.amplitude.settings import Background
 from charmtag.amplitude.stored import write_samples
 from charmtag.arrays import Array, Table, take
 from charmtag.descriptors import parse_decay
-from charmtag.errors import InputError, warn
+from charmtag.errors import InputError
 from charmtag.expressions import parse
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC
 from charmtag.formats.results import read_tables
@@ -35,13 +34,10 @@ class Selected:
 
     def _decays(self, table: Table, weights: Array, source: str) -> Decays:
         particles = [species(name) for name in (self.decay.parent, *self.decay.daughters)]
-        found, notes = decays_from(
-            table, weights, self.job["momenta"], particles, f"amplitude.momenta of {source}"
+        place = f"amplitude.momenta of {source}"
+        return decays_from(
+            table, weights, self.job["momenta"], particles, place, self.job["is_blind"]
         )
-        for note in notes:
-            shown = re.sub(r"of \d+ events", "events", note) if self.job["is_blind"] else note
-            warn(f"{shown}; they are left out")
-        return found
 
     def data(self) -> Decays:
         table = self._in_signal_region(DATA)
