@@ -34,9 +34,9 @@ def test_reference_values(name):
     expected = read_json(REFERENCE / f"{name}.json")
     columns = [np.array(expected["amplitudes"][each]) @ [1, 1j] for each in model.amplitudes]
 
-    np.testing.assert_allclose(amplitudes(model, events), np.transpose(columns), rtol=1e-5)
+    np.testing.assert_allclose(amplitudes(model, events), np.transpose(columns), rtol=5e-9)
     np.testing.assert_allclose(
-        intensity(model, stated_couplings(model), events), expected["intensity"], rtol=1e-5
+        intensity(model, stated_couplings(model), events), expected["intensity"], rtol=5e-9
     )
 
 
