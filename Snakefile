@@ -8,24 +8,21 @@ sys.path.insert(
     0, str(Path(workflow.current_basedir.get_path_or_uri(secret_free=True), "workflow"))
 )
 
-from charmtag.config.failures import report_failures
-from charmtag.config.invocation import lift_default_rate_limit, project_for
+from charmtag.config import snakemake_hooks
+from charmtag.config.invocation import project_for
 from charmtag.config.variations import Variations
 from charmtag.errors import exit_on_error
+from charmtag.steps.after_failure import after_failure
 
-lift_default_rate_limit(workflow)
 with exit_on_error():
+    snakemake_hooks.install(workflow)
     project = project_for(workflow)
     variations = Variations(project)
     if workflow.is_main_process:
         variations.check_those_in_use()
+snakemake_hooks.on_failure(workflow, lambda: after_failure(workflow, share))
 
 
-onerror:
-    report_failures(job.log for job in workflow.scheduler.failed)
-
-
-include: "workflow/rules/remote.smk"
 include: "workflow/rules/common.smk"
 include: "workflow/rules/candidates.smk"
 include: "workflow/rules/selection.smk"

@@ -49,9 +49,10 @@ def status(job):
     return call("status.py", job).stdout.strip()
 
 
-def let_an_hour_pass():
-    (marker,) = Path(".snakemake/ihep").glob("*.missed")
-    os.utime(marker, (time.time() - 3600,) * 2)
+def let_minutes_pass(minutes):
+    for pattern in ("*.missed", "*.silent"):
+        for marker in Path(".snakemake/ihep").glob(pattern):
+            os.utime(marker, (marker.stat().st_mtime - 60 * minutes,) * 2)
 
 
 @pytest.mark.parametrize(
@@ -82,8 +83,21 @@ def test_a_lost_job_is_not_awaited_for_ever(queue, fate, is_down):
         (queue / "down").touch()
 
     assert status(job) == "running"
-    let_an_hour_pass()
+    let_minutes_pass(60 if is_down else 3)
     assert status(job) == "failed"
+
+
+def test_an_error_of_hep_q_is_not_taken_for_a_lost_job(queue):
+    job = submit(queue, "wait").stdout.strip()
+    (queue / "confused").touch()
+    status(job)
+    let_minutes_pass(10)
+
+    assert status(job) == "running"
+    assert (queue / "0").exists()
+    for name in ("confused", "0"):
+        (queue / name).unlink()
+    assert status(job) == "running"  # its exit status may still be on its way
 
 
 def test_a_waiting_job_can_be_cancelled(queue):

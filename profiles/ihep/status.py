@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import re
 import subprocess
 import sys
 import time
@@ -10,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 FOLDER = Path(".snakemake/ihep")
-HELD, ACTIVE, GONE = "H", {"I", "R", "S", "<", ">"}, "gone"
+HELD, ACTIVE, ENDED, GONE = "H", {"I", "R", "S", "<", ">"}, {"C", "X"}, "gone"
 # Seconds until a job has failed: an exit status takes time to cross the shared file system,
 # and a scheduler that does not answer may come back.
 PATIENCE_IF_GONE, PATIENCE_IF_SILENT = 120, 1800
@@ -23,14 +24,17 @@ def answer_of(*command: str) -> str | None:
 
 
 def queue_state(cluster: str) -> str | None:
-    """Return the letter in the job's row, or GONE, or None if hep_q does not answer."""
-    table = answer_of("hep_q", "-i", cluster)
-    if table is None:
-        return None
+    """Return the letter in the job's row, or GONE, or None if hep_q gives no proper answer.
+
+    hep_q exits with 0 after an error too. Only its total of 0 jobs says that the job is gone.
+    """
+    table = answer_of("hep_q", "-i", cluster) or ""
     for words in map(str.split, table.splitlines()):
         if words and words[0].partition(".")[0] == cluster:
-            return next((word for word in words if word == HELD or word in ACTIVE), GONE)
-    return GONE
+            state = next((word for word in words if word in (HELD, *ACTIVE, *ENDED)), None)
+            if state is not None:
+                return GONE if state in ENDED else state
+    return GONE if re.search(r"(?<!\d)0 jobs;", table) else None
 
 
 def seconds_since_first(marker: Path) -> float:
@@ -50,7 +54,7 @@ def failure(cluster: str, job: Path, reason: str) -> str:
     if log.exists():
         last = log.read_text("utf-8", "replace").splitlines()[-30:]
         print(f"The end of {log}:", *last, sep="\n", file=sys.stderr)
-    remove(job, ".sh", ".exit", ".missed")
+    remove(job, ".sh", ".exit", ".missed", ".silent")
     return "failed"
 
 
@@ -59,14 +63,15 @@ def status(cluster: str, job: Path) -> str:
         code = job.with_suffix(".exit").read_text().strip()
         if code != "0":
             return failure(cluster, job, f"ended with status {code}")
-        remove(job, ".sh", ".exit", ".missed", ".log")
+        remove(job, ".sh", ".exit", ".missed", ".silent", ".log")
         return "success"
     state = queue_state(cluster)
     if state in ACTIVE:
-        remove(job, ".missed")
+        remove(job, ".missed", ".silent")
         return "running"
-    patience = PATIENCE_IF_GONE if state == GONE else PATIENCE_IF_SILENT
-    if state != HELD and seconds_since_first(job.with_suffix(".missed")) < patience:
+    # Each has its own clock, or the first proper answer after a long silence would end the job.
+    marker, patience = (".missed", PATIENCE_IF_GONE) if state else (".silent", PATIENCE_IF_SILENT)
+    if state != HELD and seconds_since_first(job.with_suffix(marker)) < patience:
         return "running"
     answer_of("hep_rm", cluster)  # so that it cannot run beside its retry
     reasons = {HELD: "was held", GONE: "left the queue without an exit status"}

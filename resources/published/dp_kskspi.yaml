@@ -5,9 +5,9 @@ branching_fraction: [0.00297, 0.00009]
 intermediate: {Kst: [0.00872, 0.00028]}
 signal_yield: [1177, 38]
 region_yields:  # Table 3 and Eq. 2
-  - {count: [1296, 37], factor: 1}
-  - {count: [244, 16], factor: -0.5}
-  - {count: [11, 4], factor: 0.25}
+  - {count: [1296, 37], factor: 1, region: signal_region}
+  - {count: [244, 16], factor: -0.5, region: sideband_1}
+  - {count: [11, 4], factor: 0.25, region: sideband_2}
 efficiency_correction: 0.976184  # 0.998 for the pion's tracking and for its PID; 0.990 for each KS
 
 # Table 7, each as [value, error].

@@ -45,13 +45,16 @@ def submit():
 def query():
     if (QUEUE / "down").exists():
         sys.exit("no answer")
+    if (QUEUE / "confused").exists():
+        print("Error: failed to fetch ads from the schedd")
+        return
     print("JOBID OWNER SUBMITTED RUN_TIME ST PRI SIZE CMD")
     try:
         print(
             f"{sys.argv[2]}.0 user 1/1 10:00 0+00:00:01 {(QUEUE / sys.argv[2]).read_text()} 0 1 job"
         )
     except FileNotFoundError:
-        print("0 jobs")
+        print("0 jobs; 0 completed, 0 removed, 0 idle, 0 running, 0 held, 0 suspended")
 
 
 def remove():

@@ -38,6 +38,16 @@ class Blinding(NamedTuple):
             return own | {"value": own["value"] + own["stat"] * self._hidden("yield", _SEARCH)}
         return self._scaled("yield", own)
 
+    def purity(self, own: Estimate, lift: bool = False) -> Estimate:
+        """Return the purity that the blind yield would have, or with `lift` the true one again.
+
+        The true purity and the background would give the true yield.
+        """
+        factor = np.exp(self._hidden("yield", _FACTOR) * (-1 if lift else 1))
+        total = factor * own["value"] + 1 - own["value"]
+        errors = {key: number * factor / total**2 for key, number in own.items()}
+        return errors | {"value": factor * own["value"] / total}
+
     def _quantity(self, kind: str, name: str, own: Estimate) -> Estimate:
         if not own.get("stat"):  # fixed, like the reference's phase
             return own

@@ -19,6 +19,11 @@ class Decay:
     def conjugate(self) -> "Decay":
         return Decay(conjugate(self.parent), tuple(map(conjugate, self.daughters)))
 
+    @property
+    def is_self_conjugate(self) -> bool:
+        """Whether the final state leaves the parent's flavour open, as K+ K- does."""
+        return sorted(self.daughters) == sorted(map(conjugate, self.daughters))
+
     def same_as(self, other: "Decay") -> bool:
         """Compare two decays, whatever the order of their daughters."""
         return self.parent == other.parent and sorted(self.daughters) == sorted(other.daughters)

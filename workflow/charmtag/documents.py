@@ -7,6 +7,7 @@ several files have been merged.
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from graphlib import CycleError, TopologicalSorter
 from os.path import isfile
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
@@ -14,6 +15,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 import pydantic
 
 from charmtag.errors import InputError, SettingError, require_known, shortened
+from charmtag.units import require_gev
 from charmtag.yaml_files import MAX_DEPTH, MAX_VALUES, parse_yaml
 
 INCLUDE = "from"
@@ -100,8 +102,22 @@ def _plain(name: str) -> str:
 
 Interval = Annotated[tuple[float, float], pydantic.AfterValidator(_ordered)]
 Name = Annotated[str, pydantic.AfterValidator(_plain)]
+Energy = Annotated[float, pydantic.AfterValidator(require_gev)]  # of a collision
 Share = Annotated[float, pydantic.Field(ge=0, le=1)]
 Schema = TypeVar("Schema", bound=pydantic.BaseModel)
+
+
+def after_their_needs(needs: Mapping[str, Iterable[str]], key: str) -> list[str]:
+    """Order names so that each follows those that it refers to by `key`, or raise ValueError.
+
+    >>> after_their_needs({"double": ["single"], "single": []}, "among")
+    ['single', 'double']
+    """
+    try:
+        return list(TopologicalSorter(needs).static_order())
+    except CycleError as error:
+        loop = " and ".join(sorted({*error.args[1]}))
+        raise ValueError(f"{key} goes in a loop through {loop}; remove the loop") from None
 
 
 class _Includes:
@@ -121,7 +137,7 @@ class _Includes:
         self._values += 1
         if self._values > MAX_VALUES or self._files > MAX_INCLUDES or depth > MAX_DEPTH:
             raise InputError(
-                f"{parents[0] if parents else '--config'}: with its aliases and includes it has "
+                f"{parents[0] if parents else 'the config'}: with its aliases and includes it has "
                 f"more than {MAX_VALUES} values, {MAX_INCLUDES} files or {MAX_DEPTH} levels; "
                 "use fewer"
             )
@@ -132,7 +148,7 @@ class _Includes:
         own = {key: self.resolved(item, folders, parents, depth + 1) for key, item in tree.items()}
         if INCLUDE not in own:
             return own
-        origin = _origin(tree, (INCLUDE,), "--config")
+        origin = _origin(tree, (INCLUDE,), "the config")
         name = str(own.pop(INCLUDE))
         found = next((folder / name for folder in folders if isfile(folder / name)), None)
         if found is None:
@@ -199,7 +215,7 @@ def located(tree: Tree, key: Sequence[str | int], message: str, source: Path | s
 def _origin(tree: Any, key: Sequence[str | int], origin: str) -> str:
     for part in key:
         if isinstance(tree, dict) and str(part) in tree:
-            origin = getattr(next(each for each in tree if each == str(part)), "origin", "--config")
+            origin = getattr(next(each for each in tree if each == str(part)), "origin", origin)
             tree = tree[str(part)]
         elif isinstance(tree, list) and isinstance(part, int) and part < len(tree):
             tree = tree[part]

@@ -30,6 +30,14 @@ class DecayTree(NamedTuple):
         name, label, daughters = nested
         return cls(name, label, tuple(map(cls.from_json, daughters)))
 
+    @property
+    def decay(self) -> Decay:
+        return Decay(self.name, tuple(daughter.name for daughter in self.daughters))
+
+    def of_other_flavour(self) -> "DecayTree":
+        """Return the same final state, from the parent's antiparticle."""
+        return self._replace(name=conjugate(self.name))
+
     def conjugate(self) -> "DecayTree":
         daughters = tuple(daughter.conjugate() for daughter in self.daughters)
         return DecayTree(conjugate(self.name), self.label, daughters)
@@ -45,9 +53,7 @@ class DecayTree(NamedTuple):
 
     @property
     def is_self_conjugate(self) -> bool:
-        """Whether the final state leaves the parent's flavour open, as K+ K- does."""
-        names = sorted(daughter.name for daughter in self.daughters)
-        return names == sorted(map(conjugate, names))
+        return self.decay.is_self_conjugate
 
     @property
     def is_track(self) -> bool:

@@ -13,7 +13,7 @@ rule decay_table:
     resources:
         **needs("decay_table"),
     params:
-        settings=settings(share.decay_table),
+        settings=settings(share.decay_table_with_digest),
         code=code("decay_table"),
     shell:
         step("decay_table", ["own"], ["table"])

@@ -6,7 +6,8 @@ from snakemake.settings.types import DeploymentMethod
 from charmtag.config.code_hash import code_hash as code
 from charmtag.config.figures import has_tag_background, plot_folders
 from charmtag.config.resources import needs
-from charmtag.config.rules import refusing, settings, step_command
+from charmtag.config.rules import refusing, run_steps_with, settings
+from charmtag.config.rules import step_command as step
 from charmtag.config.slices import Slices
 from charmtag.config.stages import candidate_files, nominal_stages, result_files
 from charmtag.formats.candidates import SAMPLES
@@ -14,7 +15,7 @@ from charmtag.yields.settings import Yields
 
 share = Slices(project)
 uses_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-step = partial(step_command, "python" if uses_conda else sys.executable)
+run_steps_with("python" if uses_conda else sys.executable)
 BUILDING = ("significances", "candidates")
 FITTED = {
     "fit": "results/{analysis}/amplitude/fit.json",
@@ -100,9 +101,13 @@ def candidates_of(sample):
     return lambda w: below(w.analysis, candidate_files(share, w.analysis, sample))
 
 
+def by_content(paths):
+    """A user's files, whose dates say nothing. A step's settings hold their SHA-256."""
+    return [ancient(str(path)) for path in paths]
+
+
 def own_decay_table(wildcards):
-    table = project.datasets[wildcards.dataset].decay_table
-    return [table] if Path(table).is_file() else []
+    return by_content(share.own_decay_table(wildcards.dataset))
 
 
 def decay_table_of(wildcards):
@@ -110,7 +115,7 @@ def decay_table_of(wildcards):
 
 
 def ntuples_of(wildcards):
-    return share.ntuple_jobs(wildcards.analysis, wildcards.sample)[int(wildcards.chunk)]
+    return by_content(share.ntuple_jobs(wildcards.analysis, wildcards.sample)[int(wildcards.chunk)])
 
 
 def bias_study_of(wildcards):
@@ -185,7 +190,7 @@ def for_its_candidates(name):
 
 def varied_ntuples_of(wildcards):
     jobs = plan_of(wildcards).candidates.ntuple_jobs(wildcards.analysis, wildcards.sample)
-    return jobs[int(wildcards.chunk)]
+    return by_content(jobs[int(wildcards.chunk)])
 
 
 def signals_results(analysis, variation):

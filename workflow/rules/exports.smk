@@ -4,7 +4,8 @@ from charmtag.config import export_slices
 EXPORT_FOLDERS = {name: f"results/exports/{name}" for name in ("latex", "hepdata", "csv", "models")}
 NOTE_SKELETON = "results/exports/note_skeleton.tex"
 EXPORTS = [NOTE_SKELETON, *EXPORT_FOLDERS.values()]
-EXPORTED = export_slices.exported_folders(project)
+MODELS = export_slices.exported_models(project, project.analyses)
+EXPORTED = project.folders(project.analyses)
 
 
 rule export:
@@ -12,7 +13,7 @@ rule export:
     input:
         summaries=[f"results/{folder}/summary.json" for folder in EXPORTED],
         sheets=[f"results/{folder}/tables.json" for folder in EXPORTED],
-        fits=[f"results/{own}/amplitude/fit.json" for own in export_slices.exported_models(project)],
+        fits=[f"results/{own}/amplitude/fit.json" for own in MODELS],
     output:
         **{name: directory(path) for name, path in EXPORT_FOLDERS.items()},
         note=NOTE_SKELETON,
@@ -25,7 +26,7 @@ rule export:
     resources:
         **needs("export"),
     params:
-        settings=settings(partial(export_slices.export, project)),
+        settings=settings(partial(export_slices.export, project, project.analyses)),
         code=code("export"),
     shell:
         step("export", ["summaries", "sheets", "fits"], [*EXPORT_FOLDERS, "note"])

@@ -87,14 +87,15 @@ rule plot_results:
         step("plot_results", ["summary", "branching", "toys"], ["plots"])
 
 
+FOLDERS = project.folders(project.analyses)
 REPORT = ["results/report/index.html"]
 
 
 rule report:
     """One page with all results, tables and figures."""
     input:
-        summaries=expand("results/{folder}/summary.json", folder=share.folders()),
-        sheets=expand("results/{folder}/tables.json", folder=share.folders()),
+        summaries=expand("results/{folder}/summary.json", folder=FOLDERS),
+        sheets=expand("results/{folder}/tables.json", folder=FOLDERS),
         diagnoses=expand("results/{folder}/selected/diagnosis.json", folder=project.signals),
         fits=[path for folder in project.signals for path in yield_fits(folder)],
         plots=plots_of(project.signals),
@@ -110,7 +111,7 @@ rule report:
     resources:
         **needs("report"),
     params:
-        settings=settings(share.report),
+        settings=settings(partial(share.report, project.analyses)),
         code=code("report"),
     shell:
         step("report", ["summaries", "sheets", "diagnoses", "fits"], ["page", "figures"])

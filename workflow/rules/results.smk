@@ -33,6 +33,7 @@ COLLECTED = {
     "variations": variations_of,
     "optimised": optimised_cuts_of,
     "cut_flows": for_each_sample("selected/{}_cut_flow.json"),
+    "decay_table": lambda w: [decay_table_of(w)] if project.signals[w.analysis].is_toy else [],
 }
 
 

@@ -15,6 +15,10 @@ from charmtag.descriptors import parse_chain, parse_decay
 from charmtag.documents import Document, Settings, load_settings
 from charmtag.errors import SettingError, checked_at, require_known, suggest
 from charmtag.particles import Species, species
+from charmtag.units import doubts_about_phase, require_gev
+
+_FARTHEST_POLE = 10  # in masses of the parent
+_HEAVIEST_PARENT = 200.0  # GeV, which admits the Higgs boson but no kaon in MeV
 
 
 class Barrier(Settings):
@@ -127,6 +131,10 @@ class Model(Document):
     def _is_consistent(self) -> Self:
         checked_at(("decay",), self._check_decay)
         for name, resonance in self.resonances.items():
+            for key in ("mass", "width", "q0_mass"):
+                value = getattr(resonance, key) or 0.0
+                if value > _FARTHEST_POLE * self.parent.mass:
+                    checked_at(("resonances", name, key), require_gev, value)
             for channel in resonance.channels or []:
                 for daughter in channel.daughters:
                     checked_at(("resonances", name, "channels"), self.species, daughter)
@@ -228,7 +236,18 @@ class Model(Document):
         return self.model_copy(update={"amplitudes": amplitudes})
 
     def warnings(self) -> list[str]:
-        """Point out running widths whose pole lies below the threshold of two stable daughters."""
+        """Point out numbers that look like MeV or degrees, and poles below their threshold."""
+        doubts = [
+            f"resonances.{name}.{text}"
+            for name, own in self.resonances.items()
+            for text in own.doubts()
+        ]
+        for name, amplitude in self.amplitudes.items():
+            doubts += [
+                f"amplitudes.{name}.phase: {text}" for text in doubts_about_phase(amplitude.phase)
+            ]
+        if self.parent.mass > _HEAVIEST_PARENT:
+            doubts.append(f"particles.{self.parent.name}.mass: it looks like MeV; write all in GeV")
         found = {}
         for node in (node for chain in self.chains for node in chain.trees[0].resonant_nodes()):
             shape = self.resonances[node.name]
@@ -240,7 +259,7 @@ class Model(Document):
                     f"{threshold:.4f} GeV, where a running width has no meaning; "
                     "consider shape: flatte"
                 )
-        return list(found.values())
+        return [*doubts, *found.values()]
 
 
 class Candidates(Settings):

@@ -1,6 +1,7 @@
 """A resonance in a model file: its quantum numbers, its shape and that shape's parameters."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -11,6 +12,7 @@ from charmtag.amplitude.chains import QuantumNumbers
 from charmtag.amplitude.custom import check_lineshape
 from charmtag.documents import Name, Settings, folder_of
 from charmtag.errors import SettingError, checked_at, require_known
+from charmtag.units import doubts_about_phase
 
 SHAPE_KEYS = {
     "breit_wigner": ("mass", "width"),
@@ -30,6 +32,7 @@ SHAPE_KEYS = {
     "custom": ("function",),
 }
 _OPTIONAL = {"breit_wigner": ("q0_mass",), "custom": ("mass", "width", "parameters")}
+_STRONGEST_COUPLING = 10.0  # GeV²; those of the f0(980) and a0(980) are below 1
 _ALWAYS = ("jp", "shape", "floating", "constrained")
 
 
@@ -76,6 +79,12 @@ class Resonance(Settings):
         path = folder_of(given, "function") / Path(given["function"]).expanduser()
         return given | {"function": str(path.absolute())}
 
+    @pydantic.field_serializer("function", when_used="json-unless-none")
+    def _may_move_with_the_analysis(self, function: str) -> str:
+        """In settings and fits, a path below the working directory is relative to it."""
+        path = Path(function)
+        return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
     @pydantic.model_validator(mode="after")
     def _has_the_keys_of_its_shape(self) -> Self:
         require_known(("shape",), "shape", self.shape, SHAPE_KEYS)
@@ -98,6 +107,21 @@ class Resonance(Settings):
         couplings = {f"coupling{n}": own.coupling for n, own in enumerate(self.channels or [], 1)}
         plain = {key: value for key, value in self if isinstance(value, float) and key != "q0_mass"}
         return plain | couplings | (self.parameters or {})
+
+    def doubts(self) -> Iterator[str]:
+        """Yield warnings of numbers that look like MeV or degrees, each after its key."""
+        widths = {"width": self.width or 0.0}
+        widths |= {
+            f"constrained.{k}": own for k, own in self.constrained.items() if k in ("mass", "width")
+        }
+        for key, width in widths.items():
+            if self.mass and width > self.mass:
+                yield f"{key}: {width:g} exceeds the mass; if it is MeV, write {width / 1000:g}"
+        for number, channel in enumerate(self.channels or []):
+            if channel.coupling > _STRONGEST_COUPLING:
+                yield f"channels.{number}.coupling: it is very large; its unit is GeV²"
+        for key in ("background_phase", "resonance_phase"):
+            yield from (f"{key}: {text}" for text in doubts_about_phase(getattr(self, key) or 0))
 
     def with_value(self, key: str, value: float) -> "Resonance":
         update: dict[str, Any] = {key: float(value)}

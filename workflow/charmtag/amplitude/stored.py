@@ -45,7 +45,11 @@ def write_model(path: Path, model: Model, heading: str, is_blind: bool = False) 
     if is_blind:
         write_text(path, "# The analysis is blind. This file gets its model once that is lifted.\n")
         return
-    content = {"format": model.format} | model.model_dump(mode="json", exclude_defaults=True)
+    content: dict[str, Any] = {"format": model.format}
+    content |= model.model_dump(mode="json", exclude_defaults=True)
+    for name, resonance in model.resonances.items():
+        if resonance.function is not None:  # in a model file, it would be relative to that file
+            content["resonances"][name]["function"] = resonance.function
     write_text(path, f"# {heading}\n" + yaml.safe_dump(content, sort_keys=False))
 
 

@@ -6,10 +6,21 @@ from typing import Any
 import numpy as np
 
 from charmtag.branching.settings import Branching
+from charmtag.errors import InputError
 from charmtag.estimates import STATISTICAL, Estimate
 
 Results = dict[str, dict[str, Estimate]]  # by kind and name
 AMPLITUDE_KINDS = ("magnitudes", "phases", "fractions", "parts", "ratios", "parameters")
+
+
+def require_possible(key: str, fraction: Estimate) -> Estimate:
+    """Return a branching fraction, or refuse one above 1 as the fault of the setting `key`."""
+    if fraction["value"] > 1:
+        raise InputError(
+            f"{key}: the branching fraction would be {100 * fraction['value']:.0f}%; check "
+            "subdecays, the generated counts, any pairs, and that each sample has the right files"
+        )
+    return fraction
 
 
 def product(total: Estimate, fraction: Estimate, subdecays: float = 1.0) -> Estimate:
@@ -27,7 +38,10 @@ def with_intermediates(
     name: str, total: Estimate, fractions: Mapping[str, Estimate], settings: Branching
 ) -> dict[str, Estimate]:
     return {name: total} | {
-        process: product(total, fractions[own.fraction], own.subdecays)
+        process: require_possible(
+            f"branching.intermediate.{process}",
+            product(total, fractions[own.fraction], own.subdecays),
+        )
         for process, own in settings.intermediate.items()
         if own.fraction in fractions
     }

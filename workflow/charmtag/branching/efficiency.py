@@ -2,19 +2,40 @@
 
 import numpy as np
 
-from charmtag.arrays import Table
+from charmtag.arrays import Table, group_labels
+from charmtag.errors import InputError
+from charmtag.formats.candidates import EVENT_KEY
+
+_SIGMAS = 3  # a fitted or weighted count may exceed its true one by chance
 
 
-def efficiency(found: float, error: float, generated: float, table: Table) -> tuple[float, float]:
-    """Turn a weighted yield from the MC `table`, with its Poisson error, into a binomial share."""
+def efficiency(
+    found: float, error: float, generated: float, weight: float, what: str
+) -> tuple[float, float]:
+    """Turn a weighted yield in MC, with its Poisson error, into a binomial share.
+
+    `weight` is what a typical event adds to `generated`. `what` names the efficiency and the
+    sample's key, in case it exceeds 1.
+    """
     share = found / generated
-    variance = error**2 - table["weight"].mean() * generated * share**2
+    if found - _SIGMAS * error > generated:
+        raise InputError(
+            f"{what} is {100 * share:.0f}%, since {found:.6g} of {generated:.6g} generated decays "
+            "are found; count all generated decays with the candidates' weights, and keep one "
+            "candidate for each"
+        )
+    variance = error**2 - weight * generated * share**2
     return share, float(np.sqrt(max(variance, 0))) / generated
 
 
-def counted_efficiency(table: Table, generated: float) -> tuple[float, float]:
+def counted_efficiency(
+    table: Table, generated: float, what: str, decays_per_event: int = 1
+) -> tuple[float, float]:
     """Return the share that the table's weights `counted` add up to."""
-    weights = table["counted"]
-    if not len(weights):
+    counted = table["counted"]
+    if not len(counted):
         return 0.0, 0.0
-    return efficiency(weights.sum(), float(np.linalg.norm(weights)), generated, table)
+    if decays_per_event > 1:  # an event's candidates are found or lost together
+        counted = np.bincount(group_labels([table[key] for key in EVENT_KEY]), counted)
+    weight = decays_per_event * table["weight"].mean()
+    return efficiency(counted.sum(), float(np.linalg.norm(counted)), generated, weight, what)

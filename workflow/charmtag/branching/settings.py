@@ -91,6 +91,7 @@ class PrintedTag(Settings):
 class PrintedRegion(Settings):
     count: Printed
     factor: float
+    region: str | None = None  # ours; without it, they are matched by their order
 
 
 class Published(Document):

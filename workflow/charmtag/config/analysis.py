@@ -1,6 +1,7 @@
 """One signal's analysis: the settings of all its stages."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Annotated, Any, Self
 
 import pydantic
@@ -9,7 +10,7 @@ from pydantic import Field
 from charmtag.amplitude.settings import AmplitudeSettings
 from charmtag.branching.settings import Branching, Published
 from charmtag.descriptors import Decay, parse_decay
-from charmtag.documents import Document, Name
+from charmtag.documents import Document, Energy, Name
 from charmtag.expressions import using_aliases
 from charmtag.formats.candidates import DOUBLE_TAGS, SAMPLES, SINGLE_TAGS, UNTAGGED
 from charmtag.importing.settings import Ntuples
@@ -18,7 +19,7 @@ from charmtag.particles import species
 from charmtag.reconstruction.columns import Channels
 from charmtag.reconstruction.settings import Reconstruction
 from charmtag.report.settings import Figures
-from charmtag.selection.settings import Correction, Cut, Selection, Smearing
+from charmtag.selection.settings import Correction, Cut, Selection, Smearing, in_running_order
 from charmtag.simulation.settings import ForcedSample
 from charmtag.systematics.settings import Check, Source
 from charmtag.toys.settings import ToyStudy, YieldStudy
@@ -34,7 +35,7 @@ class Analysis(Document):
     blind: bool | int | str = False
     tag_modes: dict[Name, TagMode] = {}
     tags: list[str] = []
-    energy_groups: dict[Name, Annotated[list[float], Field(min_length=1)]] = Field(min_length=1)
+    energy_groups: dict[Name, Annotated[list[Energy], Field(min_length=1)]] = Field(min_length=1)
     dataset: str | None = None
     signal_mc: ForcedSample | None = None
     reconstruction: Reconstruction | None = None
@@ -95,10 +96,31 @@ class Analysis(Document):
     @property
     def decay(self) -> Decay:
         """The signal, with particle names in place of any labels."""
-        if not self.is_toy:
-            return parse_decay(self.signal)
-        tree = self.channels().signal
-        return Decay(tree.name, tuple(daughter.name for daughter in tree.daughters))
+        return self.channels().signal.decay if self.is_toy else parse_decay(self.signal)
+
+    def _modes_where(self, holds: Callable[[Decay], bool]) -> list[str]:
+        """The modes are the tags, or else the signal. An ntuple's may name unknown particles."""
+        decays = {name: parse_decay(own.decay) for name, own in self.modes.items()}
+        if self.is_toy:
+            decays = {name: tree.decay for name, tree in self.channels().tags.items()}
+        found = []
+        for name, decay in (decays or dict.fromkeys(UNTAGGED, self.decay)).items():
+            with suppress(ValueError):
+                found += [name] * holds(decay)
+        return found
+
+    @property
+    def tags_like_the_signal(self) -> list[str]:
+        """Those in whose double tags either meson can be the tag."""
+        return (
+            self._modes_where(lambda decay: decay.conjugate().same_as(self.decay))
+            if self.tags
+            else []
+        )
+
+    @property
+    def modes_without_flavour(self) -> list[str]:
+        return self._modes_where(lambda decay: decay.is_self_conjugate)
 
     @property
     def measured_decay(self) -> Decay:
@@ -143,8 +165,9 @@ class Analysis(Document):
     def optimised_cuts(self) -> dict[str, str]:
         """Each such cut, with the first selection that has it."""
         found: dict[str, str] = {}
-        for name, selection in self.selections.items():
-            found |= {c: found.get(c, name) for c in selection.cuts if self.cuts[c].optimise}
+        for name in in_running_order(self.selections, self.cuts):
+            cuts = self.selections[name].cuts
+            found |= {c: found.get(c, name) for c in cuts if self.cuts[c].optimise}
         return found
 
     def tags_among(self, modes: list[str] | None) -> list[str]:

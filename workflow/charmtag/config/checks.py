@@ -23,7 +23,7 @@ from charmtag.formats.candidates import (
     daughter_vectors,
 )
 from charmtag.particles import conjugate
-from charmtag.selection.settings import CORRECTION_VARIABLES, Cut, Selection
+from charmtag.selection.settings import CORRECTION_VARIABLES, Cut, Selection, in_running_order
 from charmtag.topology import OMEGA
 from charmtag.yields.settings import Axis, SpectrumSettings
 
@@ -42,8 +42,9 @@ class CheckedAnalysis(Analysis):
             checked_at(("cuts", name), self._check_cut, cut)
         if GENERATED in self.selections:
             raise SettingError(("selections", GENERATED), "a table has this name; choose another")
-        for position, (name, selection) in enumerate(self.selections.items()):
-            checked_at(("selections", name, "cuts"), self._check_selection, selection, position)
+        for name, selection in self.selections.items():
+            checked_at(("selections", name, "cuts"), self._check_selection, selection)
+        checked_at(("selections",), in_running_order, self.selections, self.cuts)
         for name, correction in self.corrections.items():
             checked_at(
                 ("corrections", name, "ratio"),
@@ -163,7 +164,7 @@ class CheckedAnalysis(Analysis):
             if missing:
                 raise SettingError((key,), f"there is no window for {missing[0]}; add one")
 
-    def _check_selection(self, selection: Selection, position: int) -> None:
+    def _check_selection(self, selection: Selection) -> None:
         if selection.table == DOUBLE_TAGS and not self.tags:
             raise ValueError("without tags, the table is single_tags; select from that")
         for name in selection.cuts:
@@ -171,7 +172,7 @@ class CheckedAnalysis(Analysis):
             if selection.cuts.count(name) > 1:
                 raise ValueError(f"'{name}' is listed twice; remove one")
             if (other := self.cuts[name].among) is not None:
-                require_known((), "earlier selection", other, list(self.selections)[:position])
+                require_known((), "selection", other, self.selections)
 
     def _check_spectrum(self, name: str, spectrum: SpectrumSettings) -> None:
         require_known(("selection",), "selection", spectrum.selection, self.selections)
@@ -179,7 +180,8 @@ class CheckedAnalysis(Analysis):
         table = SINGLE_TAGS if by_mode else self.signal_table
         if self.selections[spectrum.selection].table != table:
             raise SettingError(("selection",), f"this fit needs a selection of the table {table}")
-        if by_mode and spectrum.keep != "true":
+        # Checks split the single tags by what they share with their double tags.
+        if by_mode and parse(spectrum.keep).names - {"charge", "mode"}:
             raise SettingError(
                 ("keep",), "double tags must share it; make it a cut of the selection"
             )

@@ -1,5 +1,7 @@
 """The shares of the configuration that the tables and the exports show."""
 
+from collections.abc import Collection
+
 from charmtag.config.project import Project
 from charmtag.config.slices import Slice, Slices
 
@@ -19,24 +21,19 @@ def summary_with_setup(share: Slices, analysis: str) -> Slice:
     return share.summary(analysis) | {"setup": setup}
 
 
-def exported_folders(project: Project) -> list[str]:
-    """Each analysis's folder, followed by those of its signals if it has several."""
-    return list(
-        {own: None for name in project.analyses for own in (name, *project.signals_of(name))}
-    )
-
-
-def exported_models(project: Project) -> list[str]:
+def exported_models(project: Project, analyses: Collection[str]) -> list[str]:
     """The folders with an amplitude fit. A blind one's never reaches the step."""
-    return [name for name, own in project.signals.items() if own.amplitude and own.blind is False]
+    signals = (each for name in analyses for each in project.signals_of(name).items())
+    return [folder for folder, own in signals if own.amplitude and own.blind is False]
 
 
-def export(project: Project) -> Slice:
+def export(project: Project, analyses: Collection[str]) -> Slice:
     folders = {}
-    for folder in exported_folders(project):
+    for folder in project.folders(analyses):
         signals = project.signals_of(folder).values()
         folders[folder] = {
             "decays": [" ".join([own.decay.parent, "->", *own.decay.daughters]) for own in signals],
             "energies": sorted({energy for own in signals for energy in own.energies}),
         }
-    return {"folders": folders, "models": exported_models(project), "seed": project.seed}
+    models = exported_models(project, analyses)
+    return {"folders": folders, "models": models, "seed": project.seed, "failures": {}}

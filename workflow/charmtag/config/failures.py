@@ -1,6 +1,5 @@
 """The causes of a run's failed jobs, gathered from their logs for the end of the terminal."""
 
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -24,9 +23,3 @@ def causes(logs: Iterable[str]) -> dict[str, str]:
     unfinished = [log for log, own in lines.items() if not (own and own[-1].startswith(FINISHED))]
     stated = {log: cause for log in unfinished if (cause := _cause(lines[log]))}
     return stated or dict.fromkeys((unfinished or [*lines])[:1], _SILENT)
-
-
-def report_failures(logs_of_jobs: Iterable[Iterable[str]]) -> None:
-    found = sorted(f"  {log}: {why}" for own in logs_of_jobs for log, why in causes(own).items())
-    if found:
-        print("These jobs failed:", *found, sep="\n", file=sys.stderr)

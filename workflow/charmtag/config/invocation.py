@@ -33,14 +33,3 @@ def project_for(workflow: Any) -> Project:
         )
     given = workflow.config_settings
     return load_project(home, [Path(path) for path in given.configfiles], dict(given.config), again)
-
-
-def lift_default_rate_limit(workflow: Any) -> None:
-    """Keep Snakemake from taking ever more of a core while jobs wait.
-
-    Under a limit, each finished job starts one more timer that wakes the scheduler every second.
-    The default of 100 jobs a second is never reached. Any other limit is the user's, and stays.
-    """
-    limit = getattr(workflow.scheduling_settings, "max_jobs_per_timespan", None)
-    if limit is not None and (limit.max_jobs, limit.timespan) == (100, 1):
-        workflow.scheduling_settings.max_jobs_per_timespan = None

@@ -1,7 +1,7 @@
 """The whole configuration: loaded, merged and checked before any job starts."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -14,6 +14,7 @@ from charmtag.branching.settings import BranchingRatio
 from charmtag.config.analysis import Analysis, Key
 from charmtag.config.checks import CheckedAnalysis
 from charmtag.config.columns import sample_columns
+from charmtag.config.doubts import doubts_about
 from charmtag.documents import Document, Name, Tree, load_yaml, overlay, resolve_includes, validate
 from charmtag.errors import SettingError, checked_at, require_known, warn
 from charmtag.formats.candidates import DATA, SINGLE_TAGS
@@ -94,6 +95,10 @@ class Project(Document):
             for folder, own in self.signals.items()
             if name in (folder, folder.partition("/")[0])
         }
+
+    def folders(self, analyses: Iterable[str]) -> list[str]:
+        """Return those that hold a summary, each analysis's before its signals'."""
+        return [*{own: None for name in analyses for own in (name, *self.signals_of(name))}]
 
     def runs(self, is_quick: bool) -> bool:
         """Whether the default target includes a variation or a check."""
@@ -189,6 +194,9 @@ def _check_ntuples(analysis: Analysis) -> None:
             if source.daughter_count and (table != holder or source.daughter_count != count):
                 message = f"these are the signal's {count} daughters, in {holder}; list just those"
                 raise SettingError((*key, table, position, "daughters"), message)
+        if getattr(sample, "generated_per", None) == "event" and not analysis.tags:
+            message = "without tags, count every true signal decay of both mesons; then write decay"
+            raise SettingError((*key, "generated_per"), message)
         for counts in getattr(sample, "generated_counts", {}).values():
             for mode in counts:
                 known = analysis.tag_modes if holder != SINGLE_TAGS else analysis.mode_ids
@@ -197,10 +205,11 @@ def _check_ntuples(analysis: Analysis) -> None:
 
 def check_ntuple_files(analysis: Analysis, place: str) -> None:
     if analysis.ntuples is not None:
-        from charmtag.importing.reader import check_files  # uproot is slow to import
+        from charmtag.importing.reader import check_copies, check_files  # uproot is slow to import
 
         for sample in analysis.samples:
             check_files(getattr(analysis.ntuples, sample), f"{place}.ntuples.{sample}")
+        check_copies(analysis.ntuples, f"{place}.ntuples")
 
 
 def _with_shared_keys(analysis: Any) -> Any:
@@ -243,10 +252,14 @@ def _checked(tree: Tree, source: Path | str, again: bool) -> Project:
         tree["analyses"] = {name: _with_shared_keys(own) for name, own in tree["analyses"].items()}
     project = validate(Project, tree, source)
     project._tree = tree
+    for name, dataset in () if again else project.datasets.items():
+        for key, decay in dataset.decays.items():
+            for text in decay.model.warnings() if decay.model else ():
+                warn(f"datasets.{name}.decays.{key}.model.{text}")
     for folder, analysis in () if again else project.signals.items():
         place = ".".join(map(str, project.written(folder)[1]))
-        for warning in analysis.amplitude.model.warnings() if analysis.amplitude else ():
-            warn(f"{place}.amplitude.model.{warning}")
+        for text in doubts_about(analysis):
+            warn(f"{place}.{text}")
         check_ntuple_files(analysis, place)
     return project
 

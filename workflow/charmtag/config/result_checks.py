@@ -1,6 +1,7 @@
 """What the results, the toy studies and the systematics need of the rest of an analysis."""
 
 from charmtag.config.analysis import Analysis
+from charmtag.config.splits import parts_of
 from charmtag.errors import SettingError, checked_at, require_known
 from charmtag.formats.candidates import SINGLE_TAGS
 from charmtag.particles import conjugate
@@ -22,8 +23,7 @@ def check_results(own: Analysis) -> None:
     for name, source in own.systematics.items():
         checked_at(("systematics", name), _check_source, own, source)
     for name, check in own.checks.items():
-        parts = {"tag": own.tags, "energy": own.energy_groups}.get(check.split, "+-")
-        if len(parts) < 2 or own.branching.limit:
+        if len(parts_of(own, check.split)) < 2 or own.branching.limit:
             raise SettingError(("checks", name), "there is nothing to compare; remove the check")
 
 

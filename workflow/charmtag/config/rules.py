@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-import shlex
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from pydantic_core import to_jsonable_python
 
 from charmtag.amplitude.custom import sources_in
+from charmtag.blinding_phrases import moved_to_the_environment
 from charmtag.errors import exit_on_error
 from charmtag.formats.results import write_text
 from charmtag.location import PACKAGE
@@ -21,13 +22,13 @@ _FOLDER = Path(".snakemake", "settings")
 def settings(share: Callable[..., dict[str, Any]]) -> Callable[[Any], str]:
     """Return a params function: the path of a file that holds the share, named by its hash.
 
-    A second hash is that of the user's own lineshapes. Keys keep their order, since that of cuts
-    and amplitudes matters.
+    A second hash is that of the user's own lineshapes. Keys keep their order, which is that of
+    the rows in tables.
     """
 
     def path_for(wildcards: Any) -> str:
         content = to_jsonable_python(share(**dict(wildcards.items())))
-        text = json.dumps(content)
+        text = json.dumps(moved_to_the_environment(content))
         lineshapes = b"".join(path.read_bytes() for path in sources_in(content))
         hashes = (
             hashlib.sha256(own).hexdigest()[:20] for own in (text.encode(), lineshapes) if own
@@ -51,19 +52,20 @@ def refusing(function: Callable[..., Result]) -> Callable[[Any], Result]:
     return of_wildcards
 
 
-def _literal(path: Path | str) -> str:
-    """Quote a path for the shell, and keep Snakemake from reading its braces as fields."""
-    return shlex.quote(str(path)).replace("{", "{{").replace("}", "}}")
+def run_steps_with(python: str) -> None:
+    """Paths stay out of the commands, or Snakemake would run all again once they had moved."""
+    os.environ.update(CHARMTAG_PYTHON=python, CHARMTAG_PATH=str(PACKAGE.parent))
 
 
-def step_command(python: str, name: str, inputs: Sequence[str], outputs: Sequence[str]) -> str:
+def step_command(name: str, inputs: Sequence[str], outputs: Sequence[str]) -> str:
     """Return the command that runs a step on the rule's named inputs and outputs."""
     words = [
         # The results of a threaded BLAS depend on the number of threads; those of our own do not.
         "CHARMTAG_THREADS={threads} OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1",
-        f"PYTHONPATH={_literal(PACKAGE.parent)}",
+        'PYTHONPATH="${{CHARMTAG_PATH-}}"',
         # Without -P, a user's own select.py or random.py would stand in for Python's.
-        f"{_literal(python)} -P -m charmtag.steps {name}",
+        '"${{CHARMTAG_PYTHON-python}}"',
+        f"-P -m charmtag.steps {name}",
         "{params.settings} --code {params.code}",
         *(f"--input {key} {{input.{key}:q}}" for key in inputs),
         *(f"--output {key} {{output.{key}:q}}" for key in outputs),

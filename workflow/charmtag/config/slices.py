@@ -4,7 +4,7 @@ A function is named after its step, and takes the wildcards of that step's rule.
 """
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,14 +13,23 @@ from charmtag.amplitude.model import Model
 from charmtag.blinding import Blinding
 from charmtag.config.analysis import Analysis
 from charmtag.config.columns import sample_columns
+from charmtag.config.doubts import doubts_about
 from charmtag.config.figures import FigurePlan, has_tag_background, plot_folders
 from charmtag.config.project import Project
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC, SINGLE_TAGS
+from charmtag.formats.digests import digests_of
 from charmtag.particles import conjugate
 from charmtag.report.settings import TEMPLATE
 from charmtag.selection.settings import Cut
 from charmtag.simulation import plan
-from charmtag.simulation.settings import Dataset, ForcedSample, Physics, ReplacedDecay
+from charmtag.simulation.settings import (
+    BUNDLED_TABLES,
+    Dataset,
+    ForcedSample,
+    Physics,
+    ReplacedDecay,
+)
+from charmtag.simulation.table_fractions import ToySignal
 from charmtag.subsets import Counted
 from charmtag.yields.settings import SpectrumSettings
 
@@ -153,6 +162,13 @@ class Slices:
         names |= {name for each in own.decays.values() for name in each.decay.daughters}
         return {"table": own.decay_table, "particles": sorted(names | set(map(conjugate, names)))}
 
+    def own_decay_table(self, dataset: str) -> list[Path]:
+        table = self.datasets[dataset].decay_table
+        return [] if table in BUNDLED_TABLES else [Path(table)]
+
+    def decay_table_with_digest(self, dataset: str) -> Slice:
+        return self.decay_table(dataset) | {"digests": digests_of(self.own_decay_table(dataset))}
+
     def _simulation(self, dataset: Dataset, blocks: list[plan.Block], is_data: bool) -> Slice:
         unsized = {"cross_section": 0.0, "cross_section_at": {}, "scale": 0.0}
         processes = {
@@ -202,11 +218,14 @@ class Slices:
         own = self.analyses[analysis]
         assert own.ntuples is not None
         ntuples, (masses, parent_mass) = getattr(own.ntuples, sample), own.masses
+        paths = self.ntuple_jobs(analysis, sample)[int(chunk)]
+        # The files are the job's inputs; the patterns that found them do not matter.
+        unused = {"files": ["*"]} | ({"generated_per": None} if sample == SIGNAL_MC else {})
         return {
             "sample": sample,
-            # The files are the job's inputs; the patterns that found them do not matter.
-            "ntuples": ntuples.model_copy(update={"files": ["*"]}),
-            "side_files": ntuples.side_file_times(self.ntuple_jobs(analysis, sample)[int(chunk)]),
+            "digests": digests_of(paths),
+            "ntuples": ntuples.model_copy(update=unused),
+            "side_files": digests_of(ntuples.side_paths(paths)),
             "first_file": int(chunk) * own.ntuples.files_per_job,
             "momenta": own.momenta,
             "masses": masses,
@@ -232,6 +251,9 @@ class Slices:
             "has_generated": sample != DATA and bool(getattr(given, "generated", True)),
             "smearing": own.mc_smearing if sample == SIGNAL_MC else {},
             "seed": self.seed,
+            "ntuples": [path for job in self.ntuple_jobs(analysis, sample) for path in job]
+            if given
+            else [],
         }
 
     def optimise(self, analysis: str) -> Slice:
@@ -275,6 +297,7 @@ class Slices:
                 "kind": kind,
                 "samples": self.fitted_samples(analysis, kind),
                 "cp_tags": cp_tags if kind == own.signal_kind else {},
+                "symmetric_modes": [own.mode_ids[tag] for tag in own.tags_like_the_signal],
                 "for_efficiencies": own.has_branching,
                 "blinding": None if kind == SINGLE_TAGS else self.blinding(analysis),
                 "data": self._origin(analysis),
@@ -333,7 +356,7 @@ class Slices:
             | {
                 "decay": own.amplitude_fit.model.decay,
                 "counted": self.counted(analysis)["amplitude"],
-                "is_blind": bool(self.blinding(analysis)),
+                "blinding": self.blinding(analysis),
                 "purities": self._given_purities(analysis),
             }
         )
@@ -406,11 +429,23 @@ class Slices:
             "tag_decays": {name: mode.decay for name, mode in own.modes.items()},
             "single_tag_selection": own.yields.single_tags and own.yields.single_tags.selection,
             "counted": self.counted(analysis)["signal"],
+            # The toy's signal MC counts only its forced meson, on both sides of the ratio.
+            "doubly_generated": [] if own.is_toy else own.tags_like_the_signal,
+            "generated_per": own.ntuples and getattr(own.ntuples.signal_mc, "generated_per", None),
             "data": self._origin(analysis),
         }
 
+    def _toy_signal(self, analysis: str) -> ToySignal:
+        decays = self.dataset_of(analysis).decays.values()
+        return ToySignal(
+            self._forced(analysis).decay,
+            self.analyses[analysis].channels().signal,
+            [(own.decay, own.branching_fraction) for own in decays],
+        )
+
     def summary(self, analysis: str) -> Slice:
-        own, truth = self.analyses[analysis], self.truth(analysis)
+        own = self.analyses[analysis]
+        signal_mc = own.ntuples and own.ntuples.signal_mc
         processes = self.dataset_of(analysis).processes if own.is_toy else {}
         sources = {
             k: s
@@ -421,7 +456,13 @@ class Slices:
         return _fields(own, "published", "signal", "corrections", "branching") | {
             "name": analysis.rpartition("/")[2],
             "daughters": own.decay.daughters,
-            "generated": truth.branching_fraction if truth and is_compared else None,
+            "is_compared": is_compared,
+            "toy_signal": self._toy_signal(analysis) if own.is_toy and own.has_branching else None,
+            "warnings": list(doubts_about(own)),
+            "counts_forced_only": bool(signal_mc and not own.tags and not signal_mc.generated_per),
+            "largest_study": max(
+                own.toys, key=lambda n: (own.toys[n].events or 0, n), default=None
+            ),
             "purities": self._given_purities(analysis),
             "blinded": bool(self.blinding(analysis)),
             "data": self._origin(analysis),
@@ -440,11 +481,6 @@ class Slices:
         studies = self.analyses[analysis].toys
         return {"batches": {name: len(own.batches()) for name, own in studies.items()}}
 
-    def folders(self) -> list[str]:
-        """Return those that hold a summary, each analysis's before its signals'."""
-        names = self.project.analyses
-        return [*{own: None for name in names for own in (name, *self.project.signals_of(name))}]
-
     def _savings(self, dataset: str) -> Slice:
         own, decays = self.datasets[dataset], {}
         for name, decay in own.decays.items():
@@ -458,7 +494,7 @@ class Slices:
         scales = {name: each.scale for name, each in own.processes.items()}
         return {"scales": scales, "mc_size": own.inclusive_mc_size, "decays": decays}
 
-    def report(self) -> Slice:
+    def report(self, analyses: Collection[str]) -> Slice:
         signals = {
             folder: {
                 "decay": (own.measured_decay.parent, own.measured_decay.daughters),
@@ -469,7 +505,8 @@ class Slices:
             for folder, own in self.analyses.items()
         }
         return {
-            "folders": self.folders(),
+            "folders": self.project.folders(analyses),
+            "failures": {},
             "signals": signals,
             "published": {folder: own.published for folder, own in self.analyses.items()},
             "ratios": {name: own.ratios for name, own in self.project.combinations.items()},

@@ -6,6 +6,7 @@ from functools import cache
 from charmtag.config.analysis import Analysis
 from charmtag.config.checks import CheckedAnalysis
 from charmtag.config.project import Project, check_ntuple_files
+from charmtag.config.splits import parts_of
 from charmtag.config.variation_plan import Plan
 from charmtag.documents import located, overlay, validate
 from charmtag.errors import InputError, SettingError, suggest
@@ -16,21 +17,10 @@ _STUDIES = ("systematics", "checks", "toys", "yield_toys", "published")
 _CONFIG = "the config"
 
 
-def _parts(own: Analysis, split: str) -> dict[str, str]:
-    if split == "charge":
-        return {"plus": "charge > 0", "minus": "charge < 0"}
-    if split == "energy":
-        groups = own.energy_groups.items()
-        return {name: " || ".join(f"energy == {each}" for each in group) for name, group in groups}
-    cp_tags = [tag for tags in own.cp_tags.values() for tag in tags]
-    return {tag: f"mode == {number}" for tag, number in own.mode_ids.items() if tag not in cp_tags}
-
-
 def _checks(own: Analysis) -> Iterator[Variation]:
     for name, check in own.checks.items():
-        for part, cut in _parts(own, check.split).items():
-            keep = {"yields": {own.signal_kind: {"keep": f"({own.signal_fit.keep}) && ({cut})"}}}
-            changes, key = overlay(check.changes, keep), ("checks", name)
+        for part, fits in parts_of(own, check.split).items():
+            changes, key = overlay(check.changes, {"yields": fits}), ("checks", name)
             yield Variation(
                 f"{name}_{part}", name, part, changes, "branching", check.quick, key, True
             )

@@ -22,8 +22,9 @@ def _caption(folder: Folder, table: Sheet) -> str:
     return f"{table.title} [{about}]"
 
 
-def write_latex(target: Path, folders: Sequence[Folder]) -> None:
-    write_text(target / MACROS, macro_file(folders))
+def write_latex(target: Path, folders: Sequence[Folder], notices: Sequence[str] = ()) -> None:
+    """Each of the `notices` is one line, which heads the macros."""
+    write_text(target / MACROS, "".join(f"% {line}\n" for line in notices) + macro_file(folders))
     for folder in folders:
         for table in folder.tables.sheets:
             text = latex_table(table, _caption(folder, table), f"tab:{folder.path}/{table.key}")

@@ -58,7 +58,7 @@ def _section(folder: Folder, names: Mapping[Key, tuple[str, str]]) -> Iterator[s
     yield ""
 
 
-def note_skeleton(folders: Sequence[Folder]) -> str:
+def note_skeleton(folders: Sequence[Folder], notices: Sequence[str] = ()) -> str:
     marks = " and ".join(sorted({mark for own in folders for mark in own.marks}))
     names = macros(folders)
     lines = [
@@ -71,6 +71,7 @@ def note_skeleton(folders: Sequence[Folder]) -> str:
         "",
         r"\begin{document}",
         r"\maketitle",
+        *(rf"\noindent\textbf{{{escaped(line)}}}\par" for line in notices),
         r"\towrite{an abstract, in a copy of this skeleton, since every run replaces it.}",
         r"\medskip\noindent First uncertainties are statistical, and second ones systematic.",
         r"\tableofcontents",

@@ -7,6 +7,7 @@ DATA, INCLUSIVE_MC, SIGNAL_MC = SAMPLES = ("data", "inclusive_mc", "signal_mc")
 UNTAGGED = {"signal": 0}
 
 EVENT_KEY = ("file", "run", "event")
+FILES_PER_SAMPLE = 10**9  # the second job that was merged into file 7 has the file 1000000007
 TAG_KEY = (*EVENT_KEY, "mode", "charge", "tag_candidate")
 COMMON = (*EVENT_KEY, "energy", "mode", "charge", "weight")
 GENERATED_COLUMNS = ("energy", "mode", "count")

@@ -1,8 +1,8 @@
 """The checksum and the provenance with which each of the workflow's files ends.
 
 They are inside the file, so that they cannot get lost and add no files. The checksum is the
-SHA-256 of all bytes before it. JSON has both as its last keys, an archive has the checksum as its
-zip comment, and a ROOT file has both as lines after its end, where no reader looks.
+SHA-256 of all bytes before it. JSON has both as its last keys, an archive has them as its zip
+comment, and a ROOT file has them as lines after its end, where no reader looks.
 """
 
 import hashlib
@@ -18,8 +18,10 @@ from charmtag.atomic import is_scratch
 from charmtag.errors import InputError, StorageError
 
 PROVENANCE, CHECKSUM = "provenance", "checksum"
+_IN_AN_ARCHIVE = ("step", "code", "recipe")  # a zip comment has room for little
 _DIGITS = 64
 _AFTER_THE_CHECKSUM = {".json": b'"\n}\n', ".npz": b"", ".root": b""}
+STAMPED = tuple(_AFTER_THE_CHECKSUM)
 _READ_AT_ONCE = 2**20
 
 
@@ -30,15 +32,16 @@ def _digest_of_next(file: BinaryIO, count: int) -> Any:
     return digest
 
 
-def _make_room(path: Path, provenance: str) -> None:
-    blank = "0" * _DIGITS
+def _make_room(path: Path, record: Mapping[str, Any]) -> None:
+    blank, provenance = "0" * _DIGITS, json.dumps(record)
     if path.suffix == ".json":
         keys = path.read_text("utf-8").removesuffix("\n}\n")
         ending = f' "{PROVENANCE}": {provenance},\n "{CHECKSUM}": "{blank}"\n}}\n'
         path.write_text(f"{keys},\n{ending}", "utf-8")
     elif path.suffix == ".npz":
         with zipfile.ZipFile(path, "a") as archive:
-            archive.comment = blank.encode()
+            short = {key: record[key] for key in _IN_AN_ARCHIVE if key in record}
+            archive.comment = f"\n{json.dumps(short)}\n{blank}".encode()
     else:
         with path.open("ab") as file:
             file.write(f"\n{provenance}\n{blank}".encode())
@@ -48,7 +51,7 @@ def stamp(path: Path, provenance: Mapping[str, Any]) -> None:
     """End a new file with its provenance and checksum, if steps read files of its kind."""
     if (ending := _AFTER_THE_CHECKSUM.get(path.suffix)) is None:
         return
-    _make_room(path, json.dumps(provenance))
+    _make_room(path, provenance)
     covered = path.stat().st_size - _DIGITS - len(ending)
     with path.open("r+b") as file:
         checksum = _digest_of_next(file, covered).hexdigest()
@@ -112,11 +115,14 @@ def sha256_of(path: Path) -> str:
 
 
 def provenance_of(path: Path) -> dict[str, Any]:
-    """Return what `stamp` wrote into a verified file. An archive holds nothing."""
-    if path.suffix == ".json":
-        return dict(json.loads(path.read_bytes())[PROVENANCE])
-    if path.suffix == ".npz":
-        return {}
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        end = len(content) - _DIGITS - 1
-        return dict(json.loads(content[content.rfind(b"\n", 0, end) + 1 : end]))
+    """Return what `stamp` wrote into a file. An archive may hold nothing but its checksum."""
+    try:
+        if path.suffix == ".json":
+            return dict(json.loads(path.read_bytes())[PROVENANCE])
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as whole:
+            end = len(whole) - _DIGITS - 1
+            if whole[end - 1 : end + 1] != b"}\n":
+                return {}
+            return dict(json.loads(whole[whole.rfind(b"\n", 0, end) + 1 : end]))
+    except (OSError, ValueError, KeyError, TypeError):
+        raise _damage([path]) from None

@@ -9,11 +9,14 @@ import numpy as np
 from charmtag import kinematics
 from charmtag.arrays import Array, Table, group_labels, length
 from charmtag.errors import InputError
+from charmtag.expressions.spelling import ENTRY
 from charmtag.formats import candidates
 from charmtag.formats.decoding import CHUNK, Decoded, Decoder, needed_branches
-from charmtag.formats.tables import open_file, place_of
+from charmtag.formats.digests import digests_of
+from charmtag.formats.tables import File, Rows, open_file, place_of
 from charmtag.importing.audit import Audit
-from charmtag.importing.settings import NtupleSample, Source
+from charmtag.importing.merged_jobs import EventNumbers, Numbering
+from charmtag.importing.settings import Ntuples, NtupleSample, Source
 from charmtag.particles import Species
 
 _INTEGERS = ("file", "run", "event", "mode", "charge")
@@ -26,6 +29,38 @@ def check_files(sample: NtupleSample, key: str) -> None:
             for table, _, source in sample.sources():
                 rows = file.tree(source.tree)
                 needed_branches(source, rows, f"{place_of(rows)}: {key}.{table}")
+
+
+def check_copies(ntuples: Ntuples, key: str) -> None:
+    """Refuse one content twice in a sample, or in both the data and the MC.
+
+    The samples may still share a file if they read other trees or other rows of it.
+    """
+    seen: dict[tuple[str, str | None, str | None], list[tuple[str, str]]] = {}
+    for name in candidates.SAMPLES:
+        if (sample := getattr(ntuples, name)) is None:
+            continue
+        parts = {
+            (own.tree, own.cut)
+            for table, _, own in sample.sources()
+            if table != candidates.GENERATED
+        }
+        for path, digest in digests_of(sample.paths()).items():
+            for tree, cut in parts:
+                earlier = seen.setdefault((digest, tree, cut), [])
+                for other, twin in earlier:
+                    if other in (name, candidates.DATA) and _has_rows(Path(path), tree):
+                        where = "too" if other == name else f"of {other}"
+                        raise InputError(
+                            f"{key}.{name}.files: {path} holds the same events as {twin} {where}; "
+                            "list each file once, and in one of data and MC"
+                        )
+                earlier.append((name, path))
+
+
+def _has_rows(path: Path, tree: str | None) -> bool:
+    with open_file(path) as file:
+        return file.tree(tree).entries > 0
 
 
 class Importer:
@@ -49,20 +84,27 @@ class Importer:
         parent = Species("parent", parent_mass)
         daughters = [Species(f"daughter{k}", mass) for k, mass in enumerate(masses, 1)]
         self.audits = [Audit(source, parent, daughters) for _, _, source in sample.sources()]
-        self._empty: list[str] = []
+        self._notes: list[str] = []
 
     def read(self, path: Path, number: int, most: int | None = None) -> Iterator[tuple[str, Table]]:
         """Yield pieces of the tables, from at `most` so many rows of each tree."""
         with open_file(path) as file:
-            for (table, _, source), audit in zip(self._sample.sources(), self.audits, strict=True):
-                rows = file.tree(source.tree)
-                place = f"{place_of(rows)}: {'.'.join(filter(None, [self._key, table]))}"
+            # A trial of the first rows cannot tell whether their numbers come back.
+            jobs = {} if most else self._merged_jobs(file)
+            for (table, position, source), audit in zip(
+                self._sample.sources(), self.audits, strict=True
+            ):
+                rows, done = file.tree(source.tree), 0
+                place = self._place(rows, table)
                 audit.start_file(place, rows.entries // source.lines_per_event)
                 decoder = Decoder(source, self._masses, self._parent_mass)
                 for chunk in islice(decoder.chunks(rows, place, most or CHUNK), most and 1):
                     _check_values(chunk.columns, place)
                     audit.add(chunk)
                     own = self._own(table, source, chunk, number)
+                    if (table, position) in jobs:
+                        job = jobs[table, position][done : (done := done + length(own))]
+                        own["file"] = own["file"] + candidates.FILES_PER_SAMPLE * job
                     if np.isnan(own.get("generator_density", 1)).any():
                         raise InputError(
                             f"{place}: generated_with: some true momenta are no decay of the "
@@ -70,12 +112,66 @@ class Importer:
                         )
                     yield table, self._complete(table, own)
                 if not rows.entries:
-                    self._empty.append(f"{place}: empty, so it counts as 0")
+                    self._notes.append(f"{place}: empty, so it counts as 0")
                     yield table, self._complete(table, {})
 
     def finish(self) -> list[str]:
         """Raise InputError if what was read shows a wrong unit or order, or return warnings."""
-        return self._empty + [note for audit in self.audits for note in audit.finish()]
+        return self._notes + [note for audit in self.audits for note in audit.finish()]
+
+    def _place(self, rows: Rows, table: str) -> str:
+        return f"{place_of(rows)}: {'.'.join(filter(None, [self._key, table]))}"
+
+    def _numbering(self, rows: Rows, table: str, source: Source) -> Numbering:
+        if source.columns["event"] == ENTRY:
+            return Numbering()
+        keys = {key: source.columns[key] for key in ("run", "event", "mode")}
+        unused: dict[str, object] = {"daughters": [], "dalitz": None, "vectors": {}}
+        unused |= {
+            "conjugate_order": [],
+            "weight": None,
+            "generator_density": None,
+            "columns": keys,
+        }
+        lean = source.model_copy(update=unused)
+        try:
+            needed_branches(lean, rows, "")
+        except InputError:  # the cut needs the four-vectors
+            lean = source
+        numbers, place = EventNumbers(), self._place(rows, table)
+        for chunk in Decoder(lean, self._masses, self._parent_mass).chunks(rows, place):
+            _check_values(chunk.columns, place)
+            numbers.add(chunk.columns | {"charge": np.sign(chunk.columns["charge"])})
+        found = numbers.numbering()
+        self._notes += [f"{place}: {found.note}"] if found.note else []
+        return found
+
+    def _merged_jobs(self, file: File) -> dict[tuple[str, int], Array]:
+        """Return, for each layout whose numbers repeat, the job that wrote each row."""
+        if self._sample.merged_jobs is False:
+            return {}
+        numberings = {
+            (table, position): self._numbering(rows := file.tree(source.tree), table, source)
+            for table, position, source in self._sample.sources()
+            if table != candidates.GENERATED
+        }
+        if not any(own.repeats for own in numberings.values()):
+            return {}
+        place, counts = f"{rows.path}: {self._key}".removesuffix(": "), dict[int, int]()
+        for own in numberings.values():
+            if any(counts.setdefault(run, n) != n for run, n in own.jobs_by_run.items()):
+                raise InputError(
+                    f"{place}: run and event numbers repeat, as in merged jobs, and the trees do "
+                    "not show alike where each job starts; give the files before merging, or give "
+                    "each event a number of its own"
+                )
+        if self._sample.merged_jobs is None:
+            self._notes.append(
+                f"{place}: run and event numbers come back, so the file is read as "
+                f"{max(counts.values())} merged jobs with events of their own; confirm that with "
+                "merged_jobs: true beside files, or write false if they are the same events"
+            )
+        return {key: own.jobs for key, own in numberings.items() if own.jobs is not None}
 
     def _own(self, table: str, source: Source, chunk: Decoded, number: int) -> Table:
         if table == candidates.GENERATED:

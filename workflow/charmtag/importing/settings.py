@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 import pydantic
 from pydantic import NonNegativeFloat, PositiveInt
@@ -43,7 +43,10 @@ Sources = Annotated[list[Source], pydantic.BeforeValidator(listed)]
 
 
 class NtupleSample(Settings):
+    """`merged_jobs` says whether run and event numbers that come back in a tree are new events."""
+
     files: Patterns
+    merged_jobs: bool | None = None
     single_tags: Sources = []
     double_tags: Sources = []
 
@@ -71,11 +74,9 @@ class NtupleSample(Settings):
         """Expand the patterns and lists, relative to the working directory."""
         return checked_at(("files",), expand, self.files)
 
-    def side_file_times(self, paths: list[Path]) -> dict[str, int]:
-        """Return when the side files of some ntuples changed, which Snakemake does not watch."""
-        sources = [own for _, _, own in self.sources() if own.side_files]
-        sides = (own.side_paths(path) for own in sources for path in paths)
-        return {str(side): side.stat().st_mtime_ns for each in sides for side in each.values()}
+    def side_paths(self, paths: list[Path]) -> list[Path]:
+        sides = (own.side_paths(path) for _, _, own in self.sources() for path in paths)
+        return [side for each in sides for side in each.values()]
 
 
 class McNtuples(NtupleSample):
@@ -92,8 +93,12 @@ class McNtuples(NtupleSample):
 
 
 class SignalNtuples(McNtuples):
-    """Flat MC needs nothing more; other MC gives its model, or maps its generator_density."""
+    """Flat MC needs nothing more; other MC gives its model, or maps its generator_density.
 
+    `generated_per` says what the generated counts count, where a tag is the signal's own decay.
+    """
+
+    generated_per: Literal["decay", "event"] | None = None
     generated_with: Model | None = None
 
 

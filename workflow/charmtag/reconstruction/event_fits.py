@@ -78,7 +78,8 @@ class PairFitter:
 
     def columns(self, mode: str) -> Table:
         columns: Table = {}
-        for name, fit in self.settings.fits.items():
+        for name in self.settings.fit_order():
+            fit = self.settings.fits[name]
             if fit.modes is not None and mode not in fit.modes:
                 continue
             if self.settings.has_photon(fit):

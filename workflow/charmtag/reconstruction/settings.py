@@ -5,7 +5,7 @@ from typing import Literal, Self
 import pydantic
 from pydantic import Field, PositiveFloat
 
-from charmtag.documents import Interval, Name, Settings
+from charmtag.documents import Interval, Name, Settings, after_their_needs
 from charmtag.errors import SettingError, checked_at, require_known
 from charmtag.expressions import Formulated, parse
 from charmtag.modes import ELECTRONS, DecayTree, decay_tree
@@ -122,9 +122,14 @@ class Reconstruction(Settings):
             checked_at(("excited",), species, self.excited)
         for label, particle in self.particles.items():
             checked_at(("particles", label), self._check_particle, label, particle)
-        for position, (name, fit) in enumerate(self.fits.items()):
-            checked_at(("fits", name), self._check_fit, fit, list(self.fits)[:position])
+        for name, fit in self.fits.items():
+            checked_at(("fits", name), self._check_fit, fit)
+        checked_at(("fits",), self.fit_order)
         return self
+
+    def fit_order(self) -> list[str]:
+        needs = {name: filter(None, [fit.photon_from]) for name, fit in self.fits.items()}
+        return after_their_needs(needs, "photon_from")
 
     def _check_particle(self, label: str, particle: Intermediate) -> None:
         tree = checked_at(("decay",), self.tree, particle.decay, label)
@@ -134,7 +139,7 @@ class Reconstruction(Settings):
         if particle.fit == "vertex" and (len(charges) != 2 or not all(charges)):
             raise SettingError(("fit",), "a vertex fit needs exactly two tracks; use mass or none")
 
-    def _check_fit(self, fit: FitSettings, earlier: list[str]) -> None:
+    def _check_fit(self, fit: FitSettings) -> None:
         systems = ["signal"] if fit.signal_only else SYSTEMS
         for constraint in fit.constraints:
             require_known(("constraints",), "constraint", constraint, [*systems, *self.particles])
@@ -145,5 +150,5 @@ class Reconstruction(Settings):
         if fit.signal_only and fit.move:
             raise SettingError(("move",), "a fit of the signal alone has no other side; remove one")
         if fit.photon_from is not None:
-            choosers = [name for name in earlier if self.has_photon(self.fits[name])]
-            require_known(("photon_from",), "earlier fit with a photon", fit.photon_from, choosers)
+            choosers = [name for name, own in self.fits.items() if self.has_photon(own)]
+            require_known(("photon_from",), "fit with a photon", fit.photon_from, choosers)

@@ -1,6 +1,7 @@
 """From a block of events to its rows of the three candidate tables."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -105,6 +106,10 @@ class BlockReconstruction:
                 tag, signal = tags.take(tag_rows), signals.take(signal_rows)
                 double = take(single, tag_rows) | photon_columns("tag", tag)
                 double |= self._signal_side(channels, builder, signal)
+                if self.record is not None and tree_key(tag.tree.of_other_flavour()) == tree_key(
+                    tree
+                ):
+                    double |= _matched_either_way(builder, tag, signal, double)
                 if settings.fits:
                     collision = self.detected.collision[tag["event"]]
                     double |= PairFitter(settings, signal, tag, photons, collision).columns(mode)
@@ -144,13 +149,18 @@ class BlockReconstruction:
         def of_meson(values: dict[int, Array]) -> Array:
             return np.where(charm > 0, values[1][event], values[-1][event])
 
-        return {
+        is_generated = np.isin(of_meson(record.decay_keys), keys)
+        columns = {
             f"{prefix}_matched": truth >= 0,
-            f"{prefix}_generated": (of_meson(record.decay_keys) == np.array(keys)[:, None]).any(
-                axis=0
-            ),
+            f"{prefix}_generated": is_generated,
             f"{prefix}_decay": of_meson(record.codes),
         }
+        if prefix == "sig" and "forced_charge" in self.header:
+            # Only the forced decay counts as generated, so only it may count as found. The other
+            # meson's candidates stay, since they compete for the best one as they do in data.
+            is_forced = charm == self.header["forced_charge"][event] * listed[0].charm
+            columns["weight"] = np.where(is_generated & ~is_forced, 0.0, self.weight)
+        return columns
 
     @cached_property
     def _energies(self) -> tuple[Array, Array]:
@@ -173,6 +183,17 @@ class BlockReconstruction:
             ids = np.full(len(energies), mode, dtype=np.int32)
             rows.append({"energy": energies, "mode": ids, "count": counts})
         return concatenate(rows)
+
+
+def _matched_either_way(builder: Builder, tag: Particles, signal: Particles, table: Table) -> Table:
+    """Where both sides have one final state, as K+ π− against K+ π−, nothing tells them apart."""
+    crossed = np.logical_and(
+        *(
+            builder.truth(replace(own, tree=own.tree.of_other_flavour())) >= 0
+            for own in (tag, signal)
+        )
+    )
+    return {name: table[name] | crossed for name in ("tag_matched", "sig_matched")}
 
 
 @cache

@@ -105,6 +105,7 @@ def partial_systematics(summary: Result) -> Iterator[Concern]:
 
 def concerns(summary: Result, fits: Mapping[str, Sequence[Result]]) -> Iterator[Concern]:
     """`fits` holds the yield fits by their kind."""
+    yield from (Concern("warning", "results", text) for text in summary.get("warnings", ()))
     for kind, each in fits.items():
         for fit in each:
             yield from _of_yield_fit(kind, fit)

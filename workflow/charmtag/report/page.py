@@ -1,7 +1,7 @@
 """The report's page, which needs nothing but the figures beside it."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -66,7 +66,13 @@ def _column_classes(own: Sheet) -> list[str]:
     return ["words", *map(kind, list(zip(*own.rows, strict=True))[1:])]
 
 
-def page(sections: Sequence[Section], savings: Sequence[Sheet], provenance: Sequence[Sheet]) -> str:
+def page(
+    sections: Sequence[Section],
+    savings: Sequence[Sheet],
+    provenance: Sequence[Sheet],
+    failures: Mapping[str, Sequence[str]],
+) -> str:
+    """`failures` holds the analyses that are left out, each with the causes."""
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -77,5 +83,5 @@ def page(sections: Sequence[Section], savings: Sequence[Sheet], provenance: Sequ
         "dpi": DOTS_PER_INCH,
     }
     return environment.from_string(TEMPLATE.read_text("utf-8")).render(
-        sections=sections, savings=savings, provenance=provenance, **constants
+        sections=sections, savings=savings, provenance=provenance, failures=failures, **constants
     )

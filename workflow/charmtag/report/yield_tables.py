@@ -65,13 +65,14 @@ def printed_efficiency(paper: Published | None) -> str:
 
 
 def _regions(summary: Summary, paper: Published | None) -> Sheet:
-    """A paper's regions have no names, and so are matched by their order."""
-    ours = summary["region_yields"]
-    theirs = [printed(own.count) for own in paper.region_yields] if paper else []
-    theirs = theirs if len(theirs) == len(ours) else [""] * len(ours)
+    ours, given = summary["region_yields"], paper.region_yields if paper else []
+    by_order = list(ours) if len(given) == len(ours) else [""] * len(given)
+    theirs = {
+        own.region or name: printed(own.count) for own, name in zip(given, by_order, strict=True)
+    }
     rows = [
-        (name, estimate(own), significant(own["factor"]), count)
-        for (name, own), count in zip(ours.items(), theirs, strict=True)
+        (name, estimate(own), significant(own["factor"]), theirs.get(name, ""))
+        for name, own in ours.items()
     ]
     header = ["", f"{label_of(summary)} yield", "factor", "published yield"]
     return sheet("regions", "yields", "Regions", header, rows)

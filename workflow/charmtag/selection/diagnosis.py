@@ -11,7 +11,7 @@ from charmtag.expressions import parse
 from charmtag.formats.candidates import DATA, EVENT_KEY
 from charmtag.selection.cuts import Selector
 from charmtag.selection.histograms import Binning, Histogram
-from charmtag.selection.settings import Selection
+from charmtag.selection.settings import Selection, in_running_order
 from charmtag.selection.thresholds import thresholds
 from charmtag.subsets import passing
 
@@ -60,8 +60,9 @@ class Diagnosis:
         self.requests = [(own, Histogram(own.axes)) for own in requests]
         self.censuses = [(own, Counter[float]()) for own in censuses]
         self.of_cuts: dict[tuple[str, str], list[tuple[Binning, Histogram]]] = {}
+        self._order = in_running_order(selections, selector.cuts)
         for cut in selector.cuts:
-            first = next(name for name, own in selections.items() if cut in own.cuts)
+            first = next(name for name in self._order if cut in selections[name].cuts)
             self.of_cuts[first, cut] = [(own, Histogram([own])) for own in self._quantities(cut)]
 
     def _quantities(self, name: str) -> list[Binning]:
@@ -80,7 +81,8 @@ class Diagnosis:
     def add(self, sample: str, tables: Mapping[str, Table], hidden: str | None) -> None:
         """Take tables that hold whole events. Nothing is counted of the table that is `hidden`."""
         selected: dict[str, Table] = {}
-        for name, selection in self.selections.items():
+        for name in self._order:
+            selection = self.selections[name]
             if selection.table == hidden or self._follows_hidden(selection, selected):
                 continue
             table = tables[selection.table]

@@ -7,11 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from charmtag.arrays import Table, concatenate
+from charmtag.errors import InputError
 from charmtag.formats.candidates import GENERATED, GENERATED_COLUMNS
 from charmtag.formats.trees import open_root
 from charmtag.seeds import normal_by_key, stream
 from charmtag.selection.batches import Preparation, whole_events
 from charmtag.selection.cuts import Selector, snapped_energies
+from charmtag.selection.duplicates import repeated_file
 from charmtag.selection.sample import SampleSelection
 from charmtag.selection.settings import Selection, Smearing
 
@@ -26,6 +28,7 @@ class Reading(NamedTuple):
     has_generated: bool
     smearing: dict[str, Smearing]
     seed: int
+    ntuples: list[str] = []  # the user's files behind the candidates, for messages
 
 
 def select_files(
@@ -44,6 +47,11 @@ def select_files(
             if reading.has_generated:
                 generated.append(file.tree(GENERATED).read(GENERATED_COLUMNS))
     tables = selection.tables(reading.sample)
+    for table in tables.values() if reading.ntuples else ():
+        if pair := repeated_file(table):
+            copy, first = (reading.ntuples[number] for number in pair)
+            fault = "holds a job's events twice" if copy == first else f"repeats events of {first}"
+            raise InputError(f"ntuples.{reading.sample}.files: {copy} {fault}; keep them once")
     if generated:
         table = concatenate(generated)
         tables[GENERATED] = table | {"energy": snapped_energies(table["energy"], selector.energies)}

@@ -41,10 +41,10 @@ def optimise(cut: Cut, signal: Table, background: Table) -> dict[str, Any]:
         height, before = figure(values), -1.0
         while height > before:
             before = height
-            for name, grid in grids.items():
+            for name in sorted(grids, key=lambda name: (grids[name][0], name)):
                 figures = scan(values, name)
                 if max(figures) > height:
-                    values[name], height = float(grid[np.argmax(figures)]), max(figures)
+                    values[name], height = float(grids[name][np.argmax(figures)]), max(figures)
         return values
 
     best = max(map(climbed, (settings.steps // 2, 0, -1)), key=figure)

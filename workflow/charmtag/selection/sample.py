@@ -7,7 +7,7 @@ import numpy as np
 from charmtag.arrays import Array, Table, concatenate, take
 from charmtag.errors import InputError, warn
 from charmtag.selection.cuts import CONFIGURED, Selector
-from charmtag.selection.settings import Selection
+from charmtag.selection.settings import Selection, in_running_order
 
 
 class SampleSelection:
@@ -23,7 +23,8 @@ class SampleSelection:
     def add(self, tables: Mapping[str, Table]) -> None:
         """Select from tables that hold whole events."""
         selected: dict[str, Table] = {}
-        for name, selection in self.selections.items():
+        for name in in_running_order(self.selections, self.selector.cuts):
+            selection = self.selections[name]
             selected[name], flow = self.selector.select(
                 tables[selection.table], selection.cuts, selected
             )
@@ -58,6 +59,12 @@ class SampleSelection:
             if name not in self.kept:
                 continue
             table = concatenate(self._pieces[name])
+            if not table["weight"].sum() > 0:
+                raise InputError(
+                    f"selections.{name}: the weights of {sample} add up to 0 or less; check "
+                    f"weight and side_files in ntuples.{sample}"
+                )
+            table = take(table, table["weight"] != 0)
             keys = [table["charge"], table["mode"], table["event"], np.abs(table["run"])]
             tables[name] = take(table, np.lexsort(keys))
         return tables

@@ -1,11 +1,12 @@
 """Named cuts, and selections as ordered lists of them."""
 
+from collections.abc import Mapping
 from typing import Literal, Self
 
 import pydantic
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from charmtag.documents import Interval, Name, Settings
+from charmtag.documents import Interval, Name, Settings, after_their_needs
 from charmtag.errors import SettingError
 from charmtag.expressions import Formulated, parse
 
@@ -81,6 +82,16 @@ class Cut(Settings):
 class Selection(Settings):
     table: Literal["single_tags", "double_tags"]
     cuts: list[str] = []
+
+
+def in_running_order(selections: Mapping[str, Selection], cuts: Mapping[str, Cut]) -> list[str]:
+    """Return the selections' names: each after those that it refers to, and single tags first."""
+    names = sorted(selections, key=lambda name: (selections[name].table != "single_tags", name))
+    needs = {
+        name: [other for cut in selections[name].cuts if (other := cuts[cut].among)]
+        for name in names
+    }
+    return after_their_needs(needs, "among")
 
 
 class Correction(Settings):

@@ -7,7 +7,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from charmtag.amplitude.model import Model
 from charmtag.descriptors import Decay, check_conservation, parse_decay
-from charmtag.documents import Document, Name, Settings, Share
+from charmtag.documents import Document, Energy, Name, Settings, Share
 from charmtag.errors import SettingError, checked_at, require_known
 from charmtag.particles import species
 from charmtag.simulation.card import DetectorCard
@@ -24,6 +24,13 @@ class Beam(Settings):
     crossing_angle: float = 0.011  # of each beam
     energy_spread: NonNegativeFloat  # of the collision energy
     initial_state_radiation: bool = True
+
+    @pydantic.field_validator("energy_spread")
+    @classmethod
+    def _is_in_gev(cls, spread: float) -> float:
+        if spread > 0.1:
+            raise ValueError(f"{spread:g} looks like MeV; write it in GeV, as {spread / 1000:g}")
+        return spread
 
 
 class Process(Settings):
@@ -114,7 +121,7 @@ class Detectors(Settings):
 
 
 class Dataset(Physics, Document):
-    luminosities: dict[float, PositiveFloat] = Field(min_length=1)  # pb⁻¹ by energy
+    luminosities: dict[Energy, PositiveFloat] = Field(min_length=1)  # pb⁻¹ by energy
     decay_table: str = "belle2"
     detectors: Detectors
     inclusive_mc_size: PositiveFloat = 1.0

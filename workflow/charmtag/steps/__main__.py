@@ -7,10 +7,13 @@ import os
 import resource
 import sys
 import time
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from charmtag.blinding_phrases import restored
 from charmtag.errors import FINISHED, StorageError, exit_on_error
+from charmtag.formats.recipes import recipe_of
 from charmtag.memory import keep_freed_memory
 from charmtag.steps.execution import execute
 from charmtag.steps.job import Job
@@ -21,7 +24,7 @@ def _settings(path: Path) -> Any:
     content = path.read_bytes()
     if not hashlib.sha256(content).hexdigest().startswith(path.name.partition(".")[0]):
         raise StorageError(f"{path}: is damaged; delete it and run the workflow again")
-    return json.loads(content)
+    return restored(json.loads(content))
 
 
 def main() -> None:
@@ -35,11 +38,14 @@ def main() -> None:
     arguments = parser.parse_args()
     keep_freed_memory()
     with exit_on_error():
+        inputs = {name: [Path(path) for path in paths] for name, *paths in arguments.input}
+        code = " ".join(arguments.code)
         job = Job(
             settings=_settings(arguments.settings),
-            inputs={name: [Path(path) for path in paths] for name, *paths in arguments.input},
+            inputs=inputs,
             outputs={name: [Path(path) for path in paths] for name, *paths in arguments.output},
-            code=" ".join(arguments.code),
+            code=code,
+            recipe=recipe_of(arguments.settings, code, chain(*inputs.values())),
         )
         execute(arguments.step, job)
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

@@ -36,7 +36,7 @@ class Selected:
         particles = [species(name) for name in (self.decay.parent, *self.decay.daughters)]
         place = f"amplitude.momenta of {source}"
         return decays_from(
-            table, weights, self.job["momenta"], particles, place, self.job["is_blind"]
+            table, weights, self.job["momenta"], particles, place, bool(self.job.blinding)
         )
 
     def data(self) -> Decays:
@@ -65,7 +65,7 @@ def _at(decays: Decays, job: Job, group: str, what: str) -> tuple[Array, Array]:
 
 
 def run(job: Job) -> None:
-    selected, known = Selected(job), job["purities"] or purities(job.input("purity"))
+    selected, known = Selected(job), job["purities"] or purities(job.input("purity"), job.blinding)
     data, flat = selected.data(), selected.flat_mc()
     samples = {
         group: Sample.pure(*_at(data, job, group, "data"), *_at(flat, job, group, "signal MC"))

@@ -7,13 +7,14 @@ import numpy as np
 
 from charmtag.arrays import Array, Table, length, take
 from charmtag.branching import coherence, double_tag, untagged
+from charmtag.branching.derived import require_possible
 from charmtag.branching.double_tag import Tag
 from charmtag.branching.efficiency import counted_efficiency, efficiency
 from charmtag.branching.settings import Branching
 from charmtag.branching.weights import Reweighting, to_dalitz_plot, to_fitted_model
 from charmtag.errors import InputError
 from charmtag.expressions import parse
-from charmtag.formats.candidates import DATA, GENERATED, INCLUSIVE_MC, SIGNAL_MC
+from charmtag.formats.candidates import COMMON, DATA, GENERATED, INCLUSIVE_MC, SIGNAL_MC
 from charmtag.formats.results import read_tables, write_json
 from charmtag.selection.corrections import corrected_weights
 from charmtag.selection.settings import Correction
@@ -59,14 +60,18 @@ class Inputs:
 
     def efficiency(self, weights: Array, energies: list[float], mode: str) -> tuple[float, float]:
         mode_id = self.job["mode_ids"][mode]
-        columns = {key: self.table[key] for key in ("energy", "mode", "weight")}
+        columns = {key: self.table[key] for key in COMMON}
         own = subset(columns | {"counted": weights}, energies, mode_id)
         generated = subset(self.generated, energies, mode_id)["count"].sum()
         if not generated > 0:
             raise InputError(
                 f"the signal MC has no generated {mode} at {energies}; add MC, or drop it"
             )
-        return counted_efficiency(take(own, own["counted"] != 0), generated)
+        decays = 2 if mode in self.job["doubly_generated"] else 1
+        if self.job["generated_per"] == "event":
+            generated *= decays
+        what = f"{SIGNAL_MC}: the efficiency of {mode} at {', '.join(map(str, energies))} GeV"
+        return counted_efficiency(take(own, own["counted"] != 0), generated, what, decays)
 
     def factor_error(self) -> float:
         """Return the relative error from the measured factors, in both yield and efficiency."""
@@ -101,7 +106,9 @@ def _fitted_tags(job: Job) -> Iterator[tuple[str, str, Measured, Measured]]:
                     f"the inclusive MC has no generated or no selected {mode} tags in {group}; "
                     "add MC, or drop the mode"
                 )
-            own = efficiency(mc["value"], mc["stat"], generated, subset(single, energies, mode_id))
+            weight = subset(single, energies, mode_id)["weight"].mean()
+            what = f"{INCLUSIVE_MC}: the efficiency of the single tag {mode} in {group}"
+            own = efficiency(mc["value"], mc["stat"], generated, weight, what)
             yield group, mode, (data["value"], data["stat"]), own
 
 
@@ -141,6 +148,13 @@ def _with_tags(job: Job, inputs: Inputs) -> dict[str, Any]:
     expected = sum(tag.expected for tag in tags)
     if not expected > 0:
         raise InputError("yields.double_tags.keep: no signal MC passes; check it")
+    given_a_tag = double_tag.signal_efficiency(tags)
+    if given_a_tag["value"] - 3 * given_a_tag["mc_stat"] > 1:
+        raise InputError(
+            f"{SIGNAL_MC}: the signal's efficiency is {100 * given_a_tag['value']:.0f}%, since "
+            "double tags are found more often than single tags; check the generated counts of "
+            "both MC samples, and that the double tags pass the single tags' cuts"
+        )
     result = _coherence(inputs, tags, all_tags) if inputs.settings.coherence else {}
     factor = result.get("coherence_correction", {"value": 1.0})
     divisor = inputs.settings.subdecays * factor["value"]
@@ -158,7 +172,7 @@ def _with_tags(job: Job, inputs: Inputs) -> dict[str, Any]:
         "tag_shares": {
             m: sum(t.expected for t in tags if t.mode == m) / expected for m in job["mode_ids"]
         },
-        "signal_efficiency": double_tag.signal_efficiency(tags),
+        "signal_efficiency": given_a_tag,
         "tags": [tag.as_json() for tag in all_tags],
     }
 
@@ -192,6 +206,7 @@ def run(job: Job) -> None:
     inputs = Inputs(job)
     result = (_with_tags if job["tag_decays"] else _without_tags)(job, inputs)
     total, fit = result["branching_fraction"], inputs.fit
+    require_possible("branching", total)
     if inputs.reweighting.error:
         total["model_stat"] = abs(total["value"]) * inputs.reweighting.error
     if fit.get("factors"):

@@ -17,11 +17,17 @@ def run(job: Job) -> None:
         for (path, about), summary, sheets in files
     }
     everything = list(folders.values())
-    write_latex(job.output("latex"), everything)
-    write_text(job.output("note"), note_skeleton(everything))
+    notices = [
+        f"{name} FAILED, and is left out: {' '.join('; '.join(causes).split())}"
+        for name, causes in job["failures"].items()
+    ]
+    write_latex(job.output("latex"), everything, notices)
+    write_text(job.output("note"), note_skeleton(everything, notices))
     write_submissions(job.output("hepdata"), everything)
     write_csv_files(job.output("csv"), everything)
     job.output("models").mkdir()
+    for folder in ("latex", "hepdata", "csv", "models") if notices else ():
+        write_text(job.output(folder) / "FAILED.txt", "".join(f"{line}\n" for line in notices))
     for path, fit in zip(job["models"], job.inputs["fits"], strict=True):
         from charmtag.amplitude.stored import read_result  # numba is slow to import
         from charmtag.exports.models import write_checked_model

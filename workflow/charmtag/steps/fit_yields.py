@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
-from charmtag.arrays import Table, take
+from charmtag.arrays import Table
 from charmtag.errors import FitError, warn
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC, SINGLE_TAGS
 from charmtag.formats.results import read_tables, write_json
@@ -14,6 +12,7 @@ from charmtag.steps.job import Job
 from charmtag.subsets import passing, subset
 from charmtag.yields.blinded import blinded_fit
 from charmtag.yields.measure import Measurement, measure
+from charmtag.yields.repeats import variance_factor, with_variance_factor
 from charmtag.yields.results import fit_name
 from charmtag.yields.settings import SpectrumSettings
 
@@ -34,6 +33,10 @@ def _by_group(job: Job, settings: SpectrumSettings, tables: dict[str, Table]) ->
 def _of_the_signal(job: Job, settings: SpectrumSettings, tables: dict[str, Table]) -> Fits:
     """Fit the signal against the ordinary tags, then against each kind of CP tag."""
     windows = [cut.window if cut else None for cut in job.parsed("windows", list[Cut | None])]
+    cp_ids = [own for ids in job["cp_tags"].values() for own in ids]
+    parts = {None: f"({settings.keep}) && mode not in {cp_ids}" if cp_ids else settings.keep}
+    parts |= {group: f"mode in {ids}" for group, ids in job["cp_tags"].items()}
+    has_fixed_peak = any(own.size == "fixed" for own in settings.peaking.values())
     names = {"sample": DATA, "group": None, "mode": None}
     try:
         measurement, extra = Measurement(settings, tables, DATA, windows), {}
@@ -45,11 +48,15 @@ def _of_the_signal(job: Job, settings: SpectrumSettings, tables: dict[str, Table
     except FitError as error:
         yield names | {"valid": False, "problem": str(error)}
         return
-    data = tables[DATA]
-    is_cp_tag = np.isin(data["mode"], [own for ids in job["cp_tags"].values() for own in ids])
-    yield names | extra | measurement.fit(passing(take(data, ~is_cp_tag), settings.keep))
-    for group, ids in job["cp_tags"].items():
-        yield names | {"group": group} | measurement.fit(take(data, np.isin(data["mode"], ids)))
+    for group, keep in parts.items():
+        if cp_ids and has_fixed_peak:  # each part has only its own share of that
+            measurement = Measurement(
+                settings.model_copy(update={"keep": keep}), tables, DATA, windows
+            )
+        data = passing(tables[DATA], keep)
+        repeats = variance_factor(measurement.in_windows(data), job["symmetric_modes"])
+        fit = with_variance_factor(measurement.fit(data), repeats)
+        yield names | (extra if group is None else {"group": group}) | fit
 
 
 def run(job: Job) -> None:

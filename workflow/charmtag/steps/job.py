@@ -17,6 +17,7 @@ class Job:
     inputs: dict[str, list[Path]]
     outputs: dict[str, list[Path]]
     code: str = ""  # the hash of the step's code
+    recipe: str = ""  # see formats/recipes.py
 
     def __getitem__(self, key: str) -> Any:
         return self.settings[key]

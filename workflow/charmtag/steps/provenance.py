@@ -7,7 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from charmtag.amplitude.custom import sources_in
-from charmtag.formats.checksums import provenance_of, sha256_of, verified_sha256
+from charmtag.blinding_phrases import hidden
+from charmtag.formats.checksums import provenance_of, verified_sha256
+from charmtag.formats.digests import digests_of
+from charmtag.formats.recipes import RECIPE
 from charmtag.steps.job import Job
 from charmtag.version import VERSION
 
@@ -16,25 +19,12 @@ _LIBRARIES = (
     *("uproot", "awkward", "particle", "decaylanguage"),
 )
 _USERS_INPUTS = ("ntuples", "own")
-# A blind result may be shown to people who must not be able to lift the blinding.
-_SECRETS = ("blind", "blinding")
 
 
 @cache
 def _versions() -> dict[str, str]:
     libraries = {name: metadata.version(name) for name in _LIBRARIES}
     return {"charmtag": VERSION, "python": platform.python_version(), **libraries}
-
-
-def _without_secrets(tree: Any) -> Any:
-    if isinstance(tree, list):
-        return [_without_secrets(item) for item in tree]
-    if not isinstance(tree, dict):
-        return tree
-    return {
-        key: "hidden" if key in _SECRETS and own else _without_secrets(own)
-        for key, own in tree.items()
-    }
 
 
 def _users_files(job: Job) -> list[Path]:
@@ -52,8 +42,8 @@ def provenance(step: str, job: Job) -> dict[str, Any]:
     sources: dict[str, str] = {}
     for path in made:
         sources |= provenance_of(path).get("sources", {})
-    sources |= {str(path): sha256_of(path) for path in _users_files(job)}
-    settings = _without_secrets(job.settings)
+    sources |= digests_of(_users_files(job))
+    settings = hidden(job.settings)
     config = {"config": settings.pop("config")} if "config" in settings else {}
-    about = {"versions": _versions(), "step": step, "code": job.code}
+    about = {"versions": _versions(), "step": step, "code": job.code, RECIPE: job.recipe}
     return about | config | {"settings": settings, "inputs": inputs, "sources": sources}

@@ -66,6 +66,7 @@ def _combination(job: Job, name: str, results: Path, papers: Papers) -> Section:
 def run(job: Job) -> None:
     papers = job.parsed("published", dict[str, Published | None])
     sections, records = [], {}
+    job.output("figures").mkdir()
     for folder, path in zip(job["folders"], job.inputs["summaries"], strict=True):
         if folder in job["signals"]:
             sections.append(_signal(job, folder, path.parent, papers[folder]))
@@ -73,4 +74,6 @@ def run(job: Job) -> None:
         else:
             sections.append(_combination(job, folder, path.parent, papers))
     saved = [own for name, dataset in job["datasets"].items() for own in savings(name, dataset)]
-    write_text(job.output("page"), page(sections, saved, provenance_sheets(records)))
+    write_text(
+        job.output("page"), page(sections, saved, provenance_sheets(records), job["failures"])
+    )

@@ -1,6 +1,6 @@
 """Collect a signal's results with their systematic uncertainties, as JSON and as tables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
 
@@ -9,12 +9,14 @@ import numpy as np
 from charmtag.arrays import Table, concatenate
 from charmtag.branching.printed import from_printed_inputs, printed_products
 from charmtag.branching.settings import Branching, Published
+from charmtag.errors import warn
 from charmtag.estimates import STATISTICAL, closure
 from charmtag.formats.results import read_json, read_tables, write_json, write_text
 from charmtag.report.markdown import markdown
 from charmtag.report.setup_tables import Setup
 from charmtag.report.sheets import write_book
 from charmtag.report.tables import tables
+from charmtag.simulation.table_fractions import TableFractions, ToySignal
 from charmtag.steps.job import Job
 from charmtag.systematics.budget import Budget, carry_totals, quantities, require_valid
 from charmtag.systematics.consistency import consistency
@@ -24,6 +26,7 @@ from charmtag.systematics.settings import Source
 from charmtag.toys.yield_summary import expected_limits, summarise_yields
 from charmtag.yields.results import named_yields, purities
 
+_NEGLIGIBLE = 0.01  # a relative error of the branching fraction
 _FOR_OTHER_STEPS = ("branching_fraction", "shared_errors", "tag_shares", "projections", "dalitz")
 
 
@@ -55,8 +58,8 @@ def _yield_studies(
     return studies, all_toys
 
 
-def _pulls(studies: Mapping[str, Any], yield_studies: Mapping[str, Any]) -> dict[str, Any]:
-    pulls = dict(next(iter(studies.values()))["pulls"]) if studies else {}
+def _pulls(study: Mapping[str, Any], yield_studies: Mapping[str, Any]) -> dict[str, Any]:
+    pulls = dict(study.get("pulls", {}))
     for name, study in yield_studies.items():
         pulls[f"yields.{name}"] = {
             k: study["levels"][-1][k] for k in ("mean", "width", "toys", "failed")
@@ -86,19 +89,45 @@ def _systematics(job: Job, budget: Budget, variations: list[dict[str, Any]]) -> 
     return about | totals(sources, quantities(budget.nominal)) | {"variations": headline}
 
 
+def _other_subdecays(stated: float, forced: float) -> Iterator[str]:
+    if abs(stated - forced) > _NEGLIGIBLE * forced:
+        yield (
+            f"branching.subdecays: it is {stated:g}, but the sub-decays that the toy forces have "
+            f"{forced:.4g} in its decay table, so the result is {forced / stated:.3g} times what "
+            "was generated; correct it"
+        )
+
+
+def _forced_decays_only(job: Job, measured: Mapping[str, Any]) -> Iterator[str]:
+    """Without tags, the other meson is signal too in this share of the signal MC."""
+    value = measured.get("branching_fraction", {}).get("value", 0)
+    if job["counts_forced_only"] and value > _NEGLIGIBLE:
+        yield (
+            f"ntuples.signal_mc: the result is about {100 * value:.0f}% too low if the generated "
+            "count leaves out the signal decays of the meson that is not forced; count those too, "
+            "and add generated_per: decay"
+        )
+
+
 def run(job: Job) -> None:
     name, settings = job["name"], job.parsed("branching", Branching)
     measured: dict[str, Any] = {"yields": named_yields(job.inputs["yields"])}
     if job.inputs["branching"]:
         measured = read_json(job.input("branching"))
     amplitudes, tests = _amplitudes(job), {}
-    if job["generated"] is not None:
-        total = measured["branching_fraction"]
-        total["generated"] = job["generated"]
-        variance = sum(total.get(key, 0) ** 2 for key in STATISTICAL)
-        tests["branching_fraction"] = closure(
-            np.array([total["value"] - job["generated"]]), np.array([[variance]])
-        )
+    warnings = list(_forced_decays_only(job, measured))
+    if signal := job.optional("toy_signal", ToySignal):
+        table = TableFractions(read_json(job.input("decay_table"))["particles"])
+        warnings += _other_subdecays(settings.subdecays, table.subdecays(signal))
+        if job["is_compared"]:
+            total = measured["branching_fraction"]
+            total["generated"] = table.branching_fraction(signal)
+            variance = sum(total.get(key, 0) ** 2 for key in STATISTICAL)
+            tests["branching_fraction"] = closure(
+                np.array([total["value"] - total["generated"]]), np.array([[variance]])
+            )
+    for text in warnings:
+        warn(f"{name}: {text}")
     studies = {own["study"]: own for own in map(read_json, job.inputs["pulls"])}
     yield_studies, toys = _yield_studies(
         job, measured, settings.limit.confidence if settings.limit else None
@@ -116,12 +145,13 @@ def run(job: Job) -> None:
         **{k: own for k, own in measured.items() if k not in (*_FOR_OTHER_STEPS, "yields")},
         **amplitudes,
         **budget.nominal,
+        "warnings": job["warnings"] + warnings,
         "closure": tests | amplitudes.get("closure", {}),
         "systematics": systematics,
         "checks": {
             key: consistency([own for own in results if own.get("check") == key]) for key in checks
         },
-        "pulls": _pulls(studies, yield_studies),
+        "pulls": _pulls(studies.get(job["largest_study"], {}), yield_studies),
         "pull_studies": studies,
         "yield_studies": yield_studies,
         "corrections": job["corrections"],

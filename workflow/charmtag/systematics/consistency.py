@@ -7,6 +7,8 @@ import numpy as np
 
 from charmtag.estimates import chi2_probability
 
+_OF_A_PART = ("stat", "tag_stat", "mc_stat")  # the other errors are common to all parts
+
 
 def consistency(parts: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     """Return the parts, and their χ² about the weighted mean unless one of them failed."""
@@ -15,7 +17,7 @@ def consistency(parts: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     if failed:
         return {"parts": found, "failed": failed}
     values = np.array([own["value"] for own in found.values()])
-    variances = np.array([own["stat"] ** 2 + own["mc_stat"] ** 2 for own in found.values()])
+    variances = np.array([sum(own.get(k, 0) ** 2 for k in _OF_A_PART) for own in found.values()])
     chi2 = float(np.sum((values - np.average(values, weights=1 / variances)) ** 2 / variances))
     ndof = len(values) - 1
     return {"parts": found, "chi2": chi2, "ndof": ndof, "probability": chi2_probability(chi2, ndof)}

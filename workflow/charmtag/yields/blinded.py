@@ -22,13 +22,15 @@ def _plot(plot: dict[str, Any], scaling: Collection[str]) -> dict[str, Any]:
         hidden |= (edges[1:] > plot["window"][0]) & (edges[:-1] < plot["window"][1])
     first, last = np.flatnonzero(hidden)[[0, -1]]
     hidden[first:last] = True
+    # The whole curve, less these, would be the signal's tails, and so give its size.
+    backgrounds = {key: own for key, own in plot["components"].items() if key not in scaling}
     return {
         "edges": edges,
         "window": plot["window"],
         "hidden": [edges[first], edges[last + 1]],
         **{key: np.where(hidden, 0, plot[key]) for key in ("counts", "variances")},
-        "total": np.where(hidden, np.nan, plot["total"]),
-        "components": {key: own for key, own in plot["components"].items() if key not in scaling},
+        "total": np.where(hidden, np.nan, sum(backgrounds.values())),
+        "components": backgrounds,
     }
 
 
@@ -36,7 +38,9 @@ def blinded_fit(
     fit: dict[str, Any], blinding: Blinding, scaling: Collection[str], with_purity: bool
 ) -> dict[str, Any]:
     """`scaling` names the components whose size is the signal's, or in proportion to it."""
-    shown = {key: fit[key] for key in (*_SHOWN, *["purity"] * with_purity) if key in fit}
+    shown = {key: fit[key] for key in _SHOWN if key in fit}
+    if with_purity and "purity" in fit:
+        shown |= {"purity": blinding.purity(fit["purity"]), "purity_is_blind": True}
     if "yield" in fit:
         shown["yield"] = blinding.signal_yield(fit["yield"])
     if "components" in fit:

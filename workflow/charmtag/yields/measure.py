@@ -50,8 +50,8 @@ class Measurement:
                 key: passing(self.in_windows(own), settings.keep) for key, own in central.items()
             }
             for peak in settings.peaking.values():
-                if length(own := passing(boxed[peak.sample], peak.keep)):
-                    self.look_alikes.append(peak_size(peak, own, boxed[peak.sample]))
+                if length(passing(boxed[peak.sample], peak.keep)):
+                    self.look_alikes.append(peak_size(peak, boxed[peak.sample]))
         else:
             kind = CountingFitter if settings.is_linear else LineFitter
             self.fitter = kind(settings, central, windows[0], mode)

@@ -38,11 +38,19 @@ def peak_shapes(
                     peaks[name] = PeakShape(flat, peak.size, max(own["weight"].sum(), 1.0))
             else:
                 shape = Template(grid, *weighted_values(settings, own)).shape()
-                peaks[name] = PeakShape(shape, peak.size, *peak_size(peak, own, mc[peak.sample]))
+                # All candidates give the shape, but only the fitted ones a known size.
+                fitted = passing(
+                    mc[peak.sample], "true" if peak.size == "floating" else settings.keep
+                )
+                peaks[name] = PeakShape(shape, peak.size, *peak_size(peak, fitted))
     return peaks, left_out
 
 
-def peak_size(peak: Peak, own: Table, sample: Table) -> tuple[float, float]:
+def peak_size(peak: Peak, sample: Table) -> tuple[float, float]:
+    """Return the peak's weighted count in `sample`, or its ratio to the signal, with its error."""
+    own = passing(sample, peak.keep)
+    if not length(own):
+        return 0.0, 0.0
     size, variance = own["weight"].sum(), 1 / effective_size(own["weight"])
     if peak.relative_to is not None:
         reference = passing(sample, peak.relative_to)["weight"]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from charmtag.arrays import Array
+from charmtag.blinding import Blinding
 from charmtag.errors import FitError
 from charmtag.estimates import Estimate
 from charmtag.formats.results import read_json
@@ -23,8 +24,14 @@ def valid_fits(path: Path) -> list[dict[str, Any]]:
     return fits
 
 
-def purities(path: Path) -> dict[str, Estimate]:
-    return {fit["group"]: fit["purity"] for fit in valid_fits(path)}
+def purities(path: Path, lifted: Blinding | None = None) -> dict[str, Estimate]:
+    """Return them as they are shown, or the true ones if the blinding is `lifted`."""
+    return {
+        fit["group"]: lifted.purity(fit["purity"], lift=True)
+        if lifted and fit.get("purity_is_blind")
+        else fit["purity"]
+        for fit in valid_fits(path)
+    }
 
 
 def named_yields(paths: Iterable[Path]) -> dict[str, Estimate]:

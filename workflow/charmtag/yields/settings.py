@@ -58,6 +58,12 @@ class Region(Settings):
     factor: Formulated
 
 
+def _signal_regions(regions: dict[str, Region]) -> list[str]:
+    """A corner between two sidebands may have the factor 1 too."""
+    names = [name for name, own in regions.items() if own.factor in ("1", "1.0")]
+    return [name for name in names if name in ("signal_region", "signal")] or names
+
+
 class Factor(Settings):
     """The ratio of two counts among the MC candidates that pass `keep`, moved by `shift` errors."""
 
@@ -127,9 +133,18 @@ class SpectrumSettings(Axis):
     def _has_its_factors(self) -> Self:
         for name, region in self.regions.items():
             checked_at(("regions", name, "factor"), parse(region.factor).columns, self.factors)
-        if self.regions and next(iter(self.regions.values())).factor not in ("1", "1.0"):
-            raise SettingError(("regions",), "list the signal region first, with factor 1")
+        if self.regions and not self.possible_signal_regions:
+            raise SettingError(("regions",), "none is the signal region; give that the factor 1")
         return self
+
+    @pydantic.field_validator("regions")
+    @classmethod
+    def _starts_with_the_signal_region(cls, regions: dict[str, Region]) -> dict[str, Region]:
+        return {name: regions[name] for name in _signal_regions(regions)[:1]} | regions
+
+    @property
+    def possible_signal_regions(self) -> list[str]:
+        return _signal_regions(self.regions)
 
     def replaces_smooth_background(self, peak: str) -> bool:
         has_smooth = any(getattr(self, key) is not None for key in _BACKGROUNDS)

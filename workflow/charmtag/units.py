@@ -1,0 +1,19 @@
+"""Signs that a number was copied from a paper in MeV or in degrees."""
+
+from math import radians, tau
+
+_HEAVIEST = 20.0  # GeV; no hadron comes near it, and a pion in MeV is far above
+
+
+def require_gev(value: float) -> float:
+    """Return a mass, a width or a collision energy, or raise ValueError if it is in MeV."""
+    if value > _HEAVIEST:
+        raise ValueError(f"{value:g} looks like MeV; write it in GeV, as {value / 1000:g}")
+    return value
+
+
+def doubts_about_phase(phase: float) -> list[str]:
+    """Papers print phases up to a turn, and seldom two."""
+    if abs(phase) <= 1.01 * tau:
+        return []
+    return [f"{phase:g} is more than a turn; if it is in degrees, write {radians(phase):.4f}"]
