@@ -34,7 +34,7 @@ OTHER_FITTERS = {
     "DalitzEventList": scalars(
         [
             [f"_{name}_{axis}" for axis in ("E", "Px", "Py", "Pz")]
-            for name in ("1_K~", "2_K#", "3_pi#", "4_pi0")
+            for name in ("1_K#", "2_K~", "3_pi~", "4_pi0")
         ]
     ),
     "events": scalars(

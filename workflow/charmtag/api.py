@@ -24,6 +24,7 @@ from charmtag.amplitude.variables import independent_combinations
 from charmtag.arrays import Array
 from charmtag.documents import Schema, load_settings, validate
 from charmtag.errors import FitError, InputError, warn
+from charmtag.expressions import warning_of_differences
 from charmtag.formats import event_files
 from charmtag.formats.event_files import Events
 from charmtag.formats.layout import Layout
@@ -56,8 +57,8 @@ def save_model(model: Model, path: File) -> None:
 def read_events(model: Model, path: File, layout: Source | None = None) -> Events:
     """Read the model's decays, with any weights, from an event file, a pattern or a list."""
     mapping = None if layout is None else _settings(Layout, layout)
-    masses = [each.mass for each in model.daughters]
-    return event_files.read_events(Path(path), masses, model.parent.mass, mapping)
+    with warning_of_differences(str(path)):
+        return event_files.read_events(Path(path), model.daughters, model.parent.mass, mapping)
 
 
 def _as_events(model: Model, events: Events | Array, name: str) -> Events:

@@ -13,9 +13,9 @@ Results = dict[str, dict[str, Estimate]]  # by kind and name
 AMPLITUDE_KINDS = ("magnitudes", "phases", "fractions", "parts", "ratios", "parameters")
 
 
-def require_possible(key: str, fraction: Estimate) -> Estimate:
-    """Return a branching fraction, or refuse one above 1 as the fault of the setting `key`."""
-    if fraction["value"] > 1:
+def require_possible(key: str, fraction: Estimate, sigmas: float = 0) -> Estimate:
+    """Return a branching fraction, or blame the setting `key` if it is `sigmas` above 1."""
+    if fraction["value"] - sigmas * fraction.get("stat", 0) > 1:
         raise InputError(
             f"{key}: the branching fraction would be {100 * fraction['value']:.0f}%; check "
             "subdecays, the generated counts, any pairs, and that each sample has the right files"
@@ -41,6 +41,7 @@ def with_intermediates(
         process: require_possible(
             f"branching.intermediate.{process}",
             product(total, fractions[own.fraction], own.subdecays),
+            sigmas=3,  # dividing by small sub-decays makes its error large
         )
         for process, own in settings.intermediate.items()
         if own.fraction in fractions

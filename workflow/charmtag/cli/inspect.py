@@ -30,16 +30,20 @@ def inspect(
     from charmtag.importing.proposal import describe, most_likely
 
     decay = None if model is None else load_model(model)
-    trees = describe(file, tree, [] if decay is None else [decay.parent, *decay.daughters])
+    trees, remark = describe(file, tree, [] if decay is None else [decay.parent, *decay.daughters])
     best = most_likely(trees)
     if as_json:
-        content = {"trees": list(map(asdict, trees)), "layout": best and best.layout}
+        content = {
+            "trees": list(map(asdict, trees)),
+            "layout": best and best.layout,
+            "remark": remark,
+        }
         print(json.dumps({"format": FORMAT, **content}, indent=1))
         return
     for each in trees:
         _show_tree(each)
     if best is None or best.layout is None:
-        _comment("No four-vectors were found, so there is no layout to propose.")
+        _comment(remark or "No four-vectors were found, so there is no layout to propose.")
         return
     for note in best.notes:
         _comment(note)

@@ -4,6 +4,7 @@ An expression is parsed and then interpreted from an allow-list; it is never exe
 """
 
 from charmtag.expressions.aliases import Formulated, using_aliases
+from charmtag.expressions.differences import warning_of_differences
 from charmtag.expressions.interpreter import Expression, parse
 
-__all__ = ["Expression", "Formulated", "parse", "using_aliases"]
+__all__ = ["Expression", "Formulated", "parse", "using_aliases", "warning_of_differences"]

@@ -12,6 +12,8 @@ from charmtag.arrays import Array
 from charmtag.descriptors import parse_decay
 from charmtag.errors import suggest
 from charmtag.expressions import rows, vectors
+from charmtag.expressions.differences import note_inverted_flag, unlike_root
+from charmtag.expressions.spelling import OF_A_LIBRARY
 from charmtag.expressions.vectors import FourVector
 from charmtag.particles import species
 from charmtag.topology import decay_code
@@ -19,18 +21,24 @@ from charmtag.topology import decay_code
 Operation = Callable[..., Any]
 
 
-def _of_numbers(function: Operation) -> Operation:
+def _of_numbers(function: Operation, keeps_conditions: bool = False) -> Operation:
+    """Conditions count as 0 or 1; NumPy would add them up as a logical or."""
+
     def applied(*values: Any) -> Any:
         if any(isinstance(value, FourVector) for value in values):
             raise ValueError("it takes a four-vector for a number; take its mass() or momentum()")
+        if not keeps_conditions:
+            values = tuple(own * 1 if rows.holds_conditions(own) else own for own in values)
         return function(*rows.aligned(*values))
 
     return applied
 
 
-def _also_of_vectors(function: Operation, *patterns: str) -> Operation:
+def _also_of_vectors(
+    function: Operation, *patterns: str, keeps_conditions: bool = False
+) -> Operation:
     """A pattern says which arguments may be four-vectors (v) and which numbers (n)."""
-    plain = _of_numbers(function)
+    plain = _of_numbers(function, keeps_conditions)
 
     def applied(*values: Any) -> Any:
         if "".join("v" if isinstance(each, FourVector) else "n" for each in values) in patterns:
@@ -38,11 +46,6 @@ def _also_of_vectors(function: Operation, *patterns: str) -> Operation:
         return plain(*values)
 
     return applied
-
-
-def _counting(function: Operation) -> Operation:
-    """Conditions count as 0 or 1; NumPy would add them up as a logical or."""
-    return lambda first, *rest: function(np.multiply(first, 1), *rest)
 
 
 def is_true(value: Any) -> Any:
@@ -57,24 +60,66 @@ def _differs(a: Any, b: Any) -> Any:
 
 def _bitwise(function: Operation) -> Operation:
     def applied(*values: Any) -> Any:
-        if any(rows.dimensions(value) > 1 for value in values):
+        if any(rows.dimensions(own) > 1 for own in values) or all(
+            map(rows.holds_conditions, values)
+        ):
             return function(*values)
         return function(*(np.nan_to_num(value).astype(np.int64) for value in values))
 
     return applied
 
 
-_NUMERIC: dict[type, Operation] = {
-    ast.Mod: np.fmod,
-    ast.Pow: np.float_power,
+def _inverted(value: Any) -> Any:
+    """Candidate tables and text files hold their flags as reals."""
+    kind = value.type if hasattr(value, "layout") else np.asarray(value).dtype
+    if "int" not in str(kind):
+        return np.logical_not(value)
+    note_inverted_flag(value)
+    return np.invert(value)
+
+
+def _zero(*values: Any) -> float:
+    return 0.0
+
+
+def _not_positive(value: Any) -> Any:
+    return value <= 0
+
+
+def _beyond_one(value: Any) -> Any:
+    return abs(value) > 1
+
+
+def _sign(value: Any, of: Any = None) -> Any:
+    return np.sign(value) if of is None else np.where(of >= 0, abs(value), -abs(value))
+
+
+def _chi2_probability(chi2: Any, ndof: Any) -> Any:
+    """Like TMath::Prob, it is 0 where it is not defined."""
+    from scipy.special import chdtrc  # slow to import
+
+    return np.where((chi2 < 0) | (ndof < 1), 0.0, chdtrc(np.trunc(ndof), chi2))
+
+
+def _extreme_where(name: str) -> Operation:
+    return lambda values, test: rows.over_rows(name, 0)(rows.those_where(values, is_true(test)))
+
+
+tilde = _of_numbers(_inverted, keeps_conditions=True)
+_divide = unlike_root(np.true_divide, "x/0 is not 0", lambda _, by: by == 0, _zero)
+_remainder = unlike_root(
+    np.fmod,
+    "% does not round to whole numbers first",
+    lambda a, b: (a % 1 > 0) | (b % 1 > 0),
+    lambda a, b: np.fmod(np.trunc(a), np.trunc(b)),
+)
+_LOGICAL: dict[type, Operation] = {
     ast.Not: np.logical_not,
     ast.Invert: np.logical_not,
     ast.And: lambda *values: reduce(np.logical_and, map(is_true, values)),
     ast.Or: lambda *values: reduce(np.logical_or, map(is_true, values)),
     ast.BitAnd: _bitwise(np.bitwise_and),
     ast.BitOr: _bitwise(np.bitwise_or),
-    ast.LShift: _bitwise(np.left_shift),
-    ast.RShift: _bitwise(np.right_shift),
     ast.Lt: np.less,
     ast.LtE: np.less_equal,
     ast.Gt: np.greater,
@@ -82,19 +127,26 @@ _NUMERIC: dict[type, Operation] = {
     ast.Eq: np.equal,
     ast.NotEq: _differs,
 }
-OPERATORS = {kind: _of_numbers(function) for kind, function in _NUMERIC.items()} | {
-    ast.Add: _also_of_vectors(_counting(np.add), "vv"),
-    ast.Sub: _also_of_vectors(_counting(np.subtract), "vv"),
+OPERATORS = {kind: _of_numbers(own, keeps_conditions=True) for kind, own in _LOGICAL.items()} | {
+    ast.LShift: _of_numbers(_bitwise(np.left_shift)),
+    ast.RShift: _of_numbers(_bitwise(np.right_shift)),
+    ast.Mod: _of_numbers(_remainder),
+    ast.Pow: _of_numbers(np.float_power),
+    ast.Add: _also_of_vectors(np.add, "vv"),
+    ast.Sub: _also_of_vectors(np.subtract, "vv"),
     ast.Mult: _also_of_vectors(np.multiply, "nv", "vn"),
-    ast.Div: _also_of_vectors(np.true_divide, "vn"),
-    ast.USub: _also_of_vectors(_counting(np.negative), "v"),
-    ast.UAdd: _also_of_vectors(_counting(np.positive), "v"),
+    ast.Div: _also_of_vectors(_divide, "vn"),
+    ast.USub: _also_of_vectors(np.negative, "v"),
+    ast.UAdd: _also_of_vectors(np.positive, "v"),
 }
-where = _also_of_vectors(lambda test, a, b: np.where(is_true(test), a, b), "nvv")
+where = _also_of_vectors(
+    lambda test, a, b: np.where(is_true(test), a, b), "nvv", keeps_conditions=True
+)
 
 
 def element(values: Any, index: Any, from_end: bool = False) -> Any:
-    indexed = partial(rows.element, index=vectors.one_number(index), from_end=from_end)
+    index = index if rows.dimensions(index) > 1 else vectors.one_number(index)
+    indexed = partial(rows.element, index=index, from_end=from_end)
     return (
         vectors.by_component(indexed, values) if isinstance(values, FourVector) else indexed(values)
     )
@@ -124,9 +176,11 @@ class Function(NamedTuple):
 
 _OF_ONE_NUMBER: dict[str, Operation] = {
     **{name: getattr(np, name) for name in ("abs", "sqrt", "exp", "log", "log10", "floor", "ceil")},
-    **{name: getattr(np, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "sign")},
+    **{name: getattr(np, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
     **{f"a{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "tan")},
     "int": np.trunc,
+    "nint": np.rint,
+    **{f"_{name}": rows.over_rows(name, if_empty=0) for name in ("max", "min")},  # Max$ and Min$
     "sq": np.square,
     "isnan": np.isnan,
     "isfinite": np.isfinite,
@@ -137,6 +191,9 @@ _OF_TWO_NUMBERS: dict[str, Operation] = {
     "atan2": np.arctan2,
     "hypot": np.hypot,
     "pow": np.float_power,
+    "fmod": np.fmod,
+    "prob": _chi2_probability,
+    **{f"{name}if": _extreme_where(name) for name in ("max", "min")},
     "alt": lambda value, other: np.where(value == value, value, other),
 }
 _OF_VECTORS: dict[str, Callable[[Array], Array]] = {
@@ -157,6 +214,9 @@ _FUNCTIONS: dict[str, Function] = {
     **{name: Function(_of_numbers(each)) for name, each in _OF_ONE_NUMBER.items()},
     **{name: Function(_of_numbers(each), 2, 2) for name, each in _OF_TWO_NUMBERS.items()},
     **{name: Function(_of_sum(each), 1, None) for name, each in _OF_VECTORS.items()},
+    "sign": Function(_of_numbers(_sign), 1, 2),
+    "rho": Function(vectors.rho),
+    "pxpypzevector": Function(_of_numbers(vectors.as_genvector(vectors.cartesian)), 4, 4),
     "pi": Function(lambda: np.pi, 0, 0),
     "min": Function(_extreme(np.minimum, rows.over_rows("min")), 1, None),
     "max": Function(_extreme(np.maximum, rows.over_rows("max")), 1, None),
@@ -168,13 +228,20 @@ _FUNCTIONS: dict[str, Function] = {
     "in_frame": Function(vectors.in_frame, 2, 2),
     "beams": Function(vectors.beams, 1, 2),
 }
+# Without TMath:: before them, these have special cases in ROOT: our reason, where, and its value.
+_UNLIKE_ROOT: dict[str, tuple[str, Operation, Operation]] = {
+    "sqrt": ("the root of a negative is NaN", lambda x: x < 0, lambda x: np.sqrt(abs(x))),
+    "sign": ("sign(0) is 0", lambda x, *of: not of and x == 0, np.ones_like),
+    **{name: (f"{name}(x) is not 0 for x <= 0", _not_positive, _zero) for name in ("log", "log10")},
+    **{name: (f"{name} is NaN beyond 1", _beyond_one, _zero) for name in ("asin", "acos")},
+}
 # What C, NumPy, TMath and TLorentzVector call them, in lower case.
 _SYNONYMS = {
     **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "tan2")},
     **{"fabs": "abs", "power": "pow", "finite": "isfinite", "len": "size"},
-    **{"minimum": "min", "maximum": "max", "tlorentzvector": "vector", "pxpypzevector": "vector"},
+    **{"minimum": "min", "maximum": "max", "tlorentzvector": "vector"},
     **{"m": "mass", "mag": "mass", "m2": "mass2", "mag2": "mass2", "costheta": "cos_theta"},
-    **{"p": "momentum", "rho": "momentum", "perp": "pt", "e": "energy", "t": "energy"},
+    **{"p": "momentum", "r": "momentum", "perp": "pt", "e": "energy", "t": "energy"},
     **{axis: f"p{axis}" for axis in "xyz"},
 }
 
@@ -195,12 +262,16 @@ def function(name: str, count: int) -> Operation:
     """Return the function `name`, in any letter case, if it takes `count` arguments."""
     if name in CONSTANTS:
         raise ValueError(f"{name} takes one text in quotes")
+    has_special_cases, name = name.lower() in _UNLIKE_ROOT, name.removeprefix(OF_A_LIBRARY)
     found = _FUNCTIONS.get(_SYNONYMS.get(name.lower(), name.lower()))
     if found is None:
-        raise ValueError(f"unknown function '{name}'; {suggest(name, [*_FUNCTIONS, *CONSTANTS])}")
+        known = [own for own in (*_FUNCTIONS, *CONSTANTS) if not own.startswith("_")]
+        raise ValueError(f"unknown function '{name}'; {suggest(name, known)}")
     if not found.least <= count <= (count if found.most is None else found.most):
         wanted = (
             found.least if found.least == found.most else f"{found.least} or {found.most or 'more'}"
         )
         raise ValueError(f"{name} takes {wanted} arguments, not {count}")
+    if has_special_cases:
+        return _of_numbers(unlike_root(found.operation, *_UNLIKE_ROOT[name.lower()]))
     return found.operation

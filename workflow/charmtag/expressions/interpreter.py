@@ -12,7 +12,7 @@ import numpy as np
 
 from charmtag.arrays import Array, length
 from charmtag.errors import InputError, shortened, suggest
-from charmtag.expressions import functions, spelling, vectors
+from charmtag.expressions import differences, functions, spelling, vectors
 from charmtag.expressions.functions import CONSTANTS, OPERATORS
 
 Values = dict[str, Any]  # a table, which may also hold lists and four-vectors
@@ -36,6 +36,9 @@ class Expression:
 
     def __call__(self, table: Values) -> Array:
         """Return one number a row."""
+        return differences.watched(self.text, partial(self._values, table), np.nan)
+
+    def _values(self, table: Values) -> Array:
         try:
             with np.errstate(all="ignore"):
                 value = np.asarray(vectors.one_number(self._formula(table)))
@@ -48,7 +51,7 @@ class Expression:
         return float(self({"": np.zeros(1)} | {key: np.array([n]) for key, n in values.items()})[0])
 
     def passes(self, table: Values) -> Array:
-        return functions.is_true(self(table))
+        return differences.watched(self.text, lambda: functions.is_true(self._values(table)), False)
 
     def columns(self, available: Collection[str]) -> set[str]:
         """Return the columns that the expression reads, or raise ValueError if one is missing."""
@@ -89,6 +92,8 @@ class Expression:
                 if isinstance(number, int) and number >= 2**63:
                     raise ValueError("a whole number is too large; write it like 1e20")
                 return lambda _: number
+            case ast.UnaryOp(operand=ast.UnaryOp(operand=operand)) if spelling.is_tilde(node):
+                return self._apply(functions.tilde, [operand])
             case ast.UnaryOp(op=operator, operand=operand):
                 return self._apply(OPERATORS[type(operator)], [operand])
             case ast.BinOp(left, operator, right) if type(operator) in OPERATORS:
@@ -111,6 +116,9 @@ class Expression:
             case ast.Call(ast.Name(name), [ast.Constant(str(text))], []) if name in CONSTANTS:
                 constant = CONSTANTS[name](text)
                 return lambda _: constant
+            case ast.Call(ast.Name(name), [first, second], []) if name.lower() == "alt":
+                value, other = differences.keeping_rows()(self._build(first)), self._build(second)
+                return lambda table: functions.function(name, 2)(value(table), other(table))
             case ast.Call(ast.Name(name), arguments, []):
                 return self._apply(functions.function(name, len(arguments)), arguments)
             case ast.Call(ast.Attribute(owner, name), arguments, []):

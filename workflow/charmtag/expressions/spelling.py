@@ -9,13 +9,15 @@ MAX_LENGTH = 20_000
 MAX_DEPTH = 100
 ENTRY = "Entry$"
 
-# Calls that only the translation writes. No function of ours starts with an underscore.
+# Calls that only the translation writes. No user's function starts with an underscore.
 BRANCH, THEN = "_branch", "_then"
+OF_A_LIBRARY = "_library_"  # starts TMath::Sqrt, which unlike ROOT's sqrt has no special cases
 
 QUOTED = r""""[^"]*"|'[^']*'|`[^`]*`"""
 _TOKENS = re.compile(
     rf"""{QUOTED}
     |(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)[fFuUlL]*(?!\w)
+    |(?P<defined>(?:TMath::|std::|(?:np|numpy|math)\.)(?=(?i:sqrt|log|log10|acos|asin|sign)\s*\())
     |(?:(?:TMath|std|ROOT::Math|ROOT::VecOps)::|(?:np|numpy|math)\.)(?=\w+\s*\()
     |(?:np|numpy|math)\.pi\b
     |\(\s*(?:double|float|Double_t|Float_t)\s*\)(?=\s*[\w(])
@@ -26,6 +28,8 @@ _TRANSLATED = {
     "&&": " and ",
     "||": " or ",
     "!": "~",  # it binds as tightly as Python's ~, not as loosely as its `not`
+    "~": "~+",  # see is_tilde
+    **{f"{name}$": f"_{name.lower()}" for name in ("Max", "Min")},
     "^": "**",
     "->": ".",
     "@": "",  # @tracks.size()
@@ -51,6 +55,8 @@ def _translated(match: re.Match[str]) -> str:
         raise ValueError(_REFUSED[token])
     if token in _TRANSLATED or token.isspace():
         return _TRANSLATED.get(token, " ")
+    if match["defined"]:
+        return f" {OF_A_LIBRARY}"
     if match["number"]:
         return match["number"]
     if token[0] in "\"'`" and len(token) > 1:
@@ -61,6 +67,13 @@ def _translated(match: re.Match[str]) -> str:
         return "pi()"
     is_namespace_or_cast = len(token) > 1 and token.endswith(("::", ".", ")"))
     return " " if is_namespace_or_cast else token.removesuffix("$") or token
+
+
+def is_tilde(node: ast.UnaryOp) -> bool:
+    """Tell ~x, which is translated to ~+x, from !x, which is translated to ~x."""
+    inner = node.operand
+    is_marked = isinstance(inner, ast.UnaryOp) and isinstance(inner.op, ast.UAdd)
+    return isinstance(node.op, ast.Invert) and is_marked
 
 
 def _check_nesting(tree: ast.expr) -> None:

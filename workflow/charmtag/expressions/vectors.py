@@ -2,7 +2,7 @@
 does not say where its energy is."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ CROSSING_ANGLE = 0.011  # of each beam at BEPCII
 @dataclass(frozen=True)
 class FourVector:
     parts: tuple[Any, ...]  # E, px, py, pz
+    is_genvector: bool = False  # its Rho() is transverse, and a TLorentzVector's is not
 
     @classmethod
     def of(cls, p4: Array) -> "FourVector":
@@ -30,7 +31,8 @@ class FourVector:
 
 def by_component(function: Callable[..., Any], *values: Any) -> FourVector:
     spread = [each.parts if isinstance(each, FourVector) else (each,) * 4 for each in values]
-    return FourVector(tuple(function(*parts) for parts in zip(*spread, strict=True)))
+    is_genvector = any(isinstance(each, FourVector) and each.is_genvector for each in values)
+    return FourVector(tuple(function(*parts) for parts in zip(*spread, strict=True)), is_genvector)
 
 
 def total(*vectors: Any) -> Array:
@@ -41,6 +43,15 @@ def total(*vectors: Any) -> Array:
 
 def cartesian(px: Any, py: Any, pz: Any, e: Any) -> FourVector:
     return FourVector((e, px, py, pz))
+
+
+def as_genvector(build: Callable[..., FourVector]) -> Callable[..., FourVector]:
+    return lambda *numbers: replace(build(*numbers), is_genvector=True)
+
+
+def rho(vector: Any) -> Array:
+    p4 = total(vector)
+    return kinematics.transverse_momentum(p4) if vector.is_genvector else kinematics.momentum(p4)
 
 
 def _with_mass(px: Any, py: Any, pz: Any, mass: Any) -> FourVector:
@@ -83,9 +94,9 @@ def _members(stem: str, names: str) -> tuple[str, ...]:
 STORED: dict[tuple[str, ...], Callable[..., FourVector]] = {
     _members("_", "px py pz e"): cartesian,
     _members(".", "fP.fX fP.fY fP.fZ fE"): cartesian,
-    _members(".fCoordinates.", "fX fY fZ fT"): cartesian,
-    _members(".fCoordinates.", "fX fY fZ fM"): _with_mass,
-    _members(".fCoordinates.", "fPt fEta fPhi fM"): from_angles,
+    _members(".fCoordinates.", "fX fY fZ fT"): as_genvector(cartesian),
+    _members(".fCoordinates.", "fX fY fZ fM"): as_genvector(_with_mass),
+    _members(".fCoordinates.", "fPt fEta fPhi fM"): as_genvector(from_angles),
 }
 
 

@@ -16,6 +16,7 @@ from charmtag.expressions.rows import holds_reals
 from charmtag.expressions.spelling import ENTRY
 from charmtag.expressions.vectors import FourVector
 from charmtag.formats.candidates import daughter_vectors
+from charmtag.formats.column_names import unused_look_alikes
 from charmtag.formats.dalitz import dalitz_momenta
 from charmtag.formats.layout import DAUGHTER, PER_EVENT, Layout, Vector
 from charmtag.formats.tables import Rows, open_file
@@ -45,6 +46,16 @@ def needed_branches(layout: Layout, rows: Rows, place: str) -> set[str]:
         raise InputError(f"{place}: lines_per_event is for text and NumPy files; remove it")
     added = [ENTRY, *layout.side_files]
     return layout.branches([*rows.branches, *rows.short_names, *added], place) - {*added}
+
+
+def unused_columns(layout: Layout, rows: Rows, place: str) -> list[str]:
+    """Return warnings of branches that look like a weight or a charge, where that is not mapped."""
+    # In a table of particles, a charge is that of a particle.
+    keys = ["weight"] if layout.lines_per_event > 1 else ["weight", "charge"]
+    needed = needed_branches(layout, rows, place)
+    unused = (name for name in rows.branches if name not in needed)
+    notes = unused_look_alikes((key for key in keys if getattr(layout, key) is None), unused)
+    return [f"{place}: {note}" for note in notes]
 
 
 def _side_values(path: Path, size: int) -> Iterator[Array]:

@@ -1,5 +1,6 @@
 """Files of decays for the commands: NumPy, text and ROOT."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +10,12 @@ from charmtag.arrays import Array, Table, concatenate, length
 from charmtag.atomic import atomic_path
 from charmtag.documents import load_settings, validate
 from charmtag.errors import InputError, warn
-from charmtag.formats.decoding import Decoded, Decoder, check_dalitz
+from charmtag.formats.decoding import Decoded, Decoder, check_dalitz, unused_columns
 from charmtag.formats.file_lists import expand
 from charmtag.formats.known_layouts import recognise
 from charmtag.formats.layout import EventFiles, Layout
 from charmtag.formats.tables import File, Rows, open_file, place_of
+from charmtag.particles import Species
 
 _WRITTEN = (".npy", ".dat", ".root")
 
@@ -63,7 +65,7 @@ def check_suffix(path: Path) -> str:
 
 
 def read_events(
-    source: Path, masses: list[float], parent_mass: float, layout: Layout | None = None
+    source: Path, daughters: Sequence[Species], parent_mass: float, layout: Layout | None = None
 ) -> Events:
     """Read a file, a pattern, a list of files, or a layout that names its `files`."""
     patterns, folder = [str(source)], Path()
@@ -74,11 +76,14 @@ def read_events(
         paths = expand(patterns, folder)
     except ValueError as error:
         raise InputError(f"{source}: files: {error}" if names_files else str(error)) from None
+    masses, names = [own.mass for own in daughters], [own.name for own in daughters]
     parts: list[Table] = []
     outside = 0
     for path in paths:
         with open_file(path) as file:
-            rows, own = _described(path, file, layout, len(masses))
+            rows, own = _described(path, file, layout, names)
+            for note in unused_columns(own, rows, place_of(rows)) if path == paths[0] else ():
+                warn(note)
             before = len(parts)
             for chunk in Decoder(own, masses, parent_mass).chunks(rows, place_of(rows)):
                 parts.append(_as_written(chunk, place_of(rows)))
@@ -105,7 +110,7 @@ def _as_written(chunk: Decoded, place: str) -> Table:
 
 
 def _described(
-    path: Path, file: File, layout: Layout | None, daughters: int
+    path: Path, file: File, layout: Layout | None, daughters: Sequence[str]
 ) -> tuple[Rows, Layout]:
     """Return the tree to read and its layout, in which a known one fills in the daughters."""
     # One layout may serve a pair of files of which only the other needs it.
@@ -114,7 +119,7 @@ def _described(
     if layout.daughter_count:
         return file.tree(layout.tree), layout
     trees = [file.tree(name) for name in ([layout.tree] if layout.tree else file.trees)]
-    known = [(rows, keys) for rows in trees if (keys := recognise(rows, daughters))]
+    known = [(rows, keys) for rows in trees if (keys := recognise(rows, len(daughters), daughters))]
     if len(known) > 1:
         names = ", ".join(rows.name for rows, _ in known)
         raise InputError(f"{path}: each of {names} holds events; name one as a layout's tree")
@@ -130,8 +135,10 @@ def _described(
         file.tree(unused.tree)
     if len(trees) == 1 and not trees[0].branches:
         return trees[0], layout
+    if file.remark:
+        raise InputError(f"{path}: {file.remark}")
     raise InputError(
-        f"{path}: no known layout for {daughters} daughters; describe it with --layout FILE, "
+        f"{path}: no known layout for {len(daughters)} daughters; describe it with --layout FILE, "
         "which charmtag inspect proposes"
     )
 

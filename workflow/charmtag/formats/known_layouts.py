@@ -1,15 +1,16 @@
 """The layouts that need no description: those of other fitters, and plain tables."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from charmtag import kinematics
 from charmtag.errors import InputError
+from charmtag.formats.column_names import ampgen_order, spelled
 from charmtag.formats.layout import PER_EVENT
-from charmtag.formats.tables import MATRIX, Rows, numbered
+from charmtag.formats.tables import MATRIX, Rows, numbered, place_of
 
 Keys = dict[str, Any]  # a layout as it is written
 
@@ -23,34 +24,52 @@ def quoted(branch: str) -> str:
     return branch if is_plain else f"`{branch}`"
 
 
+def _optional(branches: Sequence[str], names: Mapping[str, str]) -> Keys:
+    found = {key: spelled(name, branches) for key, name in names.items()}
+    return {key: quoted(name) for key, name in found.items() if name}
+
+
 def _keys(branches: Sequence[str], vectors: list[list[str]], **optional: str) -> Keys:
     """Each vector is E, px, py, pz, or just the last three."""
     daughters = [dict(zip(kinematics.COMPONENTS[-len(own) :], own, strict=True)) for own in vectors]
-    return {"daughters": daughters} | {key: own for key, own in optional.items() if own in branches}
+    return {"daughters": daughters} | _optional(branches, optional)
 
 
-def _of_a_fitter(rows: Rows, daughters: int) -> Keys | None:
+def _of_a_fitter(rows: Rows, daughters: int, wanted: Sequence[str]) -> Keys | None:
     branches = rows.branches
 
     def stems(pattern: str) -> list[str]:
-        return [found[1] for name in branches if (found := re.fullmatch(pattern, name))]
+        return [
+            found[1] for name in branches if (found := re.fullmatch(pattern, name, re.IGNORECASE))
+        ]
 
-    if "E_FinalState" in branches:  # AmpTools
-        for _, first in rows.read_in_chunks(["E_FinalState"], 1):
-            daughters = len(first["E_FinalState"][0])
+    def branch(name: str) -> str:
+        return quoted(spelled(name, branches) or name)
+
+    axes = ("E", "Px", "Py", "Pz")
+    if energies := spelled("E_FinalState", branches):  # AmpTools
+        for _, first in rows.read_in_chunks([energies], 1):
+            daughters = len(first[energies][0])
             break
-        axes = ("E", "Px", "Py", "Pz")
-        vectors = [[f"{axis}_FinalState[{i}]" for axis in axes] for i in range(daughters)]
-        return _keys(branches, vectors, weight="Weight")
+        lists = [branch(f"{axis}_FinalState") for axis in axes]
+        return _keys(
+            branches, [[f"{own}[{i}]" for own in lists] for i in range(daughters)], weight="Weight"
+        )
     if names := sorted(stems(r"En(P\d+)")):  # AmpTools' tutorial
-        vectors = [[axis + name for axis in ("En", "Px", "Py", "Pz")] for name in names]
+        vectors = [[branch(axis + name) for axis in ("En", *axes[1:])] for name in names]
         return _keys(branches, vectors, weight="weight")
     if names := sorted(stems(r"(_\d+_.+)_Px")):  # AmpGen
-        vectors = [[quoted(f"{name}_{axis}") for axis in ("E", "Px", "Py", "Pz")] for name in names]
-        return _keys(branches, vectors, weight="weight", generator_density="genPdf")
-    names = [name for name in stems(r"(.+)_px") if name != "beam" and f"{name}_e" in branches]
-    if rows.name in ("events", "") and names:  # laddu, and our own
-        vectors = [list(map(quoted, kinematics.vector_columns(name))) for name in names]
+        names, charge = ampgen_order(names, wanted, place_of(rows))
+        vectors = [[branch(f"{name}_{axis}") for axis in axes] for name in names]
+        keys = _keys(branches, vectors, weight="weight", generator_density="genPdf")
+        return keys | ({"charge": "-1"} if charge < 0 else {})
+    names = [
+        name
+        for name in stems(r"(.+)_px")
+        if name.lower() != "beam" and spelled(f"{name}_e", branches)
+    ]
+    if rows.name.lower() in ("events", "") and names:  # laddu, and our own
+        vectors = [list(map(branch, kinematics.vector_columns(name))) for name in names]
         return _keys(branches, vectors, **{key: key for key in PER_EVENT})
     return None
 
@@ -64,7 +83,7 @@ def _of_dalitz_variables(rows: Rows, daughters: int) -> Keys | None:
     }
     if daughters != 3 or len(found) < 2:
         return None
-    optional = {key: key for key in PER_EVENT if key in rows.branches}
+    optional = _optional(rows.branches, {key: key for key in PER_EVENT})
     return {"dalitz": dict(list(found.items())[:2])} | optional
 
 
@@ -109,7 +128,11 @@ def _of_a_shape(rows: Rows, daughters: int) -> Keys | None:
     return None
 
 
-def recognise(rows: Rows, daughters: int) -> Keys | None:
-    """Return the layout of a tree or table for so many daughters, if it is a known one."""
-    kinds = (_of_a_fitter, _of_dalitz_variables, _of_a_header, _of_a_shape)
-    return next(filter(None, (kind(rows, daughters) for kind in kinds)), None)
+def recognise(rows: Rows, daughters: int, names: Sequence[str] = ()) -> Keys | None:
+    """Return the layout of a tree or table for so many daughters, if it is a known one.
+
+    Where the file states its particles, they are put into the order of the daughters' `names`.
+    """
+    kinds = (_of_dalitz_variables, _of_a_header, _of_a_shape)
+    others = filter(None, (kind(rows, daughters) for kind in kinds))
+    return _of_a_fitter(rows, daughters, names) or next(others, None)

@@ -4,7 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import awkward as ak
 import uproot
+
+from charmtag.arrays import chunks
 
 
 class Member(NamedTuple):
@@ -12,6 +15,37 @@ class Member(NamedTuple):
 
     branch: Any
     fields: tuple[str, ...] = ()
+
+
+def _is_unsplit_clones(branch: Any) -> bool:
+    return getattr(branch, "typename", "") == "TClonesArray" and isinstance(branch, uproot.TBranch)
+
+
+def _as_record(stored: Any) -> Any:
+    if not isinstance(stored, uproot.Model):
+        return stored
+    return {k: _as_record(own) for k, own in stored.all_members.items() if not k.startswith("@")}
+
+
+def read_entries(branch: Any, start: int | None, stop: int | None) -> Any:
+    """Return an awkward array. uproot gives an unsplit TClonesArray only as Python objects."""
+    if not _is_unsplit_clones(branch):
+        return branch.array(entry_start=start, entry_stop=stop)
+    entries = branch.array(entry_start=start, entry_stop=stop, library="np")
+    records = [_as_record(own) for entry in entries for own in entry]
+    # Empty entries do not show the objects' members.
+    typed = ak.Array(records) if records else ak.Array(_first_object(branch))[:0]
+    return (
+        ak.unflatten(typed, [len(entry) for entry in entries]) if len(entries) else typed[None][:0]
+    )
+
+
+def _first_object(branch: Any) -> list[Any]:
+    for rows in chunks(branch.num_entries, 100):
+        for entry in branch.array(entry_start=rows.start, entry_stop=rows.stop, library="np"):
+            if len(entry):
+                return [_as_record(entry[0])]
+    return []
 
 
 def _is_plain(branch: Any) -> bool:
@@ -34,7 +68,7 @@ def _inside(branch: Any) -> list[tuple[str, ...]]:
         return [()]
     try:
         # Without an entry, uproot gives a TTree's objects another structure.
-        return list(_paths(branch.array(entry_stop=int(isinstance(branch, uproot.TBranch)))))
+        return list(_paths(read_entries(branch, 0, int(isinstance(branch, uproot.TBranch)))))
     except Exception:  # an object that uproot cannot read matters only if it is used
         return [()]
 

@@ -32,7 +32,12 @@ class Rows(Protocol):
 
 
 class File(Protocol):
+    """`remark` says why a file is of no use as it is, with the remedy."""
+
     trees: list[str]
+
+    @property
+    def remark(self) -> str | None: ...
 
     def tree(self, name: str | None) -> Rows: ...
 
@@ -47,7 +52,7 @@ class _FlatFile:
     """A file that is its own single table."""
 
     path: Path
-    name, trees = "", [""]
+    name, trees, remark = "", [""], None
     branches: list[str]
     short_names: list[str] = []
 
@@ -77,8 +82,8 @@ class _TextFile(_FlatFile):
 
     def read_in_chunks(self, branches: Iterable[str], size: int) -> Iterator[tuple[int, Table]]:
         positions = {name: self._positions[name] for name in branches}
-        for block in self._table.blocks(size, {*positions.values()}):
-            yield len(block), {name: block[:, position] for name, position in positions.items()}
+        for count, columns in self._table.blocks(size, {*positions.values()}):
+            yield count, {name: columns[position] for name, position in positions.items()}
 
 
 class _NumpyFile(_FlatFile):

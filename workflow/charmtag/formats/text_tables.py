@@ -1,6 +1,8 @@
-"""Tables of numbers in text files, with any usual separator, header, title and comments."""
+"""Tables in text files, with any usual separator, header, title and comments."""
 
+import csv
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -18,18 +20,28 @@ _UNIT = re.compile(r"\s*[(\[]\s*[GM]eV[^)\]]*[)\]]", re.IGNORECASE)
 _WITH_DECIMAL_COMMAS = re.compile(r"[-+\deE]+(,[-+\deE]+)?(\s+[-+\deE]+(,[-+\deE]+)?)+")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|VALUE!|NUM!|REF!|NULL!|NAME\?)")  # no comment
 _NOT_GIVEN = ("", "na", "n/a", "null")
+_SAMPLED_LINES = 200
+_UNIT_ALONE = re.compile(
+    r"[(\[]?\s*(-*|1|%|none|a\.?u\.?|rad|deg|[cm]?m|[np]?s|\(?[kMG]eV[\w/^*²() ]*)\s*[)\]]?",
+    re.IGNORECASE,
+)
 _PLAIN = str.maketrans("dD−", "ee-")  # Fortran's exponents, and a typeset minus
 
 
 def _separator(line: str) -> str | None:
     """None is any white space."""
+    line = re.sub(r'"[^"]*"', '""', line) if '"' in line else line
     if found := next((each for each in ";|" if each in line), None):
         return found
     return "," if "," in line and not _WITH_DECIMAL_COMMAS.fullmatch(line.strip()) else None
 
 
 def _cells(line: str, separator: str | None) -> list[str]:
-    return [cell.strip().strip("\"'") for cell in line.split(separator)]
+    cells = line.split(separator)
+    if '"' in line:  # a text in quotes may hold the separator
+        spaced = line if separator else line.replace("\t", " ")
+        cells = next(csv.reader([spaced], delimiter=separator or " ", skipinitialspace=True))
+    return [cell.strip().strip("\"'") for cell in cells]
 
 
 def _number(cell: str) -> float | None:
@@ -46,16 +58,40 @@ def _is_data(line: str) -> bool:
     return 2 * sum(_number(cell) is not None for cell in cells) > len(cells)
 
 
+def _texts(line: str) -> tuple[bool, ...]:
+    """Tell for each cell whether it is text."""
+    return tuple(_number(cell) is None for cell in _cells(line, _separator(line)))
+
+
+def _has_a_number(line: str) -> bool:
+    return any(_number(cell) is not None for cell in _cells(line, _separator(line)) if cell)
+
+
+def _are_units(line: str) -> bool:
+    cells = _cells(line, _separator(line))
+    return any(_number(cell) is None for cell in cells) and all(map(_UNIT_ALONE.fullmatch, cells))
+
+
 class TextTable:
-    """`header` has a name for each column, or none at all."""
+    """`header` has a name for each column, or none at all.
+
+    A column holds text if it does in the commonest kind of line, among the first that have numbers.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path, self.header, self.width = path, list[str](), 0
-        self._first, self._header_line = 0, ""
+        self._first, self._header_lines = 0, set[str]()
         self._separator: str | None = None
         above: list[tuple[str, str]] = []
+        sample = [line for _, line, _ in islice(self._lines(), _SAMPLED_LINES) if line]
+        kinds = Counter(_texts(line) for line in reversed(sample) if _has_a_number(line))
+        usual = kinds.most_common(1)[0][0] if kinds else ()
+        self._text_columns = {position for position, is_text in enumerate(usual) if is_text}
         for number, line, comment in self._lines():
-            if line and _is_data(line):
+            if line and above and _are_units(line):
+                self._header_lines.add(line)
+                continue
+            if line and (_is_data(line) or (_texts(line) == usual and _has_a_number(line))):
                 self._start_at(number, line, above)
                 return
             above = [*above[-_MOST_TITLES:], (line, comment)]
@@ -86,22 +122,26 @@ class TextTable:
             while len(names) > filled and not names[-1]:
                 names.pop()
             if filled <= len(names) <= len(cells):
-                self.header, self.width, self._header_line = names, len(names), title
+                self.header, self.width = names, len(names)
+                self._header_lines.add(title)
 
     def data_lines(self) -> Iterator[tuple[int, str]]:
         """Files that were joined repeat their header."""
         for number, line, _ in self._lines() if self.width else ():
-            if number >= self._first and line and line != self._header_line:
+            if number >= self._first and line and line not in self._header_lines:
                 yield number, line
 
-    def blocks(self, size: int, used: Collection[int]) -> Iterator[Array]:
-        """Yield the numbers as (rows, columns), `size` rows at a time.
-
-        Only the `used` columns must hold numbers.
-        """
-        lines = self.data_lines()
+    def blocks(self, size: int, used: Collection[int]) -> Iterator[tuple[int, dict[int, Array]]]:
+        """Yield `size` rows at a time: their number, and the `used` columns by their positions."""
+        lines, numeric = self.data_lines(), {*used} - self._text_columns
         while batch := list(islice(lines, size)):
-            yield self._block(batch, used)
+            block = self._block(batch, numeric)
+            columns = {position: block[:, position] for position in numeric}
+            for position in self._text_columns.intersection(used):
+                columns[position] = np.array(
+                    [_cells(own, self._separator)[position] for _, own in batch]
+                )
+            yield len(batch), columns
 
     def _block(self, batch: list[tuple[int, str]], used: Collection[int]) -> Array:
         with suppress(ValueError):  # NumPy reads a clean file much faster

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import reduce
+from functools import partial, reduce
 from operator import getitem
 from pathlib import Path
 from typing import Any, Literal
@@ -14,7 +14,7 @@ import uproot
 from charmtag.arrays import Table, chunks, concatenate, length
 from charmtag.atomic import atomic_path
 from charmtag.errors import InputError, suggest
-from charmtag.formats.members import members_of
+from charmtag.formats.members import members_of, read_entries
 from charmtag.formats.results import FORMAT, check_format
 
 _BASKET = 50_000
@@ -34,6 +34,28 @@ def _reading(path: Path, fault: str = "damaged or not a ROOT file") -> Iterator[
         raise InputError(f"{path}: {fault} ({reason}); copy or produce it again") from None
 
 
+class _Baskets:
+    """A branch, read in whole baskets. uproot would unpack a large one again for every chunk."""
+
+    def __init__(self, branch: Any) -> None:
+        self._branch, self._start, self._stop = branch, 0, 0
+        self._held: Any = None
+        if isinstance(branch, uproot.TBranch):
+            self._ends = np.array(branch.entry_offsets)
+        else:
+            clusters = branch.ntuple.cluster_summaries
+            self._ends = np.array([own.num_first_entry + own.num_entries for own in clusters])
+
+    def entries(self, start: int, stop: int) -> Any:
+        """Chunks must come in their order."""
+        if stop > self._stop:
+            end = int(
+                self._ends[self._ends >= stop].min(initial=max(stop, self._ends.max(initial=0)))
+            )
+            self._held, self._start, self._stop = read_entries(self._branch, start, end), start, end
+        return self._held[start - self._start : stop - self._start]
+
+
 class Tree:
     """A TTree or an RNTuple. Its `branches` include the members of objects and leaf lists."""
 
@@ -47,13 +69,18 @@ class Tree:
     def jagged(self, branch: str, rows: slice) -> Any:
         return self._awkward([branch], rows)[branch]
 
-    def _awkward(self, branches: Iterable[str], rows: slice) -> dict[str, Any]:
+    def _awkward(
+        self, branches: Iterable[str], rows: slice, baskets: dict[int, _Baskets] | None = None
+    ) -> dict[str, Any]:
         objects, values = {}, {}
         for name in branches:
             branch, fields = self._members[name]
             with _reading(self.path, f"its branch '{name}' is damaged, or of an unknown kind"):
+                if baskets is not None and id(branch) not in baskets:
+                    baskets[id(branch)] = _Baskets(branch)
                 if id(branch) not in objects:
-                    objects[id(branch)] = branch.array(entry_start=rows.start, entry_stop=rows.stop)
+                    read = baskets[id(branch)].entries if baskets else partial(read_entries, branch)
+                    objects[id(branch)] = read(rows.start, rows.stop)
                 values[name] = reduce(getitem, fields, objects[id(branch)])
         return values
 
@@ -63,9 +90,11 @@ class Tree:
 
     def read_in_chunks(self, branches: Iterable[str], size: int) -> Iterator[tuple[int, Table]]:
         """Yield `size` rows at a time, with their number."""
-        names = list(branches)
+        names, baskets = list(branches), dict[int, _Baskets]()
         for rows in chunks(self.entries, size):
-            yield rows.stop - rows.start, self.read(names, rows)
+            # Who only looks at the first rows need not wait for the rest of their baskets.
+            values = self._awkward(names, rows, baskets if rows.start else None)
+            yield rows.stop - rows.start, {name: _plain(own) for name, own in values.items()}
 
 
 def _plain(values: Any) -> Any:
@@ -73,6 +102,8 @@ def _plain(values: Any) -> Any:
         values = ak.fill_none(values, np.nan, axis=None)
     if values.layout.purelist_isregular or str(values.type.content) == "string":
         return ak.to_numpy(values)
+    if "bool" in str(values.type):
+        return values
     is_real = "float" in str(values.type)
     return ak.values_astype(values, np.float64 if is_real else np.int64)
 
@@ -85,10 +116,27 @@ class RootFile:
         if _VERSION in classes:
             check_format(path, str(source[_VERSION]))
 
+    @property
+    def remark(self) -> str | None:
+        if not self.trees:
+            kinds = sorted({*self._source.classnames().values()} - {"TDirectory"})
+            held = f"only {', '.join(kinds)}" if kinds else "and nothing else"
+            return f"has no tree, {held}; give a file with a row for each candidate"
+        with _reading(self.path):
+            event = self._source["Event"] if "Event" in self.trees else None
+            if {own.name for own in getattr(event, "branches", ())} & {"TDstEvent", "TRecEvent"}:
+                return (
+                    "is a DST of BOSS, which holds tracks and showers but no candidates; make "
+                    "ntuples from it first, with an algorithm of BOSS"
+                )
+        return None
+
     def tree(self, name: str | None) -> Tree:
         """Return the latest cycle, unless `name` ends in one like ;1. None is the only tree."""
+        if not (name and self.has(name)) and self.remark:
+            raise InputError(f"{self.path}: {self.remark}")
         if name is None and len(self.trees) != 1:
-            found = f"has the trees {', '.join(self.trees)}" if self.trees else "has no tree"
+            found = f"has the trees {', '.join(self.trees)}"
             raise InputError(f"{self.path}: {found}; a layout's key tree must name one")
         name = self.trees[0] if name is None else name.lstrip("/")
         if not self.has(name):

@@ -41,6 +41,10 @@ class Audit:
         self._place, self._files = self._place or place, self._files + 1
 
     @property
+    def is_of_one_file(self) -> bool:
+        return self._files == 1
+
+    @property
     def place(self) -> str:
         return self._place + (f", with {self._files - 1} more files" if self._files > 1 else "")
 

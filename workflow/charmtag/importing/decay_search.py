@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +12,13 @@ from charmtag.importing.vector_search import Found, scale_of
 from charmtag.particles import Species, species
 
 _PARENTS = ("D0", "D+", "D_s+", "Lambda_c+", "J/psi", "psi(2S)", "B0", "B_s0")
-_DAUGHTERS = ("pi+", "pi0", "K+", "K_S0", "eta", "eta'", "omega", "p+", "mu+", "gamma")
+_DAUGHTERS = ("pi+", "pi0", "K+", "K_S0", "eta", "eta'", "omega", "p+", "mu+", "e+", "gamma")
 # What a name suggests where the file has no energies; the first match counts.
 _BY_NAME = {"pi0": "pi0", "pi": "pi+", "ks": "K_S0", "k": "K+", "mu": "mu+", "gam": "gamma"}
 _TRUTH = re.compile(r"tru(e|th)|(?<![a-z])(mc|gen)", re.IGNORECASE)
 _MOST_VECTORS, _MOST_DAUGHTERS, _EVENTS = 12, 6, 200
 _NEAR = 0.03  # of the parent's mass
+_SAME_MOMENTUM = 0.03  # relative; a parent's may come from a fit
 
 
 class Decay(NamedTuple):
@@ -76,6 +77,23 @@ def _orders(pool: Sequence[Found], masses: Sequence[float], scale: float) -> Ite
             yield [pool[k] for k in order]
 
 
+def _without_sums(vectors: Sequence[Found]) -> list[Found]:
+    """Leave out what is the sum of others: a parent, or a resonance, beside its daughters."""
+    rows = np.flatnonzero(np.all([each.filled for each in vectors], axis=0))[:_EVENTS]
+    if len(vectors) < 3 or not len(rows):
+        return list(vectors)
+    p3 = np.array([each.p3[rows].ravel() for each in vectors])
+    members = np.array(list(product((0, 1), repeat=len(vectors))))
+    members = members[members.sum(axis=1) > 1]
+    sums = members @ p3
+
+    def is_a_sum(k: int) -> bool:
+        misses = np.median(np.abs(sums[members[:, k] == 0] - p3[k]), axis=1)
+        return bool(misses.min() < _SAME_MOMENTUM * np.median(np.abs(p3[k])))
+
+    return [each for k, each in enumerate(vectors) if not is_a_sum(k)]
+
+
 def _best_of(family: list[Found], model: Sequence[Species], is_whole: bool) -> Decay:
     pool = sorted(family, key=lambda each: bool(_TRUTH.search(each.name)))[:_MOST_VECTORS]
     scale = scale_of(pool)
@@ -91,7 +109,7 @@ def _best_of(family: list[Found], model: Sequence[Species], is_whole: bool) -> D
         masses = [each.mass for each in model[1:]]
         pool = pool[: _MOST_VECTORS if len(masses) < 5 else len(masses) + 2]
         trials = [_judged(own, masses, scale, model[:1]) for own in _orders(pool, masses, scale)]
-    whole = as_they_are(pool)
+    whole = as_they_are(_without_sums(pool))
     matching = [trial for trial in trials if trial.parent]
     return min(matching, key=_rank, default=whole._replace(parent=None) if model else whole)
 

@@ -10,11 +10,11 @@ import numpy as np
 from charmtag.arrays import Table, length
 from charmtag.errors import InputError
 from charmtag.expressions import parse
-from charmtag.expressions.rows import dimensions
+from charmtag.expressions.rows import dimensions, holds_reals
 from charmtag.expressions.spelling import ENTRY
 from charmtag.formats.known_layouts import Keys, quoted, recognise
 from charmtag.formats.layout import Vector
-from charmtag.formats.tables import Rows, open_file
+from charmtag.formats.tables import Rows, numbered, open_file
 from charmtag.importing.decay_search import Decay, find_decays, particle_of
 from charmtag.importing.sentinels import sentinels_in
 from charmtag.importing.vector_search import Found, evaluated, find_vectors
@@ -81,9 +81,28 @@ def _known_decay(keys: Keys, table: Table, model: Sequence[Species]) -> list[Dec
     whole = length(table) // lines * lines
     if lines > 1:
         table = {name: values[:whole].reshape(-1, lines) for name, values in table.items()}
-    numbered = enumerate(keys["daughters"] if whole else [], 1)
-    vectors = [evaluated(f"particle {k} of the file", "", own, table) for k, own in numbered]
-    return find_decays(list(filter(None, vectors)), model, True) if all(vectors) else []
+    listed = enumerate(keys["daughters"] if whole else [], 1)
+    vectors = [evaluated(f"particle {k} of the file", "", own, table) for k, own in listed]
+    found = list(filter(None, vectors))
+    # Across the beam, momenta point both ways; an index and squared masses do not.
+    if len(found) < len(vectors) or not any((each.p3[:, :2] < 0).any() for each in found):
+        return []
+    return find_decays(found, model, True)
+
+
+def _unnamed_dalitz(rows: Rows, table: Table) -> Keys:
+    """Two positive columns, or three with a constant sum, beside any that count the rows."""
+    reals = {
+        name: table[name] for name in rows.branches if name in table and holds_reals(table[name])
+    }
+    positive = [
+        name for name, own in reals.items() if own.ndim == 1 and (own > 0).all() and (own % 1).any()
+    ]
+    total = sum(table[name] for name in positive)
+    is_dalitz = len(positive) == 2 or (len(positive) == 3 and np.std(total) < 0.01 * np.mean(total))
+    if rows.branches != numbered(len(rows.branches)) or not is_dalitz:
+        return {}
+    return {"dalitz": dict(zip(("s12", "s13"), positive, strict=False))}
 
 
 def _spread(decay: Decay) -> float:
@@ -97,7 +116,7 @@ def _search(rows: Rows, table: Table, model: Sequence[Species]) -> tuple[Keys, l
     known, dalitz = [], None
     for count in [len(model) - 1] if model else range(2, 9):
         with suppress(InputError):
-            keys = recognise(rows, count) or {"daughters": []}
+            keys = recognise(rows, count, [each.name for each in model[1:]]) or {"daughters": []}
             if "dalitz" in keys:
                 dalitz = keys
             elif decays := _known_decay(keys, table, model):
@@ -105,7 +124,7 @@ def _search(rows: Rows, table: Table, model: Sequence[Species]) -> tuple[Keys, l
     if known:
         return min(known, key=lambda each: _spread(each[1][0]))
     decays = find_decays(find_vectors(table), model, False)
-    return {} if decays else dalitz or {}, decays
+    return {} if decays else dalitz or _unnamed_dalitz(rows, table), decays
 
 
 def _daughter(vector: Found, scale: float) -> dict[str, str]:
@@ -184,10 +203,17 @@ def _described(rows: Rows, model: Sequence[Species]) -> Description:
     return found
 
 
-def describe(path: Path, tree: str | None, model: Sequence[Species]) -> list[Description]:
-    """Describe `tree`, or every tree. `model` is a parent and its daughters, or empty."""
+def describe(
+    path: Path, tree: str | None, model: Sequence[Species]
+) -> tuple[list[Description], str | None]:
+    """Describe `tree`, or every tree; or say why the file is of no use as it is.
+
+    `model` is a parent and its daughters, or empty.
+    """
     with open_file(path) as file, np.errstate(all="ignore"):
-        return [_described(file.tree(name), model) for name in ([tree] if tree else file.trees)]
+        if file.remark and not tree:
+            return [], f"{path} {file.remark}"
+        return [_described(file.tree(own), model) for own in ([tree] if tree else file.trees)], None
 
 
 def most_likely(trees: list[Description]) -> Description | None:

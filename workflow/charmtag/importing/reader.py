@@ -9,9 +9,10 @@ import numpy as np
 from charmtag import kinematics
 from charmtag.arrays import Array, Table, group_labels, length
 from charmtag.errors import InputError
+from charmtag.expressions import warning_of_differences
 from charmtag.expressions.spelling import ENTRY
 from charmtag.formats import candidates
-from charmtag.formats.decoding import CHUNK, Decoded, Decoder, needed_branches
+from charmtag.formats.decoding import CHUNK, Decoded, Decoder, needed_branches, unused_columns
 from charmtag.formats.digests import digests_of
 from charmtag.formats.tables import File, Rows, open_file, place_of
 from charmtag.importing.audit import Audit
@@ -97,6 +98,8 @@ class Importer:
                 rows, done = file.tree(source.tree), 0
                 place = self._place(rows, table)
                 audit.start_file(place, rows.entries // source.lines_per_event)
+                if audit.is_of_one_file and table != candidates.GENERATED:
+                    self._notes += unused_columns(source, rows, place)
                 decoder = Decoder(source, self._masses, self._parent_mass)
                 for chunk in islice(decoder.chunks(rows, place, most or CHUNK), most and 1):
                     _check_values(chunk.columns, place)
@@ -139,9 +142,10 @@ class Importer:
         except InputError:  # the cut needs the four-vectors
             lean = source
         numbers, place = EventNumbers(), self._place(rows, table)
-        for chunk in Decoder(lean, self._masses, self._parent_mass).chunks(rows, place):
-            _check_values(chunk.columns, place)
-            numbers.add(chunk.columns | {"charge": np.sign(chunk.columns["charge"])})
+        with warning_of_differences(None):  # the import itself counts them
+            for chunk in Decoder(lean, self._masses, self._parent_mass).chunks(rows, place):
+                _check_values(chunk.columns, place)
+                numbers.add(chunk.columns | {"charge": np.sign(chunk.columns["charge"])})
         found = numbers.numbering()
         self._notes += [f"{place}: {found.note}"] if found.note else []
         return found

@@ -1,6 +1,7 @@
 """A decay table as arrays, for the compiled generator."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,7 +82,7 @@ def build_table(
                 add(total / sums[-1], names)
 
     for row, entry in zip(rows, particles.values(), strict=False):
-        _describe(row, entry["particle"], is_stable=not entry["channels"])
+        _describe(row, entry)
         add_ordinary(row, entry["channels"])
         own = [each for each in _with_conjugates(special) if each.decay.parent == entry["particle"]]
         row["first_replaced"], total = len(channels), 0.0
@@ -103,8 +104,9 @@ def build_table(
     return DecayTable(rows, np.array(channels, dtype=CHANNEL), np.array(daughters))
 
 
-def _describe(row: Any, name: str, is_stable: bool) -> None:
-    particle = species(name)
+def _describe(row: Any, entry: Mapping[str, Any]) -> None:
+    name, is_stable = entry["particle"], not entry["channels"]
+    particle = replace(species(name), **{k: entry[k] for k in ("mass", "width") if k in entry})
     is_charm = name in PARENTS or conjugate(name) in PARENTS
     if is_stable and name not in UNITS:
         raise InputError(f"decay_table: {name} is produced but has no decays; add them")

@@ -6,6 +6,7 @@ from charmtag.amplitude.couplings import stated_couplings
 from charmtag.amplitude.overlaps import phase_space_overlaps
 from charmtag.amplitude.preparation import model_density
 from charmtag.errors import warn
+from charmtag.expressions import warning_of_differences
 from charmtag.formats.trees import write_root
 from charmtag.importing.reader import Importer
 from charmtag.importing.settings import SAMPLE_SCHEMAS
@@ -19,7 +20,10 @@ def run(job: Job) -> None:
         parts = phase_space_overlaps(model)
         density = partial(model_density, model, stated_couplings(model, parts), parts)
     importer = Importer(sample, job["momenta"], job["masses"], job["parent_mass"], density)
-    with write_root(job.output("candidates")) as writer:
+    with (
+        write_root(job.output("candidates")) as writer,
+        warning_of_differences(f"ntuples.{job['sample']}"),
+    ):
         for number, path in enumerate(job.inputs["ntuples"], job["first_file"]):
             for name, table in importer.read(path, number):
                 writer.gather(name, table)

@@ -1,5 +1,6 @@
 """Apply every selection to one sample."""
 
+from charmtag.expressions import warning_of_differences
 from charmtag.formats.results import read_json, write_json, write_tables
 from charmtag.selection.cuts import Selector
 from charmtag.selection.files import Reading, select_files
@@ -11,12 +12,9 @@ def run(job: Job) -> None:
     optimised = read_json(job.input("optimised"))["cuts"] if job.inputs["optimised"] else {}
     cuts, reading = job.parsed("cuts", dict[str, Cut]), job.parsed("reading", Reading)
     selections = job.parsed("selections", dict[str, Selection])
-    tables, selection = select_files(
-        job.inputs["candidates"],
-        reading,
-        Selector(cuts, job["mode_ids"], job["energies"], optimised),
-        selections,
-    )
+    selector = Selector(cuts, job["mode_ids"], job["energies"], optimised)
+    with warning_of_differences(f"the cuts on {reading.sample}"):
+        tables, selection = select_files(job.inputs["candidates"], reading, selector, selections)
     write_tables(job.output("selected"), tables)
     flows = {
         name: flow
