@@ -3,10 +3,11 @@ CORES ?= 8
 BIN := .venv/bin
 READY := .venv/.ready
 
+LOWEST ?= .lowest
 PEERS ?= .peers
 CONDA ?= $(firstword $(shell command -v micromamba mamba conda))
 
-.PHONY: run test bench pictures lint format lock
+.PHONY: run test test-lowest bench pictures lint format lock
 
 run: $(READY)
 	$(BIN)/snakemake --cores $(CORES)
@@ -14,6 +15,15 @@ run: $(READY)
 # Three processes keep two cores busy, since tests wait for schedulers and for each other.
 test: $(READY)
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
+
+# The same tests, with the lowest version of each library that pyproject.toml admits.
+test-lowest: $(READY)
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile --quiet --python $(BIN)/python --resolution lowest-direct pyproject.toml \
+		--output-file $(LOWEST)/lowest.txt
+	$(BIN)/uv pip install --quiet --python $(LOWEST)/bin/python --compile-bytecode \
+		--constraint $(LOWEST)/lowest.txt --editable '.[dev]'
+	$(MAKE) test BIN=$(LOWEST)/bin --assume-old=$(READY)
 
 # WORKS picks rows of the table; it must name tfpwa for that row to run.
 bench: $(READY) $(PEERS)/laddu $(PEERS)/root $(if $(filter tfpwa,$(WORKS)),$(PEERS)/tfpwa)

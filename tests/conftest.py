@@ -23,6 +23,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 LONGEST = ["schedulers", "workflow", "recovery", "counting_workflow", "variation_workflow"]
+LONGEST += ["released", "overlaps", "staleness"]
 
 
 def pytest_collection_modifyitems(items):

@@ -100,9 +100,9 @@ def all_results(folder):
     return {str(path.relative_to(results)): own for path, own in found.items()}
 
 
-def run_in(folder, *words, status=0, env=None):
+def run_in(folder, *words, status=0, env=None, python=sys.executable):
     """Run a Python module as a command, and return all that it printed."""
-    command = [sys.executable, "-m", *words]
+    command = [python, "-m", *words]
     done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, check=False)
     assert done.returncode == status, done.stderr[-5000:]
     return done.stdout + done.stderr

@@ -58,6 +58,10 @@ analyses:
         selection: double_tags
         variable: sig_mbc
         signal: {sample: signal_mc, keep: sig_matched}
+        peaking:
+          false_tag: {keep: sig_matched && !tag_generated, size: fixed}
+          wrong_photon: &wrong_photon
+            {sample: signal_mc, keep: "!sig_matched", size: relative, relative_to: sig_matched}
     branching: {subdecays: 1}
     systematics:
       both_ways: {variations: {per_charge: {cuts: {best_signal: {per: [charge]}}}}}
@@ -99,6 +103,13 @@ analyses:
     signal: D0 -> K- pi+ pi0
     tags: [k_pi]
     signal_mc: {process: pairs, events: 30000, phase_space: D0 -> K- pi+ pi0}
+    yields:
+      single_tags: *tag_fit
+      double_tags:
+        <<: *signal_fit
+        peaking:
+          wrong_photon: *wrong_photon
+          k_k: {keep: sig_decay == decay("D0 -> K+ K-"), size: fixed}  # with a false pi0
     branching: {subdecays: 0.9}  # the pi0's is 0.988
     systematics: {}
     checks: {}
@@ -111,5 +122,5 @@ analyses:
     reconstruction: *reconstruction
     cuts: {one: {best: abs(sig_delta_e)}}
     selections: {all: {table: single_tags, cuts: [one]}}
-    yields: {untagged: {<<: *signal_fit, selection: all}}
+    yields: {untagged: {<<: *signal_fit, selection: all, peaking: {}}}
     branching: {subdecays: 1}

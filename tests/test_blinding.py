@@ -90,6 +90,37 @@ def test_no_text_file_or_log_holds_a_true_result(lifted, blind):
     ]
 
 
+def test_no_file_holds_the_phrase(blind):
+    files = [path for path in blind.rglob("*") if path.is_file() and path.name != "c.yaml"]
+
+    assert any(path.parent.name == "settings" for path in files)
+    assert [path for path in files if b"until the review" in path.read_bytes()] == []
+
+
+def test_no_purity_or_curve_leads_back_to_the_yield(lifted, blind):
+    def odds(purity):
+        return purity["value"] / (1 - purity["value"])
+
+    true, shown = (read_json(own / RESULTS / "summary.json") for own in (lifted, blind))
+    factor = shown["signal_yield"]["value"] / true["signal_yield"]["value"]
+    fits = [read_json(own / RESULTS / "yields/purity.json")["fits"][0] for own in (lifted, blind)]
+    files = [
+        path for path in (blind / RESULTS).rglob("yields/*.json") if path.stem != "single_tags"
+    ]
+    regions = [
+        own for path in files for fit in read_json(path)["fits"] for own in fit["regions"].values()
+    ]
+
+    # With the true background, each purity gives the blind yield.
+    assert odds(fits[1]["purity"]) == pytest.approx(factor * odds(fits[0]["purity"]))
+    assert list(shown["purities"].values()) == [fits[1]["purity"]]
+    assert not np.isclose(numbers_in(blind), fits[0]["purity"]["value"], 1e-9, 0).any()
+    assert len(regions) > 6 and not any("purity" in own or "in_window" in own for own in regions)
+    for plot in (own for region in regions for own in region["plots"]):
+        rest = np.array(plot["total"], dtype=float) - np.sum([*plot["components"].values()], axis=0)
+        assert np.nanmax(np.abs(rest)) < 1e-9
+
+
 @pytest.mark.parametrize("kind", ["double_tags", "purity"])
 def test_plots_show_the_sidebands_and_not_the_signal_region(lifted, blind, kind):
     true, shown = (

@@ -73,7 +73,7 @@ def test_check_evaluates_the_model_and_reads_a_decay_table(charmtag, project, tm
     (tmp_path / "own.dec").write_text("Decay D+\nno table")
 
     assert "mine.yaml:1: analyses.dp_kskspi.amplitude.model: " in refusal(broken, {})
-    assert "own.dec: no EvtGen" in refusal(
+    assert "own.dec:1: this Decay has no Enddecay" in refusal(
         {}, {"datasets": {"psi3770": {"decay_table": "own.dec"}}}
     )
 

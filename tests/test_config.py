@@ -9,9 +9,9 @@ from snakemake.cli import get_argument_parser
 from snakemake.settings.types import SchedulingSettings
 
 from charmtag.config.code_hash import PACKAGE, code_hash
-from charmtag.config.invocation import lift_default_rate_limit
 from charmtag.config.project import Project, load_project
 from charmtag.config.slices import Slices
+from charmtag.config.snakemake_hooks import lift_default_rate_limit
 from charmtag.documents import Settings, load_yaml
 from charmtag.errors import InputError
 from helpers import ROOT

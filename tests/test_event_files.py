@@ -136,10 +136,11 @@ def test_tf_pwa_keeps_weights_and_charges_in_files_of_their_own(tmp_path):
 
 
 def test_ampgen_brings_its_weights_and_generator_density():
-    names = [[f"_{k}_pi#_{axis}" for axis in ("E", "Px", "Py", "Pz")] for k in range(1, 5)]
+    stems = ("_1_K#", "_2_K~", "_3_pi~", "_4_pi0")
+    names = [[f"{stem}_{axis}" for axis in ("E", "Px", "Py", "Pz")] for stem in stems]
     more = {"weight": np.full(20, 2.0), "genPdf": np.arange(1.0, 21)}
     write_tree("a.root", "DalitzEventList", scalars(names, 1000 * EVENTS) | more)
-    found = read("a.root", {"unit": "mev", "aliases": {"e1": "`_1_pi#_E`"}, "cut": "e1 > 0"})
+    found = read("a.root", {"unit": "mev", "aliases": {"e1": "`_1_K#_E`"}, "cut": "e1 > 0"})
 
     assert_events(found)
     assert (found.weights[3], found.generator_density[3]) == (2, 4)

@@ -224,4 +224,4 @@ def test_a_blind_search_is_labelled_and_has_no_observed_limit(tmp_path):
 def test_a_blind_fit_is_no_input_of_the_exports():
     project = load_project(ROOT, changes={"analyses": {"dp_kskspi": {"blind": True}}})
 
-    assert exported_models(project) == ["ds_kkpipi0", "ds_kskpipi"]
+    assert exported_models(project, project.analyses) == ["ds_kkpipi0", "ds_kskpipi"]

@@ -5,6 +5,7 @@ import json
 import awkward as ak
 import numpy as np
 import pytest
+import uproot
 from typer.testing import CliRunner
 
 import charmtag
@@ -106,3 +107,42 @@ def test_a_tree_without_momenta_is_only_shown(tmp_path):
 
     assert "tree Gen: 2 entries" in printed
     assert "no layout to propose" in printed
+
+
+def as_json(charmtag, path):
+    return charmtag("inspect", path, "--json")[0]
+
+
+def test_inspect_knows_a_dalitz_table_without_a_header(charmtag, rng):
+    np.savetxt("d.dat", np.c_[np.arange(840), rng.uniform(0.8, 1.2, 840), rng.uniform(1.3, 2, 840)])
+
+    assert as_json(charmtag, "d.dat")["layout"] == {
+        "unit": "GeV",
+        "dalitz": {"s12": "column2", "s13": "column3"},
+    }
+
+
+@pytest.mark.parametrize(("mass", "name"), [(0.10566, "mu+"), (0.000511, "e+"), (0, "gamma")])
+def test_inspect_leaves_a_parent_out_and_knows_light_particles(charmtag, rng, mass, name):
+    pair = {key: kinematics.on_shell(rng.normal(0, 4, (500, 3)), mass) for key in ("l1", "l2")}
+    vectors = {"X": pair["l1"] + pair["l2"]} | pair
+    write_tree(
+        "t.root",
+        "t",
+        {k: v for n, p4 in vectors.items() for k, v in kinematics.as_columns(n, p4).items()},
+    )
+    (tree,) = as_json(charmtag, "t.root")["trees"]
+
+    assert [own["px"] for own in tree["layout"]["daughters"]] == ["l1_px", "l2_px"]
+    assert tree["notes"][0].endswith(f"like a {name}")
+
+
+def test_a_dst_and_a_file_without_trees_are_called_that(charmtag):
+    with uproot.recreate("none.root") as file:
+        file["h"] = np.histogram([1.0, 2.0])
+    with uproot.recreate("dst.root") as file:
+        file.mktree("Event", {"TEvtHeader": "i4", "TDstEvent": "i4"})
+
+    for path, words in [("none.root", "has no tree, only TH1D"), ("dst.root", "is a DST of BOSS")]:
+        assert words in charmtag("inspect", path)[0]
+        assert words in charmtag("intensity", "peaks.yaml", path, status=2)[1]

@@ -10,6 +10,7 @@ import yaml
 from hatchling.builders.wheel import WheelBuilder
 
 from charmtag.cli.init import new_analysis
+from charmtag.formats.checksums import provenance_of
 from helpers import ODD_NAME, ROOT, read_json, run_in
 
 EXAMPLE = "dp_kskspi"
@@ -27,6 +28,7 @@ def test_a_wheel_in_an_odd_place_starts_an_analysis_and_runs_its_jobs(tmp_path):
     site, work = tmp_path / f"site {ODD_NAME}", tmp_path / ODD_NAME
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(site)
+    (site / "charmtag/version.py").write_text("VERSION = 'from the wheel'")
     env = os.environ | {"PYTHONPATH": str(site)}
     run_in(tmp_path, "charmtag", "init", work, "--example", EXAMPLE, env=env)
     (work / "decaylanguage.py").write_text("raise SystemExit('a file of the user was imported')")
@@ -34,10 +36,10 @@ def test_a_wheel_in_an_odd_place_starts_an_analysis_and_runs_its_jobs(tmp_path):
     dataset = work / "config/datasets/psi3770.yaml"
     dataset.write_text(dataset.read_text().replace("belle2", "own $table.dec"))
     target = "results/datasets/psi3770/decay_table.json"
-    printed = run_in(work, "snakemake", target, "--cores", "1", "--printshellcmds", env=env)
+    run_in(work, "snakemake", target, "--cores", "1", env=env)
 
     assert len(read_json(work / target)["particles"]["D+"]["channels"]) == 1
-    assert f"PYTHONPATH='{tmp_path}/site a b" in printed
+    assert provenance_of(work / target)["versions"]["charmtag"] == "from the wheel"
     for name in ("docs/tutorial.md", "profiles/default/config.yaml", "resources/practice.yaml"):
         assert (site / "charmtag/shipped" / name).is_file()
 

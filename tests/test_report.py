@@ -170,7 +170,7 @@ def test_users_words_stay_text_on_the_page():
             [Caption("a", "toys", HOSTILE, (1, 1))],
         ),
     )
-    parsed = Parsed(page([section], [], [sheet]))
+    parsed = Parsed(page([section], [], [sheet], {HOSTILE: [HOSTILE]}))
 
     assert "script" not in parsed.tags
     assert HOSTILE in parsed.text

@@ -10,13 +10,22 @@ import os
 import tempfile
 from collections.abc import Callable
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.runtime import rtsys
 
+from charmtag.errors import InputError
+
 Function = TypeVar("Function", bound=Callable[..., Any])
+_INTERNALS = (
+    "compile",
+    "_cache._load_overload",
+    "_cache.load_overload",
+    "_compilation_chain_init_hook",
+)
 
 
 @cache
@@ -75,21 +84,31 @@ def _compiled(function: Function, *liberties: str, **options: bool) -> Function:
         )(function)
     finally:
         numba.config.CACHE_DIR = users_folder
-    if hasattr(dispatcher, "compile"):  # absent under NUMBA_DISABLE_JIT
+    if not numba.config.DISABLE_JIT:
+        _check_internals(dispatcher)
         dispatcher.compile = _one_process_at_a_time(dispatcher.compile, function.__name__)
         _load_without_the_compiler(dispatcher)
     return cast(Function, dispatcher)
+
+
+def _check_internals(dispatcher: Any) -> None:
+    for name in _INTERNALS:
+        try:
+            attrgetter(name)(dispatcher)
+        except AttributeError:
+            raise InputError(
+                f"numba {numba.__version__} has no {name}, which charmtag needs; install a version "
+                "that charmtag asks for, as pip check shows"
+            ) from None
 
 
 def _load_without_the_compiler(dispatcher: Any) -> None:
     """Save each job most of a second, in which numba imports all it would need to compile.
 
     That includes SciPy and other libraries' extensions. Cached code needs only numba's runtime,
-    and a compilation still imports the rest. This reaches into numba, so it may come to nothing.
+    and a compilation still imports the rest.
     """
-    load = getattr(getattr(dispatcher, "_cache", None), "_load_overload", None)
-    if load is None:
-        return
+    load = dispatcher._cache._load_overload
 
     def load_overload(signature: Any, context: Any) -> Any:
         rtsys.initialize(context)

@@ -27,9 +27,7 @@ _OF_THE_WORKFLOW = (
 
 def check_internals(workflow: Any) -> None:
     """Refuse a Snakemake in which our changes would come to nothing, and leave stale results."""
-    import snakemake.dag
-    import snakemake.persistence
-    import snakemake.workflow
+    import snakemake.workflow  # it imports the others
 
     for owner, names in ((snakemake, _OF_MODULES), (workflow, _OF_THE_WORKFLOW)):
         for name in names:
@@ -45,7 +43,7 @@ def check_internals(workflow: Any) -> None:
 def install(workflow: Any) -> None:
     check_internals(workflow)
     _find_a_writable_cache()
-    _lift_default_rate_limit(workflow)
+    lift_default_rate_limit(workflow)
     _trust_only_provenance_without_metadata()
     if not workflow.is_main_process:
         _leave_jobs_incomplete()
@@ -63,7 +61,7 @@ def _find_a_writable_cache() -> None:
         os.environ.setdefault("MPLCONFIGDIR", str(folder / "matplotlib"))
 
 
-def _lift_default_rate_limit(workflow: Any) -> None:
+def lift_default_rate_limit(workflow: Any) -> None:
     """Keep Snakemake from taking ever more of a core while jobs wait.
 
     Under a limit, each finished job starts one more timer that wakes the scheduler every second.

@@ -59,8 +59,9 @@ def _is_data(line: str) -> bool:
 
 
 def _texts(line: str) -> tuple[bool, ...]:
-    """Tell for each cell whether it is text."""
-    return tuple(_number(cell) is None for cell in _cells(line, _separator(line)))
+    """Tell for each cell whether it is text. Without a letter, it is a mistyped number."""
+    cells = _cells(line, _separator(line))
+    return tuple(_number(cell) is None and any(map(str.isalpha, cell)) for cell in cells)
 
 
 def _has_a_number(line: str) -> bool:
