@@ -11,7 +11,7 @@ from benchmarks.measuring import Row, run
 
 
 def _works(events: int, root: Path, tfpwa: Path) -> dict[str, Callable[[], Iterator[Row]]]:
-    from benchmarks import alone, amplitudes, spectra  # NumPy must first know its threads
+    from benchmarks import alone, amplitudes, importing, spectra  # NumPy must first know threads
 
     return {
         "toys": lambda: amplitudes.toy_rows(events),
@@ -22,6 +22,7 @@ def _works(events: int, root: Path, tfpwa: Path) -> dict[str, Callable[[], Itera
         "unbinned": lambda: spectra.unbinned_rows(events, root),
         "binned": lambda: spectra.binned_rows(root),
         "simulation": alone.simulation_rows,
+        "baskets": importing.basket_rows,
         "threads": lambda: alone.thread_rows(events),
         "start_up": alone.start_up_rows,
         "tfpwa": lambda: amplitudes.tfpwa_rows(events, tfpwa),

@@ -116,9 +116,11 @@ def test_no_purity_or_curve_leads_back_to_the_yield(lifted, blind):
     assert list(shown["purities"].values()) == [fits[1]["purity"]]
     assert not np.isclose(numbers_in(blind), fits[0]["purity"]["value"], 1e-9, 0).any()
     assert len(regions) > 6 and not any("purity" in own or "in_window" in own for own in regions)
-    for plot in (own for region in regions for own in region["plots"]):
-        rest = np.array(plot["total"], dtype=float) - np.sum([*plot["components"].values()], axis=0)
-        assert np.nanmax(np.abs(rest)) < 1e-9
+    for plots in zip(*(fit["regions"]["signal_region"]["plots"] for fit in fits), strict=True):
+        background = np.sum([*plots[1]["components"].values()], axis=0)
+        before, after = (np.array(own["total"], dtype=float) - background for own in plots)
+        tails = np.isfinite(after)
+        assert after[tails].sum() == pytest.approx(factor * before[tails].sum())
 
 
 @pytest.mark.parametrize("kind", ["double_tags", "purity"])

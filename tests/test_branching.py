@@ -46,7 +46,7 @@ def test_errors_equal_the_spread_of_varied_inputs(rng):
 
 @pytest.mark.parametrize("weight", [1.0, 2.5])
 def test_an_efficiency_has_a_binomial_error(weight):
-    found = efficiency(400 * weight, 20 * weight, 1000 * weight, {"weight": np.full(400, weight)})
+    found = efficiency(400 * weight, 20 * weight, 1000 * weight, weight, "it")
 
     assert found == pytest.approx((0.4, np.sqrt(0.4 * 0.6 / 1000)))
 

@@ -68,7 +68,13 @@ def test_text_columns_can_be_cut_on(separator):
     tags = np.resize(["KKpi", '"K pi, pi0"'], 20)
     header = separator.join(["tag", "file", "who", "s12", "s13"])
     path = table(
-        f"Run 5\n{header}", tags, ["a.dst"] * 20, ["me"] * 20, S12, S13, separator=separator
+        f"Run 5\nToy sample{separator * 4}\n{header}",
+        tags,
+        ["a.dst"] * 20,
+        ["me"] * 20,
+        S12,
+        S13,
+        separator=separator,
     )
     events = charmtag.read_events(THREE, path, {"cut": 'tag == "K pi, pi0"'})
 
@@ -102,7 +108,7 @@ def test_ampgens_names_order_the_daughters_and_tell_the_charge():
         charmtag.read_events(MODEL, ampgen_file(["K~", "K~", "pi#", "pi0"], EVENTS))
 
 
-def test_one_large_basket_is_unpacked_about_once(monkeypatch):
+def test_one_large_basket_is_unpacked_once(monkeypatch):
     values, unpacked = np.arange(10_000.0), []
     write_tree("one.root", "t", {"x": values})
     basket = uproot.TBranch.array
@@ -113,4 +119,14 @@ def test_one_large_basket_is_unpacked_about_once(monkeypatch):
         chunks = [own["x"] for _, own in file.tree("t").read_in_chunks(["x"], 300)]
 
     np.testing.assert_array_equal(np.concatenate(chunks), values)
-    assert len(unpacked) == 2  # the first rows come alone
+    assert len(unpacked) == 1
+
+
+def test_a_copy_is_neither_more_events_nor_mc():
+    for name in ("a.npy", "b.npy"):
+        np.save(name, EVENTS)
+
+    with pytest.raises(InputError, match=r"b\.npy: holds the same events as a\.npy"):
+        charmtag.read_events(MODEL, "*.npy")
+    with pytest.raises(InputError, match=r"b\.npy: holds the data's own events"):
+        charmtag.fit(MODEL, *(charmtag.read_events(MODEL, name) for name in ("a.npy", "b.npy")))

@@ -87,7 +87,7 @@ def test_aliases_are_conjugated_and_a_particle_line_moves_a_resonance(read):
     [
         (
             f"Particle D0 1.9 0\n{K_PI}",
-            "t.dec:1: the reconstruction takes .*D0 from the PDG tables",
+            "t.dec:1: the reconstruction takes .*D0 from the PDG",
         ),
         (f"Particle K- 493.677\n{K_PI}", "t.dec:1: 493.677 looks like MeV"),
         (K_PI.replace("PHSP", ""), "t.dec:2: this decay has no model"),

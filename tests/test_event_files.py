@@ -220,7 +220,7 @@ def test_split_objects_are_named_as_in_root():
 def test_the_latest_cycle_is_read_unless_another_is_named():
     with uproot.recreate("a.root") as file:
         for events in (EVENTS[:5], EVENTS):
-            file.mktree("STD", {"p4": ("f8", (6, 6))}).extend({"p4": boss_matrix(events)})
+            file.mktree("STD", {"p4": np.dtype(("f8", (6, 6)))}).extend({"p4": boss_matrix(events)})
 
     assert_events(read("a.root", BOSS))
     assert_events(read("a.root", BOSS | {"tree": "STD;1"}), EVENTS[:5])

@@ -21,7 +21,7 @@ TRUE = {
 def imported(folder, events, charge="q", **keys):
     with uproot.recreate(folder / "mine.root") as file:
         branches = {"mc": events, "evt": np.arange(COUNT), "q": np.resize([3, -3], COUNT)}
-        file.mktree("T", {"mc": ("f8", (3, 4)), "evt": "i8", "q": "i8"}).extend(branches)
+        file.mktree("T", {"mc": np.dtype(("f8", (3, 4))), "evt": "i8", "q": "i8"}).extend(branches)
     columns = {"run": -1, "event": "evt", "energy": 3.773, "mode": 7}
     source = {"tree": "T", "charge": charge, "columns": columns, "vectors": TRUE}
     sample = {

@@ -175,6 +175,8 @@ def fit(
             usable = _usable(model, own, "they are left out")
             kept[name] = own.take(usable)
             counts[name] = {"used": int(usable.sum()), "left_out": int((~usable).sum())}
+    if len(kept["data"].momenta) and np.array_equal(kept["data"].momenta, kept["norm"].momenta):
+        raise InputError(f"{kept['norm'].source}: holds the data's own events; give MC as norm")
     sample = _sample(model, kept, purity, subtract)
     parts = phase_space_overlaps(model)
     found = fit_model(model, [sample], parts, starts, stream(seed, "starts"))

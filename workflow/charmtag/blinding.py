@@ -38,12 +38,17 @@ class Blinding(NamedTuple):
             return own | {"value": own["value"] + own["stat"] * self._hidden("yield", _SEARCH)}
         return self._scaled("yield", own)
 
+    @property
+    def factor_on_the_signal(self) -> float:
+        """What a curve shows of the signal; of a search's, nothing."""
+        return 0.0 if self.is_search else float(np.exp(self._hidden("yield", _FACTOR)))
+
     def purity(self, own: Estimate, lift: bool = False) -> Estimate:
         """Return the purity that the blind yield would have, or with `lift` the true one again.
 
         The true purity and the background would give the true yield.
         """
-        factor = np.exp(self._hidden("yield", _FACTOR) * (-1 if lift else 1))
+        factor = self.factor_on_the_signal ** (-1 if lift else 1)
         total = factor * own["value"] + 1 - own["value"]
         errors = {key: number * factor / total**2 for key, number in own.items()}
         return errors | {"value": factor * own["value"] / total}

@@ -11,6 +11,7 @@ from charmtag.atomic import atomic_path
 from charmtag.documents import load_settings, validate
 from charmtag.errors import InputError, warn
 from charmtag.formats.decoding import Decoded, Decoder, check_dalitz, unused_columns
+from charmtag.formats.digests import digests_of
 from charmtag.formats.file_lists import expand
 from charmtag.formats.known_layouts import recognise
 from charmtag.formats.layout import EventFiles, Layout
@@ -78,7 +79,11 @@ def read_events(
         raise InputError(f"{source}: files: {error}" if names_files else str(error)) from None
     masses, names = [own.mass for own in daughters], [own.name for own in daughters]
     parts: list[Table] = []
-    outside = 0
+    outside, digests, with_events = (
+        0,
+        digests_of(paths) if len(paths) > 1 else {},
+        dict[str, Path](),
+    )
     for path in paths:
         with open_file(path) as file:
             rows, own = _described(path, file, layout, names)
@@ -90,6 +95,8 @@ def read_events(
                 outside += chunk.outside
         if len(parts) == before and len(paths) > 1:
             warn(f"{place_of(rows)}: empty, so it counts as 0")
+        elif digests and (twin := with_events.setdefault(digests[str(path)], path)) != path:
+            raise InputError(f"{path}: holds the same events as {twin}; list only one of them")
     if not parts:
         return Events(np.empty((0, len(masses), 4)), source=str(source))
     table = concatenate(parts)

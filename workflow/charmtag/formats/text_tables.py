@@ -58,19 +58,21 @@ def _is_data(line: str) -> bool:
     return 2 * sum(_number(cell) is not None for cell in cells) > len(cells)
 
 
-def _texts(line: str) -> tuple[bool, ...]:
+def _texts(line: str, separator: str | None) -> tuple[bool, ...]:
     """Tell for each cell whether it is text. Without a letter, it is a mistyped number."""
-    cells = _cells(line, _separator(line))
+    cells = _cells(line, separator)
     return tuple(_number(cell) is None and any(map(str.isalpha, cell)) for cell in cells)
 
 
-def _has_a_number(line: str) -> bool:
-    return any(_number(cell) is not None for cell in _cells(line, _separator(line)) if cell)
+def _has_a_number(line: str, separator: str | None) -> bool:
+    return any(_number(cell) is not None for cell in _cells(line, separator) if cell)
 
 
 def _are_units(line: str) -> bool:
     cells = _cells(line, _separator(line))
-    return any(_number(cell) is None for cell in cells) and all(map(_UNIT_ALONE.fullmatch, cells))
+    units = [cell for cell in cells if _UNIT_ALONE.fullmatch(cell)]
+    has_numbers = any(_number(cell) is not None for cell in cells if cell not in units)
+    return 3 * len(units) > 2 * len(cells) and None in map(_number, units) and not has_numbers
 
 
 class TextTable:
@@ -85,14 +87,18 @@ class TextTable:
         self._separator: str | None = None
         above: list[tuple[str, str]] = []
         sample = [line for _, line, _ in islice(self._lines(), _SAMPLED_LINES) if line]
-        kinds = Counter(_texts(line) for line in reversed(sample) if _has_a_number(line))
-        usual = kinds.most_common(1)[0][0] if kinds else ()
+        split = [(line, _separator(line)) for line in reversed(sample)]
+        kinds = Counter((own, _texts(line, own)) for line, own in split if _has_a_number(line, own))
+        separator, usual = kinds.most_common(1)[0][0] if kinds else (None, ())
         self._text_columns = {position for position, is_text in enumerate(usual) if is_text}
         for number, line, comment in self._lines():
             if line and above and _are_units(line):
                 self._header_lines.add(line)
                 continue
-            if line and (_is_data(line) or (_texts(line) == usual and _has_a_number(line))):
+            is_usual = _texts(line, separator) == usual and any(usual)
+            is_usual = is_usual and _has_a_number(line, separator)
+            if line and (is_usual or _is_data(line)):
+                self._separator = separator if is_usual else _separator(line)
                 self._start_at(number, line, above)
                 return
             above = [*above[-_MOST_TITLES:], (line, comment)]
@@ -112,7 +118,7 @@ class TextTable:
                     yield number, line, comment
 
     def _start_at(self, number: int, line: str, above: list[tuple[str, str]]) -> None:
-        self._first, self._separator = number, _separator(line)
+        self._first = number
         cells = _cells(line, self._separator)
         filled = max(position for position, cell in enumerate(cells, 1) if cell)
         self.width = filled

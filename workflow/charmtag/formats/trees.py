@@ -92,8 +92,7 @@ class Tree:
         """Yield `size` rows at a time, with their number."""
         names, baskets = list(branches), dict[int, _Baskets]()
         for rows in chunks(self.entries, size):
-            # Who only looks at the first rows need not wait for the rest of their baskets.
-            values = self._awkward(names, rows, baskets if rows.start else None)
+            values = self._awkward(names, rows, baskets)
             yield rows.stop - rows.start, {name: _plain(own) for name, own in values.items()}
 
 

@@ -80,7 +80,7 @@ def run(job: Job) -> None:
             purity = known[group]["value"] + settings.purity_shift * known[group]["stat"]
             samples[group] = replace(
                 own,
-                purity=min(max(purity, 0.0), 1.0),
+                purity=round(min(max(purity, 0.0), 1.0), 10),  # lifting a blinding moves last bits
                 data_background=density(own.data),
                 mc_background=density(own.mc),
             )

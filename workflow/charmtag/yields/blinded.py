@@ -15,21 +15,22 @@ _SHOWN = (
 _TAIL = 0.02  # of the peak's height
 
 
-def _plot(plot: dict[str, Any], scaling: Collection[str]) -> dict[str, Any]:
+def _plot(plot: dict[str, Any], scaling: Collection[str], factor: float) -> dict[str, Any]:
     edges, signal = plot["edges"], np.abs(plot["components"]["signal"])
     hidden = ~(signal < _TAIL * signal.max())
     if plot["window"]:
         hidden |= (edges[1:] > plot["window"][0]) & (edges[:-1] < plot["window"][1])
     first, last = np.flatnonzero(hidden)[[0, -1]]
     hidden[first:last] = True
-    # The whole curve, less these, would be the signal's tails, and so give its size.
     backgrounds = {key: own for key, own in plot["components"].items() if key not in scaling}
+    # The curve less the backgrounds is the signal's tails, which give its size.
+    total = factor * plot["total"] + (1 - factor) * sum(backgrounds.values())
     return {
         "edges": edges,
         "window": plot["window"],
         "hidden": [edges[first], edges[last + 1]],
         **{key: np.where(hidden, 0, plot[key]) for key in ("counts", "variances")},
-        "total": np.where(hidden, np.nan, sum(backgrounds.values())),
+        "total": np.where(hidden, np.nan, total),
         "components": backgrounds,
     }
 
@@ -46,7 +47,9 @@ def blinded_fit(
     if "components" in fit:
         shown["components"] = {k: n for k, n in fit["components"].items() if k not in scaling}
     if "plots" in fit:
-        shown["plots"] = [_plot(own, scaling) for own in fit["plots"]]
+        shown["plots"] = [
+            _plot(own, scaling, blinding.factor_on_the_signal) for own in fit["plots"]
+        ]
     if "regions" in fit:
         shown["regions"] = {
             name: blinded_fit(own, blinding, scaling, with_purity=False)
