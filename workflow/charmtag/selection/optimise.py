@@ -1,9 +1,11 @@
 """Choosing a cut's parameters by a figure of merit, on MC alone.
 
 The figures are S/√(S+B), and S/(a/2 + √B) for a search at a sigmas: Punzi, eConf C030908,
-MODT002 (2003). One parameter after another moves to its best grid point, until none does.
+MODT002 (2003). One parameter after another, in the order in which the cut names them, moves to its
+best grid point, until none does.
 """
 
+import re
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ def optimise(cut: Cut, signal: Table, background: Table) -> dict[str, Any]:
     settings, formula = cut.optimise, parse(str(cut.formula))
     assert settings is not None
     grids = {name: np.linspace(*own, settings.steps) for name, own in settings.parameters.items()}
+    order = [word for word in dict.fromkeys(re.findall(r"\w+", formula.text)) if word in grids]
 
     def expected(values: dict[str, float]) -> tuple[float, float]:
         numbers = {name: np.array(value) for name, value in values.items()}
@@ -41,7 +44,7 @@ def optimise(cut: Cut, signal: Table, background: Table) -> dict[str, Any]:
         height, before = figure(values), -1.0
         while height > before:
             before = height
-            for name in sorted(grids, key=lambda name: (grids[name][0], name)):
+            for name in order:
                 figures = scan(values, name)
                 if max(figures) > height:
                     values[name], height = float(grids[name][np.argmax(figures)]), max(figures)
