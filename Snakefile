@@ -8,10 +8,10 @@ sys.path.insert(
     0, str(Path(workflow.current_basedir.get_path_or_uri(secret_free=True), "workflow"))
 )
 
-from charmtag.config import snakemake_hooks
-from charmtag.config.invocation import project_for
-from charmtag.config.variations import Variations
-from charmtag.errors import exit_on_error
+from charmtag.pipeline import snakemake_hooks
+from charmtag.pipeline.invocation import project_for
+from charmtag.pipeline.variations import Variations
+from charmtag.core.errors import exit_on_error
 from charmtag.steps.after_failure import after_failure
 
 with exit_on_error():

@@ -13,9 +13,9 @@ import yaml
 
 from benchmarks import workload
 from benchmarks.measuring import ROOT, Row, run, seconds
-from charmtag.amplitude.gaussians import kernel_sum
-from charmtag.amplitude.overlaps import part_overlaps, phase_space_overlaps
-from charmtag.threads import THREADS
+from charmtag.amplitude.samples.gaussians import kernel_sum
+from charmtag.amplitude.sampling.overlaps import part_overlaps, phase_space_overlaps
+from charmtag.core.threads import THREADS
 
 
 def _wall_time(work: Callable[[], object], repeats: int) -> float:

@@ -9,13 +9,13 @@ import numpy as np
 from benchmarks import workload
 from benchmarks.measuring import Row, peak_gigabytes, ratio_row, run, seconds, timed, within
 from benchmarks.workload import FLOATED, MODEL, POINTS, START, TRUTH
-from charmtag.amplitude.evaluate import amplitudes
-from charmtag.amplitude.fit import Fit, fit_from
-from charmtag.amplitude.floating import fit_floating
-from charmtag.amplitude.likelihood import FitSample, Likelihood, to_real
-from charmtag.amplitude.overlaps import amplitude_overlaps, part_overlaps
-from charmtag.amplitude.samples import Sample
-from charmtag.arrays import Array
+from charmtag.amplitude.fitting.fit import Fit, fit_from
+from charmtag.amplitude.fitting.floating import fit_floating
+from charmtag.amplitude.fitting.likelihood import FitSample, Likelihood, to_real
+from charmtag.amplitude.model.evaluate import amplitudes
+from charmtag.amplitude.samples.sample import Sample
+from charmtag.amplitude.sampling.overlaps import amplitude_overlaps, part_overlaps
+from charmtag.core.arrays import Array
 
 Answer = tuple[Array, Array]  # the free parameters, and their errors
 _SAME_NLL = "ΔNLL within {}"

@@ -9,7 +9,7 @@ import numpy as np
 import uproot
 
 from benchmarks.measuring import Row, seconds, timed
-from charmtag.arrays import chunks, take
+from charmtag.core.arrays import chunks, take
 from charmtag.steps import import_ntuples
 from charmtag.steps.job import Job
 

@@ -8,9 +8,9 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from charmtag.config.project import load_project
-from charmtag.config.slices import Slices
+from charmtag.core.memory import keep_freed_memory
 from charmtag.formats.candidates import INCLUSIVE_MC
-from charmtag.memory import keep_freed_memory
+from charmtag.pipeline.slices import Slices
 from charmtag.simulation import plan
 from charmtag.steps import decay_table, simulate
 from charmtag.steps.job import Job

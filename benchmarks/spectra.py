@@ -8,16 +8,16 @@ import numpy as np
 from benchmarks import workload
 from benchmarks.amplitudes import Answer, agreement
 from benchmarks.measuring import Row, ratio_row, run, timed, within
-from charmtag.amplitude.gaussians import kernel_sum
-from charmtag.amplitude.generate import DecayGenerator
-from charmtag.amplitude.phase_space import Sampler
-from charmtag.amplitude.variables import all_combinations, masses
-from charmtag.arrays import Array, chunks, effective_size
-from charmtag.machine import BLOCK
-from charmtag.seeds import stream
-from charmtag.shapes import Grid, Template
-from charmtag.yields.backgrounds import Polynomial
+from charmtag.amplitude.samples.gaussians import kernel_sum
+from charmtag.amplitude.samples.variables import all_combinations, masses
+from charmtag.amplitude.sampling.generate import DecayGenerator
+from charmtag.amplitude.sampling.phase_space import Sampler
+from charmtag.compute.interpreter import BLOCK
+from charmtag.core.arrays import Array, chunks, effective_size
+from charmtag.core.seeds import stream
 from charmtag.yields.fit import fit_spectrum
+from charmtag.yields.shapes.backgrounds import Polynomial
+from charmtag.yields.shapes.templates import Grid, Template
 from charmtag.yields.spectrum import SHIFT, SIGNAL, WIDTH, Spectrum
 
 _FIVE_MASSES = [(0, 1), (2, 3), (0, 3), (0, 2), (0, 1, 3)]

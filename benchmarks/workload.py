@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.measuring import ROOT
-from charmtag.amplitude.couplings import stated_couplings
-from charmtag.amplitude.formulas import Formulas
-from charmtag.amplitude.generate import DecayGenerator
-from charmtag.amplitude.model import load_model
-from charmtag.amplitude.phase_space import Sampler
-from charmtag.arrays import Array, chunks
-from charmtag.memory import keep_freed_memory
-from charmtag.seeds import stream
+from charmtag.amplitude.model.couplings import stated_couplings
+from charmtag.amplitude.model.schema import load_model
+from charmtag.amplitude.sampling.generate import DecayGenerator
+from charmtag.amplitude.sampling.phase_space import Sampler
+from charmtag.amplitude.spin.formulas import Formulas
+from charmtag.core.arrays import Array, chunks
+from charmtag.core.memory import keep_freed_memory
+from charmtag.core.seeds import stream
 
 keep_freed_memory()  # for the peers' NumPy too
 MODEL = load_model(ROOT / "tests/reference/ds_kkpipi0.yaml")

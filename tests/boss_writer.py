@@ -4,7 +4,7 @@ import awkward as ak
 import numpy as np
 import uproot
 
-from charmtag.topology import decay_code
+from charmtag.physics.topology import decay_code
 
 TAG_TREES = {400: "KsK", 401: "KKPi", 440: "PiEta", 502: "KPiPi"}
 IN_MEV = {

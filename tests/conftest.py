@@ -15,8 +15,8 @@ from hypothesis import settings
 
 from charmtag.cli.main import main
 from charmtag.config.project import load_project
-from charmtag.config.slices import Slices
-from charmtag.simulation.evtgen import read_decay_table
+from charmtag.pipeline.slices import Slices
+from charmtag.simulation.generator.evtgen import read_decay_table
 from helpers import ROOT, TINY, TWO_PEAKS, snakemake
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

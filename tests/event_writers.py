@@ -4,7 +4,7 @@ import awkward as ak
 import numpy as np
 import uproot
 
-from charmtag import kinematics
+from charmtag.physics import kinematics
 from helpers import reference_events, reference_model
 
 MODEL = reference_model("ds_kkpipi0")

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from charmtag import kinematics
-from charmtag.amplitude.model import Model, load_model
-from charmtag.documents import overlay, validate
-from charmtag.particles import species
+from charmtag.amplitude.model.schema import Model, load_model
+from charmtag.physics import kinematics
+from charmtag.physics.particles import species
 from charmtag.reconstruction.detected import Detected
 from charmtag.reconstruction.tables import BlockReconstruction
+from charmtag.settings.documents import overlay, validate
 from charmtag.simulation.events import simulate_block
-from charmtag.simulation.generator import EventGenerator
+from charmtag.simulation.generator.event_generator import EventGenerator
+from charmtag.simulation.generator.sources import ForcedDecays
 from charmtag.simulation.plan import Block
-from charmtag.simulation.sources import ForcedDecays
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent

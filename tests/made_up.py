@@ -13,8 +13,8 @@ import yaml
 from pydantic_core import to_jsonable_python
 
 from charmtag.config.project import load_project
-from charmtag.config.slices import Slices
-from charmtag.config.stages import nominal_stages
+from charmtag.pipeline.slices import Slices
+from charmtag.pipeline.stages import nominal_stages
 from charmtag.steps.execution import execute
 from charmtag.steps.job import Job
 from helpers import ROOT, read_json

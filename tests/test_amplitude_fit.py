@@ -5,22 +5,22 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from charmtag.amplitude.background import BackgroundDensity
-from charmtag.amplitude.couplings import stated_couplings
-from charmtag.amplitude.fit import fit_couplings, fit_from
-from charmtag.amplitude.gaussians import kernel_sum
-from charmtag.amplitude.generate import DecayGenerator
-from charmtag.amplitude.goodness import Comparison
-from charmtag.amplitude.likelihood import to_complex, to_real
-from charmtag.amplitude.observables import Observables
-from charmtag.amplitude.overlaps import phase_space_overlaps
-from charmtag.amplitude.phase_space import Sampler
-from charmtag.amplitude.result import mc_covariance
-from charmtag.amplitude.samples import Sample, likelihood_of
+from charmtag.amplitude.fitting.fit import fit_couplings, fit_from
+from charmtag.amplitude.fitting.goodness import Comparison
+from charmtag.amplitude.fitting.likelihood import to_complex, to_real
+from charmtag.amplitude.fitting.observables import Observables
+from charmtag.amplitude.fitting.result import mc_covariance
+from charmtag.amplitude.model.couplings import stated_couplings
+from charmtag.amplitude.samples.background import BackgroundDensity
+from charmtag.amplitude.samples.gaussians import kernel_sum
+from charmtag.amplitude.samples.sample import Sample, likelihood_of
+from charmtag.amplitude.samples.variables import masses
+from charmtag.amplitude.sampling.generate import DecayGenerator
+from charmtag.amplitude.sampling.overlaps import phase_space_overlaps
+from charmtag.amplitude.sampling.phase_space import Sampler
 from charmtag.amplitude.settings import Goodness
-from charmtag.amplitude.variables import masses
-from charmtag.estimates import closure
-from charmtag.minimiser import jacobian
+from charmtag.results.estimates import closure
+from charmtag.stats.minimiser import jacobian
 from charmtag.toys.fitter import ToyFitter
 from charmtag.toys.resampled import Population
 from charmtag.toys.summary import summarise_pulls

@@ -5,15 +5,15 @@ import pytest
 import vector
 
 import charmtag
-from charmtag import kinematics
-from charmtag.amplitude.couplings import stated_couplings
-from charmtag.amplitude.evaluate import amplitudes, intensity
-from charmtag.amplitude.model import Model, load_model
-from charmtag.amplitude.observables import Observables
-from charmtag.amplitude.overlaps import amplitude_overlaps, phase_space_overlaps
-from charmtag.amplitude.phase_space import Sampler
-from charmtag.documents import load_yaml, overlay, validate
-from charmtag.errors import InputError
+from charmtag.amplitude.fitting.observables import Observables
+from charmtag.amplitude.model.couplings import stated_couplings
+from charmtag.amplitude.model.evaluate import amplitudes, intensity
+from charmtag.amplitude.model.schema import Model, load_model
+from charmtag.amplitude.sampling.overlaps import amplitude_overlaps, phase_space_overlaps
+from charmtag.amplitude.sampling.phase_space import Sampler
+from charmtag.core.errors import InputError
+from charmtag.physics import kinematics
+from charmtag.settings.documents import load_yaml, overlay, validate
 from helpers import REFERENCE, ROOT, read_json, reference_events, reference_model, two_peaks
 
 MODELS = ["ds_kkpipi0", "ds_kskpipi", "dp_kskspi", "tensor"]

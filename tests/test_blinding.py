@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
-from charmtag.blinding import Blinding
+from charmtag.results.blinding import Blinding
 from helpers import read_json, snakemake
 
 RESULTS = "results/dp_kskspi"

@@ -7,9 +7,9 @@ import pytest
 import uproot
 
 import charmtag
-from charmtag import kinematics
-from charmtag.errors import InputError
+from charmtag.core.errors import InputError
 from charmtag.formats.trees import open_root
+from charmtag.physics import kinematics
 from event_writers import EVENTS, MODEL, write_tree
 from helpers import reference_events, reference_model
 

@@ -9,7 +9,7 @@ import pytest
 from typer.main import get_command
 
 from charmtag.cli.main import app
-from charmtag.report.style import figure
+from charmtag.report.plots.style import figure
 from helpers import ROOT
 
 

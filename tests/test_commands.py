@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import yaml
 
-from charmtag.documents import overlay
+from charmtag.settings.documents import overlay
 from event_writers import scalars, write_tree
 from helpers import REFERENCE, TWO_PEAKS, read_json, reference_events
 

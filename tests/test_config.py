@@ -8,12 +8,12 @@ from pydantic_core import to_json
 from snakemake.cli import get_argument_parser
 from snakemake.settings.types import SchedulingSettings
 
-from charmtag.config.code_hash import PACKAGE, code_hash
 from charmtag.config.project import Project, load_project
-from charmtag.config.slices import Slices
-from charmtag.config.snakemake_hooks import lift_default_rate_limit
-from charmtag.documents import Settings, load_yaml
-from charmtag.errors import InputError
+from charmtag.core.errors import InputError
+from charmtag.pipeline.code_hash import PACKAGE, code_hash
+from charmtag.pipeline.slices import Slices
+from charmtag.pipeline.snakemake_hooks import lift_default_rate_limit
+from charmtag.settings.documents import Settings, load_yaml
 from helpers import ROOT
 
 
@@ -115,7 +115,7 @@ def test_the_fit_model_is_not_the_truth(load, project):
 def test_code_hashes_follow_code_and_imports_but_not_comments(tmp_path):
     def hashes(name, edit):
         package = shutil.copytree(PACKAGE, tmp_path / name / "charmtag")
-        path = package / "amplitude" / "lineshapes.py"
+        path = package / "amplitude/lineshapes/propagators.py"
         path.write_text(edit(path.read_text()))
         return {
             step: code_hash(step, package)

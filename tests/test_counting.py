@@ -5,29 +5,29 @@ import pytest
 from iminuit import Minuit
 from scipy import integrate, optimize, stats
 
-from charmtag import kinematics
-from charmtag.amplitude.generate import DecayGenerator
-from charmtag.amplitude.model import phase_space_model
+from charmtag.amplitude.model.schema import phase_space_model
+from charmtag.amplitude.sampling.generate import DecayGenerator
 from charmtag.branching import coherence
 from charmtag.branching.dalitz import DalitzWeights, Weighted
 from charmtag.branching.double_tag import Tag
-from charmtag.branching.limit import upper_limit
 from charmtag.branching.printed import from_printed_inputs
 from charmtag.branching.settings import Dalitz
-from charmtag.errors import FitError
-from charmtag.minimiser import jacobian
+from charmtag.core.errors import FitError
+from charmtag.physics import kinematics
 from charmtag.selection.cuts import Selector
 from charmtag.selection.optimise import optimise
 from charmtag.selection.settings import Cut
-from charmtag.shapes import Grid
+from charmtag.stats.limits import upper_limit
+from charmtag.stats.minimiser import jacobian
 from charmtag.toys.settings import YieldStudy
 from charmtag.toys.yield_summary import expected_limits, summarise_yields
 from charmtag.toys.yields import Injected
-from charmtag.yields.crystal_ball import crystal_ball, fitted_peak
 from charmtag.yields.measure import Measurement
 from charmtag.yields.regions import Regions
-from charmtag.yields.ridge import Ridge
 from charmtag.yields.settings import SpectrumSettings
+from charmtag.yields.shapes.crystal_ball import crystal_ball, fitted_peak
+from charmtag.yields.shapes.diagonal_background import Ridge
+from charmtag.yields.shapes.templates import Grid
 
 LOW, HIGH, PEAK, SIGMA = 1.88, 2.02, 1.968, 0.006
 

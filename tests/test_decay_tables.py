@@ -5,9 +5,9 @@ import warnings
 import pytest
 from decaylanguage import DecFileParser, data
 
-from charmtag.errors import InputError
-from charmtag.simulation.decay_table import build_table
-from charmtag.simulation.evtgen import read_decay_table
+from charmtag.core.errors import InputError
+from charmtag.simulation.generator.decay_table import build_table
+from charmtag.simulation.generator.evtgen import read_decay_table
 from charmtag.simulation.settings import Process
 
 K_PI = "Decay D0\n1.0 K- pi+ PHSP;\nEnddecay\n"

@@ -3,9 +3,9 @@
 import pytest
 
 import charmtag
-from charmtag.documents import load_settings, load_yaml
-from charmtag.errors import InputError
-from charmtag.formats.layout import Layout
+from charmtag.core.errors import InputError
+from charmtag.formats.events.layout import Layout
+from charmtag.settings.documents import load_settings, load_yaml
 from helpers import REFERENCE
 
 MODEL = (REFERENCE / "dp_kskspi.yaml").read_text()

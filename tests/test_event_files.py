@@ -9,9 +9,9 @@ import pytest
 import uproot
 
 import charmtag
-from charmtag import kinematics
-from charmtag.errors import InputError
+from charmtag.core.errors import InputError
 from charmtag.formats import members
+from charmtag.physics import kinematics
 from event_writers import (
     EVENTS,
     MODEL,

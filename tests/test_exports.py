@@ -11,7 +11,6 @@ import yaml
 from hepdata_validator.full_submission_validator import FullSubmissionValidator
 
 from charmtag import api
-from charmtag.config.export_slices import exported_models
 from charmtag.config.project import load_project
 from charmtag.exports.csv_files import write_csv_files
 from charmtag.exports.hepdata import write_submissions
@@ -20,8 +19,9 @@ from charmtag.exports.latex_macros import macros
 from charmtag.exports.models import write_checked_model
 from charmtag.exports.note import note_skeleton
 from charmtag.exports.results import Folder
-from charmtag.report.cells import compared
-from charmtag.report.sheets import book, read_sheets
+from charmtag.pipeline.export_slices import exported_models
+from charmtag.report.tables.cells import compared
+from charmtag.report.tables.table_layout import book, read_sheets
 from helpers import ROOT, TWO_PEAKS, read_json, snakemake
 
 AWKWARD = [

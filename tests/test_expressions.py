@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from charmtag.descriptors import parse_chain, parse_decay
-from charmtag.errors import InputError
+from charmtag.core.errors import InputError
 from charmtag.expressions import Expression, Formulated, using_aliases
-from charmtag.kinematics import as_columns
+from charmtag.physics.descriptors import parse_chain, parse_decay
+from charmtag.physics.kinematics import as_columns
 
 TABLE = {
     "x": np.array([-2.0, 0.0, 3.0]),

@@ -5,7 +5,7 @@ import pytest
 import uproot
 
 import charmtag
-from charmtag.errors import InputError
+from charmtag.core.errors import InputError
 from charmtag.formats.results import read_tables
 from charmtag.steps import import_ntuples, select
 from charmtag.steps.job import Job

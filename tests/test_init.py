@@ -9,11 +9,11 @@ import pytest
 from charmtag.cli.init import new_analysis
 from charmtag.cli.new_files import write_new
 from charmtag.config.project import load_project
-from charmtag.config.slices import Slices
-from charmtag.documents import load_yaml
-from charmtag.errors import InputError
+from charmtag.core.errors import InputError
 from charmtag.formats.candidates import GENERATED_COLUMNS, SAMPLES
 from charmtag.formats.trees import write_root
+from charmtag.pipeline.slices import Slices
+from charmtag.settings.documents import load_yaml
 from helpers import ODD_NAME, ROOT, run_in
 
 EXAMPLES = list(load_yaml(ROOT / "config/config.yaml")["analyses"])

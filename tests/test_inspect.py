@@ -9,10 +9,10 @@ import uproot
 from typer.testing import CliRunner
 
 import charmtag
-from charmtag import kinematics
 from charmtag.cli.main import app
 from charmtag.importing.diagnosis import diagnose
 from charmtag.importing.settings import NtupleSample
+from charmtag.physics import kinematics
 from event_writers import (
     EVENTS,
     MASSES,

@@ -28,7 +28,7 @@ def test_a_wheel_in_an_odd_place_starts_an_analysis_and_runs_its_jobs(tmp_path):
     site, work = tmp_path / f"site {ODD_NAME}", tmp_path / ODD_NAME
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(site)
-    (site / "charmtag/version.py").write_text("VERSION = 'from the wheel'")
+    (site / "charmtag/core/version.py").write_text("VERSION = 'from the wheel'")
     env = os.environ | {"PYTHONPATH": str(site)}
     run_in(tmp_path, "charmtag", "init", work, "--example", EXAMPLE, env=env)
     (work / "decaylanguage.py").write_text("raise SystemExit('a file of the user was imported')")

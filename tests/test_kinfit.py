@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from charmtag import kinematics
-from charmtag.amplitude.generate import DecayGenerator
-from charmtag.kinfit import MassConstraint, kinematic_fit
+from charmtag.amplitude.sampling.generate import DecayGenerator
+from charmtag.physics import kinematics
+from charmtag.physics.kinematic_fit import MassConstraint, kinematic_fit
 from helpers import reference_model
 
 

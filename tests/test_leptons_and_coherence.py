@@ -4,20 +4,21 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from charmtag import kinematics
-from charmtag.arrays import take
-from charmtag.config.slices import Slices
+from charmtag.core.arrays import take
+from charmtag.formats.subsets import passing
+from charmtag.physics import kinematics
+from charmtag.physics.topology import decay_code
+from charmtag.pipeline.slices import Slices
 from charmtag.reconstruction.record import Record
 from charmtag.reconstruction.vertex import conversion_radius
-from charmtag.simulation import material, rest_frame
+from charmtag.simulation.detector import material
 from charmtag.simulation.events import detect
-from charmtag.simulation.evtgen import read_decay_table
 from charmtag.simulation.final_state import from_columns
-from charmtag.simulation.generator import EventGenerator
+from charmtag.simulation.generator import rest_frame
+from charmtag.simulation.generator.event_generator import EventGenerator
+from charmtag.simulation.generator.evtgen import read_decay_table
+from charmtag.simulation.generator.sources import ModelDecays
 from charmtag.simulation.settings import ReplacedDecay
-from charmtag.simulation.sources import ModelDecays
-from charmtag.subsets import passing
-from charmtag.topology import decay_code
 from helpers import forced_tables, gun
 
 

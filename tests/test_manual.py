@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import charmtag
-from charmtag.kinematics import wrap
+from charmtag.physics.kinematics import wrap
 from helpers import ROOT
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import charmtag
-from charmtag import kinematics
-from charmtag.amplitude.misreading import misreading
-from charmtag.amplitude.screening import screen
-from charmtag.errors import InputError
+from charmtag.amplitude.samples.screening import screen
+from charmtag.amplitude.samples.unit_checks import misreading
+from charmtag.core.errors import InputError
+from charmtag.physics import kinematics
 from event_writers import EVENTS, MASSES, MODEL, in_flight
 
 UNIT, COMPONENTS, DAUGHTERS = "the unit is", "the component order is", "the daughter order is"

@@ -8,22 +8,22 @@ import yaml
 from scipy import stats
 
 import charmtag
-from charmtag.amplitude.background import density_between
-from charmtag.amplitude.building import significance
-from charmtag.amplitude.couplings import stated_couplings
-from charmtag.amplitude.evaluate import amplitudes
-from charmtag.amplitude.expansion import Expansion
-from charmtag.amplitude.fit import fit_from
-from charmtag.amplitude.floating import FloatingCost
-from charmtag.amplitude.generate import DecayGenerator
-from charmtag.amplitude.likelihood import to_real
-from charmtag.amplitude.observables import Observables
-from charmtag.amplitude.overlaps import phase_space_overlaps
-from charmtag.amplitude.result import mc_covariance
-from charmtag.amplitude.samples import Sample, likelihood_of
-from charmtag.config.rules import settings
-from charmtag.documents import load_yaml, overlay
-from charmtag.minimiser import jacobian
+from charmtag.amplitude.fitting.building import significance
+from charmtag.amplitude.fitting.expansion import Expansion
+from charmtag.amplitude.fitting.fit import fit_from
+from charmtag.amplitude.fitting.floating import FloatingCost
+from charmtag.amplitude.fitting.likelihood import to_real
+from charmtag.amplitude.fitting.observables import Observables
+from charmtag.amplitude.fitting.result import mc_covariance
+from charmtag.amplitude.model.couplings import stated_couplings
+from charmtag.amplitude.model.evaluate import amplitudes
+from charmtag.amplitude.samples.background import density_between
+from charmtag.amplitude.samples.sample import Sample, likelihood_of
+from charmtag.amplitude.sampling.generate import DecayGenerator
+from charmtag.amplitude.sampling.overlaps import phase_space_overlaps
+from charmtag.pipeline.rules import settings
+from charmtag.settings.documents import load_yaml, overlay
+from charmtag.stats.minimiser import jacobian
 from charmtag.toys.fitter import ToyFitter
 from charmtag.toys.resampled import Population
 from charmtag.toys.summary import correct_biases, summarise_pulls

@@ -8,13 +8,13 @@ import pytest
 import uproot
 import yaml
 
-from charmtag import kinematics
-from charmtag.amplitude.preparation import momenta_from
-from charmtag.errors import InputError, StorageError
+from charmtag.amplitude.samples.preparation import momenta_from
+from charmtag.core.errors import InputError, StorageError
 from charmtag.formats.trees import Tree
 from charmtag.importing.diagnosis import diagnose
 from charmtag.importing.reader import check_files
 from charmtag.importing.settings import McNtuples
+from charmtag.physics import kinematics
 from charmtag.selection import batches
 from charmtag.selection.cuts import Selector
 from charmtag.selection.files import Reading, select_files

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from charmtag.config.project import load_project
-from charmtag.config.slices import Slices
-from charmtag.descriptors import parse_decay
-from charmtag.modes import DecayTree, decay_tree
+from charmtag.physics.descriptors import parse_decay
+from charmtag.physics.modes import DecayTree, decay_tree
+from charmtag.physics.topology import decay_code
+from charmtag.pipeline.slices import Slices
 from charmtag.reconstruction.record import Record
-from charmtag.simulation.evtgen import read_decay_table
-from charmtag.simulation.generator import EventGenerator
-from charmtag.simulation.table_fractions import TableFractions, ToySignal
-from charmtag.topology import decay_code
+from charmtag.simulation.generator.event_generator import EventGenerator
+from charmtag.simulation.generator.evtgen import read_decay_table
+from charmtag.simulation.generator.table_fractions import TableFractions, ToySignal
 from helpers import ROOT, TESTS, forced_tables, read_json, run_in
 
 CLOSING = ["k_pi", "k_pi_pi", "k_k_pi", "self_conjugate", "untagged"]

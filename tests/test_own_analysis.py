@@ -10,9 +10,9 @@ import yaml
 
 import made_up
 from charmtag.config.project import load_project
-from charmtag.config.slices import Slices
-from charmtag.errors import InputError
+from charmtag.core.errors import InputError
 from charmtag.formats.results import read_tables
+from charmtag.pipeline.slices import Slices
 from helpers import read_json, run_in
 from made_up import FRACTIONS, K_PI, measured, new_folder
 

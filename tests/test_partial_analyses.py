@@ -5,7 +5,7 @@ import uproot
 
 from charmtag.branching.tag_table import read_tag_table
 from charmtag.config.project import load_project
-from charmtag.errors import InputError
+from charmtag.core.errors import InputError
 from helpers import ROOT, read_json, snakemake
 
 CLEAN = """group,mode,count,count_error,efficiency,efficiency_error

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from charmtag import kinematics
-from charmtag.amplitude.couplings import stated_couplings
-from charmtag.amplitude.evaluate import intensity
-from charmtag.amplitude.generate import DecayGenerator
-from charmtag.amplitude.phase_space import Sampler, volume
-from charmtag.amplitude.variables import all_combinations, masses
+from charmtag.amplitude.model.couplings import stated_couplings
+from charmtag.amplitude.model.evaluate import intensity
+from charmtag.amplitude.samples.variables import all_combinations, masses
+from charmtag.amplitude.sampling.generate import DecayGenerator
+from charmtag.amplitude.sampling.phase_space import Sampler, volume
+from charmtag.physics import kinematics
 from helpers import reference_model, two_peaks
 
 

@@ -8,21 +8,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from charmtag import kinematics
-from charmtag.amplitude.evaluate import amplitudes
-from charmtag.amplitude.preparation import momenta_from
-from charmtag.arrays import length, take
-from charmtag.modes import TagMode
+from charmtag.amplitude.model.evaluate import amplitudes
+from charmtag.amplitude.samples.preparation import momenta_from
+from charmtag.core.arrays import length, take
+from charmtag.formats.subsets import passing
+from charmtag.physics import kinematics
+from charmtag.physics.modes import TagMode
+from charmtag.physics.topology import decay_code
 from charmtag.reconstruction.columns import Channels
 from charmtag.reconstruction.combinatorics import Combinable, combine
 from charmtag.reconstruction.settings import Reconstruction
 from charmtag.reconstruction.vertex import fit_vertex
 from charmtag.selection.cuts import Selector
+from charmtag.simulation.detector.tracking import measure_tracks
 from charmtag.simulation.final_state import from_columns
 from charmtag.simulation.settings import ForcedSample, Process
-from charmtag.simulation.tracking import measure_tracks
-from charmtag.subsets import passing
-from charmtag.topology import decay_code
 from helpers import candidate_tables, forced_tables, reference_model
 
 OBJECTS = st.lists(

@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 import pytest
 
-from charmtag.amplitude.stored import read_overlaps
+from charmtag.amplitude.fitting.stored import read_overlaps
 from charmtag.config.project import load_project, project_from
 from charmtag.formats.checksums import provenance_of, verify_all
 from helpers import ROOT, TINY, all_results, snakemake, snakemake_command

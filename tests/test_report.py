@@ -10,22 +10,22 @@ from scipy import stats
 
 from charmtag.config.figures import FigurePlan
 from charmtag.config.project import load_project
-from charmtag.errors import InputError
+from charmtag.core.errors import InputError
+from charmtag.physics.topology import decay_code
 from charmtag.report.agreement import fit_chi2, poisson_interval, pulls_of_two
-from charmtag.report.album import Album
 from charmtag.report.attention import Concern, concerns
-from charmtag.report.captions import Caption
-from charmtag.report.fit_plots import dalitz_boundary
 from charmtag.report.names import html_decay
 from charmtag.report.page import Section, page
-from charmtag.report.selection_plots import plot_distributions
-from charmtag.report.sheets import Sheet
-from charmtag.report.topologies import true_decay
+from charmtag.report.plots.amplitudes import dalitz_boundary
+from charmtag.report.plots.figure_folder import Album
+from charmtag.report.plots.figure_index import Caption
+from charmtag.report.plots.selection import plot_distributions
+from charmtag.report.tables.table_layout import Sheet
+from charmtag.report.tables.topologies import true_decay
 from charmtag.selection.cuts import Selector
 from charmtag.selection.diagnosis import Census, Diagnosis, Request
 from charmtag.selection.histograms import Binning
 from charmtag.selection.settings import Cut, Selection
-from charmtag.topology import decay_code
 from helpers import ROOT, read_json, snakemake
 
 HOSTILE = '<script>alert("$\\x{")</script>'

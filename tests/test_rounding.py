@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from charmtag.report.rounding import as_printed, rounded, rounded_limit
+from charmtag.report.tables.rounding import as_printed, rounded, rounded_limit
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from jsonschema import Draft7Validator
 
 from charmtag.cli.init import new_analysis
 from charmtag.config.schema import schemas
-from charmtag.yaml_files import parse_yaml
+from charmtag.settings.yaml_files import parse_yaml
 from helpers import ROOT
 
 SHIPPED = {

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from charmtag.errors import InputError
-from charmtag.kinematics import as_columns, on_shell
-from charmtag.seeds import normal_by_key
+from charmtag.core.errors import InputError
+from charmtag.core.seeds import normal_by_key
+from charmtag.physics.kinematics import as_columns, on_shell
 from charmtag.selection.corrections import corrected_weights
 from charmtag.selection.cuts import Selector
 from charmtag.selection.sample import SampleSelection

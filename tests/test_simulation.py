@@ -4,21 +4,22 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from charmtag import kinematics
-from charmtag.amplitude.couplings import stated_couplings
-from charmtag.amplitude.evaluate import intensity
-from charmtag.amplitude.generate import DecayGenerator
+from charmtag.amplitude.model.couplings import stated_couplings
+from charmtag.amplitude.model.evaluate import intensity
+from charmtag.amplitude.sampling.generate import DecayGenerator
 from charmtag.expressions import parse
 from charmtag.formats.raw import in_batches
+from charmtag.physics import kinematics
+from charmtag.physics.topology import decay_code
+from charmtag.physics.truth import tree_key
 from charmtag.reconstruction.record import Record
-from charmtag.simulation import plan, rest_frame
+from charmtag.simulation import plan
 from charmtag.simulation.events import detect, simulate_block
 from charmtag.simulation.final_state import from_columns
-from charmtag.simulation.generator import EventGenerator
-from charmtag.simulation.momenta import collisions
-from charmtag.simulation.sources import ForcedDecays
-from charmtag.topology import decay_code
-from charmtag.truth import tree_key
+from charmtag.simulation.generator import rest_frame
+from charmtag.simulation.generator.event_generator import EventGenerator
+from charmtag.simulation.generator.momenta import collisions
+from charmtag.simulation.generator.sources import ForcedDecays
 from helpers import gun, two_peaks
 
 ENERGY = 4.178

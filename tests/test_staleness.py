@@ -10,10 +10,10 @@ import pytest
 import yaml
 
 import made_up
-from charmtag.config.snakemake_hooks import check_internals
-from charmtag.errors import InputError
+from charmtag.compute.jit import kernel
+from charmtag.core.errors import InputError
 from charmtag.formats import digests
-from charmtag.jit import kernel
+from charmtag.pipeline.snakemake_hooks import check_internals
 from helpers import ROOT, read_json, run_in
 
 SUMMARY = "results/mine/summary.json"

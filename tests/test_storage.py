@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 import uproot
 
-from charmtag.atomic import atomic_path
-from charmtag.config.failures import causes
-from charmtag.errors import FitError, StorageError
+from charmtag.core.atomic import atomic_path
+from charmtag.core.errors import FitError, StorageError
 from charmtag.formats.checksums import provenance_of, stamp, verified_sha256
 from charmtag.formats.results import read_json, read_tables, write_json, write_tables, write_text
 from charmtag.formats.trees import write_root
+from charmtag.pipeline.failures import causes
 from charmtag.steps.execution import execute
 from charmtag.steps.job import Job
 

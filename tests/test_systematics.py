@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from pydantic_core import to_json
 
-from charmtag.amplitude.overlaps import overlaps_near, phase_space_overlaps
+from charmtag.amplitude.sampling.overlaps import overlaps_near, phase_space_overlaps
 from charmtag.branching.printed import printed_systematic
 from charmtag.branching.settings import Branching, BranchingRatio
 from charmtag.config.project import load_project
-from charmtag.config.variations import Variations
-from charmtag.errors import FitError, InputError
+from charmtag.core.errors import FitError, InputError
+from charmtag.pipeline.variations import Variations
 from charmtag.systematics.budget import Budget, quantities, require_valid
 from charmtag.systematics.consistency import consistency
 from charmtag.systematics.limits import final_limit

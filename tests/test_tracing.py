@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import charmtag
-from charmtag.amplitude.evaluate import part_evaluator
-from charmtag.amplitude.formulas import Formulas
-from charmtag.amplitude.phase_space import Sampler
-from charmtag.threads import THREADS
-from charmtag.tracing import Trace
+from charmtag.amplitude.model.evaluate import part_evaluator
+from charmtag.amplitude.sampling.phase_space import Sampler
+from charmtag.amplitude.spin.formulas import Formulas
+from charmtag.compute.tracing import Trace
+from charmtag.core.threads import THREADS
 from helpers import reference_model, two_peaks
 
 OPERATIONS = [

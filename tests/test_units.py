@@ -3,7 +3,7 @@
 import pytest
 
 import charmtag
-from charmtag.errors import InputError
+from charmtag.core.errors import InputError
 from helpers import TWO_PEAKS, two_peaks
 
 

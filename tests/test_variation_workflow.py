@@ -9,7 +9,7 @@ import sys
 import numpy as np
 import pytest
 
-from charmtag.kinematics import wrap
+from charmtag.physics.kinematics import wrap
 from helpers import MINIATURE, ROOT, read_json, snakemake
 
 RESULTS = "results/ds_kkpipi0"
@@ -170,7 +170,7 @@ def test_editing_our_lineshapes_reruns_their_users_but_a_comment_does_not(toy, t
     for name in ("workflow", "config", "resources"):
         shutil.copytree(ROOT / name, tmp_path / name)
     shutil.copy(ROOT / "Snakefile", tmp_path)
-    path = tmp_path / "workflow/charmtag/amplitude/lineshapes.py"
+    path = tmp_path / "workflow/charmtag/amplitude/lineshapes/propagators.py"
 
     def after(text):
         path.write_text(text)

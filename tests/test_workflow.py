@@ -9,10 +9,10 @@ import pytest
 import uproot
 
 from boss_writer import write_boss_file
-from charmtag.amplitude.model import load_model
-from charmtag.config.resources import NEEDS
+from charmtag.amplitude.model.schema import load_model
 from charmtag.formats.candidates import SAMPLES
 from charmtag.formats.checksums import provenance_of
+from charmtag.pipeline.resources import NEEDS
 from helpers import TESTS, read_json, snakemake
 
 RESULTS = "results/ds_kkpipi0"

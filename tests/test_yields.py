@@ -6,14 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from charmtag.arrays import concatenate
-from charmtag.errors import FitError
+from charmtag.core.arrays import concatenate
+from charmtag.core.errors import FitError
 from charmtag.formats.results import write_json
-from charmtag.shapes import Grid, Template, argus
 from charmtag.yields.fit import understates_errors
 from charmtag.yields.measure import measure
 from charmtag.yields.results import valid_fits
 from charmtag.yields.settings import SpectrumSettings
+from charmtag.yields.shapes.templates import Grid, Template, argus
 
 
 def moments(grid, shape):

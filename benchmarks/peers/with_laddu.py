@@ -10,9 +10,9 @@ import numpy as np
 from benchmarks import workload
 from benchmarks.measuring import peak_gigabytes, timed
 from benchmarks.workload import FLOATED, MODEL, POINTS, START, TRUTH
-from charmtag.amplitude import lineshapes
-from charmtag.amplitude.chains import Node
-from charmtag.arrays import Array
+from charmtag.amplitude.lineshapes import propagators as lineshapes
+from charmtag.amplitude.model.chains import Node
+from charmtag.core.arrays import Array
 
 Columns = dict[str, Array]
 _NAMES = list(MODEL.amplitudes)

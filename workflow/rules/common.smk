@@ -3,13 +3,13 @@ from functools import partial
 
 from snakemake.settings.types import DeploymentMethod
 
-from charmtag.config.code_hash import code_hash as code
+from charmtag.pipeline.code_hash import code_hash as code
 from charmtag.config.figures import has_tag_background, plot_folders
-from charmtag.config.resources import needs
-from charmtag.config.rules import refusing, run_steps_with, settings
-from charmtag.config.rules import step_command as step
-from charmtag.config.slices import Slices
-from charmtag.config.stages import candidate_files, nominal_stages, result_files
+from charmtag.pipeline.resources import needs
+from charmtag.pipeline.rules import refusing, run_steps_with, settings
+from charmtag.pipeline.rules import step_command as step
+from charmtag.pipeline.slices import Slices
+from charmtag.pipeline.stages import candidate_files, nominal_stages, result_files
 from charmtag.formats.candidates import SAMPLES
 from charmtag.yields.settings import Yields
 
@@ -70,7 +70,7 @@ def below(analysis, names):
 
 
 def inputs_of(name):
-    """The inputs of a stage that variations can repeat: see charmtag.config.stages."""
+    """The inputs of a stage that variations can repeat: see charmtag.pipeline.stages."""
 
     def inputs(analysis, **wildcards):
         stages = nominal_stages(share, analysis)

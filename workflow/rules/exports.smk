@@ -1,4 +1,4 @@
-from charmtag.config import export_slices
+from charmtag.pipeline import export_slices
 
 # results/exports itself is no output, so a user's copy of the note may stand there.
 EXPORT_FOLDERS = {name: f"results/exports/{name}" for name in ("latex", "hepdata", "csv", "models")}

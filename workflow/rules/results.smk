@@ -1,4 +1,4 @@
-from charmtag.config.export_slices import summary_with_setup
+from charmtag.pipeline.export_slices import summary_with_setup
 
 
 rule branching:

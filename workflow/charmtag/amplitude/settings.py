@@ -5,11 +5,11 @@ from typing import Annotated, Literal, Self
 import pydantic
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from charmtag.amplitude.model import Candidates, Model
-from charmtag.arrays import chunks
-from charmtag.documents import Interval, Name, Settings, Share
-from charmtag.errors import SettingError, checked_at, require_known
+from charmtag.amplitude.model.schema import Candidates, Model
+from charmtag.core.arrays import chunks
+from charmtag.core.errors import SettingError, checked_at, require_known
 from charmtag.expressions import Formulated
+from charmtag.settings.documents import Interval, Name, Settings, Share
 
 _EVENTS_PER_JOB = 2_000_000
 Daughters = Annotated[list[PositiveInt], Field(min_length=2)]

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from charmtag.branching.double_tag import Tag, branching_fraction
-from charmtag.errors import FitError
-from charmtag.estimates import STATISTICAL, Estimate
+from charmtag.core.errors import FitError
+from charmtag.results.estimates import STATISTICAL, Estimate
 
 
 def cp_even_fraction(yields: Mapping[str, Estimate], tags: Mapping[str, Sequence[Tag]]) -> Estimate:

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from charmtag import kinematics
-from charmtag.arrays import Array, Table
 from charmtag.branching.settings import Dalitz
-from charmtag.descriptors import parse_decay
-from charmtag.errors import FitError
+from charmtag.core.arrays import Array, Table
+from charmtag.core.errors import FitError
 from charmtag.expressions import parse
-from charmtag.particles import species
+from charmtag.physics import kinematics
+from charmtag.physics.descriptors import parse_decay
+from charmtag.physics.particles import species
 
 TRUE_MASSES = ("mass(true1, true2)", "mass(true2, true3)")
 _PAIRS = ((0, 1), (1, 2), (0, 2))

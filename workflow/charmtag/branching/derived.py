@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from charmtag.branching.settings import Branching
-from charmtag.errors import InputError
-from charmtag.estimates import STATISTICAL, Estimate
+from charmtag.core.errors import InputError
+from charmtag.results.estimates import STATISTICAL, Estimate
 
 Results = dict[str, dict[str, Estimate]]  # by kind and name
 AMPLITUDE_KINDS = ("magnitudes", "phases", "fractions", "parts", "ratios", "parameters")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from charmtag.estimates import Estimate
+from charmtag.results.estimates import Estimate
 
 
 class Tag(NamedTuple):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from charmtag.arrays import Table, group_labels
-from charmtag.errors import InputError
+from charmtag.core.arrays import Table, group_labels
+from charmtag.core.errors import InputError
 from charmtag.formats.candidates import EVENT_KEY
 
 _SIGMAS = 3  # a fitted or weighted count may exceed its true one by chance

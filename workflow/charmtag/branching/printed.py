@@ -6,7 +6,7 @@ from charmtag.branching import double_tag, untagged
 from charmtag.branching.derived import product, with_intermediates
 from charmtag.branching.double_tag import Tag
 from charmtag.branching.settings import Branching, Published
-from charmtag.estimates import Estimate, weighted_sum
+from charmtag.results.estimates import Estimate, weighted_sum
 
 
 def printed_tags(paper: Published) -> list[Tag]:

@@ -7,10 +7,10 @@ import pydantic
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from charmtag.branching.tag_table import GivenTag, read_tag_table
-from charmtag.descriptors import check_conservation, parse_decay
-from charmtag.documents import Document, Name, Settings, Share, folder_of
-from charmtag.errors import SettingError, checked_at
+from charmtag.core.errors import SettingError, checked_at
 from charmtag.expressions import Formulated
+from charmtag.physics.descriptors import check_conservation, parse_decay
+from charmtag.settings.documents import Document, Name, Settings, Share, folder_of
 
 Printed = tuple[float, NonNegativeFloat]  # value and error
 

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from charmtag.documents import Settings
-from charmtag.errors import InputError, shortened
-from charmtag.text_files import open_text
+from charmtag.core.errors import InputError, shortened
+from charmtag.core.text_files import open_text
+from charmtag.settings.documents import Settings
 
 COLUMNS = ("group", "mode", "count", "count_error", "efficiency", "efficiency_error")
 _OTHER_NAMES = {"yield": "count", "tag": "mode", "energy_group": "group", "eff": "efficiency"}

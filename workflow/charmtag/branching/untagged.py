@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from charmtag.estimates import Estimate
+from charmtag.results.estimates import Estimate
 
 
 def mean_efficiency(

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from charmtag.arrays import Array, Table, take
 from charmtag.branching.dalitz import DalitzWeights, Weighted
 from charmtag.branching.settings import Dalitz
-from charmtag.errors import InputError
+from charmtag.core.arrays import Array, Table, take
+from charmtag.core.errors import InputError
 from charmtag.expressions import parse
-from charmtag.subsets import Counted, passing
+from charmtag.formats.subsets import Counted, passing
 
 
 class Reweighting(NamedTuple):
@@ -24,11 +24,11 @@ class Reweighting(NamedTuple):
 def to_fitted_model(fit: Path, signal: Table, weights: Array) -> Reweighting:
     """The couplings' covariance is propagated to the summed `weights`, at fixed lineshapes."""
     # These need numba, which is slow to import.
-    from charmtag.amplitude.evaluate import amplitudes
-    from charmtag.amplitude.likelihood import to_real
-    from charmtag.amplitude.overlaps import amplitude_overlaps, rate, summed_products
-    from charmtag.amplitude.preparation import momenta_from
-    from charmtag.amplitude.stored import read_result
+    from charmtag.amplitude.fitting.likelihood import to_real
+    from charmtag.amplitude.fitting.stored import read_result
+    from charmtag.amplitude.model.evaluate import amplitudes
+    from charmtag.amplitude.samples.preparation import momenta_from
+    from charmtag.amplitude.sampling.overlaps import amplitude_overlaps, rate, summed_products
 
     result = read_result(fit)
     couplings, overlaps = result.fit.couplings, amplitude_overlaps(result.model, result.parts)

@@ -5,16 +5,16 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from charmtag.amplitude.model import Model
+from charmtag.amplitude.model.schema import Model
 from charmtag.cli.working_folder import Call
 from charmtag.config.analysis import Analysis, Key
 from charmtag.config.project import Project
-from charmtag.config.slices import Slices
-from charmtag.documents import located
-from charmtag.errors import InputError
+from charmtag.core.errors import InputError
+from charmtag.core.progress import progress_bar, tracked
 from charmtag.formats.candidates import DATA
 from charmtag.location import CONFIG
-from charmtag.progress import progress_bar, tracked
+from charmtag.pipeline.slices import Slices
+from charmtag.settings.documents import located
 from charmtag.simulation.settings import BUNDLED_TABLES
 from charmtag.systematics.expansion import Variation
 
@@ -23,8 +23,8 @@ _TRIAL_EVENTS = 2000
 
 def _evaluate(model: Model) -> None:
     """Show an amplitude that cancels, or a lineshape that fails."""
-    from charmtag.amplitude.couplings import stated_couplings  # numba is slow to import
-    from charmtag.amplitude.overlaps import amplitude_overlaps, phase_space_overlaps
+    from charmtag.amplitude.model.couplings import stated_couplings  # numba is slow to import
+    from charmtag.amplitude.sampling.overlaps import amplitude_overlaps, phase_space_overlaps
 
     parts = phase_space_overlaps(model, _TRIAL_EVENTS)
     amplitude_overlaps(model, parts)
@@ -77,7 +77,7 @@ def _check_decay_tables(project: Project) -> None:
     share = Slices(project)
     for name in filter(share.readers, project.datasets):
         if project.datasets[name].decay_table not in BUNDLED_TABLES:
-            from charmtag.simulation.evtgen import read_decay_table  # slow to import
+            from charmtag.simulation.generator.evtgen import read_decay_table  # slow to import
 
             read_decay_table(**share.decay_table(name))
 

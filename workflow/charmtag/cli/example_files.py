@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from charmtag.documents import INCLUDE
+from charmtag.settings.documents import INCLUDE
 
 MOST_TOYS = 30
 Keys = tuple[str, ...]

@@ -11,11 +11,11 @@ from charmtag.cli.ntuple_skeleton import skeleton
 from charmtag.config.analysis import Analysis
 from charmtag.config.project import Project, load_project, reserved_names
 from charmtag.config.schema import schemas
-from charmtag.config.slices import Slices
-from charmtag.errors import InputError
+from charmtag.core.errors import InputError
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC
 from charmtag.location import CONFIG, SHIPPED
-from charmtag.yaml_files import parse_yaml
+from charmtag.pipeline.slices import Slices
+from charmtag.settings.yaml_files import parse_yaml
 
 # What is right for the toy or for the paper, and for nobody's ntuples.
 _TO_REVIEW = {

@@ -25,7 +25,7 @@ def inspect(
     as_json: Annotated[bool, typer.Option("--json", help="Print only JSON.")] = False,
 ) -> None:
     """Show a file's trees and branches, and propose a layout."""
-    from charmtag.amplitude.model import load_model
+    from charmtag.amplitude.model.schema import load_model
     from charmtag.formats.results import FORMAT
     from charmtag.importing.proposal import describe, most_likely
 

@@ -8,12 +8,12 @@ from typing import Annotated
 import typer
 
 from charmtag.cli import inspect
-from charmtag.errors import FitError, exit_on_error
+from charmtag.core.errors import FitError, exit_on_error
+from charmtag.core.memory import keep_freed_memory
+from charmtag.core.progress import on_a_terminal
+from charmtag.core.threads import THREADS
+from charmtag.core.version import VERSION
 from charmtag.location import SHIPPED, SNAKEFILE
-from charmtag.memory import keep_freed_memory
-from charmtag.progress import on_a_terminal
-from charmtag.threads import THREADS
-from charmtag.version import VERSION
 
 app = typer.Typer(
     help="Start and check an analysis, which snakemake runs, or work with an amplitude model.",
@@ -85,7 +85,7 @@ def generate(
     """Write unweighted toy decays, with the parent at rest."""
     from charmtag import api
     from charmtag.cli import output
-    from charmtag.formats.event_files import check_suffix, write_events
+    from charmtag.formats.events.files import check_suffix, write_events
 
     check_suffix(destination)
     write_events(destination, api.generate(api.load_model(model), events, seed, flat))

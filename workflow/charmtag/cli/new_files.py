@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from charmtag.errors import InputError
+from charmtag.core.errors import InputError
 
 Writer = Callable[[Path], object]
 

@@ -15,7 +15,7 @@ from charmtag.formats.candidates import (
     SAMPLES,
     daughter_vectors,
 )
-from charmtag.kinematics import COMPONENTS, vector_columns
+from charmtag.physics.kinematics import COMPONENTS, vector_columns
 
 _BESIDE_THE_TREE = {
     "charge": "positive for the decays as written, negative for their conjugates",

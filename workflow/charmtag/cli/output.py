@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from charmtag.arrays import Array
+from charmtag.core.arrays import Array
 from charmtag.formats.results import FORMAT, plain
 
 _IN_PERCENT = ("fractions", "parts")

@@ -6,22 +6,22 @@ from pathlib import Path
 
 import numpy as np
 
-from charmtag.arrays import Table, concatenate
 from charmtag.cli.new_files import Writer, write_new
 from charmtag.config.project import project_from
-from charmtag.config.slices import Slices
-from charmtag.documents import INCLUDE
+from charmtag.core.arrays import Table, concatenate
+from charmtag.core.progress import tracked
 from charmtag.formats import candidates
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SAMPLES, SIGNAL_MC
 from charmtag.formats.trees import write_root
-from charmtag.progress import tracked
+from charmtag.pipeline.slices import Slices
 from charmtag.reconstruction.detected import Detected
 from charmtag.reconstruction.tables import BlockReconstruction
+from charmtag.settings.documents import INCLUDE
 from charmtag.simulation.events import simulate_block
-from charmtag.simulation.evtgen import read_decay_table
-from charmtag.simulation.generator import EventGenerator
+from charmtag.simulation.generator.event_generator import EventGenerator
+from charmtag.simulation.generator.evtgen import read_decay_table
+from charmtag.simulation.generator.sources import ForcedDecays
 from charmtag.simulation.plan import Block
-from charmtag.simulation.sources import ForcedDecays
 
 _TREES = {
     candidates.SINGLE_TAGS: "STag",

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from charmtag.cli.working_folder import Call
-from charmtag.errors import InputError, suggest
+from charmtag.core.errors import InputError, suggest
 from charmtag.formats.results import read_json
 from charmtag.location import SNAKEFILE
 

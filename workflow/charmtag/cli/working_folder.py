@@ -5,11 +5,11 @@ from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from charmtag.config.invocation import home_among
 from charmtag.config.project import load_project
-from charmtag.config.variations import Variations
-from charmtag.errors import InputError
+from charmtag.core.errors import InputError
 from charmtag.location import CONFIG, SHIPPED
+from charmtag.pipeline.invocation import home_among
+from charmtag.pipeline.variations import Variations
 
 
 class Call(NamedTuple):

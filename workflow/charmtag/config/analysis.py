@@ -9,17 +9,17 @@ from pydantic import Field
 
 from charmtag.amplitude.settings import AmplitudeSettings
 from charmtag.branching.settings import Branching, Published
-from charmtag.descriptors import Decay, parse_decay
-from charmtag.documents import Document, Energy, Name
 from charmtag.expressions import using_aliases
 from charmtag.formats.candidates import DOUBLE_TAGS, SAMPLES, SINGLE_TAGS, UNTAGGED
 from charmtag.importing.settings import Ntuples
-from charmtag.modes import TagMode
-from charmtag.particles import species
+from charmtag.physics.descriptors import Decay, parse_decay
+from charmtag.physics.modes import TagMode
+from charmtag.physics.particles import species
 from charmtag.reconstruction.columns import Channels
 from charmtag.reconstruction.settings import Reconstruction
 from charmtag.report.settings import Figures
 from charmtag.selection.settings import Correction, Cut, Selection, Smearing, in_running_order
+from charmtag.settings.documents import Document, Energy, Name
 from charmtag.simulation.settings import ForcedSample
 from charmtag.systematics.settings import Check, Source
 from charmtag.toys.settings import ToyStudy, YieldStudy

@@ -7,13 +7,12 @@ from typing import Self
 
 import pydantic
 
-from charmtag.amplitude.model import Model
+from charmtag.amplitude.model.schema import Model
 from charmtag.config.analysis import Analysis, Key
 from charmtag.config.figures import check_figures
 from charmtag.config.parts import check_parts
 from charmtag.config.result_checks import check_results
-from charmtag.descriptors import Decay, parse_decay
-from charmtag.errors import SettingError, checked_at, require_known
+from charmtag.core.errors import SettingError, checked_at, require_known
 from charmtag.expressions import parse
 from charmtag.formats.candidates import (
     DOUBLE_TAGS,
@@ -22,9 +21,10 @@ from charmtag.formats.candidates import (
     SINGLE_TAGS,
     daughter_vectors,
 )
-from charmtag.particles import conjugate
+from charmtag.physics.descriptors import Decay, parse_decay
+from charmtag.physics.particles import conjugate
+from charmtag.physics.topology import OMEGA
 from charmtag.selection.settings import CORRECTION_VARIABLES, Cut, Selection, in_running_order
-from charmtag.topology import OMEGA
 from charmtag.yields.settings import Axis, SpectrumSettings
 
 _OMEGA_DAUGHTERS = ("pi+", "pi-", "pi0")

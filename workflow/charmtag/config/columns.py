@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from charmtag.config.analysis import Analysis, Key
-from charmtag.errors import SettingError, require_known
+from charmtag.core.errors import SettingError, require_known
 from charmtag.expressions import parse
 from charmtag.formats import candidates
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC, daughter_vectors

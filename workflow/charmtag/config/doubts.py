@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from charmtag.config.analysis import Analysis
-from charmtag.units import doubts_about_phase
+from charmtag.core.units import doubts_about_phase
 
 _WIDEST_SMEARING = 0.5  # GeV
 

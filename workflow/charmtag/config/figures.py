@@ -5,7 +5,7 @@ from typing import Any
 
 from charmtag.config.analysis import Analysis
 from charmtag.config.columns import Use, cut_columns, resolved_for
-from charmtag.errors import SettingError, require_known
+from charmtag.core.errors import SettingError, require_known
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SINGLE_TAGS, daughter_vectors
 from charmtag.report.settings import Distribution
 from charmtag.selection.diagnosis import Census, Request

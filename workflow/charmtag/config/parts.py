@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from charmtag.config.analysis import Analysis, Key
-from charmtag.errors import SettingError, checked_at, require_known
+from charmtag.core.errors import SettingError, checked_at, require_known
 from charmtag.formats.candidates import DOUBLE_TAGS, INCLUSIVE_MC, SIGNAL_MC, SINGLE_TAGS
 
 

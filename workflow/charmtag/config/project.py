@@ -9,16 +9,24 @@ from typing import Annotated, Any, Literal, Self
 import pydantic
 from pydantic import Field, PrivateAttr
 
-from charmtag import yaml_files
 from charmtag.branching.settings import BranchingRatio
 from charmtag.config.analysis import Analysis, Key
 from charmtag.config.checks import CheckedAnalysis
 from charmtag.config.columns import sample_columns
 from charmtag.config.doubts import doubts_about
-from charmtag.documents import Document, Name, Tree, load_yaml, overlay, resolve_includes, validate
-from charmtag.errors import SettingError, checked_at, require_known, warn
+from charmtag.core.errors import SettingError, checked_at, require_known, warn
 from charmtag.formats.candidates import DATA, SINGLE_TAGS
 from charmtag.location import CONFIG, SHIPPED
+from charmtag.settings import yaml_files
+from charmtag.settings.documents import (
+    Document,
+    Name,
+    Tree,
+    load_yaml,
+    overlay,
+    resolve_includes,
+    validate,
+)
 from charmtag.simulation.settings import BUNDLED_TABLES, Dataset
 
 _RESERVED = ("all", "datasets", "exports", "report", "variations")

@@ -2,9 +2,9 @@
 
 from charmtag.config.analysis import Analysis
 from charmtag.config.splits import parts_of
-from charmtag.errors import SettingError, checked_at, require_known
+from charmtag.core.errors import SettingError, checked_at, require_known
 from charmtag.formats.candidates import SINGLE_TAGS
-from charmtag.particles import conjugate
+from charmtag.physics.particles import conjugate
 from charmtag.systematics.settings import Source
 from charmtag.toys.settings import YieldStudy
 

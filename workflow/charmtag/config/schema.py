@@ -10,13 +10,13 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
-from charmtag.amplitude.model import Model
+from charmtag.amplitude.model.schema import Model
 from charmtag.config.analysis import Analysis
 from charmtag.config.project import Project, SeveralSignals
-from charmtag.documents import INCLUDE
-from charmtag.formats.layout import Layout
+from charmtag.formats.events.layout import Layout
 from charmtag.importing.settings import Ntuples
-from charmtag.modes import TagMode
+from charmtag.physics.modes import TagMode
+from charmtag.settings.documents import INCLUDE
 from charmtag.simulation.settings import Dataset
 from charmtag.systematics.settings import Check, Source
 

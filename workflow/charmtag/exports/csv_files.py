@@ -5,9 +5,9 @@ import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from charmtag.estimates import STATISTICAL
 from charmtag.exports.results import Folder
 from charmtag.formats.results import write_text
+from charmtag.results.estimates import STATISTICAL
 
 _ORIGIN = ("analysis", "signal", "data", "blinded", "partial_systematics")
 _NUMBERS = (

@@ -9,8 +9,8 @@ import yaml
 
 from charmtag.exports.results import LIMITS, Folder, Kind, Matrix
 from charmtag.formats.results import write_text
-from charmtag.report.cells import Summary, other_statistics
-from charmtag.report.rounding import fixed, rounded, rounded_limit, significant
+from charmtag.report.tables.cells import Summary, other_statistics
+from charmtag.report.tables.rounding import fixed, rounded, rounded_limit, significant
 
 _MISSING = "-"
 _LOOKS_LIKE_A_BIN = re.compile(r"[-+\d.eE\s]+")

@@ -7,7 +7,7 @@ from charmtag.exports.latex_macros import macro_file
 from charmtag.exports.latex_tables import latex_table
 from charmtag.exports.results import Folder
 from charmtag.formats.results import write_text
-from charmtag.report.sheets import Sheet
+from charmtag.report.tables.table_layout import Sheet
 
 MACROS = "macros.tex"
 

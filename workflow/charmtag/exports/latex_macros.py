@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from charmtag.exports.latex_text import command_names
 from charmtag.exports.results import LIMITS, Folder, Kind
-from charmtag.report.cells import Summary, rounded_result, signed
-from charmtag.report.rounding import fixed, rounded_limit
+from charmtag.report.tables.cells import Summary, rounded_result, signed
+from charmtag.report.tables.rounding import fixed, rounded_limit
 
 Key = tuple[str, ...]  # folder, kind, name, and any part such as "stat"
 

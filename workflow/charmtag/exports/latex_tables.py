@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from charmtag.exports.latex_text import escaped
-from charmtag.report.sheets import Sheet
+from charmtag.report.tables.table_layout import Sheet
 
 # In points, for \footnotesize in a 10 pt document with a line of 17 cm.
 _LINE, _PADDING, _WIDEST_HEADING = 482, 6, 80

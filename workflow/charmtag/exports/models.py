@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from charmtag import api
-from charmtag.amplitude.couplings import stated_couplings
-from charmtag.amplitude.custom import source_of
-from charmtag.amplitude.evaluate import amplitudes
-from charmtag.amplitude.model import Model
-from charmtag.amplitude.stored import write_model
+from charmtag.amplitude.fitting.stored import write_model
+from charmtag.amplitude.lineshapes.custom import source_of
+from charmtag.amplitude.model.couplings import stated_couplings
+from charmtag.amplitude.model.evaluate import amplitudes
+from charmtag.amplitude.model.schema import Model
 from charmtag.exports.csv_files import write_csv
 from charmtag.formats.results import write_text
 

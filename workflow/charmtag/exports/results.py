@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from charmtag.report.cells import Summary, unit_for
-from charmtag.report.rounding import NOISE
-from charmtag.report.sheets import Book
+from charmtag.report.tables.cells import Summary, unit_for
+from charmtag.report.tables.rounding import NOISE
+from charmtag.report.tables.table_layout import Book
 
 # The unit "%" is only for people: files hold such numbers as shares of 1.
 _RATE = "rate"  # a branching fraction, whose unit for people depends on its size

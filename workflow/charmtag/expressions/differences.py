@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.errors import shortened, warn
+from charmtag.core.errors import shortened, warn
 
 Operation = Callable[..., Any]
 PAST_THE_END = "an index past the end is NaN, and ROOT drops the row"

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from charmtag import kinematics
-from charmtag.arrays import Array
-from charmtag.descriptors import parse_decay
-from charmtag.errors import suggest
+from charmtag.core.arrays import Array
+from charmtag.core.errors import suggest
 from charmtag.expressions import rows, vectors
 from charmtag.expressions.differences import note_inverted_flag, unlike_root
 from charmtag.expressions.spelling import OF_A_LIBRARY
 from charmtag.expressions.vectors import FourVector
-from charmtag.particles import species
-from charmtag.topology import decay_code
+from charmtag.physics import kinematics
+from charmtag.physics.descriptors import parse_decay
+from charmtag.physics.particles import species
+from charmtag.physics.topology import decay_code
 
 Operation = Callable[..., Any]
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.arrays import Array, length
-from charmtag.errors import InputError, shortened, suggest
+from charmtag.core.arrays import Array, length
+from charmtag.core.errors import InputError, shortened, suggest
 from charmtag.expressions import differences, functions, spelling, vectors
 from charmtag.expressions.functions import CONSTANTS, OPERATORS
 

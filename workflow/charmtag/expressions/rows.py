@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.arrays import offsets
+from charmtag.core.arrays import offsets
 from charmtag.expressions.differences import note_past_the_end
 
 

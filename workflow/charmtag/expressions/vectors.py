@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from charmtag import kinematics
-from charmtag.arrays import Array
+from charmtag.core.arrays import Array
 from charmtag.expressions import rows
+from charmtag.physics import kinematics
 
 CROSSING_ANGLE = 0.011  # of each beam at BEPCII
 

@@ -14,8 +14,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from charmtag.atomic import is_scratch
-from charmtag.errors import InputError, StorageError
+from charmtag.core.atomic import is_scratch
+from charmtag.core.errors import InputError, StorageError
 
 PROVENANCE, CHECKSUM = "provenance", "checksum"
 _IN_AN_ARCHIVE = ("step", "code", "recipe")  # a zip comment has room for little

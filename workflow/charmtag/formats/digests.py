@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from charmtag.errors import InputError, StorageError
+from charmtag.core.errors import InputError, StorageError
 from charmtag.formats.checksums import sha256_of
 from charmtag.formats.results import write_text
 

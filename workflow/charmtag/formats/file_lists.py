@@ -6,8 +6,8 @@ from itertools import islice
 from os.path import expanduser, isfile
 from pathlib import Path
 
-from charmtag.errors import shortened
-from charmtag.text_files import open_text
+from charmtag.core.errors import shortened
+from charmtag.core.text_files import open_text
 
 TEXT_SUFFIXES = (".dat", ".txt", ".csv", ".tsv")
 SUFFIXES = (".root", ".npy", *TEXT_SUFFIXES)

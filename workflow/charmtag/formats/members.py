@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import awkward as ak
 import uproot
 
-from charmtag.arrays import chunks
+from charmtag.core.arrays import chunks
 
 
 class Member(NamedTuple):

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from charmtag.arrays import Array, Table, concatenate, offsets
+from charmtag.core.arrays import Array, Table, concatenate, offsets
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from charmtag.errors import StorageError
+from charmtag.core.errors import StorageError
 from charmtag.formats.checksums import STAMPED, provenance_of
 
 RECIPE = "recipe"

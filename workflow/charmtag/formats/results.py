@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.arrays import Array, Table
-from charmtag.atomic import atomic_path
-from charmtag.errors import InputError, StorageError
+from charmtag.core.arrays import Array, Table
+from charmtag.core.atomic import atomic_path
+from charmtag.core.errors import InputError, StorageError
 from charmtag.formats.checksums import CHECKSUM, PROVENANCE
 
 FORMAT = 1

@@ -9,8 +9,8 @@ from typing import Protocol
 
 import numpy as np
 
-from charmtag.arrays import Array, Table, chunks
-from charmtag.errors import InputError
+from charmtag.core.arrays import Array, Table, chunks
+from charmtag.core.errors import InputError
 from charmtag.formats.file_lists import SUFFIXES
 from charmtag.formats.text_tables import TextTable
 

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from charmtag.arrays import Array
-from charmtag.errors import InputError, shortened
-from charmtag.text_files import open_text
+from charmtag.core.arrays import Array
+from charmtag.core.errors import InputError, shortened
+from charmtag.core.text_files import open_text
 
 _MOST_TITLES = 100
 _COMMENTS = ("#", "//", "%")

@@ -11,9 +11,9 @@ import awkward as ak
 import numpy as np
 import uproot
 
-from charmtag.arrays import Table, chunks, concatenate, length
-from charmtag.atomic import atomic_path
-from charmtag.errors import InputError, suggest
+from charmtag.core.arrays import Table, chunks, concatenate, length
+from charmtag.core.atomic import atomic_path
+from charmtag.core.errors import InputError, suggest
 from charmtag.formats.members import members_of, read_entries
 from charmtag.formats.results import FORMAT, check_format
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from charmtag.amplitude.misreading import misread_vector
-from charmtag.amplitude.screening import Screening
-from charmtag.arrays import Array
-from charmtag.errors import InputError
-from charmtag.formats.decoding import COUNTERS, Decoded, check_dalitz
+from charmtag.amplitude.samples.screening import Screening
+from charmtag.amplitude.samples.unit_checks import misread_vector
+from charmtag.core.arrays import Array
+from charmtag.core.errors import InputError
+from charmtag.formats.events.decoding import COUNTERS, Decoded, check_dalitz
 from charmtag.importing.sentinels import USUAL, sentinels_in
 from charmtag.importing.settings import Source
-from charmtag.particles import Species
+from charmtag.physics.particles import Species
 
 _SAMPLE = 2000  # rows kept of each column and four-vector
 _ENOUGH = 20  # loose candidates, of which at least one must be the decay

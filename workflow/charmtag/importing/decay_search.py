@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from charmtag import kinematics
 from charmtag.importing.vector_search import Found, scale_of
-from charmtag.particles import Species, species
+from charmtag.physics import kinematics
+from charmtag.physics.particles import Species, species
 
 _PARENTS = ("D0", "D+", "D_s+", "Lambda_c+", "J/psi", "psi(2S)", "B0", "B_s0")
 _DAUGHTERS = ("pi+", "pi0", "K+", "K_S0", "eta", "eta'", "omega", "p+", "mu+", "e+", "gamma")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from charmtag.arrays import Array, Table, concatenate, group_labels, length, take
+from charmtag.core.arrays import Array, Table, concatenate, group_labels, length, take
 
 _KEYS = ("run", "event", "mode", "charge")
 _SHORTEST_JOBS = 4  # events on average; in shuffled rows, the numbers rise for two

@@ -7,18 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from charmtag.arrays import Table, length
-from charmtag.errors import InputError
+from charmtag.core.arrays import Table, length
+from charmtag.core.errors import InputError
 from charmtag.expressions import parse
 from charmtag.expressions.rows import dimensions, holds_reals
 from charmtag.expressions.spelling import ENTRY
-from charmtag.formats.known_layouts import Keys, quoted, recognise
-from charmtag.formats.layout import Vector
+from charmtag.formats.events.known_layouts import Keys, quoted, recognise
+from charmtag.formats.events.layout import Vector
 from charmtag.formats.tables import Rows, numbered, open_file
 from charmtag.importing.decay_search import Decay, find_decays, particle_of
 from charmtag.importing.sentinels import sentinels_in
 from charmtag.importing.vector_search import Found, evaluated, find_vectors
-from charmtag.particles import Species
+from charmtag.physics.particles import Species
 
 _ROWS = 840  # a multiple of every number of daughters up to 8
 _USUAL_NAMES = {

@@ -6,19 +6,25 @@ from pathlib import Path
 
 import numpy as np
 
-from charmtag import kinematics
-from charmtag.arrays import Array, Table, group_labels, length
-from charmtag.errors import InputError
+from charmtag.core.arrays import Array, Table, group_labels, length
+from charmtag.core.errors import InputError
 from charmtag.expressions import warning_of_differences
 from charmtag.expressions.spelling import ENTRY
 from charmtag.formats import candidates
-from charmtag.formats.decoding import CHUNK, Decoded, Decoder, needed_branches, unused_columns
 from charmtag.formats.digests import digests_of
+from charmtag.formats.events.decoding import (
+    CHUNK,
+    Decoded,
+    Decoder,
+    needed_branches,
+    unused_columns,
+)
 from charmtag.formats.tables import File, Rows, open_file, place_of
 from charmtag.importing.audit import Audit
 from charmtag.importing.merged_jobs import EventNumbers, Numbering
 from charmtag.importing.settings import Ntuples, NtupleSample, Source
-from charmtag.particles import Species
+from charmtag.physics import kinematics
+from charmtag.physics.particles import Species
 
 _INTEGERS = ("file", "run", "event", "mode", "charge")
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from charmtag.arrays import Array
+from charmtag.core.arrays import Array
 
 USUAL = (-99999, -9999, -999, -99, 999, 9999, 99999)
 

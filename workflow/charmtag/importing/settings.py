@@ -7,13 +7,13 @@ from typing import Annotated, Literal, Self
 import pydantic
 from pydantic import NonNegativeFloat, PositiveInt
 
-from charmtag.amplitude.model import Model
-from charmtag.documents import Settings
-from charmtag.errors import SettingError, checked_at
+from charmtag.amplitude.model.schema import Model
+from charmtag.core.errors import SettingError, checked_at
 from charmtag.formats import candidates
+from charmtag.formats.events.layout import PER_EVENT, Layout, Patterns, listed
 from charmtag.formats.file_lists import expand
-from charmtag.formats.layout import PER_EVENT, Layout, Patterns, listed
-from charmtag.kinematics import vector_columns
+from charmtag.physics.kinematics import vector_columns
+from charmtag.settings.documents import Settings
 
 _REQUIRED = ("run", "event", "energy", "mode")
 

@@ -7,13 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from charmtag import kinematics
-from charmtag.arrays import Array, Table
-from charmtag.errors import InputError
+from charmtag.core.arrays import Array, Table
+from charmtag.core.errors import InputError
 from charmtag.expressions import parse
 from charmtag.expressions.rows import dimensions, holds_reals
 from charmtag.expressions.vectors import stored_names
-from charmtag.formats.known_layouts import ENERGIES, quoted
+from charmtag.formats.events.known_layouts import ENERGIES, quoted
+from charmtag.physics import kinematics
 
 SCALARS = "scalar branches"
 _AXES = ("px", "py", "pz")

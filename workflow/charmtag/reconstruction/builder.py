@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from charmtag import kinematics
-from charmtag.arrays import Array, take
+from charmtag.core.arrays import Array, take
 from charmtag.expressions import parse
-from charmtag.kinfit import MassConstraint, kinematic_fit
-from charmtag.modes import ELECTRONS, DecayTree
-from charmtag.particles import species
+from charmtag.physics import kinematics
+from charmtag.physics.kinematic_fit import MassConstraint, kinematic_fit
+from charmtag.physics.modes import ELECTRONS, DecayTree
+from charmtag.physics.particles import species
 from charmtag.reconstruction.combinatorics import Combinable, combine
 from charmtag.reconstruction.detected import Detected
 from charmtag.reconstruction.settings import Intermediate, Reconstruction

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from charmtag.formats import candidates
 from charmtag.formats.candidates import daughter_vectors
-from charmtag.kinematics import vector_columns
-from charmtag.modes import DecayTree, TagMode
+from charmtag.physics.kinematics import vector_columns
+from charmtag.physics.modes import DecayTree, TagMode
 from charmtag.reconstruction.settings import PROPERTIES, SIDE_VARIABLES, Reconstruction, Side
 
 INTEGERS = {

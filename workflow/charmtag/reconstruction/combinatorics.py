@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from charmtag.arrays import Array, Table, offsets
-from charmtag.jit import kernel_in_place
+from charmtag.compute.jit import kernel_in_place
+from charmtag.core.arrays import Array, Table, offsets
 
 
 @dataclass(frozen=True, eq=False)

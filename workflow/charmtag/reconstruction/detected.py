@@ -4,12 +4,12 @@ from functools import cached_property
 
 import numpy as np
 
-from charmtag import kinematics
-from charmtag.arrays import Array, Table
+from charmtag.compute.jit import kernel_in_place
+from charmtag.core.arrays import Array, Table
 from charmtag.expressions import parse
 from charmtag.formats.raw import Collection, RawEvents
-from charmtag.jit import kernel_in_place
-from charmtag.modes import DecayTree
+from charmtag.physics import kinematics
+from charmtag.physics.modes import DecayTree
 from charmtag.reconstruction.record import Record
 
 # A 64-bit mask marks the objects in use; an event's objects beyond these numbers are ignored.

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from charmtag import kinematics
-from charmtag.arrays import Array, Table
+from charmtag.core.arrays import Array, Table
 from charmtag.formats.candidates import daughter_vectors
-from charmtag.kinfit import MassConstraint, kinematic_fit
-from charmtag.modes import DecayTree
-from charmtag.particles import species
+from charmtag.physics import kinematics
+from charmtag.physics.kinematic_fit import MassConstraint, kinematic_fit
+from charmtag.physics.modes import DecayTree
+from charmtag.physics.particles import species
 from charmtag.reconstruction.builder import Particles, measurements, pair_up
 from charmtag.reconstruction.combinatorics import Combinable
 from charmtag.reconstruction.settings import FitSettings, Reconstruction

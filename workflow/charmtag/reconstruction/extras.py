@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from charmtag import kinematics
-from charmtag.arrays import Array, Table
-from charmtag.modes import ELECTRONS, DecayTree
-from charmtag.particles import conjugate, species
+from charmtag.core.arrays import Array, Table
+from charmtag.physics import kinematics
+from charmtag.physics.modes import ELECTRONS, DecayTree
+from charmtag.physics.particles import conjugate, species
 from charmtag.reconstruction.builder import Builder, Particles, pair_up
 from charmtag.reconstruction.vertex import conversion_radius, fit_vertex
 

@@ -4,13 +4,13 @@ from functools import cache
 
 import numpy as np
 
-from charmtag.arrays import Array
+from charmtag.compute.jit import kernel_in_place
+from charmtag.core.arrays import Array
 from charmtag.formats.raw import Collection
-from charmtag.jit import kernel_in_place
-from charmtag.modes import DecayTree
-from charmtag.particles import conjugate, species
-from charmtag.topology import OMEGA, PARENT_UNIT, PARENTS, UNITS
-from charmtag.truth import particle_key
+from charmtag.physics.modes import DecayTree
+from charmtag.physics.particles import conjugate, species
+from charmtag.physics.topology import OMEGA, PARENT_UNIT, PARENTS, UNITS
+from charmtag.physics.truth import particle_key
 
 _OMEGA = species(OMEGA).pdg_id
 _CHARMS = (1, -1)

@@ -5,11 +5,11 @@ from typing import Literal, Self
 import pydantic
 from pydantic import Field, PositiveFloat
 
-from charmtag.documents import Interval, Name, Settings, after_their_needs
-from charmtag.errors import SettingError, checked_at, require_known
+from charmtag.core.errors import SettingError, checked_at, require_known
 from charmtag.expressions import Formulated, parse
-from charmtag.modes import ELECTRONS, DecayTree, decay_tree
-from charmtag.particles import species
+from charmtag.physics.modes import ELECTRONS, DecayTree, decay_tree
+from charmtag.physics.particles import species
+from charmtag.settings.documents import Interval, Name, Settings, after_their_needs
 
 _MOMENTUM = ("px", "py", "pz", "p", "pt", "cos_theta")
 _IDENTITY = ("pid_pion", "pid_kaon", "pid_electron", "e_over_p", "time", "muon")

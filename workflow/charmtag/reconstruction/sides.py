@@ -5,11 +5,11 @@ from functools import reduce
 
 import numpy as np
 
-from charmtag import kinematics
-from charmtag.arrays import Array, Table
+from charmtag.compute.jit import kernel_in_place, kernel_inlined
+from charmtag.core.arrays import Array, Table
 from charmtag.formats.candidates import daughter_vectors
-from charmtag.jit import kernel_in_place, kernel_inlined
-from charmtag.particles import species
+from charmtag.physics import kinematics
+from charmtag.physics.particles import species
 from charmtag.reconstruction.builder import Builder, Particles
 from charmtag.reconstruction.columns import numbered
 from charmtag.reconstruction.extras import EXTRAS

@@ -6,11 +6,12 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from charmtag.arrays import Array, Table, concatenate, length, take
+from charmtag.core.arrays import Array, Table, concatenate, length, take
 from charmtag.expressions import parse
 from charmtag.formats.candidates import DOUBLE_TAGS, GENERATED, SINGLE_TAGS, UNTAGGED
-from charmtag.modes import ELECTRONS, DecayTree
-from charmtag.particles import species
+from charmtag.physics.modes import ELECTRONS, DecayTree
+from charmtag.physics.particles import species
+from charmtag.physics.truth import tree_key
 from charmtag.reconstruction.builder import Builder, Fitted, Particles, pair_up
 from charmtag.reconstruction.columns import DOUBLES, INTEGERS, Channels
 from charmtag.reconstruction.detected import Detected
@@ -18,7 +19,6 @@ from charmtag.reconstruction.event_fits import PairFitter
 from charmtag.reconstruction.record import Record
 from charmtag.reconstruction.settings import Side
 from charmtag.reconstruction.sides import photon_columns, side_columns, side_variables
-from charmtag.truth import tree_key
 
 CHARGES = (1, -1)
 Reader = tuple[Channels, list[float]]  # with its energies

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from charmtag import kinematics
-from charmtag.arrays import Array, Table
+from charmtag.core.arrays import Array, Table
+from charmtag.physics import kinematics
 
 
 def _dot(a: Array, b: Array) -> Array:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.arrays import Array
+from charmtag.core.arrays import Array
 
 MEAN_LIMITS, WIDTH_LIMITS = (-0.25, 0.25), (0.85, 1.15)  # of the pulls in a toy study
 _LEAST_IN_A_BIN = 5

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from markupsafe import Markup, escape
 from particle import latex_to_html_name
 
-from charmtag.particles import species
+from charmtag.physics.particles import species
 
 
 def latex_name(name: str) -> str:

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import jinja2
 
 from charmtag.report.attention import Concern
-from charmtag.report.captions import DOTS_PER_INCH, FORMATS, Caption, read_captions
-from charmtag.report.overview import RESULT_HEADER, Row
+from charmtag.report.plots.figure_index import DOTS_PER_INCH, FORMATS, Caption, read_captions
 from charmtag.report.settings import TEMPLATE
-from charmtag.report.sheets import Sheet
+from charmtag.report.tables.overview import RESULT_HEADER, Row
+from charmtag.report.tables.table_layout import Sheet
 
 _LONG = 45  # letters
 _HEADINGS = {

@@ -6,9 +6,9 @@ from typing import Annotated, Self
 import pydantic
 from pydantic import Field
 
-from charmtag.documents import Interval, Name, Settings
-from charmtag.errors import SettingError
+from charmtag.core.errors import SettingError
 from charmtag.expressions import Formulated
+from charmtag.settings.documents import Interval, Name, Settings
 
 TEMPLATE = Path(__file__).with_name("page.html.jinja")
 

@@ -6,8 +6,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from charmtag.arrays import Array, Table, take
-from charmtag.errors import StorageError
+from charmtag.core.arrays import Array, Table, take
+from charmtag.core.errors import StorageError
 from charmtag.formats.trees import Tree
 
 CELLS = 20_000_000  # numbers held at once

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from charmtag import kinematics
-from charmtag.arrays import Array, Table
-from charmtag.errors import InputError
+from charmtag.core.arrays import Array, Table
+from charmtag.core.errors import InputError
 from charmtag.expressions import parse
+from charmtag.physics import kinematics
 from charmtag.selection.settings import Correction
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.arrays import Array, Table, group_labels, length, take
+from charmtag.core.arrays import Array, Table, group_labels, length, take
 from charmtag.expressions import parse
 from charmtag.formats.candidates import ENERGY_TOLERANCE, EVENT_KEY, TAG_KEY
 from charmtag.selection.settings import Cut

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from charmtag.arrays import Array, Table, group_labels, take
+from charmtag.core.arrays import Array, Table, group_labels, take
 from charmtag.expressions import parse
 from charmtag.formats.candidates import DATA, EVENT_KEY
+from charmtag.formats.subsets import passing
 from charmtag.selection.cuts import Selector
 from charmtag.selection.histograms import Binning, Histogram
 from charmtag.selection.settings import Selection, in_running_order
 from charmtag.selection.thresholds import thresholds
-from charmtag.subsets import passing
 
 MC, MC_SIGNAL, MC_BACKGROUND = "MC", "MC signal", "MC background"
 _QUANTITIES_OF_A_CUT = 3

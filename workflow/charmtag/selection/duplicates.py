@@ -4,7 +4,7 @@ from functools import reduce
 
 import numpy as np
 
-from charmtag.arrays import Table
+from charmtag.core.arrays import Table
 from charmtag.formats.candidates import COMMON, FILES_PER_SAMPLE
 
 _FEWEST = 10  # rows that agree by no chance

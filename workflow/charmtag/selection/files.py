@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from charmtag.arrays import Table, concatenate
-from charmtag.errors import InputError
+from charmtag.core.arrays import Table, concatenate
+from charmtag.core.errors import InputError
+from charmtag.core.seeds import normal_by_key, stream
 from charmtag.formats.candidates import GENERATED, GENERATED_COLUMNS
 from charmtag.formats.trees import open_root
-from charmtag.seeds import normal_by_key, stream
 from charmtag.selection.batches import Preparation, whole_events
 from charmtag.selection.cuts import Selector, snapped_energies
 from charmtag.selection.duplicates import repeated_file

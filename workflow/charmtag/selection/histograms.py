@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from charmtag.arrays import Array
+from charmtag.core.arrays import Array
 
 _ENOUGH_FOR_A_RANGE = 20_000
 _TAIL, _MARGIN = 0.005, 0.04

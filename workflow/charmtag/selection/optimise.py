@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.arrays import Table
+from charmtag.core.arrays import Table
 from charmtag.expressions import parse
 from charmtag.selection.settings import Cut
 

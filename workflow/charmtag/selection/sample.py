@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from charmtag.arrays import Array, Table, concatenate, take
-from charmtag.errors import InputError, warn
+from charmtag.core.arrays import Array, Table, concatenate, take
+from charmtag.core.errors import InputError, warn
 from charmtag.selection.cuts import CONFIGURED, Selector
 from charmtag.selection.settings import Selection, in_running_order
 

@@ -6,9 +6,9 @@ from typing import Literal, Self
 import pydantic
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from charmtag.documents import Interval, Name, Settings, after_their_needs
-from charmtag.errors import SettingError
+from charmtag.core.errors import SettingError
 from charmtag.expressions import Formulated, parse
+from charmtag.settings.documents import Interval, Name, Settings, after_their_needs
 
 _KINDS = ("keep", "reject", "variable", "best", "among")
 _WINDOWS = ("window", "by_mode", "by_energy")

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from charmtag.arrays import Array, Table
+from charmtag.core.arrays import Array, Table
+from charmtag.core.seeds import stream
 from charmtag.formats.raw import Collection, RawEvents
-from charmtag.seeds import stream
-from charmtag.simulation.calorimeter import measure_showers
-from charmtag.simulation.card import DetectorCard
-from charmtag.simulation.generator import EventGenerator
-from charmtag.simulation.material import traverse
+from charmtag.simulation.detector.calorimeter import measure_showers
+from charmtag.simulation.detector.card import DetectorCard
+from charmtag.simulation.detector.material import traverse
+from charmtag.simulation.detector.tracking import measure_tracks
+from charmtag.simulation.generator.event_generator import EventGenerator
 from charmtag.simulation.plan import Block
-from charmtag.simulation.tracking import measure_tracks
 
 
 def _stored(objects: Array, events: int) -> Collection:

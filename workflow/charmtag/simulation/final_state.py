@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.arrays import Array, Table, length
-from charmtag.jit import kernel_in_place, kernel_inlined
-from charmtag.particles import species
+from charmtag.compute.jit import kernel_in_place, kernel_inlined
+from charmtag.core.arrays import Array, Table, length
+from charmtag.physics.particles import species
 from charmtag.simulation.vectors import Vector, dot
 
 Row = Any  # of a structured array

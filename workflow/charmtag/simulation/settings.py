@@ -5,13 +5,13 @@ from typing import Annotated, Literal, Self
 import pydantic
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from charmtag.amplitude.model import Model
-from charmtag.descriptors import Decay, check_conservation, parse_decay
-from charmtag.documents import Document, Energy, Name, Settings, Share
-from charmtag.errors import SettingError, checked_at, require_known
-from charmtag.particles import species
-from charmtag.simulation.card import DetectorCard
-from charmtag.topology import decay_code
+from charmtag.amplitude.model.schema import Model
+from charmtag.core.errors import SettingError, checked_at, require_known
+from charmtag.physics.descriptors import Decay, check_conservation, parse_decay
+from charmtag.physics.particles import species
+from charmtag.physics.topology import decay_code
+from charmtag.settings.documents import Document, Energy, Name, Settings, Share
+from charmtag.simulation.detector.card import DetectorCard
 
 BUNDLED_TABLES = {"belle2": "DECAY_BELLE2.DEC"}  # in the decaylanguage package
 MOST_DAUGHTERS = 16

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from charmtag.jit import kernel_inlined
+from charmtag.compute.jit import kernel_inlined
 
 Vector = tuple[float, float, float]
 

@@ -11,10 +11,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from charmtag.blinding_phrases import restored
-from charmtag.errors import FINISHED, StorageError, exit_on_error
+from charmtag.core.errors import FINISHED, StorageError, exit_on_error
+from charmtag.core.memory import keep_freed_memory
 from charmtag.formats.recipes import recipe_of
-from charmtag.memory import keep_freed_memory
+from charmtag.results.blinding_phrases import restored
 from charmtag.steps.execution import execute
 from charmtag.steps.job import Job
 

@@ -11,10 +11,10 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from charmtag.config import export_slices
-from charmtag.config.failures import causes
-from charmtag.config.slices import Slices
-from charmtag.errors import FitError, InputError, warn
+from charmtag.core.errors import FitError, InputError, warn
+from charmtag.pipeline import export_slices
+from charmtag.pipeline.failures import causes
+from charmtag.pipeline.slices import Slices
 from charmtag.steps.job import Job
 
 

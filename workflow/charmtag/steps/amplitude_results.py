@@ -1,12 +1,12 @@
 """Quote a valid amplitude fit: fractions, matrices, goodness, projections and the fitted model."""
 
-from charmtag.amplitude.comparison import closure_tests, generated_values
-from charmtag.amplitude.couplings import reference_index
-from charmtag.amplitude.goodness import Comparison
-from charmtag.amplitude.model import Model
-from charmtag.amplitude.overlaps import overlaps_near
+from charmtag.amplitude.fitting.comparison import closure_tests, generated_values
+from charmtag.amplitude.fitting.goodness import Comparison
+from charmtag.amplitude.fitting.stored import read_result, read_samples, write_model
+from charmtag.amplitude.model.couplings import reference_index
+from charmtag.amplitude.model.schema import Model
+from charmtag.amplitude.sampling.overlaps import overlaps_near
 from charmtag.amplitude.settings import BiasCorrection, Goodness, Zoom
-from charmtag.amplitude.stored import read_result, read_samples, write_model
 from charmtag.formats.results import read_json, write_json
 from charmtag.steps.job import Job
 from charmtag.toys.summary import correct_biases

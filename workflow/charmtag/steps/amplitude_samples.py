@@ -2,22 +2,22 @@
 
 from dataclasses import replace
 
-from charmtag.amplitude.background import density_between
-from charmtag.amplitude.preparation import Decays, decays_from
-from charmtag.amplitude.samples import Sample
+from charmtag.amplitude.fitting.stored import write_samples
+from charmtag.amplitude.samples.background import density_between
+from charmtag.amplitude.samples.preparation import Decays, decays_from
+from charmtag.amplitude.samples.sample import Sample
 from charmtag.amplitude.settings import Background
-from charmtag.amplitude.stored import write_samples
-from charmtag.arrays import Array, Table, take
-from charmtag.descriptors import parse_decay
-from charmtag.errors import InputError
+from charmtag.core.arrays import Array, Table, take
+from charmtag.core.errors import InputError
 from charmtag.expressions import parse
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC
 from charmtag.formats.results import read_tables
-from charmtag.particles import species
+from charmtag.formats.subsets import Counted, passing
+from charmtag.physics.descriptors import parse_decay
+from charmtag.physics.particles import species
 from charmtag.selection.corrections import corrected_weights
 from charmtag.selection.settings import Correction
 from charmtag.steps.job import Job
-from charmtag.subsets import Counted, passing
 from charmtag.yields.results import purities
 
 

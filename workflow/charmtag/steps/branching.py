@@ -5,21 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.arrays import Array, Table, length, take
 from charmtag.branching import coherence, double_tag, untagged
 from charmtag.branching.derived import require_possible
 from charmtag.branching.double_tag import Tag
 from charmtag.branching.efficiency import counted_efficiency, efficiency
 from charmtag.branching.settings import Branching
 from charmtag.branching.weights import Reweighting, to_dalitz_plot, to_fitted_model
-from charmtag.errors import InputError
+from charmtag.core.arrays import Array, Table, length, take
+from charmtag.core.errors import InputError
 from charmtag.expressions import parse
 from charmtag.formats.candidates import COMMON, DATA, GENERATED, INCLUSIVE_MC, SIGNAL_MC
 from charmtag.formats.results import read_tables, write_json
+from charmtag.formats.subsets import Counted, passing, subset
 from charmtag.selection.corrections import corrected_weights
 from charmtag.selection.settings import Correction
 from charmtag.steps.job import Job
-from charmtag.subsets import Counted, passing, subset
 from charmtag.yields.results import region_factors, valid_fits
 
 Measured = tuple[float, float]  # a value and its error

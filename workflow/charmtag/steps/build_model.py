@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from charmtag.amplitude.building import ModelBuilder
+from charmtag.amplitude.fitting.building import ModelBuilder
+from charmtag.amplitude.fitting.stored import read_result, read_samples, write_model
 from charmtag.amplitude.settings import ModelBuilding
-from charmtag.amplitude.stored import read_result, read_samples, write_model
+from charmtag.core.seeds import stream
 from charmtag.formats.results import write_json
-from charmtag.seeds import stream
 from charmtag.steps.job import Job
 
 

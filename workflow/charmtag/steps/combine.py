@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from charmtag.branching.settings import BranchingRatio, Published
-from charmtag.estimates import closure
 from charmtag.formats.results import read_json, write_json, write_text
-from charmtag.report.markdown import markdown
-from charmtag.report.sheets import write_book
-from charmtag.report.tables import combined_tables
+from charmtag.report.tables.analysis import combined_tables
+from charmtag.report.tables.markdown import markdown
+from charmtag.report.tables.table_layout import write_book
+from charmtag.results.estimates import closure
 from charmtag.steps.job import Job
 from charmtag.systematics.budget import carry_totals, quantities
 from charmtag.systematics.ratios import merged, ratio_values, with_ratios

@@ -4,7 +4,7 @@ from typing import Any
 
 from charmtag.branching.settings import BranchingRatio
 from charmtag.formats.results import read_json, write_json
-from charmtag.report.shift_tables import shift_table
+from charmtag.report.tables.shifts import shift_table
 from charmtag.steps.job import Job
 from charmtag.systematics.ratios import ratio_values
 from charmtag.systematics.shifts import compared, stored_shifts

@@ -1,7 +1,7 @@
 """Parse the EvtGen table once for all jobs of a dataset."""
 
 from charmtag.formats.results import write_json
-from charmtag.simulation.evtgen import read_decay_table
+from charmtag.simulation.generator.evtgen import read_decay_table
 from charmtag.steps.job import Job
 
 

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from charmtag.atomic import atomic_path, remove_leftovers
+from charmtag.core.atomic import atomic_path, remove_leftovers
 from charmtag.formats.checksums import stamp
 from charmtag.steps.job import Job
 from charmtag.steps.provenance import provenance

@@ -6,7 +6,7 @@ from charmtag.exports.latex import write_latex
 from charmtag.exports.note import note_skeleton
 from charmtag.exports.results import Folder
 from charmtag.formats.results import read_json, write_text
-from charmtag.report.sheets import read_book
+from charmtag.report.tables.table_layout import read_book
 from charmtag.steps.job import Job
 
 
@@ -29,7 +29,7 @@ def run(job: Job) -> None:
     for folder in ("latex", "hepdata", "csv", "models") if notices else ():
         write_text(job.output(folder) / "FAILED.txt", "".join(f"{line}\n" for line in notices))
     for path, fit in zip(job["models"], job.inputs["fits"], strict=True):
-        from charmtag.amplitude.stored import read_result  # numba is slow to import
+        from charmtag.amplitude.fitting.stored import read_result  # numba is slow to import
         from charmtag.exports.models import write_checked_model
 
         model, data = read_result(fit).model, folders[path].summary["data"]

@@ -1,15 +1,15 @@
 """Fit the model to all energy groups at once."""
 
-from charmtag.amplitude.model import Model
-from charmtag.amplitude.result import fit_model, result_of
-from charmtag.amplitude.stored import (
+from charmtag.amplitude.fitting.result import fit_model, result_of
+from charmtag.amplitude.fitting.stored import (
     read_overlaps,
     read_result,
     read_samples,
     write_failure,
     write_result,
 )
-from charmtag.seeds import stream
+from charmtag.amplitude.model.schema import Model
+from charmtag.core.seeds import stream
 from charmtag.steps.job import Job
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from charmtag.arrays import Table
-from charmtag.errors import FitError, warn
+from charmtag.core.arrays import Table
+from charmtag.core.errors import FitError, warn
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC, SINGLE_TAGS
 from charmtag.formats.results import read_tables, write_json
+from charmtag.formats.subsets import passing, subset
 from charmtag.selection.settings import Cut
 from charmtag.steps.job import Job
-from charmtag.subsets import passing, subset
 from charmtag.yields.blinded import blinded_fit
 from charmtag.yields.measure import Measurement, measure
 from charmtag.yields.repeats import variance_factor, with_variance_factor

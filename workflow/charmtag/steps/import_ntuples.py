@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from charmtag.amplitude.couplings import stated_couplings
-from charmtag.amplitude.overlaps import phase_space_overlaps
-from charmtag.amplitude.preparation import model_density
-from charmtag.errors import warn
+from charmtag.amplitude.model.couplings import stated_couplings
+from charmtag.amplitude.samples.preparation import model_density
+from charmtag.amplitude.sampling.overlaps import phase_space_overlaps
+from charmtag.core.errors import warn
 from charmtag.expressions import warning_of_differences
 from charmtag.formats.trees import write_root
 from charmtag.importing.reader import Importer

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from charmtag.blinding import Blinding
+from charmtag.results.blinding import Blinding
 
 Kind = TypeVar("Kind")
 

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.arrays import Table, length, take
-from charmtag.errors import InputError
+from charmtag.core.arrays import Table, length, take
+from charmtag.core.errors import InputError
 from charmtag.formats.candidates import GENERATED, INCLUSIVE_MC, SIGNAL_MC
 from charmtag.formats.results import write_json
+from charmtag.formats.subsets import passing
 from charmtag.selection.cuts import Selector, belonging
 from charmtag.selection.files import Reading, select_files
 from charmtag.selection.optimise import optimise
 from charmtag.selection.settings import Cut, Selection
 from charmtag.steps.job import Job
-from charmtag.subsets import passing
 
 
 def _signal_scale(job: Job, signal: Table, samples: dict[str, dict[str, Table]]) -> Table:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from charmtag.amplitude.model import Model
-from charmtag.amplitude.overlaps import overlaps_near, phase_space_overlaps
-from charmtag.amplitude.stored import read_overlaps, write_overlaps
+from charmtag.amplitude.fitting.stored import read_overlaps, write_overlaps
+from charmtag.amplitude.model.schema import Model
+from charmtag.amplitude.sampling.overlaps import overlaps_near, phase_space_overlaps
 from charmtag.steps.job import Job
 
 

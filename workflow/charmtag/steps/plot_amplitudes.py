@@ -1,9 +1,9 @@
 """Plot the amplitude fit: projections, matrices, and any Dalitz plot and likelihood scans."""
 
 from charmtag.formats.results import read_json
-from charmtag.report.album import Album
-from charmtag.report.fit_plots import plot_dalitz, plot_matrices, plot_scans
-from charmtag.report.spectrum_plots import plot_projections
+from charmtag.report.plots.amplitudes import plot_dalitz, plot_matrices, plot_scans
+from charmtag.report.plots.figure_folder import Album
+from charmtag.report.plots.spectra import plot_projections
 from charmtag.steps.job import Job
 
 

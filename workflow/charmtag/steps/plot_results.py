@@ -5,10 +5,10 @@ from itertools import islice
 import numpy as np
 
 from charmtag.formats.results import read_json, read_tables
-from charmtag.report.album import Album
-from charmtag.report.counting_plots import plot_limit
-from charmtag.report.pull_plots import plot_pulls, plot_yield_toys
-from charmtag.report.spectrum_plots import plot_reweighting
+from charmtag.report.plots.counting import plot_limit
+from charmtag.report.plots.figure_folder import Album
+from charmtag.report.plots.pulls import plot_pulls, plot_yield_toys
+from charmtag.report.plots.spectra import plot_reweighting
 from charmtag.steps.job import Job
 
 

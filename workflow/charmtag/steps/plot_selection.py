@@ -3,9 +3,9 @@
 from typing import Any
 
 from charmtag.formats.results import read_json
-from charmtag.report.album import Album
-from charmtag.report.counting_plots import plot_cut_scans
-from charmtag.report.selection_plots import (
+from charmtag.report.plots.counting import plot_cut_scans
+from charmtag.report.plots.figure_folder import Album
+from charmtag.report.plots.selection import (
     label_of_daughters,
     plot_cuts,
     plot_distributions,

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.arrays import Table
+from charmtag.core.arrays import Table
 from charmtag.expressions import parse
 from charmtag.formats.candidates import DATA, SINGLE_TAGS
 from charmtag.formats.results import read_json, read_tables
-from charmtag.report.album import Album
-from charmtag.report.spectrum_plots import plot_yield_fits
+from charmtag.formats.subsets import passing, subset
+from charmtag.report.plots.figure_folder import Album
+from charmtag.report.plots.spectra import plot_yield_fits
 from charmtag.steps.job import Job
-from charmtag.subsets import passing, subset
 
 
 def _add_mc_background(fits: list[dict[str, Any]], mc: Table, tags: dict[str, Any]) -> None:

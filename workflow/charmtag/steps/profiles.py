@@ -1,7 +1,7 @@
 """MINOS intervals and likelihood scans of the requested parameters."""
 
-from charmtag.amplitude.profiles import Profiler
-from charmtag.amplitude.stored import read_result, read_samples
+from charmtag.amplitude.fitting.profiles import Profiler
+from charmtag.amplitude.fitting.stored import read_result, read_samples
 from charmtag.formats.results import write_json
 from charmtag.steps.job import Job
 

@@ -6,13 +6,13 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from charmtag.amplitude.custom import sources_in
-from charmtag.blinding_phrases import hidden
+from charmtag.amplitude.lineshapes.custom import sources_in
+from charmtag.core.version import VERSION
 from charmtag.formats.checksums import provenance_of, verified_sha256
 from charmtag.formats.digests import digests_of
 from charmtag.formats.recipes import RECIPE
+from charmtag.results.blinding_phrases import hidden
 from charmtag.steps.job import Job
-from charmtag.version import VERSION
 
 _LIBRARIES = (
     *("numpy", "scipy", "numba", "llvmlite", "iminuit"),

@@ -1,6 +1,6 @@
 """Sum up the pulls of one toy study."""
 
-from charmtag.arrays import concatenate
+from charmtag.core.arrays import concatenate
 from charmtag.formats.results import read_tables, write_json
 from charmtag.steps.job import Job
 from charmtag.toys.summary import summarise_pulls, summarise_random_starts

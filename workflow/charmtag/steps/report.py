@@ -9,10 +9,10 @@ from charmtag.formats.checksums import provenance_of, verified_sha256
 from charmtag.formats.results import read_json, write_text
 from charmtag.report.attention import Concern, concerns, partial_systematics
 from charmtag.report.names import html_decay
-from charmtag.report.overview import provenance_sheets, ratio_rows, savings, signal_rows
 from charmtag.report.page import Section, copy_figures, page
-from charmtag.report.sheets import read_book
-from charmtag.report.topologies import topology_sheets
+from charmtag.report.tables.overview import provenance_sheets, ratio_rows, savings, signal_rows
+from charmtag.report.tables.table_layout import read_book
+from charmtag.report.tables.topologies import topology_sheets
 from charmtag.steps.job import Job
 
 Papers = Mapping[str, Published | None]

@@ -7,15 +7,15 @@ from charmtag.formats.candidates import DATA
 from charmtag.formats.raw import RawEvents, in_batches
 from charmtag.formats.results import read_json
 from charmtag.formats.trees import write_root
-from charmtag.modes import DecayTree
+from charmtag.physics.modes import DecayTree
 from charmtag.reconstruction.detected import Detected
 from charmtag.reconstruction.tables import BlockReconstruction, Reader
-from charmtag.simulation.card import DetectorCard
+from charmtag.simulation.detector.card import DetectorCard
 from charmtag.simulation.events import simulate_block
-from charmtag.simulation.generator import EventGenerator
+from charmtag.simulation.generator.event_generator import EventGenerator
+from charmtag.simulation.generator.sources import ForcedDecays
 from charmtag.simulation.plan import Block
 from charmtag.simulation.settings import ForcedSample, Physics
-from charmtag.simulation.sources import ForcedDecays
 from charmtag.steps.job import Job
 
 _BATCH = 50_000  # events that are reconstructed at once

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.arrays import Table, concatenate
 from charmtag.branching.printed import from_printed_inputs, printed_products
 from charmtag.branching.settings import Branching, Published
-from charmtag.errors import warn
-from charmtag.estimates import STATISTICAL, closure
+from charmtag.core.arrays import Table, concatenate
+from charmtag.core.errors import warn
 from charmtag.formats.results import read_json, read_tables, write_json, write_text
-from charmtag.report.markdown import markdown
-from charmtag.report.setup_tables import Setup
-from charmtag.report.sheets import write_book
-from charmtag.report.tables import tables
-from charmtag.simulation.table_fractions import TableFractions, ToySignal
+from charmtag.report.tables.analysis import tables
+from charmtag.report.tables.markdown import markdown
+from charmtag.report.tables.setup import Setup
+from charmtag.report.tables.table_layout import write_book
+from charmtag.results.estimates import STATISTICAL, closure
+from charmtag.simulation.generator.table_fractions import TableFractions, ToySignal
 from charmtag.steps.job import Job
 from charmtag.systematics.budget import Budget, carry_totals, quantities, require_valid
 from charmtag.systematics.consistency import consistency

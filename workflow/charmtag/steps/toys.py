@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from charmtag.amplitude.couplings import reference_index
-from charmtag.amplitude.fit import fit_from
-from charmtag.amplitude.result import mc_covariance
-from charmtag.amplitude.samples import likelihood_of
-from charmtag.amplitude.stored import read_result, read_samples
+from charmtag.amplitude.fitting.fit import fit_from
+from charmtag.amplitude.fitting.result import mc_covariance
+from charmtag.amplitude.fitting.stored import read_result, read_samples
+from charmtag.amplitude.model.couplings import reference_index
+from charmtag.amplitude.samples.sample import likelihood_of
+from charmtag.core.seeds import stream
 from charmtag.formats.results import write_tables
-from charmtag.seeds import stream
 from charmtag.steps.job import Job
 from charmtag.toys.fitter import ToyFitter
 from charmtag.toys.resampled import Population

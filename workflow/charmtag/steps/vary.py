@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from charmtag.branching.derived import Results, all_results
-from charmtag.branching.limit import upper_limit
 from charmtag.branching.settings import Branching
-from charmtag.errors import FitError, InputError, StorageError, warn
+from charmtag.core.errors import FitError, InputError, StorageError, warn
 from charmtag.formats.results import read_json, write_json
-from charmtag.report.shift_tables import shift_table
+from charmtag.report.tables.shifts import shift_table
+from charmtag.stats.limits import upper_limit
 from charmtag.steps.execution import execute
 from charmtag.steps.job import Job
 from charmtag.systematics.shifts import compared
@@ -23,7 +23,7 @@ def _results(
     for path in paths["branching"]:
         measured = read_json(Path(path))
     for path in paths["fit"]:
-        from charmtag.amplitude.stored import read_result  # numba is slow to import
+        from charmtag.amplitude.fitting.stored import read_result  # numba is slow to import
 
         amplitudes = read_result(Path(path)).quoted()
         amplitudes = job.blinding.amplitudes(amplitudes) if job.blinding else amplitudes

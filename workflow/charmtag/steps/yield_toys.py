@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from charmtag.arrays import take
+from charmtag.core.arrays import take
+from charmtag.core.seeds import stream
 from charmtag.formats.candidates import INCLUSIVE_MC, SIGNAL_MC
 from charmtag.formats.results import read_tables, write_tables
-from charmtag.seeds import stream
+from charmtag.formats.subsets import passing, subset
 from charmtag.selection.settings import Cut
 from charmtag.steps.job import Job
-from charmtag.subsets import passing, subset
 from charmtag.toys.settings import YieldStudy
 from charmtag.toys.yields import Injected, Resampled
 from charmtag.yields.measure import Measurement

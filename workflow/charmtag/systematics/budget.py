@@ -9,8 +9,8 @@ import numpy as np
 
 from charmtag.branching.derived import AMPLITUDE_KINDS, Results, all_results
 from charmtag.branching.settings import Branching
-from charmtag.errors import FitError
-from charmtag.particles import conjugate
+from charmtag.core.errors import FitError
+from charmtag.physics.particles import conjugate
 from charmtag.systematics.rules import Budgeted
 from charmtag.systematics.settings import Source
 from charmtag.systematics.shifts import Shifts, shifts_between, stored_shifts

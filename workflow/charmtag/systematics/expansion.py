@@ -6,8 +6,8 @@ from contextlib import suppress
 from copy import deepcopy
 from typing import Any, NamedTuple
 
-from charmtag.documents import Tree
-from charmtag.errors import SettingError, require_known
+from charmtag.core.errors import SettingError, require_known
+from charmtag.settings.documents import Tree
 from charmtag.systematics.settings import Affects, Source
 
 Path = tuple[str | int, ...]

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from charmtag.branching.limit import upper_limit
-from charmtag.estimates import Estimate
+from charmtag.results.estimates import Estimate
+from charmtag.stats.limits import upper_limit
 
 
 def final_limit(

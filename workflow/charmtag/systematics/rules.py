@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from charmtag.arrays import Array
+from charmtag.core.arrays import Array
 from charmtag.systematics.shifts import Shifts
 
 

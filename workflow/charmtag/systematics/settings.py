@@ -5,8 +5,8 @@ from typing import Any, Literal, Self
 import pydantic
 from pydantic import NonNegativeFloat
 
-from charmtag.documents import Name, Settings
-from charmtag.errors import SettingError
+from charmtag.core.errors import SettingError
+from charmtag.settings.documents import Name, Settings
 
 Rule = Literal["largest", "quadrature", "spread", "largest_limit"]
 Affects = Literal["both", "amplitude", "branching"]

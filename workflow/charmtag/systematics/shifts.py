@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from charmtag.branching.derived import Results
-from charmtag.kinematics import wrap
+from charmtag.physics.kinematics import wrap
 
 Shifts = dict[str, float]  # by quantity, named like phases.phi_rho_P
 _SAME_ERROR = 1e-6

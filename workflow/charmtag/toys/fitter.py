@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from charmtag.amplitude.fit import fit_from, search
-from charmtag.amplitude.likelihood import FitSample, Likelihood
-from charmtag.amplitude.observables import Observables
-from charmtag.arrays import Array
+from charmtag.amplitude.fitting.fit import fit_from, search
+from charmtag.amplitude.fitting.likelihood import FitSample, Likelihood
+from charmtag.amplitude.fitting.observables import Observables
+from charmtag.core.arrays import Array
 
 
 @dataclass(frozen=True)

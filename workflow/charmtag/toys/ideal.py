@@ -5,16 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.amplitude.couplings import reference_index, stated_couplings
-from charmtag.amplitude.evaluate import amplitudes
-from charmtag.amplitude.generate import DecayGenerator
-from charmtag.amplitude.likelihood import FitSample
-from charmtag.amplitude.model import Model
-from charmtag.amplitude.observables import Observables
-from charmtag.amplitude.overlaps import PHASE_SPACE_EVENTS, amplitude_overlaps, phase_space_overlaps
-from charmtag.arrays import Array
-from charmtag.progress import tracked
-from charmtag.seeds import stream
+from charmtag.amplitude.fitting.likelihood import FitSample
+from charmtag.amplitude.fitting.observables import Observables
+from charmtag.amplitude.model.couplings import reference_index, stated_couplings
+from charmtag.amplitude.model.evaluate import amplitudes
+from charmtag.amplitude.model.schema import Model
+from charmtag.amplitude.sampling.generate import DecayGenerator
+from charmtag.amplitude.sampling.overlaps import (
+    PHASE_SPACE_EVENTS,
+    amplitude_overlaps,
+    phase_space_overlaps,
+)
+from charmtag.core.arrays import Array
+from charmtag.core.progress import tracked
+from charmtag.core.seeds import stream
 from charmtag.toys.fitter import ToyFitter
 from charmtag.toys.summary import summarise_pulls
 

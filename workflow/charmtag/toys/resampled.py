@@ -9,12 +9,12 @@ control events of its own.
 
 import numpy as np
 
-from charmtag.amplitude.evaluate import amplitudes
-from charmtag.amplitude.likelihood import FitSample
-from charmtag.amplitude.model import Model
-from charmtag.amplitude.overlaps import summed_products
-from charmtag.amplitude.samples import FLOOR_EVENTS, FLOOR_SHARE, Sample, with_floor
-from charmtag.arrays import Array, effective_size
+from charmtag.amplitude.fitting.likelihood import FitSample
+from charmtag.amplitude.model.evaluate import amplitudes
+from charmtag.amplitude.model.schema import Model
+from charmtag.amplitude.samples.sample import FLOOR_EVENTS, FLOOR_SHARE, Sample, with_floor
+from charmtag.amplitude.sampling.overlaps import summed_products
+from charmtag.core.arrays import Array, effective_size
 
 
 def _drawn(weights: Array, count: int, rng: np.random.Generator) -> Array:

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from charmtag.documents import Settings
 from charmtag.expressions import Formulated
+from charmtag.settings.documents import Settings
 
 
 class Batched(Settings):

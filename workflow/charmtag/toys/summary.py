@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.arrays import Array
-from charmtag.errors import FitError
-from charmtag.estimates import Estimate
-from charmtag.minimiser import SAME_MINIMUM
+from charmtag.core.arrays import Array
+from charmtag.core.errors import FitError
+from charmtag.results.estimates import Estimate
+from charmtag.stats.minimiser import SAME_MINIMUM
 
 
 def summarise_pulls(names: Sequence[str], pulls: Array) -> dict[str, dict[str, Any]]:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.arrays import Array, Table, take
-from charmtag.branching.limit import upper_limit
+from charmtag.core.arrays import Array, Table, take
+from charmtag.stats.limits import upper_limit
 from charmtag.toys.summary import summarise_pulls
 
 PULL_EDGES = np.linspace(-5, 5, 26)

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.arrays import Array, Table, length, take
-from charmtag.errors import FitError, warn
+from charmtag.core.arrays import Array, Table, length, take
+from charmtag.core.errors import FitError, warn
 from charmtag.expressions import parse
 from charmtag.formats.candidates import INCLUSIVE_MC, SIGNAL_MC
-from charmtag.subsets import passing
+from charmtag.formats.subsets import passing
 from charmtag.toys.settings import YieldStudy
 from charmtag.yields.counting import SCAN_POINTS, CountingFitter
 from charmtag.yields.measure import Measurement
-from charmtag.yields.peaks import weighted_values
+from charmtag.yields.shapes.peaks import weighted_values
 
 Toy = dict[str, Any]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.blinding import Blinding
+from charmtag.results.blinding import Blinding
 
 # Whatever is not listed stays hidden, and so does whatever a fit may return in future.
 _SHOWN = (

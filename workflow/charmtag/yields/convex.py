@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from charmtag.arrays import Array
-from charmtag.errors import FitError
+from charmtag.core.arrays import Array
+from charmtag.core.errors import FitError
 
 _ITERATIONS, _TOLERANCE = 100, 1e-8
 

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.arrays import Array, Table
-from charmtag.errors import FitError
-from charmtag.shapes import Grid, Template
-from charmtag.subsets import passing
+from charmtag.core.arrays import Array, Table
+from charmtag.core.errors import FitError
+from charmtag.formats.subsets import passing
 from charmtag.yields.convex import Linear, minimum
-from charmtag.yields.crystal_ball import fitted_peak
-from charmtag.yields.line import Window, curves
-from charmtag.yields.peaks import peak_shapes, weighted_values
+from charmtag.yields.fit_1d import Window, curves
 from charmtag.yields.settings import SpectrumSettings
+from charmtag.yields.shapes.crystal_ball import fitted_peak
+from charmtag.yields.shapes.peaks import peak_shapes, weighted_values
+from charmtag.yields.shapes.templates import Grid, Template
 from charmtag.yields.spectrum import PeakShape
 
 SCAN_POINTS = 41

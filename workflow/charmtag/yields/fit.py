@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from iminuit import Minuit
 
-from charmtag.arrays import Array
-from charmtag.minimiser import jacobian, positive_definite, sandwich
+from charmtag.core.arrays import Array
+from charmtag.stats.minimiser import jacobian, positive_definite, sandwich
 from charmtag.yields.spectrum import SHIFT, WIDTH, Spectrum
 
 _TINY = 1e-12

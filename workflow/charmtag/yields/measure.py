@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.arrays import Table, length
-from charmtag.errors import FitError
+from charmtag.core.arrays import Table, length
+from charmtag.core.errors import FitError
 from charmtag.expressions import parse
-from charmtag.subsets import inside, passing
+from charmtag.formats.subsets import inside, passing
 from charmtag.yields.counting import CountingFitter
-from charmtag.yields.line import LineFitter, Window
-from charmtag.yields.peaks import FEWEST_FOR_A_SHAPE, peak_size
-from charmtag.yields.plane import PlaneFitter
+from charmtag.yields.fit_1d import LineFitter, Window
+from charmtag.yields.fit_2d import PlaneFitter
 from charmtag.yields.regions import Regions
 from charmtag.yields.settings import SpectrumSettings
+from charmtag.yields.shapes.peaks import FEWEST_FOR_A_SHAPE, peak_size
 
 _FEWEST_FOR_A_RESPONSE = 30
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.arrays import Array, Table, effective_size
-from charmtag.errors import FitError
-from charmtag.estimates import Estimate, weighted_sum
+from charmtag.core.arrays import Array, Table, effective_size
+from charmtag.core.errors import FitError
 from charmtag.expressions import parse
-from charmtag.subsets import passing
+from charmtag.formats.subsets import passing
+from charmtag.results.estimates import Estimate, weighted_sum
 from charmtag.yields.settings import Factor, SpectrumSettings
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.arrays import Table, group_labels
+from charmtag.core.arrays import Table, group_labels
 from charmtag.formats.candidates import EVENT_KEY
 
 

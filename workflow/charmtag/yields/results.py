@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.arrays import Array
-from charmtag.blinding import Blinding
-from charmtag.errors import FitError
-from charmtag.estimates import Estimate
+from charmtag.core.arrays import Array
+from charmtag.core.errors import FitError
 from charmtag.formats.results import read_json
+from charmtag.results.blinding import Blinding
+from charmtag.results.estimates import Estimate
 
 
 def valid_fits(path: Path) -> list[dict[str, Any]]:

@@ -5,9 +5,9 @@ from typing import Literal, Self
 import pydantic
 from pydantic import Field, NonNegativeFloat
 
-from charmtag.documents import Interval, Name, Settings
-from charmtag.errors import SettingError, checked_at
+from charmtag.core.errors import SettingError, checked_at
 from charmtag.expressions import Formulated, parse
+from charmtag.settings.documents import Interval, Name, Settings
 
 McSample = Literal["inclusive_mc", "signal_mc"]
 _BACKGROUNDS = ("polynomial", "chebyshev", "argus_endpoint")

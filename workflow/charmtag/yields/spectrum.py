@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from charmtag.arrays import Array
-from charmtag.shapes import Grid, Template
-from charmtag.yields.backgrounds import Argus, Polynomial
+from charmtag.core.arrays import Array
+from charmtag.yields.shapes.backgrounds import Argus, Polynomial
+from charmtag.yields.shapes.templates import Grid, Template
 
 SIGNAL, SHIFT, WIDTH = 0, 1, 2
 

@@ -1,0 +1,1 @@
+"""The likelihood, its minimum, and all that is quoted from it."""

@@ -1,0 +1,1 @@
+"""The events that a fit takes: data, MC and background."""

@@ -1,0 +1,86 @@
+"""The background's density over phase space, from an adaptive kernel estimate in masses.
+
+An estimate in masses is a density in those masses. The likelihood needs it relative to
+accepted phase space, so it is divided by the same estimate of accepted flat MC: the
+Jacobian and the efficiency cancel, and so does the smearing across the boundary.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from charmtag.amplitude.samples.gaussians import kernel_sum
+from charmtag.amplitude.samples.variables import Combination, masses, symmetrised
+from charmtag.core.arrays import Array, effective_size, evenly_resampled
+from charmtag.core.errors import InputError
+
+# Enough flat MC that the denominator's noise is small beside the background's own.
+_FLAT_PER_BACKGROUND, _FLAT_KERNELS = 5, (4000, 20_000)
+FEWEST_FOR_A_DENSITY = 5
+
+
+class BackgroundDensity:
+    """Rows are events and columns masses; `flat` with its weights is accepted phase space.
+
+    Widths follow Cranmer, Comput. Phys. Commun. 136, 198 (2001): the rule of thumb along
+    the principal axes, times `bandwidth`, and wider where a pilot estimate is low.
+    """
+
+    def __init__(
+        self, background: Array, weights: Array, flat: Array, flat_weights: Array, bandwidth: float
+    ) -> None:
+        count = int(np.clip(_FLAT_PER_BACKGROUND * len(background), *_FLAT_KERNELS))
+        flat = flat[evenly_resampled(flat_weights, count)]
+        dimensions, size = flat.shape[1], effective_size(weights)
+        self.centre = flat.mean(axis=0)
+        # A few background events cannot span every axis, so phase space lends its shape.
+        own = np.cov(background.T, aweights=weights, ddof=0)
+        spread = (size * own + dimensions * np.cov(flat.T)) / (size + dimensions)
+        self.axes = np.linalg.inv(np.linalg.cholesky(np.atleast_2d(spread))).T
+        width = bandwidth * (4 / ((dimensions + 2) * size)) ** (1 / (dimensions + 4))
+        background, flat = self._whitened(background), self._whitened(flat)
+
+        def pilot(points: Array) -> Array:
+            return kernel_sum(points, background, np.full(len(background), width), weights)
+
+        typical = np.exp(np.average(np.log(pilot(background)), weights=weights))
+
+        def widths(points: Array) -> Array:
+            return width * np.minimum((pilot(points) / typical) ** (-1 / dimensions), 2.0)
+
+        self.background = (background, widths(background), weights)
+        self.flat = (flat, widths(flat), np.ones(len(flat)))
+
+    def _whitened(self, variables: Array) -> Array:
+        return (variables - self.centre) @ self.axes
+
+    def __call__(self, variables: Array) -> Array:
+        points = self._whitened(variables)
+        return kernel_sum(points, *self.background) / kernel_sum(points, *self.flat)
+
+
+def density_between(
+    background: tuple[Array, Array],
+    flat: tuple[Array, Array],
+    combinations: list[Combination],
+    names: list[str],
+    bandwidth: float,
+) -> Callable[[Array], Array]:
+    """Return the density as a function of events, symmetric in identical daughters.
+
+    `background` and accepted `flat` MC are each events with their weights.
+    """
+    if len(background[1]) < FEWEST_FOR_A_DENSITY or (background[1] < 0).any():
+        raise InputError(
+            f"background: a density needs {FEWEST_FOR_A_DENSITY} or more events, none of negative "
+            f"weight, and there are {len(background[1])}; add MC, or widen the sidebands"
+        )
+
+    def variables(events: Array, weights: Array) -> tuple[Array, Array]:
+        orders = symmetrised(events, names)
+        return masses(np.concatenate(orders), combinations), np.tile(weights, len(orders))
+
+    density = BackgroundDensity(*variables(*background), *variables(*flat), bandwidth)
+    return lambda events: np.mean(
+        [density(masses(order, combinations)) for order in symmetrised(events, names)], axis=0
+    )

@@ -1,0 +1,115 @@
+"""Finding events that cannot be the model's decay, before they reach a fit."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from charmtag.amplitude.samples.unit_checks import SAMPLE, misreading, off_parent, off_shell
+from charmtag.core.arrays import Array, chunks
+from charmtag.core.errors import InputError, warn
+from charmtag.physics import kinematics
+from charmtag.physics.particles import Species
+
+_CONSTRAINED = 0.001  # a parent mass that is nearer than this counts as the nominal one
+_NOT_FINITE, _PARENT = -2, -1  # the other faults are numbered by their daughter
+
+
+class Screening:
+    """Counts the unusable events of a sample that arrives in pieces."""
+
+    def __init__(
+        self, parent: Species, daughters: Sequence[Species], source: str, is_blind: bool = False
+    ) -> None:
+        self.parent, self.daughters, self.source = parent, daughters, source
+        self._is_blind = is_blind
+        self.total = self.usable = self._unconstrained = 0
+        self._faults: Counter[int] = Counter()
+        self._masses_found: dict[int, float] = {}
+        self._sample = np.empty((0, len(daughters), 4))
+
+    @np.errstate(all="ignore")
+    def add(self, events: Array) -> Array:
+        """Return which events are usable."""
+        finite = np.asarray(np.isfinite(events).all(axis=(1, 2)))
+        usable = finite & ~off_parent(events, self.parent.mass)
+        self._count(_NOT_FINITE, events[~finite, 0])
+        self._count(_PARENT, events[finite & ~usable].sum(axis=1))
+        faulty = off_shell(events, np.array([each.mass for each in self.daughters]))
+        for position in range(len(self.daughters)):
+            self._count(position, events[usable & faulty[:, position], position])
+        usable &= ~faulty.any(axis=1)
+        self.total, self.usable = self.total + len(events), self.usable + int(usable.sum())
+        self._unconstrained += int(
+            np.sum(usable & off_parent(events, self.parent.mass, _CONSTRAINED))
+        )
+        spread = np.flatnonzero(finite)[:: 1 + len(events) // SAMPLE]
+        if len(self._sample) < 100 * SAMPLE:
+            self._sample = np.concatenate([self._sample, events[spread]])
+        return usable
+
+    def _count(self, fault: int, p4: Array) -> None:
+        if len(p4):
+            self._faults[fault] += len(p4)
+            self._masses_found.setdefault(fault, float(np.median(kinematics.mass(p4))))
+
+    def _described(self, fault: int) -> str:
+        found = self._masses_found[fault]
+        if fault == _NOT_FINITE:
+            return "hold NaN or infinite numbers"
+        if fault == _PARENT:
+            return f"have a parent mass near {found:.4g}, not {self.parent.mass:.4g} GeV"
+        daughter = self.daughters[fault]
+        return f"have a {daughter.name} of mass near {found:.4g}, not {daughter.mass:.4g}"
+
+    def _events(self, count: int) -> str:
+        return "some events" if self._is_blind else f"{count} of {self.total} events"
+
+    def _faults_found(self) -> list[str]:
+        counts = sorted(self._faults.items())
+        return [f"{self._events(n)} {self._described(fault)}" for fault, n in counts]
+
+    def notes(self) -> list[str]:
+        """Return a note on each kind of unusable event."""
+        return [f"{self.source}: {fault}" for fault in self._faults_found()]
+
+    def remarks(self) -> list[str]:
+        """Return a note on the usable events that lie a little off the decay's phase space."""
+        remark = (
+            f"{self.source}: {self._events(self._unconstrained)} have a parent mass "
+            f"more than {_CONSTRAINED:.1%} from {self.parent.mass:.4g} GeV, as without a mass "
+            "constraint; they are used as they are"
+        )
+        return [remark] if self._unconstrained else []
+
+    @np.errstate(all="ignore")
+    def check(self, least_share: float) -> None:
+        """Raise InputError if the events are misread, or at most `least_share` are usable."""
+        cause = misreading(self.parent, self.daughters, self._sample)
+        if cause is None and self.usable <= least_share * self.total:
+            names = " ".join(each.name for each in self.daughters)
+            cause = f"check that they are decays {self.parent.name} -> {names}, and the layout"
+        if cause is not None:
+            raise InputError(f"{self.source}: {'; '.join([*self._faults_found(), cause])}")
+
+
+def screen(
+    parent: Species,
+    daughters: list[Species],
+    events: Array,
+    source: str,
+    fate: str,
+    is_blind: bool = False,
+) -> Array:
+    """Return which events are usable, and warn of the others with their `fate`.
+
+    Where most are unusable, the file is being misread.
+    """
+    if not len(events):
+        raise InputError(f"{source}: holds no events; check the file and any cut")
+    screening = Screening(parent, daughters, source, is_blind)
+    usable = np.concatenate([screening.add(events[rows]) for rows in chunks(len(events), 100_000)])
+    screening.check(least_share=0.5)
+    for note in [f"{note}; {fate}" for note in screening.notes()] + screening.remarks():
+        warn(note)
+    return usable

@@ -1,0 +1,47 @@
+"""Invariant masses of daughters, the variables of the background, the χ² and the projections."""
+
+from itertools import combinations, permutations
+
+import numpy as np
+
+from charmtag.core.arrays import Array
+from charmtag.physics.kinematics import mass
+
+Combination = tuple[int, ...]
+
+
+def masses(events: Array, chosen: list[Combination]) -> Array:
+    """Return (events, combinations)."""
+    return np.stack([mass(events[:, list(each)].sum(axis=1)) for each in chosen], axis=1)
+
+
+def all_combinations(daughters: int) -> list[Combination]:
+    return [each for size in range(2, daughters) for each in combinations(range(daughters), size)]
+
+
+def symmetrised(events: Array, names: list[str]) -> Array:
+    """Return (orders, events, daughters, 4): each order of the identical daughters."""
+    orders = [
+        order
+        for order in permutations(range(len(names)))
+        if [names[position] for position in order] == names
+    ]
+    return np.stack([events[:, list(order)] for order in orders])
+
+
+def independent_combinations(daughters: int) -> list[Combination]:
+    """Return all pairs but the last, whose mass follows from the others."""
+    pairs: list[Combination] = list(combinations(range(daughters), 2))
+    return pairs[:-1]
+
+
+def ordered(events: Array, names: list[str]) -> Array:
+    """Order identical daughters by their mass with the first daughter of another kind."""
+    result = events.copy()
+    for name in set(names):
+        same = [k for k, each in enumerate(names) if each == name]
+        others = [k for k, each in enumerate(names) if each != name]
+        if len(same) > 1 and others:
+            order = np.argsort(masses(events, [(k, others[0]) for k in same]), axis=1)
+            result[:, same] = np.take_along_axis(events[:, same], order[:, :, None], axis=1)
+    return result

@@ -1,0 +1,1 @@
+"""Drawing decays, and integrating over phase space."""

@@ -1,0 +1,1 @@
+"""Spin factors, and the amplitude of a whole chain."""

@@ -1,0 +1,207 @@
+"""The public Python interface; docs/python.md describes it. Import its names from `charmtag`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from charmtag.amplitude.fitting import stored
+from charmtag.amplitude.fitting.building import ModelBuilder
+from charmtag.amplitude.fitting.observables import Observables
+from charmtag.amplitude.fitting.profiles import Profiler
+from charmtag.amplitude.fitting.result import Result, fit_model, result_of
+from charmtag.amplitude.model import evaluate
+from charmtag.amplitude.model.couplings import stated_couplings
+from charmtag.amplitude.model.schema import Candidates, Model
+from charmtag.amplitude.samples.background import density_between
+from charmtag.amplitude.samples.sample import Sample
+from charmtag.amplitude.samples.screening import screen
+from charmtag.amplitude.samples.variables import independent_combinations
+from charmtag.amplitude.sampling.generate import DecayGenerator
+from charmtag.amplitude.sampling.overlaps import PHASE_SPACE_EVENTS, phase_space_overlaps
+from charmtag.core.arrays import Array
+from charmtag.core.errors import FitError, InputError, warn
+from charmtag.core.seeds import stream
+from charmtag.expressions import warning_of_differences
+from charmtag.formats.events import files as event_files
+from charmtag.formats.events.files import Events
+from charmtag.formats.events.layout import Layout
+from charmtag.formats.results import plain
+from charmtag.settings.documents import Schema, load_settings, validate
+
+File = str | PathLike[str]
+Source = File | Mapping[str, Any]
+_BUILDING_STARTS = 5
+
+
+def _settings(schema: type[Schema], source: Source) -> Schema:
+    if isinstance(source, Mapping):
+        return validate(schema, dict(source), schema.__name__.lower())
+    return load_settings(schema, Path(source))
+
+
+def load_model(source: Source) -> Model:
+    """Read a model from a file, or from a dict with the same keys."""
+    model = _settings(Model, source)
+    for warning in model.warnings():
+        warn(warning)
+    return model
+
+
+def save_model(model: Model, path: File) -> None:
+    stored.write_model(Path(path), model, "An amplitude model of charmtag.")
+
+
+def read_events(model: Model, path: File, layout: Source | None = None) -> Events:
+    """Read the model's decays, with any weights, from an event file, a pattern or a list."""
+    mapping = None if layout is None else _settings(Layout, layout)
+    with warning_of_differences(str(path)):
+        return event_files.read_events(Path(path), model.daughters, model.parent.mass, mapping)
+
+
+def _as_events(model: Model, events: Events | Array, name: str) -> Events:
+    own = events if isinstance(events, Events) else Events(events, source=name)
+    own.check(len(model.daughters))
+    return own
+
+
+def _usable(model: Model, events: Events, fate: str) -> Array:
+    return screen(model.parent, model.daughters, events.momenta, events.source, fate)
+
+
+def intensity(model: Model, events: Events | Array) -> Array:
+    """Return the squared total amplitude of each event, or NaN for an impossible one."""
+    own = _as_events(model, events, "events")
+    usable = _usable(model, own, "their intensity is nan")
+    values = np.full(len(usable), np.nan)
+    values[usable] = evaluate.intensity(model, stated_couplings(model), own.momenta[usable])
+    return values
+
+
+def fractions(model: Model, events: int = 4_000_000, seed: int = 0) -> dict[str, Any]:
+    """Return the model's `fractions`, `parts` and `ratios`, and the `sum` over amplitudes."""
+    parts = phase_space_overlaps(model, events, seed)
+    observables = Observables(model, parts)
+    quoted = observables.quote({"value": observables.values(stated_couplings(model, parts))})
+    total = sum(quoted["fractions"][name]["value"] for name in model.amplitudes)
+    return {kind: quoted[kind] for kind in ("fractions", "parts", "ratios")} | {"sum": total}
+
+
+def generate(model: Model, events: int, seed: int = 0, flat: bool = False) -> Array:
+    """Return unweighted decays at rest, as (events, daughters, 4)."""
+    generator = DecayGenerator(model, None if flat else stated_couplings(model))
+    return generator.draw(events, stream(seed, "flat" if flat else "model"))
+
+
+class FitResult:
+    """A valid fit. `summary` holds its numbers, and `model` generates events again."""
+
+    def __init__(
+        self, result: Result, sample: Sample, counts: Mapping[str, Any], seed: int
+    ) -> None:
+        self._result, self._samples, self._seed = result, [sample], seed
+        self.model = result.model
+        rest = {"minima": result.fit.minima, "events": counts}
+        self.summary: dict[str, Any] = plain(
+            {"valid": True, "nll": result.fit.nll, **result.quoted(), **rest}
+        )
+        self.interference, self.correlations = result.interference(), result.correlations()
+
+    def interval(self, name: str) -> dict[str, float]:
+        """Return the MINOS errors `lower` and `upper` of a parameter such as phases.rho."""
+        return Profiler(self._result, self._samples).interval(name)
+
+    def scan(self, name: str) -> dict[str, Any]:
+        """Return the profile likelihood of a parameter, as `values` and `delta_nll`."""
+        return Profiler(self._result, self._samples).scan(name)
+
+    def _builder(self, candidates: Source | None) -> ModelBuilder:
+        own = Candidates() if candidates is None else _settings(Candidates, candidates)
+        try:
+            return ModelBuilder(
+                self.model, own, self._samples, _BUILDING_STARTS, stream(self._seed, "building")
+            )
+        except ValueError as error:
+            raise InputError(
+                f"candidates: {'.'.join(getattr(error, 'key', ()))}: {error}"
+            ) from None
+
+    def significances(self) -> dict[str, dict[str, float]]:
+        """Return each amplitude's significance on removal."""
+        return self._builder(None).significances()
+
+    def try_candidates(self, candidates: Source) -> dict[str, dict[str, Any]]:
+        """Return the significance of each candidate when it is added alone."""
+        return self._builder(candidates).scan()
+
+    def stepwise(
+        self, candidates: Source | None = None, threshold: float = 4.0, start: Sequence[str] = ()
+    ) -> tuple[Model, list[dict[str, Any]]]:
+        """Return the selected model and the steps to it, from the amplitudes `start` or all."""
+        return self._builder(candidates).stepwise(start or list(self.model.amplitudes), threshold)
+
+
+def fit(
+    model: Model,
+    data: Events | Array,
+    norm: Events | Array,
+    *,
+    background: Events | Array | None = None,
+    purity: float = 1.0,
+    subtract: bool = False,
+    floating: Iterable[str] = (),
+    starts: int = 50,
+    seed: int = 0,
+) -> FitResult:
+    """Fit `data`, normalised on the accepted MC `norm`, or raise FitError.
+
+    The share 1 − `purity` of the data is like the events `background`. They give a kernel
+    density, or with `subtract` enter with negative weights.
+    """
+    if not 0 < purity <= 1 or (purity < 1) != (background is not None):
+        raise InputError(
+            "background and a purity between 0 and 1 go together; give both or neither"
+        )
+    try:
+        model = model.with_floating(floating)
+    except ValueError as error:
+        raise InputError(f"floating: {error}") from None
+    counts, kept = {}, {}
+    for name, events in {"data": data, "norm": norm, "background": background}.items():
+        if events is not None:
+            own = _as_events(model, events, name)
+            usable = _usable(model, own, "they are left out")
+            kept[name] = own.take(usable)
+            counts[name] = {"used": int(usable.sum()), "left_out": int((~usable).sum())}
+    if len(kept["data"].momenta) and np.array_equal(kept["data"].momenta, kept["norm"].momenta):
+        raise InputError(f"{kept['norm'].source}: holds the data's own events; give MC as norm")
+    sample = _sample(model, kept, purity, subtract)
+    parts = phase_space_overlaps(model)
+    found = fit_model(model, [sample], parts, starts, stream(seed, "starts"))
+    if found.problem:
+        raise FitError(f"the fit is not valid: {found.problem}")
+    return FitResult(
+        result_of(model, [sample], found, parts, PHASE_SPACE_EVENTS, 0), sample, counts, seed
+    )
+
+
+def _sample(model: Model, events: Mapping[str, Events], purity: float, subtract: bool) -> Sample:
+    data, norm = events["data"], events["norm"]
+    mc = norm.momenta, norm.weights / norm.generator_density
+    sample = Sample.pure(data.momenta, data.weights, *mc)
+    if "background" not in events:
+        return sample
+    control = events["background"].momenta, events["background"].weights
+    if subtract:
+        return replace(sample, purity=purity, control=control[0], control_weights=control[1])
+    combinations = independent_combinations(len(model.daughters))
+    density = density_between(control, mc, combinations, model.daughter_names, 1.0)
+    return replace(
+        sample,
+        purity=purity,
+        data_background=density(data.momenta),
+        mc_background=density(norm.momenta),
+    )

@@ -1,0 +1,1 @@
+"""Formulas traced into flat programs, and all that touches numba."""

@@ -1,0 +1,123 @@
+"""A compiled interpreter of arithmetic on many events at once.
+
+Each instruction is one SIMD loop over a block of events whose values stay in the processor's
+cache. It is compiled once, so a new formula costs no compilation. `tracing` writes the
+instructions.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from charmtag.compute import vector_math
+from charmtag.compute.jit import kernel_in_place
+from charmtag.core.arrays import Array, chunks
+from charmtag.core.threads import mapped
+
+# With registers a, b, c and numbers k, m:
+(
+    LOAD,  # the input's column k
+    STORE,  # k a, into the output's column m
+    FILL,  # k
+    SHIFT,  # k a + m
+    SUM,  # k a + m b
+    PRODUCT,  # a b
+    PRODUCT_SUM,  # k a b + m c
+    QUOTIENT,  # a / b
+    INVERSE,  # 1 / a
+    MAXIMUM,  # the larger of k a and m
+    SQRT,  # of k a, like those below
+    ABSOLUTE,
+    LOG,
+    ARCTAN,
+    TAN,
+) = range(15)
+BLOCK = 4096  # events in a thread's share of work
+_LANES = 256  # events in a register
+_ALIGNMENT = 64  # bytes
+
+
+class Program(NamedTuple):
+    """A row of `code` is (operation, the result's register, a, b, c); one of `numbers` (k, m)."""
+
+    code: Array
+    numbers: Array
+    registers: int
+    inputs: int
+    outputs: int
+
+    def __call__(self, inputs: Array) -> Array:
+        """Return (events, outputs) for (events, inputs)."""
+        if inputs.shape[1:] != (self.inputs,):
+            raise ValueError(f"expected {self.inputs} numbers an event, not {inputs.shape[1:]}")
+        outputs = np.empty((len(inputs), self.outputs))
+
+        def run(rows: slice) -> None:
+            own = np.require(inputs[rows], float, ["C", "W"])
+            _run(self.code, self.numbers, own, outputs[rows], self._memory())
+
+        mapped(run, chunks(len(inputs), BLOCK))
+        return outputs
+
+    def _memory(self) -> Array:
+        size = self.registers * _LANES
+        memory = np.empty(size + _ALIGNMENT)
+        start = -memory.ctypes.data % _ALIGNMENT // memory.itemsize
+        return memory[start : start + size].reshape(-1, _LANES)
+
+
+@kernel_in_place
+def _run(code: Array, numbers: Array, inputs: Array, outputs: Array, memory: Array) -> None:
+    for start in range(0, len(inputs), _LANES):
+        given, results = inputs[start : start + _LANES], outputs[start : start + _LANES]
+        for step in range(len(code)):
+            operation, k, m = code[step, 0], numbers[step, 0], numbers[step, 1]
+            out, a = memory[code[step, 1]], memory[code[step, 2]]
+            b, c = memory[code[step, 3]], memory[code[step, 4]]
+            if operation == PRODUCT_SUM:
+                for i in range(_LANES):
+                    out[i] = k * a[i] * b[i] + m * c[i]
+            elif operation == PRODUCT:
+                for i in range(_LANES):
+                    out[i] = a[i] * b[i]
+            elif operation == SUM:
+                for i in range(_LANES):
+                    out[i] = k * a[i] + m * b[i]
+            elif operation == SHIFT:
+                for i in range(_LANES):
+                    out[i] = k * a[i] + m
+            elif operation == QUOTIENT:
+                for i in range(_LANES):
+                    out[i] = a[i] / b[i]
+            elif operation == INVERSE:
+                for i in range(_LANES):
+                    out[i] = 1 / a[i]
+            elif operation == MAXIMUM:
+                for i in range(_LANES):
+                    out[i] = m if k * a[i] < m else k * a[i]
+            elif operation == SQRT:
+                for i in range(_LANES):
+                    out[i] = np.sqrt(k * a[i])
+            elif operation == ABSOLUTE:
+                for i in range(_LANES):
+                    out[i] = abs(k * a[i])
+            elif operation == LOG:
+                for i in range(_LANES):
+                    out[i] = vector_math.log(k * a[i])
+            elif operation == ARCTAN:
+                for i in range(_LANES):
+                    out[i] = vector_math.arctan(k * a[i])
+            elif operation == TAN:
+                for i in range(_LANES):
+                    out[i] = vector_math.tan(k * a[i])
+            elif operation == FILL:
+                out[:] = k
+            elif operation == LOAD:
+                column = np.uintp(k)
+                for i in range(len(given)):
+                    out[i] = given[i, column]
+                out[len(given) :] = out[0]  # spare lanes must hold no slow subnormal numbers
+            else:
+                column = np.uintp(m)
+                for i in range(len(results)):
+                    results[i, column] = k * a[i]

@@ -1,0 +1,133 @@
+"""Compiling hot loops with numba, with a cache that cannot go stale.
+
+numba keeps a cached caller after its callee in another file has changed, so the
+cache folder is named after the source of every module that holds kernels.
+"""
+
+import fcntl
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.runtime import rtsys
+
+from charmtag.core.errors import InputError
+from charmtag.location import PACKAGE
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+_INTERNALS = (
+    "compile",
+    "_cache._load_overload",
+    "_cache.load_overload",
+    "_compilation_chain_init_hook",
+)
+
+
+@cache
+def cache_folder() -> Path:
+    digest = hashlib.sha256()
+    for path in sorted(PACKAGE.rglob("*.py")):
+        source = path.read_bytes()
+        if b"@kernel" in source:
+            digest.update(source)
+    home = os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser()
+    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or home, "charmtag", digest.hexdigest()[:16])
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:  # batch nodes often have no writable home
+        return Path(tempfile.mkdtemp(prefix="charmtag-"))
+    return folder
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on first use. Division by zero gives inf or NaN, as in NumPy.
+
+    Other threads run meanwhile, and a product and a sum may be fused into one rounding.
+    """
+    return _compiled(function)
+
+
+def kernel_in_place(function: Function) -> Function:
+    """The same, for a function that neither makes nor returns an array.
+
+    It counts no references to its arguments, which would be most of the cost of a small call.
+    """
+    return _compiled(function, _nrt=False)
+
+
+def kernel_inlined(function: Function) -> Function:
+    """The same as in place, and copied into each caller, whose loop can then use SIMD."""
+    return _compiled(function, _nrt=False, forceinline=True)
+
+
+def kernel_summing(function: Function) -> Function:
+    """The same as inlined, and free to add in any order, which a sum needs for SIMD."""
+    return _compiled(function, "reassoc", _nrt=False, forceinline=True)
+
+
+def _compiled(function: Function, *liberties: str, **options: bool) -> Function:
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(cache_folder())
+    try:
+        dispatcher = numba.njit(
+            cache=True,
+            error_model="numpy",
+            nogil=True,
+            fastmath={"contract", *liberties},
+            **options,
+        )(function)
+    finally:
+        numba.config.CACHE_DIR = users_folder
+    if not numba.config.DISABLE_JIT:
+        _check_internals(dispatcher)
+        dispatcher.compile = _one_process_at_a_time(dispatcher.compile, function.__name__)
+        _load_without_the_compiler(dispatcher)
+    return cast(Function, dispatcher)
+
+
+def _check_internals(dispatcher: Any) -> None:
+    for name in _INTERNALS:
+        try:
+            attrgetter(name)(dispatcher)
+        except AttributeError:
+            raise InputError(
+                f"numba {numba.__version__} has no {name}, which charmtag needs; install a version "
+                "that charmtag asks for, as pip check shows"
+            ) from None
+
+
+def _load_without_the_compiler(dispatcher: Any) -> None:
+    """Save each job most of a second, in which numba imports all it would need to compile.
+
+    That includes SciPy and other libraries' extensions. Cached code needs only numba's runtime,
+    and a compilation still imports the rest.
+    """
+    load = dispatcher._cache._load_overload
+
+    def load_overload(signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return load(signature, context)
+
+    dispatcher._cache.load_overload = load_overload
+    dispatcher._compilation_chain_init_hook = lambda: None
+
+
+def _one_process_at_a_time(compile_for: Callable[[Any], Any], name: str) -> Callable[[Any], Any]:
+    """Let jobs that start together wait for the first one's result, not compile it again."""
+
+    def locked(signature: Any) -> Any:
+        with (cache_folder() / f"{name}.lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            except OSError:  # a file system without locks only costs repeated work
+                return compile_for(signature)
+            return compile_for(signature)
+
+    return locked

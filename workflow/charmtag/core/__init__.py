@@ -1,0 +1,1 @@
+"""Errors, arrays, seeds, threads and files: tools that know no physics."""

@@ -1,0 +1,1 @@
+"""Layouts: where a file keeps the momenta of a decay."""

@@ -1,0 +1,168 @@
+"""Files of decays for the commands: NumPy, text and ROOT."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from charmtag.core.arrays import Array, Table, concatenate, length
+from charmtag.core.atomic import atomic_path
+from charmtag.core.errors import InputError, warn
+from charmtag.formats.digests import digests_of
+from charmtag.formats.events.decoding import Decoded, Decoder, check_dalitz, unused_columns
+from charmtag.formats.events.known_layouts import recognise
+from charmtag.formats.events.layout import EventFiles, Layout
+from charmtag.formats.file_lists import expand
+from charmtag.formats.tables import File, Rows, open_file, place_of
+from charmtag.physics import kinematics
+from charmtag.physics.particles import Species
+from charmtag.settings.documents import load_settings, validate
+
+_WRITTEN = (".npy", ".dat", ".root")
+
+
+class Events:
+    """Decays as the model writes them: `momenta` is (events, daughters, 4), energy first."""
+
+    def __init__(
+        self,
+        momenta: Array,
+        weights: Array | float = 1.0,
+        generator_density: Array | float = 1.0,
+        source: str = "events",
+    ) -> None:
+        self.momenta, self.source = np.asarray(momenta, dtype=float), source
+        try:
+            self.weights, self.generator_density = (
+                np.ones(self.momenta.shape[:1]) * own for own in (weights, generator_density)
+            )
+        except ValueError:
+            raise InputError(f"{source}: give one weight and one density for each event") from None
+
+    def take(self, rows: Array) -> "Events":
+        return Events(
+            self.momenta[rows], self.weights[rows], self.generator_density[rows], self.source
+        )
+
+    def check(self, daughters: int) -> None:
+        if self.momenta.shape[1:] != (daughters, 4):
+            raise InputError(
+                f"{self.source}: has the shape {self.momenta.shape}; "
+                f"the model needs (events, {daughters}, 4)"
+            )
+        if not (np.isfinite(self.weights).all() and (self.generator_density > 0).all()):
+            raise InputError(
+                f"{self.source}: a weight is not finite or a generator density not positive; "
+                "check them, or remove those events"
+            )
+        if len(self.weights) and not self.weights.sum() > 0:
+            raise InputError(f"{self.source}: the weights' sum is not positive; check them")
+
+
+def check_suffix(path: Path) -> str:
+    if path.suffix.lower() not in _WRITTEN:
+        raise InputError(f"{path}: unknown kind of event file; use one of {', '.join(_WRITTEN)}")
+    return path.suffix.lower()
+
+
+def read_events(
+    source: Path, daughters: Sequence[Species], parent_mass: float, layout: Layout | None = None
+) -> Events:
+    """Read a file, a pattern, a list of files, or a layout that names its `files`."""
+    patterns, folder = [str(source)], Path()
+    if names_files := source.suffix.lower() in (".yaml", ".yml"):
+        layout = load_settings(EventFiles, source)
+        patterns, folder = layout.files, source.parent
+    try:
+        paths = expand(patterns, folder)
+    except ValueError as error:
+        raise InputError(f"{source}: files: {error}" if names_files else str(error)) from None
+    masses, names = [own.mass for own in daughters], [own.name for own in daughters]
+    parts: list[Table] = []
+    outside, digests, with_events = (
+        0,
+        digests_of(paths) if len(paths) > 1 else {},
+        dict[str, Path](),
+    )
+    for path in paths:
+        with open_file(path) as file:
+            rows, own = _described(path, file, layout, names)
+            for note in unused_columns(own, rows, place_of(rows)) if path == paths[0] else ():
+                warn(note)
+            before = len(parts)
+            for chunk in Decoder(own, masses, parent_mass).chunks(rows, place_of(rows)):
+                parts.append(_as_written(chunk, place_of(rows)))
+                outside += chunk.outside
+        if len(parts) == before and len(paths) > 1:
+            warn(f"{place_of(rows)}: empty, so it counts as 0")
+        elif digests and (twin := with_events.setdefault(digests[str(path)], path)) != path:
+            raise InputError(f"{path}: holds the same events as {twin}; list only one of them")
+    if not parts:
+        return Events(np.empty((0, len(masses), 4)), source=str(source))
+    table = concatenate(parts)
+    for note in check_dalitz(outside, length(table), str(source)):
+        warn(note)
+    return Events(table["p4"], table["weight"], table["generator_density"], str(source))
+
+
+def _as_written(chunk: Decoded, place: str) -> Table:
+    charge = chunk.columns["charge"]
+    if np.isnan(charge).any() or not charge.all():
+        raise InputError(
+            f"{place}: charge is 0 or NaN for some events; map it to positive for the decay as "
+            "written and negative for its conjugate, or drop them with cut"
+        )
+    kept = {key: chunk.columns[key] for key in ("weight", "generator_density")}
+    return kept | {"p4": kinematics.mirror(chunk.momenta, charge)}
+
+
+def _described(
+    path: Path, file: File, layout: Layout | None, daughters: Sequence[str]
+) -> tuple[Rows, Layout]:
+    """Return the tree to read and its layout, in which a known one fills in the daughters."""
+    # One layout may serve a pair of files of which only the other needs it.
+    unused = layout if layout and layout.tree and not file.has(layout.tree) else None
+    layout = Layout() if unused or layout is None else layout
+    if layout.daughter_count:
+        return file.tree(layout.tree), layout
+    trees = [file.tree(name) for name in ([layout.tree] if layout.tree else file.trees)]
+    known = [(rows, keys) for rows in trees if (keys := recognise(rows, len(daughters), daughters))]
+    if len(known) > 1:
+        names = ", ".join(rows.name for rows, _ in known)
+        raise InputError(f"{path}: each of {names} holds events; name one as a layout's tree")
+    if known:
+        rows, keys = known[0]
+        if unused and rows.name:
+            warn(
+                f"{path}: has no tree '{unused.tree}', so '{rows.name}' is read without the layout"
+            )
+        given = layout.model_dump(exclude_unset=True, exclude={"files", "daughters"})
+        return rows, validate(Layout, keys | given, path)
+    if unused:
+        file.tree(unused.tree)
+    if len(trees) == 1 and not trees[0].branches:
+        return trees[0], layout
+    if file.remark:
+        raise InputError(f"{path}: {file.remark}")
+    raise InputError(
+        f"{path}: no known layout for {len(daughters)} daughters; describe it with --layout FILE, "
+        "which charmtag inspect proposes"
+    )
+
+
+def write_events(path: Path, momenta: Array) -> None:
+    suffix = check_suffix(path)
+    if suffix == ".root":
+        from charmtag.formats.trees import write_root
+
+        columns: Table = {}
+        for position in range(momenta.shape[1]):
+            columns |= kinematics.as_columns(f"p{position + 1}", momenta[:, position])
+        with write_root(path, compression="portable") as writer:
+            writer.extend("events", columns)
+        return
+    with atomic_path(path) as scratch, scratch.open("wb") as file:
+        if suffix == ".npy":
+            np.save(file, momenta)
+        else:
+            np.savetxt(file, momenta.reshape(-1, 4), fmt="%.15g")

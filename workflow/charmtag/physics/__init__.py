@@ -1,0 +1,1 @@
+"""Particles, decays and kinematics."""

@@ -1,0 +1,90 @@
+"""Four-vectors as arrays whose last axis is (E, px, py, pz), in GeV, with metric (+,−,−,−)."""
+
+import numpy as np
+
+from charmtag.core.arrays import Array, Table
+
+COMPONENTS = ("e", "px", "py", "pz")
+
+
+def momentum(p4: Array) -> Array:
+    return np.sqrt(p4[..., 1] ** 2 + p4[..., 2] ** 2 + p4[..., 3] ** 2)
+
+
+def transverse_momentum(p4: Array) -> Array:
+    return np.hypot(p4[..., 1], p4[..., 2])
+
+
+def cos_theta(p4: Array) -> Array:
+    return p4[..., 3] / momentum(p4)
+
+
+def signed_root(square: Array) -> Array:
+    """Return the root of a squared mass, negative where it is spacelike, as ROOT does."""
+    return np.sign(square) * np.sqrt(np.abs(square))
+
+
+def mass(p4: Array) -> Array:
+    return signed_root(p4[..., 0] ** 2 - p4[..., 1] ** 2 - p4[..., 2] ** 2 - p4[..., 3] ** 2)
+
+
+def on_shell(p3: Array, rest_mass: float | Array) -> Array:
+    """Return four-vectors with the three-momenta `p3` and the given mass."""
+    p4 = np.empty((*p3.shape[:-1], 4))
+    p4[..., 1:] = p3
+    p4[..., 0] = np.sqrt(p4[..., 1] ** 2 + p4[..., 2] ** 2 + p4[..., 3] ** 2 + rest_mass**2)
+    return p4
+
+
+def to_rest_frame(p4: Array, frame: Array) -> Array:
+    """Boost `p4` into the rest frame of the four-vector `frame`."""
+    frame_mass = mass(frame)
+    along = np.sum(p4[..., 1:] * frame[..., 1:], axis=-1)
+    energy = (p4[..., 0] * frame[..., 0] - along) / frame_mass
+    share = (p4[..., 0] + energy) / (frame[..., 0] + frame_mass)
+    return np.concatenate([energy[..., None], p4[..., 1:] - share[..., None] * frame[..., 1:]], -1)
+
+
+def mirror(events: Array, charge: Array) -> Array:
+    """Invert the three-momenta of (events, daughters, 4) where `charge` is negative.
+
+    CP takes a conjugate decay to the decay as written, with its momenta inverted.
+    """
+    mirrored = np.array(events, dtype=float)
+    mirrored[charge < 0, :, 1:] *= -1
+    return mirrored
+
+
+def collision(energy: Array, crossing_angle: float) -> Array:
+    """Return the lab four-momentum of two beams, each tilted by `crossing_angle` towards +x."""
+    p4 = np.zeros((*np.shape(energy), 4))
+    p4[..., 0] = energy / np.cos(crossing_angle)
+    p4[..., 1] = energy * np.tan(crossing_angle)
+    return p4
+
+
+def circle(point: Array, pt: Array, charge: Array, field: float) -> tuple[Array, Array]:
+    """Return the centre (2, tracks) and radius, in cm, of tracks in a field along z, in tesla.
+
+    `point` and the transverse momentum `pt` are (2, tracks). Positive tracks turn clockwise.
+    """
+    scale = 1 / (0.003 * field)
+    return point + scale * charge * np.stack([pt[1], -pt[0]]), scale * np.hypot(*pt)
+
+
+def wrap(angle: Array | float) -> Array:
+    """Bring an angle into [−π, π)."""
+    return (np.asarray(angle) + np.pi) % (2 * np.pi) - np.pi
+
+
+def vector_columns(name: str) -> list[str]:
+    """Return the four columns in which a table holds the four-vector `name`."""
+    return [f"{name}_{component}" for component in COMPONENTS]
+
+
+def vector_from(table: Table, name: str) -> Array:
+    return np.stack([table[column] for column in vector_columns(name)], axis=-1, dtype=float)
+
+
+def as_columns(name: str, p4: Array) -> Table:
+    return dict(zip(vector_columns(name), p4.T, strict=True))

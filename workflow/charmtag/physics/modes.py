@@ -1,0 +1,90 @@
+"""Decay modes as they are reconstructed: down to tracks and photons."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from charmtag.physics.descriptors import Decay, check_conservation, parse_decay
+from charmtag.physics.particles import conjugate, species
+from charmtag.settings.documents import Settings
+
+ELECTRONS = ("e+", "e-")
+DETECTED = ("pi+", "pi-", "K+", "K-", *ELECTRONS, "gamma")
+
+
+class TagMode(Settings):
+    """`id` is the number that stands for the mode in candidate tables."""
+
+    id: int
+    decay: str
+
+
+class DecayTree(NamedTuple):
+    """`label` is the name under which an intermediate particle is configured."""
+
+    name: str
+    label: str = ""
+    daughters: tuple["DecayTree", ...] = ()
+
+    @classmethod
+    def from_json(cls, nested: list[Any]) -> "DecayTree":
+        name, label, daughters = nested
+        return cls(name, label, tuple(map(cls.from_json, daughters)))
+
+    @property
+    def decay(self) -> Decay:
+        return Decay(self.name, tuple(daughter.name for daughter in self.daughters))
+
+    def of_other_flavour(self) -> "DecayTree":
+        """Return the same final state, from the parent's antiparticle."""
+        return self._replace(name=conjugate(self.name))
+
+    def conjugate(self) -> "DecayTree":
+        daughters = tuple(daughter.conjugate() for daughter in self.daughters)
+        return DecayTree(conjugate(self.name), self.label, daughters)
+
+    def with_charge(self, charge: int) -> "DecayTree":
+        """Return the tree as written for +1, and its conjugate for −1."""
+        return self if charge > 0 else self.conjugate()
+
+    def descendants(self) -> Iterator["DecayTree"]:
+        for daughter in self.daughters:
+            yield daughter
+            yield from daughter.descendants()
+
+    @property
+    def is_self_conjugate(self) -> bool:
+        return self.decay.is_self_conjugate
+
+    @property
+    def is_track(self) -> bool:
+        return not self.daughters and self.name != "gamma"
+
+    @property
+    def charm(self) -> int:
+        return 1 if species(self.name).pdg_id > 0 else -1
+
+
+def decay_tree(text: str, intermediates: Mapping[str, str], label: str = "") -> DecayTree:
+    """Expand a decay through `intermediates`, a map from labels to decays.
+
+    A daughter is a detected particle, a label, or a particle that just one label decays.
+    """
+    decay = parse_decay(text)
+    others = {key: value for key, value in intermediates.items() if key != label}
+    daughters = tuple(_daughter(name, others) for name in decay.daughters)
+    check_conservation(Decay(decay.parent, tuple(daughter.name for daughter in daughters)))
+    return DecayTree(decay.parent, label, daughters)
+
+
+def _daughter(name: str, intermediates: Mapping[str, str]) -> DecayTree:
+    if name in DETECTED:
+        return DecayTree(name)
+    labels = [label for label, text in intermediates.items() if parse_decay(text).parent == name]
+    labels = [name] if name in intermediates else labels
+    if len(labels) > 1:
+        raise ValueError(f"{name} has several decays; write one of {', '.join(labels)} instead")
+    if not labels:
+        raise ValueError(
+            f"{species(name).name} is not detected; give its decay under reconstruction.particles"
+        )
+    return decay_tree(intermediates[labels[0]], intermediates, labels[0])

@@ -1,0 +1,71 @@
+"""Particle properties by EvtGen name, from the PDG tables of the `particle` package."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from particle import Particle, ParticleNotFound
+from particle.converters import EvtGenName2PDGIDBiMap
+from particle.exceptions import MatchingIDNotFound
+
+from charmtag.core.errors import suggest
+
+_COMMON = (
+    "pi+ pi- pi0 K+ K- K_S0 K_L0 K0 eta eta' omega gamma e+ e- mu+ mu- p+ anti-p- "
+    "D+ D- D0 anti-D0 D_s+ D_s- D*+ D*- D*0 anti-D*0 D_s*+ D_s*-"
+)
+
+
+@dataclass(frozen=True)
+class Species:
+    """Masses and widths are in GeV, the decay length cτ in cm; None means not known."""
+
+    name: str
+    mass: float
+    charge: int | None = None
+    spin: float = 0
+    parity: int | None = None
+    width: float = 0.0
+    decay_length: float = 0.0
+    pdg_id: int = 0
+    self_conjugate: bool = False
+    latex: str = ""
+
+
+@cache
+def species(name: str) -> Species:
+    """Look a particle up, or raise ValueError with the nearest name.
+
+    >>> species("K-").charge
+    -1
+    """
+    try:
+        found = Particle.from_evtgen_name(name)
+    except (MatchingIDNotFound, ParticleNotFound):
+        raise ValueError(
+            f"unknown particle '{name}' (names are EvtGen's); {suggest(name, _COMMON.split())}"
+        ) from None
+    return Species(
+        name=name,
+        mass=(found.mass or 0.0) / 1000,
+        charge=round(found.charge or 0),
+        spin=float(found.J or 0),
+        parity=int(found.P) if int(found.P) in (-1, 1) else None,
+        width=(found.width or 0.0) / 1000,
+        decay_length=(found.ctau or 0.0) / 10,
+        pdg_id=int(found.pdgid),
+        self_conjugate=found.is_self_conjugate,
+        latex=found.latex_name,
+    )
+
+
+@cache
+def conjugate(name: str) -> str:
+    """Return the antiparticle's name.
+
+    >>> conjugate("D0"), conjugate("K_S0")
+    ('anti-D0', 'K_S0')
+    """
+    found = species(name)
+    if found.self_conjugate:
+        return name
+    return str(EvtGenName2PDGIDBiMap[Particle.from_pdgid(-found.pdg_id).pdgid])

@@ -1,0 +1,82 @@
+"""The pulls of toy studies: each quantity's mean and width, and their distributions."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from charmtag.core.arrays import Array
+from charmtag.report.agreement import MEAN_LIMITS, WIDTH_LIMITS
+from charmtag.report.plots.figure_folder import Album, Grid
+from charmtag.report.plots.panels import Box, Panel
+from charmtag.report.plots.style import BLUE, GREY
+
+Plot = Mapping[str, Any]
+_KINDS = ("magnitudes", "phases", "fractions")
+_REACH = 5
+_LETTER, _ROW = 0.068, 0.17  # inches
+
+
+def _distribution(grid: Grid, box: Box, counts: Array, label: str) -> Panel:
+    edges, x = np.linspace(-_REACH, _REACH, len(counts) + 1), np.linspace(-_REACH, _REACH, 101)
+    gaussian = counts.sum() * (edges[1] - edges[0]) * np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi)
+    panel = Panel(grid.canvas, box, (-_REACH, _REACH), (0, 1.4 * max(*counts, *gaussian, 1)))
+    panel.area(edges, counts, **grid.area("toys", color=BLUE))
+    panel.line(x, gaussian, **grid.line("unit Gaussian", color="black", lw=1))
+    panel.frame(label, "Entries")
+    return panel
+
+
+def _by_quantity(
+    grid: Grid, box: Box, label: str, values: Array, errors: Array, limits: tuple[float, float]
+) -> Panel:
+    middle, rows = sum(limits) / 2, np.arange(len(values))
+    reach = 1.1 * np.nanmax([limits[1] - middle, *(np.abs(values - middle) + errors)])
+    panel = Panel(grid.canvas, box, (middle - reach, middle + reach), (len(rows), -1))
+    panel.band(limits, **grid.area("tolerance", color=BLUE, alpha=0.2))
+    panel.marks([middle], color=GREY, lw=1)
+    panel.across(values - errors, values + errors, rows, color="black", lw=0.8)
+    panel.line(values, rows, color="black", ls="", marker="o", ms=3)
+    panel.frame(label, None)
+    return panel
+
+
+def plot_pulls(album: Album, study: Plot, pulls: Array) -> None:
+    names, good = list(study["pulls"]), pulls[np.isfinite(pulls).all(axis=1)]
+    size = f"{study['events']} events" if study["events"] else "the data's size"
+    title = f"toy pulls of the amplitude fit: {len(pulls)} toys of {size}"
+    caption = f"The fits start at the truth, and {len(pulls) - len(good)} failed."
+    left, height = 0.3 + _LETTER * max(map(len, names), default=0), max(_ROW * len(names), 5.2)
+    means, widths = (
+        np.array([own[key] for own in study["pulls"].values()], dtype=float)
+        for key in ("mean", "width")
+    )
+    errors = widths / np.sqrt(max(len(good), 1))
+    with album.figure(
+        f"pulls_{study['study']}", "toys", title, caption, cell=(left + 9, height + 0.5)
+    ) as grid:
+        panel = _by_quantity(grid, (left, 0.55, 2.3, height), "Mean", means, errors, MEAN_LIMITS)
+        panel.names(1, np.arange(len(names)), names, size=9)
+        box = (left + 2.7, 0.55, 2.3, height)
+        _by_quantity(grid, box, "Width", widths, errors / np.sqrt(2), WIDTH_LIMITS)
+        step = (height + 0.6) / len(_KINDS)
+        for row, kind in enumerate(reversed(_KINDS)):
+            own = good[:, [name.startswith(f"{kind}.") for name in names]].ravel()
+            counts = np.histogram(np.clip(own, -_REACH, _REACH), 40, (-_REACH, _REACH))[0]
+            box = (left + 5.9, 0.55 + row * step, 2.9, step - 0.6)
+            _distribution(grid, box, counts, f"Pull of all {kind}")
+
+
+def plot_yield_toys(album: Album, studies: Mapping[str, Plot]) -> None:
+    levels = [(name, level) for name, study in studies.items() for level in study["levels"]]
+    title, caption = "toy pulls of the yield fits", "Each panel names its study and true yield."
+    with album.figure("yield_pulls", "toys", title, caption, len(levels), (3.9, 3)) as grid:
+        for index, (name, level) in enumerate(levels):
+            panel = _distribution(grid, grid.box(index), np.array(level["histogram"]), "Pull")
+            lines = [
+                f"{key} {level[key]:.2f}".replace("-", "−")
+                for key in ("mean", "width", "coverage")
+                if level.get(key) is not None
+            ]
+            panel.note("\n".join([*lines, f"{level['failed']} of {level['toys']} failed"]))
+            panel.title(f"{name}, {level['truth']:.0f} events", parse_math=False)

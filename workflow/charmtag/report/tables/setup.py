@@ -1,0 +1,111 @@
+"""The tables of what an analysis is given: energies, tags, cuts and the amplitude model."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from charmtag.amplitude.model.schema import Model
+from charmtag.report.tables.cells import printed
+from charmtag.report.tables.table_layout import Sheet, sheet
+from charmtag.selection.settings import Cut, Selection
+
+
+@dataclass(frozen=True)
+class Setup:
+    energy_groups: dict[str, list[float]]
+    luminosities: dict[float, float]  # pb⁻¹, of toy data
+    tags: dict[str, str]  # each one's decay
+    cuts: dict[str, Cut]
+    selections: dict[str, Selection]
+    model: Model | None
+
+
+def _window(edges: tuple[float, float] | None) -> str:
+    return printed(edges).replace("±", "to")
+
+
+def _energies(setup: Setup) -> Sheet:
+    windows = {name: cut.by_energy for name, cut in setup.cuts.items() if cut.by_energy}
+    rows = [
+        (
+            energy,
+            group,
+            setup.luminosities.get(energy),
+            *(_window(own.get(energy)) for own in windows.values()),
+        )
+        for group, energies in setup.energy_groups.items()
+        for energy in energies
+    ]
+    header = ["GeV", "group", "luminosity before scaling (pb⁻¹)", *windows]
+    return sheet("energies", "selection", "Energies", header, rows)
+
+
+def _tag_modes(setup: Setup) -> Sheet:
+    windows = {name: cut.by_mode for name, cut in setup.cuts.items() if cut.by_mode}
+    rows = [
+        (mode, decay, *(_window(own.get(mode)) for own in windows.values()))
+        for mode, decay in setup.tags.items()
+    ]
+    return sheet("tag_modes", "selection", "Tag modes", ["mode", "decay", *windows], rows)
+
+
+def _requirement(cut: Cut) -> str:
+    if cut.among:
+        return f"among the {cut.among}"
+    if cut.best:
+        return f"the smallest {cut.best}" + (f", per {' and '.join(cut.per)}" if cut.per else "")
+    if cut.window:
+        return f"{cut.variable} from {_window(cut.window)}"
+    if cut.variable:
+        return f"{cut.variable} in the window of its {'tag mode' if cut.by_mode else 'energy'}"
+    return cut.keep or f"veto: {cut.reject}"
+
+
+def _cuts(setup: Setup) -> Sheet:
+    rows = [
+        (
+            name,
+            _requirement(cut),
+            ", ".join(mode for mode in cut.modes or () if mode in setup.tags),
+            ", ".join(key for key, own in setup.selections.items() if name in own.cuts),
+        )
+        for name, cut in setup.cuts.items()
+    ]
+    header = ["cut", "requirement", "only for", "selections"]
+    return sheet("cuts", "selection", "Cuts and vetoes", header, rows)
+
+
+def _chains(model: Model) -> Sheet:
+    rows = [
+        (
+            f"{name}.{number}" if len(own.coefficients) > 1 else name,
+            chain,
+            f"{coefficient:g}" if own.chains else "",
+            ", ".join(group for group, members in model.groups.items() if name in members),
+        )
+        for name, own in model.amplitudes.items()
+        for number, (chain, coefficient) in enumerate(own.coefficients.items(), 1)
+    ]
+    header = ["", "chain", "fixed coefficient", "groups"]
+    return sheet("model", "amplitudes", "Amplitudes of the model", header, rows)
+
+
+def _resonances(model: Model) -> Sheet:
+    used = set().union(*(chain.resonances() for chain in model.chains))
+    rows = []
+    for name, own in model.resonances.items():
+        values = {
+            key: "floats" if f"{name}.{key}" in model.free_parameters else printed([value])
+            for key, value in own.values().items()
+        }
+        mass, width = values.pop("mass", ""), values.pop("width", "")
+        rest = ", ".join(f"{key} {value}" for key, value in values.items())
+        if name in used:
+            rows.append((name, own.jp, own.shape, mass, width, rest))
+    header = ["", "spin and parity", "shape", "mass (GeV)", "width (GeV)", "other parameters"]
+    return sheet("resonances", "amplitudes", "Resonances", header, rows)
+
+
+def sheets(setup: Setup) -> Iterator[Sheet]:
+    yield from (_energies(setup), _tag_modes(setup), _cuts(setup))
+    if setup.model:
+        yield from (_chains(setup.model), _resonances(setup.model))

@@ -1,0 +1,41 @@
+"""Tables of the background by its true decay."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from charmtag.physics.topology import PARENT_UNIT, PARENTS, UNITS
+from charmtag.report.names import html_decay
+from charmtag.report.tables.rounding import fixed, significant
+from charmtag.report.tables.table_layout import Sheet
+
+_SHARED_SLOTS = {"nu_e": "ν", "p+": "nucleon"}
+
+
+def true_decay(code: float) -> str:
+    """Return the decay that a code stands for, as HTML. Ntuples may hold codes of their own."""
+    if code == 0:
+        return "no charm meson of this flavour"
+    if code != int(code) or not 1 <= code // PARENT_UNIT <= len(PARENTS):
+        return f"code {code:g}"
+    first = {unit: name for name, unit in reversed(UNITS.items())}
+    daughters = [
+        _SHARED_SLOTS.get(name, name)
+        for unit, name in sorted(first.items())
+        for _ in range(int(code) // unit % 8)
+    ]
+    return html_decay(PARENTS[int(code) // PARENT_UNIT - 1], daughters)
+
+
+def topology_sheets(topologies: Sequence[Mapping[str, Any]], is_toy: bool) -> Iterator[Sheet]:
+    for own in (each for each in topologies if each["total"] > 0):
+        counts = [(true_decay(code), count) for code, count in own["decays"]]
+        rest = own["total"] - sum(count for _, count in counts)
+        counts += [("all others", rest)] * (rest > 1e-9 * own["total"]) + [("total", own["total"])]
+        side = "tag" if own["column"] == "tag_decay" else "signal"
+        yield Sheet(
+            f"topologies_{own['fit']}",
+            "selection",
+            f"Background of the fit {own['fit']} by true decay, {'toy ' * is_toy}inclusive MC",
+            [f"decay on the {side} side, or its conjugate", "candidates", "share (%)"],
+            [[name, significant(n), fixed(100 * n / own["total"], 1)] for name, n in counts],
+        )

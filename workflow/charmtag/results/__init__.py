@@ -1,0 +1,1 @@
+"""Numbers with errors, and their blinding."""

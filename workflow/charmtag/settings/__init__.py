@@ -1,0 +1,1 @@
+"""YAML with includes and overlays, and the base of every schema."""

@@ -1,0 +1,233 @@
+"""The YAML that users write: loading, including, overlaying and checking it.
+
+Every key remembers its file and line, so that an error can point there even after
+several files have been merged.
+"""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from graphlib import CycleError, TopologicalSorter
+from os.path import isfile
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+
+import pydantic
+
+from charmtag.core.errors import InputError, SettingError, require_known, shortened
+from charmtag.core.units import require_gev
+from charmtag.settings.yaml_files import MAX_DEPTH, MAX_VALUES, parse_yaml
+
+INCLUDE = "from"
+MAX_INCLUDES = 1000
+FORMAT = 1
+Tree = dict[str, Any]
+
+
+class Settings(pydantic.BaseModel):
+    """A closed, frozen schema."""
+
+    model_config = pydantic.ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True
+    )
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _knows_keys_and_choices(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        fields, choices = cls.model_fields, _choices(cls)
+        _check_format(given, fields)
+        for key in given:
+            if key not in fields:
+                _refuse_key(key, given, fields)
+        return {
+            key: _as_chosen(value, choices[key]) if key in choices else value
+            for key, value in given.items()
+        }
+
+
+def _refuse_key(key: Any, given: Mapping[str, Any], fields: Iterable[str]) -> None:
+    if given[key] is None and re.search(r"[^\w-]|^\d", str(key)):
+        raise SettingError(
+            (key,),
+            "YAML took this for a key; put a value with commas in quotes, and a space after :",
+        )
+    require_known((key,), "key", str(key), fields)
+
+
+def _words(annotation: Any) -> list[str]:
+    if get_origin(annotation) is Literal:
+        return [word for word in get_args(annotation) if isinstance(word, str)]
+    return [word for part in get_args(annotation) for word in _words(part)]
+
+
+@cache
+def _choices(schema: type[Settings]) -> dict[str, dict[str, str]]:
+    """Return, for each key that takes one of some words, those words by their lower case."""
+    words = {key: _words(field.annotation) for key, field in schema.model_fields.items()}
+    return {key: {word.lower(): word for word in own} for key, own in words.items() if own}
+
+
+def _as_chosen(value: Any, choices: Mapping[str, str]) -> Any:
+    if isinstance(value, list):
+        return [_as_chosen(each, choices) for each in value]
+    return choices.get(value.lower(), value) if isinstance(value, str) else value
+
+
+class Document(Settings):
+    """Settings that make up a file of their own, and so carry a format version."""
+
+    format: int = FORMAT
+
+
+def _check_format(given: Mapping[str, Any], fields: Iterable[str]) -> None:
+    if "format" in fields and str(given.get("format", FORMAT)) != str(FORMAT):
+        raise SettingError(
+            ("format",), f"this release reads format {FORMAT} only; upgrade charmtag"
+        )
+
+
+def _ordered(edges: tuple[float, float]) -> tuple[float, float]:
+    if not edges[0] < edges[1]:
+        raise ValueError(f"{list(edges)} is empty; write the lower edge first")
+    return edges
+
+
+def _plain(name: str) -> str:
+    if not re.fullmatch(r"\w[\w-]*", name, flags=re.ASCII):
+        raise ValueError(f"'{name}' names files and columns; use letters, digits, - and _ only")
+    return name
+
+
+Interval = Annotated[tuple[float, float], pydantic.AfterValidator(_ordered)]
+Name = Annotated[str, pydantic.AfterValidator(_plain)]
+Energy = Annotated[float, pydantic.AfterValidator(require_gev)]  # of a collision
+Share = Annotated[float, pydantic.Field(ge=0, le=1)]
+Schema = TypeVar("Schema", bound=pydantic.BaseModel)
+
+
+def after_their_needs(needs: Mapping[str, Iterable[str]], key: str) -> list[str]:
+    """Order names so that each follows those that it refers to by `key`, or raise ValueError.
+
+    >>> after_their_needs({"double": ["single"], "single": []}, "among")
+    ['single', 'double']
+    """
+    try:
+        return list(TopologicalSorter(needs).static_order())
+    except CycleError as error:
+        loop = " and ".join(sorted({*error.args[1]}))
+        raise ValueError(f"{key} goes in a loop through {loop}; remove the loop") from None
+
+
+class _Includes:
+    """Replaces each `from: FILE` by that file, under the keys beside it."""
+
+    def __init__(self) -> None:
+        self._parsed = cache(parse_yaml)
+        self._values = self._files = 0
+
+    def load(self, path: Path, search: Sequence[Path], parents: Sequence[Path], depth: int) -> Tree:
+        folders, chain = [path.parent, *search], [*parents, path.resolve()]
+        return self.resolved(self._parsed(path), folders, chain, depth)
+
+    def resolved(
+        self, tree: Any, folders: Sequence[Path], parents: Sequence[Path], depth: int
+    ) -> Any:
+        self._values += 1
+        if self._values > MAX_VALUES or self._files > MAX_INCLUDES or depth > MAX_DEPTH:
+            raise InputError(
+                f"{parents[0] if parents else 'the config'}: with its aliases and includes it has "
+                f"more than {MAX_VALUES} values, {MAX_INCLUDES} files or {MAX_DEPTH} levels; "
+                "use fewer"
+            )
+        if isinstance(tree, list):
+            return [self.resolved(item, folders, parents, depth + 1) for item in tree]
+        if not isinstance(tree, dict):
+            return tree
+        own = {key: self.resolved(item, folders, parents, depth + 1) for key, item in tree.items()}
+        if INCLUDE not in own:
+            return own
+        origin = _origin(tree, (INCLUDE,), "the config")
+        name = str(own.pop(INCLUDE))
+        found = next((folder / name for folder in folders if isfile(folder / name)), None)
+        if found is None:
+            raise InputError(
+                f"{origin}: from: no file '{shortened(name)}' in {folders[0]}; check the path"
+            )
+        if found.resolve() in parents:
+            raise InputError(f"{origin}: from: '{name}' includes itself; remove the loop")
+        self._files += 1
+        return overlay(self.load(found.resolve(), folders[1:], parents, depth + 1), own)
+
+
+def load_yaml(path: Path, search: Sequence[Path] = ()) -> Tree:
+    """Read a mapping with its includes, which are looked for beside it and then in `search`."""
+    return _Includes().load(path, search, (), 0)
+
+
+def resolve_includes(tree: Any, folders: Sequence[Path]) -> Any:
+    """Replace includes, looking for each file in `folders` in turn."""
+    return _Includes().resolved(tree, folders, (), 0)
+
+
+def overlay(base: Tree, changes: Tree) -> Tree:
+    """Merge mappings, replace everything else, and drop a key that is set to null.
+
+    >>> overlay({"a": {"x": 1, "y": [2]}, "b": 3}, {"a": {"y": [4]}, "b": None})
+    {'a': {'x': 1, 'y': [4]}}
+    """
+    own_keys = {key: key for key in changes}  # the later file is where a changed value stands
+    merged = {own_keys.get(key, key): value for key, value in base.items()}
+    for key, value in changes.items():
+        if value is None and key in merged:
+            del merged[key]
+        elif isinstance(value, dict) and isinstance(merged.get(key), dict):
+            merged[key] = overlay(merged[key], value)
+        else:
+            merged[key] = value
+    return merged
+
+
+def validate(schema: type[Schema], tree: Tree, source: Path | str) -> Schema:
+    """Check `tree`, or raise InputError with the file, line and key of the first fault."""
+    try:
+        return schema.model_validate(tree)
+    except pydantic.ValidationError as error:
+        fault = error.errors()[0]
+    key = tuple(part for part in fault["loc"] if part != "[key]")
+    cause = fault.get("ctx", {}).get("error")
+    if cause is not None:
+        key, message = key + getattr(cause, "key", ()), str(cause)
+    elif fault["type"] == "missing":
+        message = "this is required; add it"
+    else:
+        wanted = "Input should be a mapping" if fault["type"] == "model_type" else fault["msg"]
+        message = f"{wanted[0].lower()}{wanted[1:]}, not {str(fault['input'])[:60]!r}"
+    raise located(tree, key, message, source)
+
+
+def located(tree: Tree, key: Sequence[str | int], message: str, source: Path | str) -> InputError:
+    dotted = ".".join(str(part) for part in key)
+    return InputError(": ".join(filter(None, [_origin(tree, key, str(source)), dotted, message])))
+
+
+def _origin(tree: Any, key: Sequence[str | int], origin: str) -> str:
+    for part in key:
+        if isinstance(tree, dict) and str(part) in tree:
+            origin = getattr(next(each for each in tree if each == str(part)), "origin", origin)
+            tree = tree[str(part)]
+        elif isinstance(tree, list) and isinstance(part, int) and part < len(tree):
+            tree = tree[part]
+        else:
+            break
+    return origin
+
+
+def folder_of(tree: Tree, key: str) -> Path:
+    """Return the folder of the file in which `key` stands, or the working directory."""
+    return Path(_origin(tree, (key,), "").rpartition(":")[0]).parent
+
+
+def load_settings(schema: type[Schema], path: Path) -> Schema:
+    return validate(schema, load_yaml(path), path)

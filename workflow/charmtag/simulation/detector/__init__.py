@@ -1,0 +1,1 @@
+"""The fast detector: from true particles to tracks and showers."""

@@ -1,0 +1,1 @@
+"""From collisions to true particles."""

@@ -1,0 +1,122 @@
+"""A decay table as arrays, for the compiled generator."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from charmtag.core.arrays import Array
+from charmtag.core.errors import InputError
+from charmtag.physics.descriptors import Decay
+from charmtag.physics.modes import ELECTRONS
+from charmtag.physics.particles import conjugate, species
+from charmtag.physics.topology import PARENTS, UNITS, final_state_code
+from charmtag.simulation.settings import Process
+
+SPECIES = np.dtype(
+    [
+        ("mass", "f8"),
+        ("width", "f8"),
+        ("decay_length", "f8"),
+        ("unit", "i8"),  # its term in a final-state code
+        ("pdg_id", "i8"),  # 0 for a resonance, which the truth record looks through
+        ("charge", "i8"),
+        ("charm", "i8"),  # ±1 for a weakly decaying charm meson
+        ("first", "i8"),  # its range among the channels
+        ("count", "i8"),
+        ("first_replaced", "i8"),  # the range of channels that replace final states
+        ("count_replaced", "i8"),
+        ("forced", "i8"),  # the channel of a forced signal decay
+    ]
+)
+CHANNEL = np.dtype(
+    [("cumulative", "f8"), ("first", "i8"), ("count", "i8"), ("code", "i8"), ("source", "i8")]
+)
+# The sources of channels whose momenta come from no model. With a virtual photon, the last two
+# daughters are its electron and positron.
+PHASE_SPACE, VIRTUAL_PHOTON = -1, -2
+_NARROW = 0.001  # GeV; narrower particles keep their nominal mass
+_LONG_LIVED = 0.1  # cm
+
+
+class SpecialDecay(NamedTuple):
+    """`source` numbers the model that gives the momenta. A forced decay has no fraction."""
+
+    decay: Decay
+    branching_fraction: float | None
+    source: int
+
+
+class DecayTable(NamedTuple):
+    """The last species is the e+e- system, whose channels are one process's final states."""
+
+    species: Array
+    channels: Array
+    daughters: Array
+
+
+def build_table(
+    particles: Mapping[str, Any], process: Process, special: Sequence[SpecialDecay]
+) -> DecayTable:
+    index = {name: row for row, name in enumerate(particles)}
+    rows = np.zeros(len(index) + 1, dtype=SPECIES)
+    channels: list[tuple[float, int, int, int, int]] = []
+    daughters: list[int] = []
+
+    def add(
+        cumulative: float, names: Sequence[str], code: int = 0, source: int = PHASE_SPACE
+    ) -> None:
+        channels.append((cumulative, len(daughters), len(names), code, source))
+        daughters.extend(index[name] for name in names)
+
+    def add_ordinary(row: Any, options: Sequence[tuple[float, Sequence[str]]]) -> None:
+        row["first"], row["count"] = len(channels), len(options)
+        options = sorted(options, key=lambda each: -each[0])  # so that a search ends early
+        sums = np.cumsum([fraction for fraction, _ in options])
+        for total, (_, names) in zip(sums, options, strict=True):
+            if len(names) > 2 and all(names.count(each) == 1 for each in ELECTRONS):
+                ordered = sorted(names, key=lambda name: name in ELECTRONS)
+                add(total / sums[-1], ordered, source=VIRTUAL_PHOTON)
+            else:
+                add(total / sums[-1], names)
+
+    for row, entry in zip(rows, particles.values(), strict=False):
+        _describe(row, entry)
+        add_ordinary(row, entry["channels"])
+        own = [each for each in _with_conjugates(special) if each.decay.parent == entry["particle"]]
+        row["first_replaced"], total = len(channels), 0.0
+        for decay, fraction, source in sorted(own, key=lambda each: each[1] is None):
+            if fraction is None:
+                row["forced"] = len(channels)
+            else:
+                row["count_replaced"] += 1
+                total += fraction
+            add(total, decay.daughters, final_state_code(decay.daughters), source)
+    add_ordinary(
+        rows[-1],
+        [
+            (share, names)
+            for text, share in process.final_states.items()
+            for names in (text.split(), [conjugate(name) for name in text.split()])
+        ],
+    )
+    return DecayTable(rows, np.array(channels, dtype=CHANNEL), np.array(daughters))
+
+
+def _describe(row: Any, entry: Mapping[str, Any]) -> None:
+    name, is_stable = entry["particle"], not entry["channels"]
+    particle = replace(species(name), **{k: entry[k] for k in ("mass", "width") if k in entry})
+    is_charm = name in PARENTS or conjugate(name) in PARENTS
+    if is_stable and name not in UNITS:
+        raise InputError(f"decay_table: {name} is produced but has no decays; add them")
+    row["mass"], row["charge"] = particle.mass, particle.charge
+    row["width"] = particle.width if particle.width > _NARROW else 0.0
+    row["decay_length"] = particle.decay_length if particle.decay_length > _LONG_LIVED else 0.0
+    row["unit"] = UNITS.get(name, 0)
+    row["pdg_id"] = particle.pdg_id if is_charm or name in UNITS else 0
+    row["charm"] = np.sign(particle.pdg_id) if is_charm else 0
+
+
+def _with_conjugates(special: Sequence[SpecialDecay]) -> list[SpecialDecay]:
+    return [*special, *(each._replace(decay=each.decay.conjugate()) for each in special)]

@@ -1,0 +1,174 @@
+"""Whole e+e- events, as lists of true particles."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from charmtag.compute.jit import kernel_in_place
+from charmtag.core.arrays import Array, Table
+from charmtag.formats.candidates import daughter_vectors
+from charmtag.formats.raw import Collection
+from charmtag.physics import kinematics
+from charmtag.physics.particles import species
+from charmtag.simulation.final_state import PARTICLE, PHOTON, make_secondary
+from charmtag.simulation.generator.cascade import grow_events
+from charmtag.simulation.generator.coherence import coherence_table
+from charmtag.simulation.generator.decay_table import PHASE_SPACE, SpecialDecay, build_table
+from charmtag.simulation.generator.momenta import collisions, decay_all
+from charmtag.simulation.generator.sources import ForcedDecays, ModelDecays
+from charmtag.simulation.settings import Physics
+
+
+@dataclass(frozen=True)
+class Generated:
+    header: Table
+    record: Collection
+    stable: Array  # of PARTICLE
+
+
+class EventGenerator:
+    def __init__(
+        self, physics: Physics, particles: Mapping[str, Any], forced: ForcedDecays | None = None
+    ) -> None:
+        self.physics, self.forced = physics, forced
+        self.sources: list[ModelDecays | ForcedDecays] = []
+        self.source_charm: list[int] = []
+        special = []
+
+        def add(source: ModelDecays | ForcedDecays, parent: str) -> int:
+            self.sources.append(source)
+            self.source_charm.append(np.sign(species(parent).pdg_id))
+            return len(self.sources) - 1
+
+        for each in physics.decays.values():
+            source = PHASE_SPACE
+            if each.model is not None:
+                source = add(ModelDecays(each.model), each.decay.parent)
+            special.append(SpecialDecay(each.decay, each.branching_fraction, source))
+        if forced is not None:
+            decay = forced.sample.decay
+            special.append(SpecialDecay(decay, None, add(forced, decay.parent)))
+        self.coherences: dict[str, Array] = {}
+        self.tables = {
+            name: build_table(particles, process, special)
+            for name, process in physics.processes.items()
+        }
+
+    def generate(
+        self, process: str, energy: float, count: int, rng: np.random.Generator
+    ) -> Generated:
+        table = self.tables[process]
+        signal_charm, wanted = np.zeros(count, dtype=np.int64), np.empty((0, 2), dtype=np.int64)
+        if self.forced is not None:
+            signal_charm, wanted = rng.choice([-1, 1], count), self.forced.wanted
+        if process not in self.coherences:
+            # Efficiencies count against the generated tags, so forced decays need no correlation.
+            listed = {} if self.forced else self.physics.processes[process].coherence
+            self.coherences[process] = coherence_table(table, listed, energy)
+        coherence = self.coherences[process]
+        nodes, starts = grow_events(table, energy, signal_charm, wanted, coherence, rng)
+        modelled = nodes.take(np.flatnonzero(nodes["source"] >= 0))
+        decays = self._model_decays(modelled, table.species["charm"][modelled["species"]], rng)
+        systems = collisions(self.physics.beam, energy, nodes["lightest"][starts[:-1]], rng)
+        alpha, radiation = self.physics.processes[process].alpha, self.physics.final_state_radiation
+        momenta = decay_all(table.species, nodes, systems, alpha, decays, radiation, rng)
+        header = {}
+        if self.forced is not None:
+            header = _forced_header(
+                self.forced, decays[modelled["source"] == len(self.sources) - 1], signal_charm
+            )
+        return Generated(header, *_particles(table.species, nodes, starts, momenta))
+
+    def _model_decays(self, nodes: Array, charm: Array, rng: np.random.Generator) -> Array:
+        decays = np.zeros((len(nodes), nodes["count"].max(initial=0), 4))
+        for index, source in enumerate(self.sources):
+            rows = np.flatnonzero(nodes["source"] == index)
+            if len(rows):
+                drawn = source.draw(len(rows), rng)
+                charge = charm[rows] * self.source_charm[index]
+                decays[rows, : drawn.shape[1]] = kinematics.mirror(drawn, charge)
+        return decays
+
+
+def _forced_header(forced: ForcedDecays, decays: Array, signal_charm: Array) -> Table:
+    """Keep each signal decay as the model saw it: as written, at rest and before radiation."""
+    charge = signal_charm * forced.signal.charm
+    count = len(forced.sample.decay.daughters)
+    as_written = kinematics.mirror(decays[:, :count], charge)
+    header = {
+        "forced_charge": charge.astype(np.int8),
+        "generator_density": forced.density(as_written),
+    }
+    for position, name in enumerate(daughter_vectors("true", count)):
+        header |= kinematics.as_columns(name, as_written[:, position].astype(np.float32))
+    return header
+
+
+def _particles(
+    known: Array, nodes: Array, starts: Array, momenta: tuple[Array, Array, Array, Array]
+) -> tuple[Collection, Array]:
+    """Return the truth record, without resonances and radiated photons, and the final state."""
+    counts = np.empty(len(starts) - 1, dtype=np.int64)
+    ids, mothers, positions = (np.empty(len(nodes), dtype=kind) for kind in ("i2", "i1", "i1"))
+    recorded = _fill_record(known, nodes, starts, positions, counts, ids, mothers)
+    stable = np.empty(len(nodes) + len(momenta[-1]), dtype=PARTICLE)
+    count = _fill_final_state(known, nodes, starts, positions, *momenta, stable)
+    return Collection(counts, {"id": ids[:recorded], "mother": mothers[:recorded]}), stable[:count]
+
+
+@kernel_in_place
+def _fill_record(
+    known: Array,
+    nodes: Array,
+    starts: Array,
+    positions: Array,
+    counts: Array,
+    ids: Array,
+    mothers: Array,
+) -> int:
+    end = 0
+    for event in range(len(counts)):
+        first = end
+        for i in range(starts[event], starts[event + 1]):
+            mother = nodes[i]["mother"]
+            positions[i], ids[end] = end - first, known[nodes[i]["species"]]["pdg_id"]
+            mothers[end] = positions[mother] if mother >= 0 else -1
+            end += ids[end] != 0  # the next node overwrites a resonance
+        counts[event] = end - first
+    return end
+
+
+@kernel_in_place
+def _fill_final_state(
+    known: Array,
+    nodes: Array,
+    starts: Array,
+    positions: Array,
+    lab: Array,
+    origins: Array,
+    photons: Array,
+    emitters: Array,
+    stable: Array,
+) -> int:
+    end = radiated = 0
+    for event in range(len(starts) - 1):
+        for i in range(starts[event], starts[event + 1]):
+            own, particle = known[nodes[i]["species"]], stable[end]
+            particle["event"], particle["mc"] = event, positions[i]
+            particle["pdg_id"], particle["charge"] = own["pdg_id"], own["charge"]
+            particle["mass"], particle["decay_length"] = own["mass"], own["decay_length"]
+            for mu in range(4):
+                particle["p4"][mu] = lab[i, mu]
+            for axis in range(3):
+                particle["origin"][axis] = origins[i, axis]
+            end += nodes[i]["count"] == 0  # the next node overwrites one that has decayed
+        while radiated < len(emitters) and emitters[radiated] < starts[event + 1]:
+            p3 = photons[radiated, 1], photons[radiated, 2], photons[radiated, 3]
+            make_secondary(stable[end], PHOTON, 0, 0.0, p3)
+            stable[end]["event"] = event
+            for axis in range(3):
+                stable[end]["origin"][axis] = origins[emitters[radiated], axis]
+            end, radiated = end + 1, radiated + 1
+    return end

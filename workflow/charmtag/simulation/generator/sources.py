@@ -1,0 +1,95 @@
+"""Decays at rest that follow an amplitude model, or that are forced for the signal MC.
+
+A model treats a lepton pair as two spinless particles, whose rate |J·n|² depends on their axis n.
+Summed over the spins of light leptons, the rate is that of the two axes across theirs. So turning
+the model's pairs by a right angle, about a random axis, gives the leptons' distribution.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from charmtag.amplitude.model.couplings import stated_couplings
+from charmtag.amplitude.model.evaluate import intensity
+from charmtag.amplitude.model.schema import Model, phase_space_model
+from charmtag.amplitude.sampling.generate import DecayGenerator
+from charmtag.amplitude.sampling.overlaps import amplitude_overlaps, phase_space_overlaps, rate
+from charmtag.core.arrays import Array
+from charmtag.physics import kinematics
+from charmtag.physics.modes import DecayTree
+from charmtag.physics.truth import tree_key
+from charmtag.simulation.settings import ForcedSample, lepton_pair
+
+# Of a forced sample's decays; the others follow the resonance peaks alone.
+_MODEL_SHARES = {"importance": 0.0, "mixed": 0.6, "model": 1.0}
+
+
+def _turned(decays: Array, pair: tuple[int, ...], towards: Array) -> tuple[Array, Array]:
+    """Return the decays with the pair along each of two directions across its own axis."""
+    total = decays[:, pair].sum(axis=1)
+    at_rest = kinematics.to_rest_frame(decays[:, pair[0]], total)
+    axis, found = at_rest[:, 1:].copy(), []
+    for _ in range(2):
+        towards = np.cross(axis, towards)
+        towards *= (kinematics.momentum(at_rest) / np.linalg.norm(towards, axis=1))[:, None]
+        at_rest[:, 1:] = towards
+        found.append(decays.copy())
+        found[-1][:, pair[0]] = kinematics.to_rest_frame(at_rest, total * [1, -1, -1, -1])
+        found[-1][:, pair[1]] = total - found[-1][:, pair[0]]
+    return found[0], found[1]
+
+
+class ModelDecays:
+    def __init__(self, model: Model) -> None:
+        self.model, self.pair = model, lepton_pair(model)
+        self.couplings = stated_couplings(model)
+        self.generator = DecayGenerator(model, self.couplings)
+
+    def draw(self, count: int, rng: np.random.Generator) -> Array:
+        decays = self.generator.draw(count, rng)
+        if self.pair:
+            return _turned(decays, self.pair, rng.standard_normal((count, 3)))[0]
+        return decays
+
+    def intensity(self, decays: Array) -> Array:
+        views = _turned(decays, self.pair, np.ones(3)) if self.pair else (decays,)
+        return np.mean([intensity(self.model, self.couplings, each) for each in views], axis=0)
+
+
+class ForcedDecays:
+    """The signal decays of a forced sample, with their density relative to flat phase space."""
+
+    def __init__(self, sample: ForcedSample, signal: DecayTree, tags: Sequence[DecayTree]) -> None:
+        self.sample, self.signal = sample, signal
+        self.wanted = np.array(
+            [
+                (tree is signal, tree_key(tree.with_charge(charge)))
+                for tree in (signal, *tags)
+                for charge in (1, -1)
+            ]
+        )
+        model = sample.model or phase_space_model(str(sample.phase_space))
+        self.is_flat = sample.model is None or sample.density == "flat"
+        if self.is_flat:
+            self.generator = DecayGenerator(model, None)
+            return
+        self.decays, self.model_share = ModelDecays(model), _MODEL_SHARES[sample.density]
+        self.generator = self.decays.generator
+        if self.model_share:
+            overlaps = amplitude_overlaps(model, phase_space_overlaps(model))
+            self.rate = rate(self.decays.couplings, overlaps)
+
+    def draw(self, count: int, rng: np.random.Generator) -> Array:
+        if self.is_flat:
+            return self.generator.draw(count, rng)
+        modelled = rng.binomial(count, self.model_share)
+        both = self.decays.draw(modelled, rng), self.generator.sampler.draw(count - modelled, rng)
+        return np.concatenate(both).take(rng.permutation(count), axis=0)
+
+    def density(self, decays: Array) -> Array:
+        if self.is_flat:
+            return np.ones(len(decays))
+        density = (1 - self.model_share) * self.generator.sampler.density(decays)
+        if self.model_share:
+            density += self.model_share * self.decays.intensity(decays) / self.rate
+        return density

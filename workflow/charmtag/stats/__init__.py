@@ -1,0 +1,1 @@
+"""Minimisers and limits, which know no physics."""

@@ -1,0 +1,1 @@
+"""The shapes of signals and backgrounds in a spectrum."""
