@@ -1,5 +1,6 @@
 """Loading and checking the configuration, and what each step is handed of it."""
 
+import re
 import shutil
 from types import SimpleNamespace
 
@@ -10,7 +11,7 @@ from snakemake.settings.types import SchedulingSettings
 
 from charmtag.config.project import Project, load_project
 from charmtag.core.errors import InputError
-from charmtag.pipeline.code_hash import PACKAGE, code_hash
+from charmtag.pipeline.code_hash import PACKAGE, code_hash, modules_of
 from charmtag.pipeline.slices import Slices
 from charmtag.pipeline.snakemake_hooks import lift_default_rate_limit
 from charmtag.settings.documents import Settings, load_yaml
@@ -115,7 +116,7 @@ def test_the_fit_model_is_not_the_truth(load, project):
 def test_code_hashes_follow_code_and_imports_but_not_comments(tmp_path):
     def hashes(name, edit):
         package = shutil.copytree(PACKAGE, tmp_path / name / "charmtag")
-        path = package / "amplitude/lineshapes/propagators.py"
+        path = package / "amplitude/lineshapes/barriers.py"
         path.write_text(edit(path.read_text()))
         return {
             step: code_hash(step, package)
@@ -124,7 +125,7 @@ def test_code_hashes_follow_code_and_imports_but_not_comments(tmp_path):
 
     before = hashes("before", str)
     commented = hashes(
-        "commented", lambda text: text.replace('"""Barrier', '"""The barrier') + "# note\n"
+        "commented", lambda text: text.replace('"""Breakup', '"""The breakup') + "# note\n"
     )
     edited = hashes("edited", lambda text: text.replace("(13, 9", "(13, 8"))
 
@@ -160,3 +161,36 @@ def test_only_snakemakes_default_rate_limit_is_lifted(words):
     lift_default_rate_limit(workflow)
 
     assert workflow.scheduling_settings.max_jobs_per_timespan is (limit if words else None)
+
+
+def test_only_steps_with_amplitudes_depend_on_lineshapes():
+    def has_lineshapes(step):
+        return any("lineshapes" in path.parts for path in modules_of(step))
+
+    for step in ("import_ntuples", "select", "diagnose", "optimise", "fit_yields", "yield_toys"):
+        assert not has_lineshapes(step), step
+    assert has_lineshapes("import_modelled_ntuples")
+
+
+def test_a_code_hash_follows_relative_imports_and_packages(tmp_path):
+    files = {
+        "steps/one.py": "from ..tools import first",
+        "tools/__init__.py": "",
+        "tools/first.py": "from . import second",
+        "tools/second.py": "",
+        "tools/unused.py": "",
+    }
+    for name, text in files.items():
+        (tmp_path / "mine" / name).parent.mkdir(exist_ok=True, parents=True)
+        (tmp_path / "mine" / name).write_text(text)
+
+    assert modules_of("one", tmp_path / "mine") == [tmp_path / "mine" / own for own in files][:-1]
+
+
+def test_no_step_loads_a_module_by_its_name():
+    """A variation does, through `execution`, and its rule hashes each step that it calls."""
+    used = {path for step in (PACKAGE / "steps").glob("*.py") for path in modules_of(step.stem)}
+    by_name = re.compile(r"import_module|__import__|pkgutil|entry_points")
+
+    assert len(used) > 200
+    assert [path.name for path in used if by_name.search(path.read_text())] == ["execution.py"]

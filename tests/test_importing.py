@@ -7,7 +7,7 @@ import uproot
 import charmtag
 from charmtag.core.errors import InputError
 from charmtag.formats.results import read_tables
-from charmtag.steps import import_ntuples, select
+from charmtag.steps import import_modelled_ntuples, import_ntuples, select
 from charmtag.steps.job import Job
 from helpers import two_peaks
 
@@ -18,7 +18,7 @@ TRUE = {
 }
 
 
-def imported(folder, events, charge="q", **keys):
+def imported(folder, events, charge="q", generated_with=None):
     with uproot.recreate(folder / "mine.root") as file:
         branches = {"mc": events, "evt": np.arange(COUNT), "q": np.resize([3, -3], COUNT)}
         file.mktree("T", {"mc": np.dtype(("f8", (3, 4))), "evt": "i8", "q": "i8"}).extend(branches)
@@ -32,14 +32,17 @@ def imported(folder, events, charge="q", **keys):
     }
     settings = {
         "sample": "signal_mc",
-        "ntuples": sample | keys,
+        "ntuples": sample,
+        "generated_with": generated_with,
         "first_file": 4,
         "momenta": "fit",
         "masses": [0.2, 0.3, 0.4],
         "parent_mass": 3.0,
     }
     path = folder / "candidates.root"
-    import_ntuples.run(Job(settings, {"ntuples": [folder / "mine.root"]}, {"candidates": [path]}))
+    (import_modelled_ntuples if generated_with else import_ntuples).run(
+        Job(settings, {"ntuples": [folder / "mine.root"]}, {"candidates": [path]})
+    )
     return uproot.open(path)["double_tags"].arrays(library="np")
 
 

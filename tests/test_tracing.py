@@ -1,5 +1,7 @@
 """The interpreter against NumPy, and its threads."""
 
+import math
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,6 +11,7 @@ import charmtag
 from charmtag.amplitude.model.evaluate import part_evaluator
 from charmtag.amplitude.sampling.phase_space import Sampler
 from charmtag.amplitude.spin.formulas import Formulas
+from charmtag.compute.symbols import TraceError
 from charmtag.compute.tracing import Trace
 from charmtag.core.threads import THREADS
 from helpers import reference_model, two_peaks
@@ -23,6 +26,10 @@ OPERATIONS = [
     lambda a, b: 3 / (2 + np.abs(-a)),
     lambda a, b: np.sqrt(np.maximum(-2 * a, 0.5)),
     lambda a, b: 0 * a + 7,
+    lambda a, b: np.where((a > b + 0.1) | ~(a <= 0.3) & (b >= 0.1), a, -2 * b),
+    lambda a, b: np.maximum(a, b) - np.minimum(b, 0.2),
+    lambda a, b: np.abs(np.exp(1j * a) / (b + 2j) ** 2) + (2 + a * a) ** -1.5,
+    lambda a, b: np.interp(a, [-0.5, 0, 0.3, 2], [1, -1, 4, 0]),
 ]
 
 
@@ -45,6 +52,10 @@ def test_any_formula_gives_what_numpy_gives(steps):
         (np.log, np.append(np.geomspace(1e-300, 1e300, 9999), np.linspace(0.5, 2, 9999))),
         (np.arctan, np.sinh(np.linspace(-30, 30, 99_999))),
         (np.tan, np.linspace(-1.56, 1.56, 9999)),
+        (np.tan, np.array([2.0, -4.0, 100.0, 12345.6])),
+        (np.exp, np.append(np.linspace(-700, 700, 9999), [-np.inf, np.inf])),
+        (np.sin, np.linspace(-1000, 1000, 9999)),
+        (lambda x: 2 + np.cos(x), np.linspace(-1000, 1000, 9999)),
     ],
 )
 def test_elementary_functions_have_double_precision(function, points):
@@ -53,6 +64,46 @@ def test_elementary_functions_have_double_precision(function, points):
 
     np.testing.assert_allclose(program(points[:, None])[:, 0], function(points), rtol=3e-14)
     assert np.isnan(program(np.array([[np.nan]])))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        *(np.sqrt, np.log, np.exp, np.angle, np.conj),
+        lambda z: (1 + 2j) / z - z**3 + z**0.5,
+        lambda z: np.where(z.real < z.imag, z, 1j),
+        lambda z: np.interp(z.real, [-1, 0, 1], [1j, 2, 3 - 1j]),
+    ],
+)
+def test_complex_formulas_give_what_numpy_gives(function, rng):
+    on_the_axes = [[-2, 0], [2, 0], [0, 1], [0, -1], [-1, 1e-12], [-1, -1e-12]]
+    points, trace = np.vstack([rng.normal(0, 2, (999, 2)), on_the_axes]), Trace()
+    x, y = trace.inputs(2)
+    value = function(x + 1j * y)
+    found = trace.program([value.real, value.imag])(points) @ [1, 1j]
+
+    np.testing.assert_allclose(found, function(points @ [1, 1j]), rtol=1e-13)
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        (lambda x: 1 if x > 2 else 0, "use np.where"),
+        (lambda x: x == 2, "not compared with =="),
+        (lambda x: x != 2, "not compared with =="),
+        (lambda x: max(x, 1), "use np.where"),
+        (math.sqrt, "use NumPy's functions"),
+        (np.sinh, "np.sinh cannot be traced"),
+        (np.mean, "np.mean cannot be traced"),
+        (lambda x: np.sin(1j * x), "only sqrt, exp and log of complex"),
+        (lambda x: x * np.ones(3), "cannot be combined with a ndarray"),
+        (lambda x: np.where(x, 1, 2), "needs a comparison"),
+        (lambda x: np.interp(x, [1, 0], [0, 1]), "needs rising points"),
+    ],
+)
+def test_what_cannot_be_traced_is_refused(formula, message):
+    with pytest.raises(TraceError, match=message):
+        formula(*Trace().inputs(1))
 
 
 @pytest.mark.parametrize("name", ["ds_kkpipi0", "ds_kskpipi", "tensor"])

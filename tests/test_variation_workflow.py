@@ -170,7 +170,7 @@ def test_editing_our_lineshapes_reruns_their_users_but_a_comment_does_not(toy, t
     for name in ("workflow", "config", "resources"):
         shutil.copytree(ROOT / name, tmp_path / name)
     shutil.copy(ROOT / "Snakefile", tmp_path)
-    path = tmp_path / "workflow/charmtag/amplitude/lineshapes/propagators.py"
+    path = tmp_path / "workflow/charmtag/amplitude/lineshapes/barriers.py"
 
     def after(text):
         path.write_text(text)

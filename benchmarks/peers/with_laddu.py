@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks import workload
 from benchmarks.measuring import peak_gigabytes, timed
 from benchmarks.workload import FLOATED, MODEL, POINTS, START, TRUTH
-from charmtag.amplitude.lineshapes import propagators as lineshapes
+from charmtag.amplitude.lineshapes.barriers import running_width
 from charmtag.amplitude.model.chains import Node
 from charmtag.core.arrays import Array
 
@@ -96,8 +96,7 @@ def toys(mc_events: int) -> tuple[float, tuple[Array, Array]]:
 def _floating_columns(events: Array) -> Columns:
     """A chain of the resonance has the rest of its amplitude, s, and Γ(m)/(m0 Γ0) as columns."""
     columns: Columns = {}
-    stated = MODEL.resonances[FLOATED]
-    shape = stated.model_copy(update={"mass": 1.0, "width": 1.0, "q0_mass": stated.mass})
+    stated_mass = MODEL.parameters[f"{FLOATED}.mass"]
 
     def fill(name: str, rows: slice, *values: Array) -> None:
         for k, own in enumerate(values):
@@ -107,8 +106,8 @@ def _floating_columns(events: Array) -> Columns:
 
     for rows, formulas in workload.numpy_formulas(events):
 
-        def others(node: Node, formulas: Any = formulas) -> lineshapes.Complex:
-            return lineshapes.Complex(1.0) if node.name == FLOATED else formulas.lineshape(node)
+        def others(node: Node, formulas: Any = formulas) -> Any:
+            return 1.0 if node.name == FLOATED else formulas.lineshape(node)
 
         for k, chain in enumerate(MODEL.chains):
             own, node = formulas.chain(chain, others), next(chain.trees[0].resonant_nodes())
@@ -116,7 +115,7 @@ def _floating_columns(events: Array) -> Columns:
                 fill(f"a{_NAMES.index(chain.amplitude)}", rows, own.real, own.imag)
                 continue
             s, sa, sb = formulas.masses_squared(node)
-            width = lineshapes.running_width(s, sa, sb, shape, node.wave, MODEL.barrier.radius)
+            width = running_width(MODEL.vertex(node, s, sa, sb), 1.0, 1.0, stated_mass)
             fill(f"c{k}", rows, own.real, own.imag, s, width)
     return columns
 

@@ -87,6 +87,7 @@ rule import_ntuples:
         **needs("import_ntuples"),
     params:
         settings=settings(share.import_ntuples),
-        code=code("import_ntuples"),
+        step=refusing(share.import_step),
+        code=lambda w: code(share.import_step(**w)),
     shell:
-        step("import_ntuples", ["ntuples"], ["candidates"])
+        step("{params.step}", ["ntuples"], ["candidates"])

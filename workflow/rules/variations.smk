@@ -67,4 +67,5 @@ use rule import_ntuples as import_varied_ntuples with:
         "logs/{analysis}/variations/{variation}/import_{sample}_{chunk}.log",
     params:
         settings=settings(for_its_candidates("import_ntuples")),
-        code=code("import_ntuples"),
+        step=refusing(for_its_candidates("import_step")),
+        code=lambda w: code(for_its_candidates("import_step")(**w)),

@@ -9,29 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from charmtag.compute import vector_math
+from charmtag.compute import operations, vector_math
 from charmtag.compute.jit import kernel_in_place
 from charmtag.core.arrays import Array, chunks
 from charmtag.core.threads import mapped
 
-# With registers a, b, c and numbers k, m:
-(
-    LOAD,  # the input's column k
-    STORE,  # k a, into the output's column m
-    FILL,  # k
-    SHIFT,  # k a + m
-    SUM,  # k a + m b
-    PRODUCT,  # a b
-    PRODUCT_SUM,  # k a b + m c
-    QUOTIENT,  # a / b
-    INVERSE,  # 1 / a
-    MAXIMUM,  # the larger of k a and m
-    SQRT,  # of k a, like those below
-    ABSOLUTE,
-    LOG,
-    ARCTAN,
-    TAN,
-) = range(15)
 BLOCK = 4096  # events in a thread's share of work
 _LANES = 256  # events in a register
 _ALIGNMENT = 64  # bytes
@@ -42,6 +24,7 @@ class Program(NamedTuple):
 
     code: Array
     numbers: Array
+    tables: Array
     registers: int
     inputs: int
     outputs: int
@@ -53,8 +36,8 @@ class Program(NamedTuple):
         outputs = np.empty((len(inputs), self.outputs))
 
         def run(rows: slice) -> None:
-            own = np.require(inputs[rows], float, ["C", "W"])
-            _run(self.code, self.numbers, own, outputs[rows], self._memory())
+            given = np.require(inputs[rows], float, ["C", "W"])
+            _run(self.code, self.numbers, self.tables, given, outputs[rows], self._memory())
 
         mapped(run, chunks(len(inputs), BLOCK))
         return outputs
@@ -67,52 +50,89 @@ class Program(NamedTuple):
 
 
 @kernel_in_place
-def _run(code: Array, numbers: Array, inputs: Array, outputs: Array, memory: Array) -> None:
+def _looked_up(tables: Array, start: int, x: float) -> float:
+    """As np.interp does, it keeps the values at the ends beyond them."""
+    size = int(tables[start])
+    low, high = start + 1, start + size
+    if not tables[low] < x < tables[high]:
+        return x if x != x else tables[(low if x <= tables[low] else high) + size]
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if tables[middle] <= x else (low, middle)
+    share = (x - tables[low]) / (tables[high] - tables[low])
+    return tables[low + size] + share * (tables[high + size] - tables[low + size])
+
+
+@kernel_in_place
+def _run(
+    code: Array, numbers: Array, tables: Array, inputs: Array, outputs: Array, memory: Array
+) -> None:
     for start in range(0, len(inputs), _LANES):
         given, results = inputs[start : start + _LANES], outputs[start : start + _LANES]
         for step in range(len(code)):
             operation, k, m = code[step, 0], numbers[step, 0], numbers[step, 1]
             out, a = memory[code[step, 1]], memory[code[step, 2]]
             b, c = memory[code[step, 3]], memory[code[step, 4]]
-            if operation == PRODUCT_SUM:
+            if operation == operations.PRODUCT_SUM:
                 for i in range(_LANES):
                     out[i] = k * a[i] * b[i] + m * c[i]
-            elif operation == PRODUCT:
+            elif operation == operations.PRODUCT:
                 for i in range(_LANES):
                     out[i] = a[i] * b[i]
-            elif operation == SUM:
+            elif operation == operations.SUM:
                 for i in range(_LANES):
                     out[i] = k * a[i] + m * b[i]
-            elif operation == SHIFT:
+            elif operation == operations.SHIFT:
                 for i in range(_LANES):
                     out[i] = k * a[i] + m
-            elif operation == QUOTIENT:
+            elif operation == operations.QUOTIENT:
                 for i in range(_LANES):
                     out[i] = a[i] / b[i]
-            elif operation == INVERSE:
+            elif operation == operations.INVERSE:
                 for i in range(_LANES):
                     out[i] = 1 / a[i]
-            elif operation == MAXIMUM:
+            elif operation == operations.MAXIMUM:
                 for i in range(_LANES):
                     out[i] = m if k * a[i] < m else k * a[i]
-            elif operation == SQRT:
+            elif operation == operations.SQRT:
                 for i in range(_LANES):
                     out[i] = np.sqrt(k * a[i])
-            elif operation == ABSOLUTE:
+            elif operation == operations.ABSOLUTE:
                 for i in range(_LANES):
                     out[i] = abs(k * a[i])
-            elif operation == LOG:
+            elif operation == operations.LOG:
                 for i in range(_LANES):
                     out[i] = vector_math.log(k * a[i])
-            elif operation == ARCTAN:
+            elif operation == operations.ARCTAN:
                 for i in range(_LANES):
                     out[i] = vector_math.arctan(k * a[i])
-            elif operation == TAN:
+            elif operation == operations.TAN:
                 for i in range(_LANES):
                     out[i] = vector_math.tan(k * a[i])
-            elif operation == FILL:
+            elif operation == operations.EXP:
+                for i in range(_LANES):
+                    out[i] = vector_math.exp(k * a[i])
+            elif operation == operations.SIN:
+                for i in range(_LANES):
+                    out[i] = vector_math.sin(k * a[i])
+            elif operation == operations.COS:
+                for i in range(_LANES):
+                    out[i] = vector_math.cos(k * a[i])
+            elif operation == operations.POSITIVE:
+                for i in range(_LANES):
+                    out[i] = k * a[i] > 0
+            elif operation == operations.NOT_NEGATIVE:
+                for i in range(_LANES):
+                    out[i] = k * a[i] >= 0
+            elif operation == operations.SELECT:
+                for i in range(_LANES):
+                    out[i] = k * a[i] if c[i] != 0 else m * b[i]
+            elif operation == operations.LOOK_UP:
+                for i in range(_LANES):
+                    out[i] = _looked_up(tables, int(m), k * a[i])
+            elif operation == operations.FILL:
                 out[:] = k
-            elif operation == LOAD:
+            elif operation == operations.LOAD:
                 column = np.uintp(k)
                 for i in range(len(given)):
                     out[i] = given[i, column]

@@ -34,7 +34,7 @@ def cache_folder() -> Path:
     digest = hashlib.sha256()
     for path in sorted(PACKAGE.rglob("*.py")):
         source = path.read_bytes()
-        if b"@kernel" in source:
+        if b"@kernel" in source or path.name == "operations.py":  # the interpreter's constants
             digest.update(source)
     home = os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser()
     folder = Path(os.environ.get("NUMBA_CACHE_DIR") or home, "charmtag", digest.hexdigest()[:16])

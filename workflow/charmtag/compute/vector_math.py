@@ -16,6 +16,10 @@ _ARTANH = tuple(1 / (2 * k + 1) for k in range(10))
 _ARCTAN = tuple((-1) ** k / (2 * k + 1) for k in range(19))
 _SINE = tuple((-1) ** k / factorial(2 * k + 1) for k in range(11))
 _COSINE = tuple((-1) ** k / factorial(2 * k) for k in range(12))
+_EXPONENTIAL = tuple(1 / factorial(k) for k in range(14))
+# Each is a first part, whose whole multiples are exact, and the rest: Cody and Waite (1980).
+_LOG_TWO = (6.93147180369123816490e-01, 1.90821492927058770002e-10)
+_PI = (3.14159265346825122833, 1.21542010130123844986e-10)
 _POWER_OF_TWO = tuple(np.float32(np.log(2) ** k / factorial(k)) for k in range(6))
 LOWEST_EXPONENT = np.float32(-120)
 
@@ -51,9 +55,39 @@ def arctan(x: float) -> float:
 
 
 @kernel_inlined
+def exp(x: float) -> float:
+    """It is 0 below −708, where the true value is subnormal, and infinite above 709."""
+    halvings = np.rint(x / np.log(2.0)) if abs(x) < 710 else 0.0
+    rest = x - halvings * _LOG_TWO[0] - halvings * _LOG_TWO[1]
+    power = np.int64((np.int64(halvings) + 1023) << _MANTISSA_BITS).view(np.float64)
+    value = power * _polynomial(rest, _EXPONENTIAL)
+    return np.inf if x > 709 else 0.0 if x < -708 else value
+
+
+@kernel_inlined
+def _within_half_a_turn(x: float) -> tuple[float, float]:
+    """Return x less a multiple n of π, and (−1)ⁿ. Beyond ±10⁶ the first is NaN."""
+    turns = np.rint(x / np.pi)
+    rest = x - turns * _PI[0] - turns * _PI[1] if abs(x) <= 1e6 else np.nan
+    return rest, 1 - 2 * abs(turns - 2 * np.rint(turns / 2))
+
+
+@kernel_inlined
+def sin(x: float) -> float:
+    rest, sign = _within_half_a_turn(x)
+    return sign * rest * _polynomial(rest * rest, _SINE)
+
+
+@kernel_inlined
+def cos(x: float) -> float:
+    rest, sign = _within_half_a_turn(x)
+    return sign * _polynomial(rest * rest, _COSINE)
+
+
+@kernel_inlined
 def tan(x: float) -> float:
-    """For |x| ≤ π/2."""
-    return x * _polynomial(x * x, _SINE) / max(_polynomial(x * x, _COSINE), 1e-17)
+    rest, _ = _within_half_a_turn(x)
+    return rest * _polynomial(rest * rest, _SINE) / max(_polynomial(rest * rest, _COSINE), 1e-17)
 
 
 @kernel_inlined

@@ -11,7 +11,7 @@ from charmtag.amplitude.settings import AmplitudeSettings
 from charmtag.branching.settings import Branching, Published
 from charmtag.expressions import using_aliases
 from charmtag.formats.candidates import DOUBLE_TAGS, SAMPLES, SINGLE_TAGS, UNTAGGED
-from charmtag.importing.settings import Ntuples
+from charmtag.importing.samples import Ntuples
 from charmtag.physics.descriptors import Decay, parse_decay
 from charmtag.physics.modes import TagMode
 from charmtag.physics.particles import species

@@ -16,6 +16,7 @@ from charmtag.config.columns import sample_columns
 from charmtag.config.doubts import doubts_about
 from charmtag.core.errors import SettingError, checked_at, require_known, warn
 from charmtag.formats.candidates import DATA, SINGLE_TAGS
+from charmtag.importing.samples import check_copies
 from charmtag.location import CONFIG, SHIPPED
 from charmtag.settings import yaml_files
 from charmtag.settings.documents import (
@@ -213,7 +214,7 @@ def _check_ntuples(analysis: Analysis) -> None:
 
 def check_ntuple_files(analysis: Analysis, place: str) -> None:
     if analysis.ntuples is not None:
-        from charmtag.importing.reader import check_copies, check_files  # uproot is slow to import
+        from charmtag.importing.reader import check_files  # uproot is slow to import
 
         for sample in analysis.samples:
             check_files(getattr(analysis.ntuples, sample), f"{place}.ntuples.{sample}")

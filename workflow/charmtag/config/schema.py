@@ -14,7 +14,7 @@ from charmtag.amplitude.model.schema import Model
 from charmtag.config.analysis import Analysis
 from charmtag.config.project import Project, SeveralSignals
 from charmtag.formats.events.layout import Layout
-from charmtag.importing.settings import Ntuples
+from charmtag.importing.samples import Ntuples
 from charmtag.physics.modes import TagMode
 from charmtag.settings.documents import INCLUDE
 from charmtag.simulation.settings import Dataset

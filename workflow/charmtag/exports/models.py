@@ -4,7 +4,7 @@ from pathlib import Path
 
 from charmtag import api
 from charmtag.amplitude.fitting.stored import write_model
-from charmtag.amplitude.lineshapes.custom import source_of
+from charmtag.amplitude.lineshapes.custom import Custom, source_of
 from charmtag.amplitude.model.couplings import stated_couplings
 from charmtag.amplitude.model.evaluate import amplitudes
 from charmtag.amplitude.model.schema import Model
@@ -18,7 +18,7 @@ def _with_its_lineshapes(model: Model, target: Path) -> Model:
     """Copy the user's own lineshapes beside the model, so that the folder works anywhere."""
     resonances = dict(model.resonances)
     for number, (name, own) in enumerate(model.resonances.items(), 1):
-        if own.function:
+        if isinstance(own, Custom):
             copy = target / f"lineshape_{number}.py"
             copy.write_bytes(source_of(own.function).read_bytes())
             function = f"{copy.name}:{own.function.rpartition(':')[2]}"

@@ -11,7 +11,6 @@ from charmtag.core.errors import InputError
 from charmtag.expressions import warning_of_differences
 from charmtag.expressions.spelling import ENTRY
 from charmtag.formats import candidates
-from charmtag.formats.digests import digests_of
 from charmtag.formats.events.decoding import (
     CHUNK,
     Decoded,
@@ -22,7 +21,7 @@ from charmtag.formats.events.decoding import (
 from charmtag.formats.tables import File, Rows, open_file, place_of
 from charmtag.importing.audit import Audit
 from charmtag.importing.merged_jobs import EventNumbers, Numbering
-from charmtag.importing.settings import Ntuples, NtupleSample, Source
+from charmtag.importing.settings import NtupleSample, Source
 from charmtag.physics import kinematics
 from charmtag.physics.particles import Species
 
@@ -36,38 +35,6 @@ def check_files(sample: NtupleSample, key: str) -> None:
             for table, _, source in sample.sources():
                 rows = file.tree(source.tree)
                 needed_branches(source, rows, f"{place_of(rows)}: {key}.{table}")
-
-
-def check_copies(ntuples: Ntuples, key: str) -> None:
-    """Refuse one content twice in a sample, or in both the data and the MC.
-
-    The samples may still share a file if they read other trees or other rows of it.
-    """
-    seen: dict[tuple[str, str | None, str | None], list[tuple[str, str]]] = {}
-    for name in candidates.SAMPLES:
-        if (sample := getattr(ntuples, name)) is None:
-            continue
-        parts = {
-            (own.tree, own.cut)
-            for table, _, own in sample.sources()
-            if table != candidates.GENERATED
-        }
-        for path, digest in digests_of(sample.paths()).items():
-            for tree, cut in parts:
-                earlier = seen.setdefault((digest, tree, cut), [])
-                for other, twin in earlier:
-                    if other in (name, candidates.DATA) and _has_rows(Path(path), tree):
-                        where = "too" if other == name else f"of {other}"
-                        raise InputError(
-                            f"{key}.{name}.files: {path} holds the same events as {twin} {where}; "
-                            "list each file once, and in one of data and MC"
-                        )
-                earlier.append((name, path))
-
-
-def _has_rows(path: Path, tree: str | None) -> bool:
-    with open_file(path) as file:
-        return file.tree(tree).entries > 0
 
 
 class Importer:

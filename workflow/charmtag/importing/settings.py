@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 import pydantic
-from pydantic import NonNegativeFloat, PositiveInt
+from pydantic import NonNegativeFloat
 
-from charmtag.amplitude.model.schema import Model
 from charmtag.core.errors import SettingError, checked_at
 from charmtag.formats import candidates
 from charmtag.formats.events.layout import PER_EVENT, Layout, Patterns, listed
@@ -90,27 +89,3 @@ class McNtuples(NtupleSample):
         if self.generated and self.generated_counts:
             raise ValueError("give either generated or generated_counts")
         return self
-
-
-class SignalNtuples(McNtuples):
-    """Flat MC needs nothing more; other MC gives its model, or maps its generator_density.
-
-    `generated_per` says what the generated counts count, where a tag is the signal's own decay.
-    """
-
-    generated_per: Literal["decay", "event"] | None = None
-    generated_with: Model | None = None
-
-
-class Ntuples(Settings):
-    data: NtupleSample
-    inclusive_mc: McNtuples | None = None
-    signal_mc: SignalNtuples | None = None
-    files_per_job: PositiveInt = 20
-
-
-SAMPLE_SCHEMAS: dict[str, type[NtupleSample]] = {
-    candidates.DATA: NtupleSample,
-    candidates.INCLUSIVE_MC: McNtuples,
-    candidates.SIGNAL_MC: SignalNtuples,
-}

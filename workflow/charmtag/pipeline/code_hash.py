@@ -1,43 +1,56 @@
-"""A hash of a step's code, so that editing a module reruns exactly the steps that import it."""
+"""A hash of a step's code, so that editing a module reruns exactly the steps that import it.
+
+It follows import statements, and cannot follow a module that is loaded by its name. A test sees to
+it that no step does that.
+"""
 
 import ast
 import hashlib
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
 
 from charmtag.location import PACKAGE
 
 
-def _path(package: Path, module: str) -> Path | None:
-    stem = package.joinpath(*module.split(".")[1:])
-    return next(
-        (path for path in (stem.with_suffix(".py"), stem / "__init__.py") if path.is_file()), None
-    )
+def _paths(package: Path, module: str) -> list[Path]:
+    """Return the files that importing `module` runs: its own, and those of its packages."""
+    parts = module.split(".")[1:]
+    stems = (package.joinpath(*parts[:depth]) for depth in range(1, len(parts) + 1))
+    files = (path for stem in stems for path in (stem.with_suffix(".py"), stem / "__init__.py"))
+    return [path for path in files if path.is_file()]
 
 
 @cache
 def _examine(package: Path, path: Path) -> tuple[str, set[Path]]:
     """Return a module's code without comments and docstrings, and the modules it imports."""
-    tree = ast.parse(path.read_bytes())
-    names = []
+    tree, names = ast.parse(path.read_bytes()), []
+    folder = ".".join(path.parent.relative_to(package.parent).parts)
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom):
-            names += [f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)]
+            module = resolve_name("." * node.level + (node.module or ""), folder)
+            names += [f"{module}.{alias.name}" for alias in node.names]
         elif isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
             node
         ):
             del node.body[0]
-    imported = (_path(package, name) for name in names if name.startswith(f"{package.name}."))
-    return ast.dump(tree), set(filter(None, imported))
+    ours = (name for name in names if name.startswith(f"{package.name}."))
+    return ast.dump(tree), {file for name in ours for file in _paths(package, name)}
+
+
+def modules_of(step: str, package: Path = PACKAGE) -> list[Path]:
+    """Return the files of a step and of all that it imports from `package`."""
+    pending, seen = {package / "steps" / f"{step}.py"}, set[Path]()
+    while pending:
+        seen |= pending
+        pending = {each for path in pending for each in _examine(package, path)[1]} - seen
+    return sorted(seen)
 
 
 @cache
 def code_hash(step: str, package: Path = PACKAGE) -> str:
-    pending, seen = {package / "steps" / f"{step}.py"}, set()
-    while pending:
-        seen |= pending
-        pending = {each for path in pending for each in _examine(package, path)[1]} - seen
-    code = "".join(_examine(package, path)[0] for path in sorted(seen))
+    """Return 16 digits that change with the code that `step` runs."""
+    code = "".join(_examine(package, path)[0] for path in modules_of(step, package))
     return hashlib.sha256(code.encode()).hexdigest()[:16]

@@ -214,17 +214,26 @@ class Slices:
             "weight": 1 / dataset.inclusive_mc_size if sample == INCLUSIVE_MC else 1.0,
         }
 
+    def import_step(self, analysis: str, sample: str, chunk: str) -> str:
+        given = getattr(self.analyses[analysis].ntuples, sample)
+        return (
+            "import_modelled_ntuples"
+            if getattr(given, "generated_with", None)
+            else "import_ntuples"
+        )
+
     def import_ntuples(self, analysis: str, sample: str, chunk: str) -> Slice:
         own = self.analyses[analysis]
         assert own.ntuples is not None
         ntuples, (masses, parent_mass) = getattr(own.ntuples, sample), own.masses
         paths = self.ntuple_jobs(analysis, sample)[int(chunk)]
         # The files are the job's inputs; the patterns that found them do not matter.
-        unused = {"files": ["*"]} | ({"generated_per": None} if sample == SIGNAL_MC else {})
+        layouts = ntuples.model_dump(exclude={"generated_per", "generated_with"})
         return {
             "sample": sample,
             "digests": digests_of(paths),
-            "ntuples": ntuples.model_copy(update=unused),
+            "ntuples": layouts | {"files": "*"},
+            "generated_with": getattr(ntuples, "generated_with", None),
             "side_files": digests_of(ntuples.side_paths(paths)),
             "first_file": int(chunk) * own.ntuples.files_per_job,
             "momenta": own.momenta,

@@ -10,6 +10,7 @@ import yaml
 from charmtag.amplitude.fitting.fit import Fit
 from charmtag.amplitude.fitting.likelihood import to_complex, to_real
 from charmtag.amplitude.fitting.result import Result
+from charmtag.amplitude.lineshapes.custom import Custom
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.samples.sample import Sample
 from charmtag.core.arrays import Array
@@ -48,7 +49,7 @@ def write_model(path: Path, model: Model, heading: str, is_blind: bool = False) 
     content: dict[str, Any] = {"format": model.format}
     content |= model.model_dump(mode="json", exclude_defaults=True)
     for name, resonance in model.resonances.items():
-        if resonance.function is not None:  # in a model file, it would be relative to that file
+        if isinstance(resonance, Custom):  # in a model file, it would be relative to that file
             content["resonances"][name]["function"] = resonance.function
     write_text(path, f"# {heading}\n" + yaml.safe_dump(content, sort_keys=False))
 

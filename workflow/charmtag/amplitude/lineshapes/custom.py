@@ -9,12 +9,16 @@ import runpy
 from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+import pydantic
+from pydantic import PositiveFloat
 
+from charmtag.amplitude.lineshapes.base import Lineshape, Vertex
 from charmtag.core.arrays import Array
-from charmtag.core.errors import InputError, suggest
+from charmtag.core.errors import InputError, checked_at, suggest
+from charmtag.settings.documents import Name, folder_of
 
 
 def source_of(function: str) -> Path:
@@ -52,7 +56,7 @@ def _current(function: str) -> Callable[..., Any]:
     return _load(function, source_of(function).stat().st_mtime_ns)
 
 
-def check_lineshape(function: str, parameters: Mapping[str, float]) -> None:
+def _check(function: str, parameters: Mapping[str, float]) -> None:
     if not source_of(function).is_file():
         raise ValueError(f"'{function}' is in no file; write FILE.py:NAME, relative to this file")
     try:
@@ -62,7 +66,7 @@ def check_lineshape(function: str, parameters: Mapping[str, float]) -> None:
         raise ValueError(f"{error}; define it with the arguments ({arguments})") from None
 
 
-def evaluate_lineshape(
+def _evaluated(
     function: str, s: Array, sa: Array, sb: Array, wave: int, parameters: Mapping[str, float]
 ) -> Array:
     try:
@@ -79,3 +83,44 @@ def evaluate_lineshape(
             f"{function}: not finite at s = {where:.6g} GeV² with {dict(parameters)}; mend it"
         )
     return values
+
+
+class Custom(Lineshape):
+    """It takes arrays, and is not traced. `mass` and `width` also guide the sampler."""
+
+    NAME = "custom"
+    IS_TRACED = False
+    function: str
+    mass: PositiveFloat | None = None
+    width: PositiveFloat | None = None
+    parameters: dict[Name, float] | None = None
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _function_is_beside_its_model(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or not isinstance(given.get("function"), str):
+            return given
+        path = folder_of(given, "function") / Path(given["function"]).expanduser()
+        return given | {"function": str(path.absolute())}
+
+    @pydantic.field_serializer("function", when_used="json")
+    def _may_move_with_the_analysis(self, function: str) -> str:
+        """In settings and fits, a path below the working directory is relative to it."""
+        path = Path(function)
+        return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+    @pydantic.model_validator(mode="after")
+    def _takes_its_parameters(self) -> Self:
+        checked_at(("function",), _check, self.function, self.values())
+        return self
+
+    def amplitude(self, vertex: Vertex) -> Array:
+        return _evaluated(self.function, vertex.s, vertex.sa, vertex.sb, vertex.wave, self.values())
+
+    def values(self) -> dict[str, float]:
+        return super().values() | (self.parameters or {})
+
+    def with_value(self, key: str, value: float) -> Self:
+        if key not in (parameters := self.parameters or {}):
+            return super().with_value(key, value)
+        return self.model_copy(update={"parameters": parameters | {key: float(value)}})

@@ -7,15 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from charmtag.amplitude.lineshapes import propagators as lineshapes
-from charmtag.amplitude.lineshapes.custom import evaluate_lineshape
-from charmtag.amplitude.lineshapes.propagators import Complex
 from charmtag.amplitude.model.chains import Chain, Node
-from charmtag.amplitude.model.resonances import Resonance
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.spin.formulas import Formulas
 from charmtag.amplitude.spin.tensors import vectors
 from charmtag.compute.interpreter import BLOCK
+from charmtag.compute.symbols import Complex, ComplexSymbol
 from charmtag.compute.tracing import Trace
 from charmtag.core.arrays import Array, chunks
 from charmtag.core.threads import mapped
@@ -40,37 +37,38 @@ class Evaluator:
         self.columns, self._components = len(columns), 4 * len(model.daughters)
         self._formulas = Formulas(model, vectors(self._trace.inputs(self._components)))
         self._shapes: dict[tuple[Node, str], Complex] = {}
-        self._own: list[tuple[Node, Resonance]] = []
+        self._untraced: list[tuple[Node, Model]] = []
         sums = [reduce(add, map(self._term, terms)) for terms in columns]
-        self._program = self._trace.program([x for own in sums for x in (own.real, own.imag)])
-        if self._own:
+        self._program = self._trace.program([x for total in sums for x in (total.real, total.imag)])
+        if self._untraced:
             trace = Trace()
             formulas = Formulas(model, vectors(trace.inputs(self._components)))
-            masses = [s for node, _ in self._own for s in formulas.masses_squared(node)]
-            self._own_masses = trace.program(masses)
+            masses = [s for node, _ in self._untraced for s in formulas.masses_squared(node)]
+            self._untraced_masses = trace.program(masses)
 
     def _term(self, term: Term) -> Complex:
         shapes = partial(self._lineshape, term.model)
-        return self._formulas.chain(term.chain, shapes).times(term.factor)
+        return self._formulas.chain(term.chain, shapes) * term.factor
 
     def _lineshape(self, model: Model, node: Node) -> Complex:
         shape = model.resonances[node.name]
         key = (node, shape.model_dump_json())
-        if key not in self._shapes and shape.function is None:
-            masses = self._formulas.masses_squared(node)
-            self._shapes[key] = lineshapes.lineshape(model, node.name, node.wave, *masses)
+        if key not in self._shapes and shape.IS_TRACED:
+            self._shapes[key] = shape.amplitude(
+                model.vertex(node, *self._formulas.masses_squared(node))
+            )
         elif key not in self._shapes:
-            self._shapes[key] = Complex(*self._trace.inputs(2))
-            self._own.append((node, shape))
+            self._shapes[key] = ComplexSymbol(*self._trace.inputs(2))
+            self._untraced.append((node, model))
         return self._shapes[key]
 
     def __call__(self, events: Array) -> Array:
         inputs = events.reshape(len(events), self._components)
-        if self._own:
-            masses = self._own_masses(inputs).T.reshape(len(self._own), 3, len(events))
+        if self._untraced:
+            masses = self._untraced_masses(inputs).T.reshape(len(self._untraced), 3, len(events))
             shapes = [
-                evaluate_lineshape(str(shape.function), s, sa, sb, node.wave, shape.values())
-                for (node, shape), (s, sa, sb) in zip(self._own, masses, strict=True)
+                model.resonances[node.name].amplitude(model.vertex(node, *squares))
+                for (node, model), squares in zip(self._untraced, masses, strict=True)
             ]
             inputs = np.hstack([inputs, np.column_stack(shapes).view(float)])
         return self._program(inputs).view(complex)

@@ -9,8 +9,10 @@ from typing import Annotated, Any, Literal, Self
 import pydantic
 from pydantic import Field, NonNegativeFloat
 
+from charmtag.amplitude.lineshapes.base import Lineshape, Vertex, quantum_numbers
+from charmtag.amplitude.lineshapes.shapes import BreitWigner, GounarisSakurai, Resonance
 from charmtag.amplitude.model.chains import Chain, Node, resolve_chain
-from charmtag.amplitude.model.resonances import Resonance, quantum_numbers
+from charmtag.compute.symbols import Real
 from charmtag.core.errors import SettingError, checked_at, require_known, suggest
 from charmtag.core.units import doubts_about_phase, require_gev
 from charmtag.physics.descriptors import parse_chain, parse_decay
@@ -90,6 +92,12 @@ class Model(Document):
         parity = quantum_numbers(own.jp).parity if own.jp else None
         return Species(name, own.mass, own.charge, parity=parity)
 
+    def vertex(self, node: Node, s: Real, sa: Real, sb: Real) -> Vertex:
+        """Return a resonance's decay, given its own and its daughters' squared masses in GeV²."""
+        return Vertex(
+            s, sa, sb, node.wave, self.barrier.radius, lambda name: self.species(name).mass
+        )
+
     @cached_property
     def parent(self) -> Species:
         return self.species(parse_decay(self.decay).parent)
@@ -132,12 +140,11 @@ class Model(Document):
         checked_at(("decay",), self._check_decay)
         for name, resonance in self.resonances.items():
             for key in ("mass", "width", "q0_mass"):
-                value = getattr(resonance, key) or 0.0
+                value = getattr(resonance, key, None) or 0.0
                 if value > _FARTHEST_POLE * self.parent.mass:
                     checked_at(("resonances", name, key), require_gev, value)
-            for channel in resonance.channels or []:
-                for daughter in channel.daughters:
-                    checked_at(("resonances", name, "channels"), self.species, daughter)
+            for key, particle in resonance.particles():
+                checked_at(("resonances", name, key), self.species, particle)
         require_known(("reference",), "amplitude", self.reference, self.amplitudes)
         reference = self.amplitudes[self.reference]
         if not (reference.magnitude or reference.fraction):
@@ -186,7 +193,7 @@ class Model(Document):
         return {name: width for name, width in free.items() if name in self.parameters}
 
     def _with_resonances(
-        self, changes: Iterable[tuple[str, Any]], change: Callable[..., Resonance]
+        self, changes: Iterable[tuple[str, Any]], change: Callable[..., Lineshape]
     ) -> "Model":
         resonances = dict(self.resonances)
         for name, value in changes:
@@ -209,10 +216,12 @@ class Model(Document):
         pinned = {
             name: own.model_copy(update={"q0_mass": own.q0_mass or own.mass})
             for name, own in self.resonances.items()
-            if name in cascades and f"{name}.mass" in values and own.shape == "breit_wigner"
+            if name in cascades and f"{name}.mass" in values and isinstance(own, BreitWigner)
         }
         model = self.model_copy(update={"resonances": self.resonances | pinned})
-        return model._with_resonances(values.items(), Resonance.with_value)
+        return model._with_resonances(
+            values.items(), lambda shape, key, n: shape.with_value(key, n)
+        )
 
     def with_free_values(self, values: Iterable[float]) -> "Model":
         """Move the free parameters to `values`, given in their order."""
@@ -252,8 +261,8 @@ class Model(Document):
         for node in (node for chain in self.chains for node in chain.trees[0].resonant_nodes()):
             shape = self.resonances[node.name]
             threshold = sum(self.daughters[leaf].mass for leaf in node.leaves)
-            running = shape.shape in ("breit_wigner", "gounaris_sakurai")
-            if running and len(node.leaves) == 2 and (shape.mass or 0) < threshold:
+            is_running = isinstance(shape, BreitWigner | GounarisSakurai)
+            if is_running and len(node.leaves) == 2 and shape.peak()[0] < threshold:
                 found[node.name] = (
                     f"resonances.{node.name}: its mass lies below the threshold of "
                     f"{threshold:.4f} GeV, where a running width has no meaning; "

@@ -12,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from charmtag.amplitude.model.chains import Node
-from charmtag.amplitude.model.schema import Model, Resonance
+from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.spin.tensors import Vector, difference, dot, total, vectors
 from charmtag.compute.interpreter import Program
-from charmtag.compute.tracing import Real, Trace
+from charmtag.compute.symbols import Real
+from charmtag.compute.tracing import Trace
 from charmtag.core.arrays import Array
 
 # Share of the channel without peaks, which bounds every weight.
@@ -47,14 +48,6 @@ class Branch(NamedTuple):
         return np.arctan((s - self.mass**2) / (self.mass * self.width))
 
 
-def _peak(shape: Resonance | None) -> tuple[float, float]:
-    if shape is None or shape.mass is None or shape.shape == "lass":
-        return 0.0, 0.0
-    if shape.channels:  # a Flatté peak is about this wide where its phase-space factors are 1/3
-        return shape.mass, sum(channel.coupling for channel in shape.channels) / (3 * shape.mass)
-    return shape.mass, shape.width or 0.0
-
-
 def _branch(model: Model, node: Node, is_parent: bool = False) -> Branch:
     if not node.children:
         return Branch(node.leaves)
@@ -63,7 +56,7 @@ def _branch(model: Model, node: Node, is_parent: bool = False) -> Branch:
         (_branch(model, child) for child in node.children),
         key=lambda child: (child.width or np.inf, child.leaves),
     )
-    peak = _peak(None if is_parent else model.resonances[node.name])
+    peak = (0.0, 0.0) if is_parent else model.resonances[node.name].peak()
     return Branch(node.leaves, *peak, tuple(children))
 
 

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, reduce
 from operator import add, mul
 
-from charmtag.amplitude.lineshapes import propagators as lineshapes
-from charmtag.amplitude.lineshapes.propagators import Complex
+from charmtag.amplitude.lineshapes import barriers
 from charmtag.amplitude.model.chains import Chain, Node
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.spin.tensors import (
@@ -19,7 +18,7 @@ from charmtag.amplitude.spin.tensors import (
     total,
     transverse,
 )
-from charmtag.compute.tracing import Real
+from charmtag.compute.symbols import Complex, Real
 
 Leaves = tuple[int, ...]
 
@@ -38,11 +37,12 @@ class Formulas:
         terms = []
         for tree in chain.trees:
             shapes = reduce(mul, map(lineshape or self.lineshape, tree.resonant_nodes()))
-            terms.append(shapes.times(self.factor(tree)))
-        return reduce(add, terms).times(chain.coefficient)
+            terms.append(shapes * self.factor(tree))
+        return reduce(add, terms) * chain.coefficient
 
     def lineshape(self, node: Node) -> Complex:
-        return lineshapes.lineshape(self.model, node.name, node.wave, *self.masses_squared(node))
+        vertex = self.model.vertex(node, *self.masses_squared(node))
+        return self.model.resonances[node.name].amplitude(vertex)
 
     def factor(self, tree: Node) -> Real:
         """Return all of an amplitude but its lineshapes."""
@@ -76,7 +76,7 @@ class Formulas:
         if not node.wave:
             return 1.0
         s, sa, sb = self.masses_squared(node)
-        return lineshapes.barrier(
+        return barriers.barrier(
             s, sa, sb, node.wave, radius, self.model.barrier.form == "threshold"
         )
 

@@ -5,7 +5,7 @@ A four-vector is the list (E, px, py, pz), of symbols or of arrays.
 
 from collections.abc import Sequence
 
-from charmtag.compute.tracing import Real
+from charmtag.compute.symbols import Real
 
 Vector = Sequence[Real]
 METRIC = (1, -1, -1, -1)

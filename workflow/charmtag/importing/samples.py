@@ -1,0 +1,63 @@
+"""The three samples of an analysis's ntuples."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import PositiveInt
+
+from charmtag.amplitude.model.schema import Model
+from charmtag.core.errors import InputError
+from charmtag.formats import candidates
+from charmtag.formats.digests import digests_of
+from charmtag.formats.tables import open_file
+from charmtag.importing.settings import McNtuples, NtupleSample
+from charmtag.settings.documents import Settings
+
+
+class SignalNtuples(McNtuples):
+    """Flat MC needs nothing more; other MC gives its model, or maps its generator_density.
+
+    `generated_per` says what the generated counts count, where a tag is the signal's own decay.
+    """
+
+    generated_per: Literal["decay", "event"] | None = None
+    generated_with: Model | None = None
+
+
+class Ntuples(Settings):
+    data: NtupleSample
+    inclusive_mc: McNtuples | None = None
+    signal_mc: SignalNtuples | None = None
+    files_per_job: PositiveInt = 20
+
+
+def check_copies(ntuples: Ntuples, key: str) -> None:
+    """Refuse one content twice in a sample, or in both the data and the MC.
+
+    The samples may still share a file if they read other trees or other rows of it.
+    """
+    seen: dict[tuple[str, str | None, str | None], list[tuple[str, str]]] = {}
+    for name in candidates.SAMPLES:
+        if (sample := getattr(ntuples, name)) is None:
+            continue
+        parts = {
+            (own.tree, own.cut)
+            for table, _, own in sample.sources()
+            if table != candidates.GENERATED
+        }
+        for path, digest in digests_of(sample.paths()).items():
+            for tree, cut in parts:
+                earlier = seen.setdefault((digest, tree, cut), [])
+                for other, twin in earlier:
+                    if other in (name, candidates.DATA) and _has_rows(Path(path), tree):
+                        where = "too" if other == name else f"of {other}"
+                        raise InputError(
+                            f"{key}.{name}.files: {path} holds the same events as {twin} {where}; "
+                            "list each file once, and in one of data and MC"
+                        )
+                earlier.append((name, path))
+
+
+def _has_rows(path: Path, tree: str | None) -> bool:
+    with open_file(path) as file:
+        return file.tree(tree).entries > 0
