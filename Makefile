@@ -7,7 +7,7 @@ LOWEST ?= .lowest
 PEERS ?= .peers
 CONDA ?= $(firstword $(shell command -v micromamba mamba conda))
 
-.PHONY: run test test-lowest bench pictures lint format lock
+.PHONY: run test quick test-lowest bench pictures lint format lock
 
 run: $(READY)
 	$(BIN)/snakemake --cores $(CORES)
@@ -16,7 +16,11 @@ run: $(READY)
 test: $(READY)
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
-# The same tests, with the lowest version of each library that pyproject.toml admits.
+# The tests of single modules, and the docstrings' examples.
+quick: $(READY)
+	$(BIN)/pytest --numprocesses 2 -m 'not needs_a_run' tests/unit workflow/charmtag
+
+# All tests, with the lowest version of each library that pyproject.toml admits.
 test-lowest: $(READY)
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip compile --quiet --python $(BIN)/python --resolution lowest-direct pyproject.toml \

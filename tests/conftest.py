@@ -26,8 +26,12 @@ LONGEST = ["schedulers", "workflow", "recovery", "counting_workflow", "variation
 LONGEST += ["released", "overlaps", "staleness"]
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Start the longest files first, so that the test processes end together."""
+    for item in items:
+        if "toy" in getattr(item, "fixturenames", ()):
+            item.add_marker(pytest.mark.needs_a_run)
     ranks = {f"test_{name}": rank for rank, name in enumerate(LONGEST)}
     items.sort(key=lambda item: ranks.get(item.path.stem, len(ranks)))
 

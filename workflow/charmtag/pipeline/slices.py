@@ -254,9 +254,11 @@ class Slices:
     def _reading(self, analysis: str, sample: str, to_optimise: bool = False) -> Slice:
         own = self.analyses[analysis]
         given = getattr(own.ntuples, sample, None)
+        by_event = getattr(given, "generated_per", None) == "event"
         return sample_columns(own, sample, to_optimise)._asdict() | {
             "sample": sample,
             "generated_counts": getattr(given, "generated_counts", {}),
+            "counted_by_event": [own.mode_ids[tag] for tag in own.tags_like_the_signal if by_event],
             "has_generated": sample != DATA and bool(getattr(given, "generated", True)),
             "smearing": own.mc_smearing if sample == SIGNAL_MC else {},
             "seed": self.seed,
@@ -440,7 +442,6 @@ class Slices:
             "counted": self.counted(analysis)["signal"],
             # The toy's signal MC counts only its forced meson, on both sides of the ratio.
             "doubly_generated": [] if own.is_toy else own.tags_like_the_signal,
-            "generated_per": own.ntuples and getattr(own.ntuples.signal_mc, "generated_per", None),
             "data": self._origin(analysis),
         }
 

@@ -29,6 +29,7 @@ class Reading(NamedTuple):
     smearing: dict[str, Smearing]
     seed: int
     ntuples: list[str] = []  # the user's files behind the candidates, for messages
+    counted_by_event: list[int] = []  # the modes whose generated events hold two tag decays each
 
 
 def select_files(
@@ -54,6 +55,7 @@ def select_files(
             raise InputError(f"ntuples.{reading.sample}.files: {copy} {fault}; keep them once")
     if generated:
         table = concatenate(generated)
+        table["count"] = table["count"] * (1 + np.isin(table["mode"], reading.counted_by_event))
         tables[GENERATED] = table | {"energy": snapped_energies(table["energy"], selector.energies)}
     return tables, selection
 

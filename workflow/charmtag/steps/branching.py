@@ -68,8 +68,6 @@ class Inputs:
                 f"the signal MC has no generated {mode} at {energies}; add MC, or drop it"
             )
         decays = 2 if mode in self.job["doubly_generated"] else 1
-        if self.job["generated_per"] == "event":
-            generated *= decays
         what = f"{SIGNAL_MC}: the efficiency of {mode} at {', '.join(map(str, energies))} GeV"
         return counted_efficiency(take(own, own["counted"] != 0), generated, what, decays)
 

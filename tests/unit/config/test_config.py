@@ -148,7 +148,8 @@ def test_every_key_is_documented():
 
     pages = ["config/README.md", *(f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md"))]
     text = "".join((ROOT / page).read_text() for page in pages)
-    keys = {key for schema in schemas(Settings) for key in schema.model_fields}
+    ours = [schema for schema in schemas(Settings) if schema.__module__.startswith("charmtag.")]
+    keys = {key for schema in ours for key in schema.model_fields}
 
     assert set(Project.model_fields) < keys
     assert not sorted(key for key in keys if f"`{key}`" not in text)
