@@ -10,6 +10,7 @@ import yaml
 from charmtag.amplitude.fitting.fit import Fit
 from charmtag.amplitude.fitting.likelihood import to_complex, to_real
 from charmtag.amplitude.fitting.result import Result
+from charmtag.amplitude.lineshapes.base import keys_of_all_shapes
 from charmtag.amplitude.lineshapes.custom import Custom
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.samples.sample import Sample
@@ -62,6 +63,8 @@ def write_result(path: Path, result: Result, is_blind: bool = False) -> None:
     fit = vars(result.fit) | {"couplings": to_real(result.fit.couplings)}
     rest = {"mc_covariance": result.mc_covariance, "shape_slopes": result.shape_slopes}
     stated = result.stated.model_dump(mode="json")
+    for name, keys in stated["resonances"].items():  # format 1 has every shape's keys, or null
+        stated["resonances"][name] = dict.fromkeys(keys_of_all_shapes()) | keys
     content = {**fit, **rest, "parts": to_real(result.parts), "stated": stated}
     write_json(path, {"valid": True} | (sealed(content) if is_blind else content))
 

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import pydantic
 from pydantic import PositiveFloat
+from pydantic.fields import FieldInfo
 
 from charmtag.amplitude.model.chains import QuantumNumbers
 from charmtag.compute.symbols import Complex, Real
@@ -116,8 +116,8 @@ def of_its_shape(given: Any) -> Any:
         return given
     name = str(given.get("shape") or DEFAULT_SHAPE)
     require_known(("shape",), "shape", name, Lineshape.ALL)
-    kind, of_any_shape = Lineshape.ALL[name], keys_of_all_shapes().model_fields
-    # Stored fits of format 1 have the keys of all shapes, with null for those that are not used.
+    kind, of_any_shape = Lineshape.ALL[name], keys_of_all_shapes()
+    # Stored fits have the keys of all shapes, with null for those that are not used.
     keys = {
         key: value for key, value in given.items() if value is not None or key not in of_any_shape
     }
@@ -127,14 +127,16 @@ def of_its_shape(given: Any) -> Any:
     return kind.model_validate(keys)
 
 
-def keys_of_all_shapes() -> type[Settings]:
-    """Return a schema with every shape's keys, for editors."""
-    return _keys_of(*Lineshape.ALL.values())
+def keys_of_all_shapes() -> dict[str, FieldInfo]:
+    """Return every key that some shape has."""
+    return {
+        key: field for kind in Lineshape.ALL.values() for key, field in kind.model_fields.items()
+    }
 
 
-@cache
-def _keys_of(*kinds: type[Lineshape]) -> type[Settings]:
+def schema_of_all_shapes() -> type[Settings]:
+    """Return one schema with all of those keys, for editors."""
     fields: dict[str, Any] = {
-        key: (field.annotation, field) for kind in kinds for key, field in kind.model_fields.items()
+        key: (field.annotation, field) for key, field in keys_of_all_shapes().items()
     }
     return pydantic.create_model("Resonance", __base__=Settings, **fields)

@@ -12,7 +12,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from charmtag.amplitude.lineshapes import custom  # noqa: F401  it adds its class to the list
 from charmtag.amplitude.lineshapes.barriers import breakup, running_width
-from charmtag.amplitude.lineshapes.base import Lineshape, Vertex, keys_of_all_shapes, of_its_shape
+from charmtag.amplitude.lineshapes.base import Lineshape, Vertex, of_its_shape, schema_of_all_shapes
 from charmtag.compute.symbols import Complex, Real
 from charmtag.physics.particles import species
 from charmtag.settings.documents import Settings
@@ -162,5 +162,5 @@ def _scattering(phase: float, x: Real, y: Real) -> Complex:
 # Any of the classes above, as a key of a model file.
 Resonance = Annotated[
     pydantic.SerializeAsAny[Lineshape],
-    pydantic.BeforeValidator(of_its_shape, json_schema_input_type=keys_of_all_shapes()),
+    pydantic.BeforeValidator(of_its_shape, json_schema_input_type=schema_of_all_shapes()),
 ]
