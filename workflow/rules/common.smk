@@ -16,6 +16,7 @@ from charmtag.yields.settings import Yields
 share = Slices(project)
 uses_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 run_steps_with("python" if uses_conda else sys.executable)
+FOLDERS = project.folders(project.analyses)
 BUILDING = ("significances", "candidates")
 FITTED = {
     "fit": "results/{analysis}/amplitude/fit.json",

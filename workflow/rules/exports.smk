@@ -5,14 +5,13 @@ EXPORT_FOLDERS = {name: f"results/exports/{name}" for name in ("latex", "hepdata
 NOTE_SKELETON = "results/exports/note_skeleton.tex"
 EXPORTS = [NOTE_SKELETON, *EXPORT_FOLDERS.values()]
 MODELS = export_slices.exported_models(project, project.analyses)
-EXPORTED = project.folders(project.analyses)
 
 
 rule export:
     """All results as LaTeX, for HEPData and as CSV, and the fitted models with check values."""
     input:
-        summaries=[f"results/{folder}/summary.json" for folder in EXPORTED],
-        sheets=[f"results/{folder}/tables.json" for folder in EXPORTED],
+        summaries=[f"results/{folder}/summary.json" for folder in FOLDERS],
+        sheets=[f"results/{folder}/tables.json" for folder in FOLDERS],
         fits=[f"results/{own}/amplitude/fit.json" for own in MODELS],
     output:
         **{name: directory(path) for name, path in EXPORT_FOLDERS.items()},

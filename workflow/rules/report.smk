@@ -87,7 +87,6 @@ rule plot_results:
         step("plot_results", ["summary", "branching", "toys"], ["plots"])
 
 
-FOLDERS = project.folders(project.analyses)
 REPORT = ["results/report/index.html"]
 
 

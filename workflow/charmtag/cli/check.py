@@ -15,7 +15,6 @@ from charmtag.formats.candidates import DATA
 from charmtag.location import CONFIG
 from charmtag.pipeline.slices import Slices
 from charmtag.settings.documents import located
-from charmtag.simulation.settings import BUNDLED_TABLES
 from charmtag.systematics.expansion import Variation
 
 _TRIAL_EVENTS = 2000
@@ -76,7 +75,7 @@ class _Trials:
 def _check_decay_tables(project: Project) -> None:
     share = Slices(project)
     for name in filter(share.readers, project.datasets):
-        if project.datasets[name].decay_table not in BUNDLED_TABLES:
+        if share.own_decay_table(name):
             from charmtag.simulation.generator.evtgen import read_decay_table  # slow to import
 
             read_decay_table(**share.decay_table(name))

@@ -10,14 +10,13 @@ import os
 import tempfile
 from collections.abc import Callable
 from functools import cache
-from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.runtime import rtsys
 
-from charmtag.core.errors import InputError
+from charmtag.core.errors import require_internals
 from charmtag.location import PACKAGE
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -86,21 +85,10 @@ def _compiled(function: Function, *liberties: str, **options: bool) -> Function:
     finally:
         numba.config.CACHE_DIR = users_folder
     if not numba.config.DISABLE_JIT:
-        _check_internals(dispatcher)
+        require_internals(f"numba {numba.__version__}", dispatcher, _INTERNALS)
         dispatcher.compile = _one_process_at_a_time(dispatcher.compile, function.__name__)
         _load_without_the_compiler(dispatcher)
     return cast(Function, dispatcher)
-
-
-def _check_internals(dispatcher: Any) -> None:
-    for name in _INTERNALS:
-        try:
-            attrgetter(name)(dispatcher)
-        except AttributeError:
-            raise InputError(
-                f"numba {numba.__version__} has no {name}, which charmtag needs; install a version "
-                "that charmtag asks for, as pip check shows"
-            ) from None
 
 
 def _load_without_the_compiler(dispatcher: Any) -> None:

@@ -100,9 +100,10 @@ class Analysis(Document):
 
     def _modes_where(self, holds: Callable[[Decay], bool]) -> list[str]:
         """The modes are the tags, or else the signal. An ntuple's may name unknown particles."""
-        decays = {name: parse_decay(own.decay) for name, own in self.modes.items()}
         if self.is_toy:
             decays = {name: tree.decay for name, tree in self.channels().tags.items()}
+        else:
+            decays = {name: parse_decay(own.decay) for name, own in self.modes.items()}
         found = []
         for name, decay in (decays or dict.fromkeys(UNTAGGED, self.decay)).items():
             with suppress(ValueError):
@@ -112,11 +113,10 @@ class Analysis(Document):
     @property
     def tags_like_the_signal(self) -> list[str]:
         """Those in whose double tags either meson can be the tag."""
-        return (
-            self._modes_where(lambda decay: decay.conjugate().same_as(self.decay))
-            if self.tags
-            else []
-        )
+        if not self.tags:
+            return []
+        signal = self.decay
+        return self._modes_where(lambda decay: decay.conjugate().same_as(signal))
 
     @property
     def modes_without_flavour(self) -> list[str]:

@@ -4,6 +4,7 @@ import difflib
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from operator import attrgetter
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -72,6 +73,18 @@ def require_known(key: tuple[str | int, ...], kind: str, name: str, known: Itera
     names = list(known)
     if name not in names:
         raise SettingError(key, f"unknown {kind} '{name}'; {suggest(name, names)}")
+
+
+def require_internals(library: str, owner: object, names: Iterable[str]) -> None:
+    """Refuse a version of a library that lacks an undocumented attribute which we use."""
+    for name in names:
+        try:
+            attrgetter(name)(owner)
+        except AttributeError:
+            raise InputError(
+                f"{library} has no {name}, which charmtag needs; install a version that "
+                "charmtag asks for, as pip check shows"
+            ) from None
 
 
 def checked_at(key: tuple[str | int, ...], check: Callable[..., Result], *arguments: Any) -> Result:

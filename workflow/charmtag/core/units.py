@@ -5,9 +5,9 @@ from math import radians, tau
 _HEAVIEST = 20.0  # GeV; no hadron comes near it, and a pion in MeV is far above
 
 
-def require_gev(value: float) -> float:
+def require_gev(value: float, *, most: float = _HEAVIEST) -> float:
     """Return a mass, a width or a collision energy, or raise ValueError if it is in MeV."""
-    if value > _HEAVIEST:
+    if value > most:
         raise ValueError(f"{value:g} looks like MeV; write it in GeV, as {value / 1000:g}")
     return value
 

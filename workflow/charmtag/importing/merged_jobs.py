@@ -4,11 +4,13 @@ A job writes an event's rows together, and a run's events in rising order. So wh
 a run start again, another job starts.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from charmtag.core.arrays import Array, Table, concatenate, group_labels, length, take
+from charmtag.core.errors import InputError
 
 _KEYS = ("run", "event", "mode", "charge")
 _SHORTEST_JOBS = 4  # events on average; in shuffled rows, the numbers rise for two
@@ -61,6 +63,19 @@ class EventNumbers:
             )
             return Numbering(note=note)
         return Numbering(repeats, jobs[np.cumsum(starts) - 1], jobs_by_run)
+
+
+def count_jobs(numberings: Iterable[Numbering], place: str) -> int:
+    """Return the most jobs that a run has in one file's trees, which must agree on each run."""
+    counts: dict[int, int] = {}
+    for numbering in numberings:
+        if any(counts.setdefault(run, n) != n for run, n in numbering.jobs_by_run.items()):
+            raise InputError(
+                f"{place}: run and event numbers repeat, as in merged jobs, and the trees do "
+                "not show alike where each job starts; give the files before merging, or give "
+                "each event a number of its own"
+            )
+    return max(counts.values())
 
 
 def _restarts(blocks: Table) -> tuple[Array, dict[int, int]]:

@@ -20,7 +20,7 @@ from charmtag.formats.events.decoding import (
 )
 from charmtag.formats.tables import File, Rows, open_file, place_of
 from charmtag.importing.audit import Audit
-from charmtag.importing.merged_jobs import EventNumbers, Numbering
+from charmtag.importing.merged_jobs import EventNumbers, Numbering, count_jobs
 from charmtag.importing.settings import NtupleSample, Source
 from charmtag.physics import kinematics
 from charmtag.physics.particles import Species
@@ -64,7 +64,7 @@ class Importer:
         """Yield pieces of the tables, from at `most` so many rows of each tree."""
         with open_file(path) as file:
             # A trial of the first rows cannot tell whether their numbers come back.
-            jobs = {} if most else self._merged_jobs(file)
+            jobs = {} if most else self._merged_jobs(file, path)
             for (table, position, source), audit in zip(
                 self._sample.sources(), self.audits, strict=True
             ):
@@ -123,29 +123,23 @@ class Importer:
         self._notes += [f"{place}: {found.note}"] if found.note else []
         return found
 
-    def _merged_jobs(self, file: File) -> dict[tuple[str, int], Array]:
+    def _merged_jobs(self, file: File, path: Path) -> dict[tuple[str, int], Array]:
         """Return, for each layout whose numbers repeat, the job that wrote each row."""
         if self._sample.merged_jobs is False:
             return {}
         numberings = {
-            (table, position): self._numbering(rows := file.tree(source.tree), table, source)
+            (table, position): self._numbering(file.tree(source.tree), table, source)
             for table, position, source in self._sample.sources()
             if table != candidates.GENERATED
         }
         if not any(own.repeats for own in numberings.values()):
             return {}
-        place, counts = f"{rows.path}: {self._key}".removesuffix(": "), dict[int, int]()
-        for own in numberings.values():
-            if any(counts.setdefault(run, n) != n for run, n in own.jobs_by_run.items()):
-                raise InputError(
-                    f"{place}: run and event numbers repeat, as in merged jobs, and the trees do "
-                    "not show alike where each job starts; give the files before merging, or give "
-                    "each event a number of its own"
-                )
+        place = f"{path}: {self._key}".removesuffix(": ")
+        count = count_jobs(numberings.values(), place)
         if self._sample.merged_jobs is None:
             self._notes.append(
                 f"{place}: run and event numbers come back, so the file is read as "
-                f"{max(counts.values())} merged jobs with events of their own; confirm that with "
+                f"{count} merged jobs with events of their own; confirm that with "
                 "merged_jobs: true beside files, or write false if they are the same events"
             )
         return {key: own.jobs for key, own in numberings.items() if own.jobs is not None}

@@ -255,10 +255,11 @@ class Slices:
         own = self.analyses[analysis]
         given = getattr(own.ntuples, sample, None)
         by_event = getattr(given, "generated_per", None) == "event"
+        doubled_tags = own.tags_like_the_signal if by_event else []
         return sample_columns(own, sample, to_optimise)._asdict() | {
             "sample": sample,
             "generated_counts": getattr(given, "generated_counts", {}),
-            "counted_by_event": [own.mode_ids[tag] for tag in own.tags_like_the_signal if by_event],
+            "counted_by_event": [own.mode_ids[tag] for tag in doubled_tags],
             "has_generated": sample != DATA and bool(getattr(given, "generated", True)),
             "smearing": own.mc_smearing if sample == SIGNAL_MC else {},
             "seed": self.seed,

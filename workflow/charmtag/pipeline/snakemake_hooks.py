@@ -3,11 +3,10 @@
 import os
 import tempfile
 from collections.abc import Callable
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from charmtag.core.errors import InputError
+from charmtag.core.errors import require_internals
 from charmtag.formats import recipes
 
 # What we use of Snakemake beyond its documented interface, as attributes of its modules.
@@ -29,15 +28,8 @@ def check_internals(workflow: Any) -> None:
     """Refuse a Snakemake in which our changes would come to nothing, and leave stale results."""
     import snakemake.workflow  # it imports the others
 
-    for owner, names in ((snakemake, _OF_MODULES), (workflow, _OF_THE_WORKFLOW)):
-        for name in names:
-            try:
-                attrgetter(name)(owner)
-            except AttributeError:
-                raise InputError(
-                    f"this Snakemake has no {name}, which charmtag needs; install a version that "
-                    "charmtag asks for, as pip check shows"
-                ) from None
+    require_internals("this Snakemake", snakemake, _OF_MODULES)
+    require_internals("this Snakemake", workflow, _OF_THE_WORKFLOW)
 
 
 def install(workflow: Any) -> None:
@@ -86,6 +78,11 @@ def _leave_jobs_incomplete() -> None:
     PersistenceBase.finished = leave_incomplete
 
 
+def is_ours(job: Any) -> bool:
+    """Tell a job of our rules from one of a user's own."""
+    return {"settings", "code"} <= {*job.params.keys()}
+
+
 def _trust_only_provenance_without_metadata() -> None:
     """Without .snakemake/, Snakemake would take every output for up to date. Ask the outputs."""
     from snakemake.persistence import ParamsChange, PersistenceBase
@@ -93,9 +90,6 @@ def _trust_only_provenance_without_metadata() -> None:
     has_metadata, params_changed = PersistenceBase.has_metadata, PersistenceBase.params_changed
     if has_metadata.__module__ == __name__:  # a workflow may use our module twice
         return
-
-    def is_ours(job: Any) -> bool:
-        return {"settings", "code"} <= {*job.params.keys()}
 
     def can_tell(records: Any, job: Any) -> bool:
         return is_ours(job) or has_metadata(records, job)

@@ -7,6 +7,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from charmtag.amplitude.model.schema import Model
 from charmtag.core.errors import SettingError, checked_at, require_known
+from charmtag.core.units import require_gev
 from charmtag.physics.descriptors import Decay, check_conservation, parse_decay
 from charmtag.physics.particles import species
 from charmtag.physics.topology import decay_code
@@ -28,9 +29,7 @@ class Beam(Settings):
     @pydantic.field_validator("energy_spread")
     @classmethod
     def _is_in_gev(cls, spread: float) -> float:
-        if spread > 0.1:
-            raise ValueError(f"{spread:g} looks like MeV; write it in GeV, as {spread / 1000:g}")
-        return spread
+        return require_gev(spread, most=0.1)
 
 
 class Process(Settings):

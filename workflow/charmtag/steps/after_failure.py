@@ -15,6 +15,7 @@ from charmtag.core.errors import FitError, InputError, warn
 from charmtag.pipeline import export_slices
 from charmtag.pipeline.failures import causes
 from charmtag.pipeline.slices import Slices
+from charmtag.pipeline.snakemake_hooks import is_ours
 from charmtag.steps.job import Job
 
 
@@ -24,16 +25,8 @@ def after_failure(workflow: Any, share: Slices) -> None:
     unfinished = list(workflow.dag.needrun_jobs())
     missing = [Path(path) for job in unfinished for path in job.output]
     failures = _by_analysis(share, missing, failed)
-    healthy = [name for name in share.project.analyses if name not in failures]
-    steps = {
-        "page": ("report", share.report(healthy)),
-        "note": ("export", export_slices.export(share.project, healthy)),
-    }
-    for job in unfinished if failures else ():
-        for output in steps.keys() & job.output.keys() if "settings" in job.params.keys() else ():  # noqa: SIM118
-            step, settings = steps[output]
-            workflow.persistence.cleanup(job)  # so that the next run writes them whole again
-            _run_without(step, job, settings | {"failures": failures})
+    if failures:
+        _write_the_healthy_ones(workflow, share, unfinished, failures)
     if failed:
         lines = sorted(f"  {log}: {why}" for log, why in failed.items())
         print("These jobs failed:", *lines, sep="\n", file=sys.stderr)
@@ -53,6 +46,21 @@ def _by_analysis(
             ]
             found[name] = own or ["the run ended before it was finished"]
     return found
+
+
+def _write_the_healthy_ones(
+    workflow: Any, share: Slices, unfinished: Sequence[Any], failures: Mapping[str, list[str]]
+) -> None:
+    healthy = [name for name in share.project.analyses if name not in failures]
+    steps_by_output = {
+        "page": ("report", share.report(healthy)),
+        "note": ("export", export_slices.export(share.project, healthy)),
+    }
+    for job in filter(is_ours, unfinished):
+        for output in steps_by_output.keys() & job.output.keys():
+            step, settings = steps_by_output[output]
+            workflow.persistence.cleanup(job)  # so that the next run writes them whole again
+            _run_without(step, job, settings | {"failures": failures})
 
 
 def _run_without(step: str, job: Any, settings: Mapping[str, Any]) -> None:
