@@ -24,16 +24,27 @@ class Cost(Protocol):
 
 @dataclass(frozen=True)
 class Minimum:
+    """`edm` is the estimated distance to the true minimum, in NLL.
+
+    `held` marks the coordinates that press against one of their bounds, if there are bounds.
+    """
+
     x: Array
     value: float
     hessian: Array
     edm: float
+    held: Array | None = None
+
+    def inverse_hessian(self) -> Array:
+        """The rows of held coordinates are zero, as if those were fixed."""
+        inverse = np.linalg.inv(_decoupled(self.hessian, self.held))
+        return inverse if self.held is None else inverse * np.outer(~self.held, ~self.held)
 
     def problem(self) -> str | None:
         """Say why this is no usable minimum, or return None."""
         if not (np.isfinite(self.value) and np.isfinite(self.x).all()):
             return "the likelihood is not finite"
-        if not positive_definite(self.hessian):
+        if not positive_definite(_decoupled(self.hessian, self.held)):
             return "the covariance is not positive definite; some parameters cannot be told apart"
         if not self.edm < EDM_LIMIT:
             return f"it did not converge (EDM {self.edm:.2g})"
@@ -48,6 +59,13 @@ def positive_definite(matrix: Array) -> bool:
     return bool((np.linalg.eigvalsh(matrix / np.outer(scale, scale)) > _DEGENERATE).all())
 
 
+def _decoupled(hessian: Array, held: Array | None) -> Array:
+    """Give the held coordinates a unit curvature, and no correlation with the others."""
+    if held is None:
+        return hessian
+    return np.where(held | held[:, None], np.eye(len(held)), hessian)
+
+
 def _made_positive(hessian: Array) -> Array:
     """Negative curvatures count by their size, which leads away from saddle points."""
     try:
@@ -58,36 +76,48 @@ def _made_positive(hessian: Array) -> Array:
     return hessian
 
 
-def newton(cost: Cost, start: Array, iterations: int = 200) -> Minimum:
+def newton(cost: Cost, start: Array, iterations: int = 200, bounds: Array | None = None) -> Minimum:
     """Descend by Levenberg-damped Newton steps, of which the last needs no new Hessian.
 
-    The parameters should have similar scales.
+    The coordinates should have similar scales. `bounds`, with shape (2, coordinates), are the
+    lower and upper ones. A step ends at a bound, and the coordinate stays there for as long as
+    the gradient points outward.
     """
+
+    def moved(x: Array, step: Array) -> Array:
+        return x - step if bounds is None else (x - step).clip(*bounds)
+
+    held = None
     x, damping, unit = np.array(start, dtype=float), 0.0, np.eye(len(start))
     for remaining in range(iterations, -1, -1):
         value, gradient, hessian = cost.derivatives(x)
         if not (np.isfinite(value) and np.isfinite(hessian).all()):
             return Minimum(x, np.inf, hessian, np.inf)
-        curvature = _made_positive(hessian)
+        if bounds is not None:
+            held = np.where(gradient > 0, x <= bounds[0], x >= bounds[1]) & (gradient != 0)
+            gradient = np.where(held, 0.0, gradient)
+        curvature = _made_positive(_decoupled(hessian, held))
         typical = float(curvature.trace()) / max(len(x), 1)
         curvature = curvature + (1e-12 * typical + 1e-300) * unit
-        step = np.linalg.solve(curvature, gradient)
+        step: Array = np.linalg.solve(curvature, gradient)
         edm = 0.5 * float(gradient @ step)
         if edm < _LAST_STEP:
-            if (lower := cost.value(x - step)) < value:
-                x, value = x - step, lower
+            if (lower := cost.value(moved(x, step))) < value:
+                x, value = moved(x, step), lower
             break
         if not remaining:
             break
         for _ in range(30):
-            trial = x - (np.linalg.solve(curvature + damping * unit, gradient) if damping else step)
+            if damping:
+                step = np.linalg.solve(curvature + damping * unit, gradient)
+            trial = moved(x, step)
             if cost.value(trial) < value:
                 x, damping = trial, damping / 4
                 break
             damping = max(4 * damping, 0.01 * typical)
         else:  # rounding hides any further descent
             break
-    return Minimum(x, value, hessian, edm)
+    return Minimum(x, value, hessian, edm, held)
 
 
 def jacobian(function: Callable[[Array], Array], x: Array, steps: Array) -> Array:
