@@ -19,7 +19,7 @@ from charmtag.amplitude.sampling.generate import DecayGenerator
 from charmtag.amplitude.sampling.overlaps import phase_space_overlaps
 from charmtag.amplitude.sampling.phase_space import Sampler
 from charmtag.amplitude.settings import Goodness
-from charmtag.results.estimates import closure
+from charmtag.results.chi2 import closure
 from charmtag.stats.minimiser import jacobian
 from charmtag.toys.fitter import ToyFitter
 from charmtag.toys.resampled import Population
@@ -93,7 +93,7 @@ def test_random_starts_find_the_truth_among_other_minima(four_body, rng):
     assert fit.problem is None
     assert len(fit.minima) > 1
     assert sum(each["starts"] for each in fit.minima) == 41
-    assert closure_of(model, [sample], fit)["passed"]
+    assert closure_of(model, [sample], fit).passed
 
 
 def test_errors_are_of_the_published_size(four_body, project):
@@ -145,9 +145,9 @@ def test_model_generated_mc_normalises_like_flat_mc(rng):
         mc_covariance(model, [s], f) for s, f in zip((sample, second_pass), fits, strict=True)
     )
 
-    assert closure(to_real(fits[0].couplings - fits[1].couplings)[1::2], covariance[1::2, 1::2])[
-        "passed"
-    ]
+    assert closure(
+        to_real(fits[0].couplings - fits[1].couplings)[1::2], covariance[1::2, 1::2]
+    ).passed
 
 
 def test_two_equal_amplitudes_make_the_fit_invalid(rng):
@@ -207,8 +207,8 @@ def test_a_fit_with_thirty_percent_background_recovers_the_signal(four_body, rng
     mixed = Sample(data, np.ones(4411), sample.mc, sample.mc_weights, 0.7, at_data, at_mc)
     ignored = replace(mixed, purity=1.0)
 
-    assert closure_of(model, [mixed], fitted(model, mixed))["passed"]
-    assert not closure_of(model, [ignored], fitted(model, ignored))["passed"]
+    assert closure_of(model, [mixed], fitted(model, mixed)).passed
+    assert not closure_of(model, [ignored], fitted(model, ignored)).passed
 
 
 def test_toy_pulls_need_the_error_of_their_own_normalisation(rng):

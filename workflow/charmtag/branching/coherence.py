@@ -9,7 +9,8 @@ import numpy as np
 
 from charmtag.branching.double_tag import Tag, branching_fraction
 from charmtag.core.errors import FitError
-from charmtag.results.estimates import STATISTICAL, Estimate
+from charmtag.results.estimates import Estimate
+from charmtag.results.quantity import STATISTICAL
 
 
 def cp_even_fraction(yields: Mapping[str, Estimate], tags: Mapping[str, Sequence[Tag]]) -> Estimate:

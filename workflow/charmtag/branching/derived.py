@@ -7,7 +7,8 @@ import numpy as np
 
 from charmtag.branching.settings import Branching
 from charmtag.core.errors import InputError
-from charmtag.results.estimates import STATISTICAL, Estimate
+from charmtag.results.estimates import Estimate
+from charmtag.results.quantity import STATISTICAL
 
 Results = dict[str, dict[str, Estimate]]  # by kind and name
 AMPLITUDE_KINDS = ("magnitudes", "phases", "fractions", "parts", "ratios", "parameters")

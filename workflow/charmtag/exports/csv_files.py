@@ -7,7 +7,7 @@ from pathlib import Path
 
 from charmtag.exports.results import Folder
 from charmtag.formats.results import write_text
-from charmtag.results.estimates import STATISTICAL
+from charmtag.results.quantity import STATISTICAL
 
 _ORIGIN = ("analysis", "signal", "data", "blinded", "partial_systematics")
 _NUMBERS = (

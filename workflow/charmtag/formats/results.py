@@ -6,9 +6,10 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
+import pydantic
 
 from charmtag.core.arrays import Array, Table
 from charmtag.core.atomic import atomic_path
@@ -17,10 +18,19 @@ from charmtag.formats.checksums import CHECKSUM, PROVENANCE
 
 FORMAT = 1
 _SEALED = "sealed"
+Stored = TypeVar("Stored", bound=pydantic.BaseModel)
+
+
+class HasJson(Protocol):
+    """A quantity, a collection of results or a record."""
+
+    def as_json(self) -> Mapping[str, Any]: ...
 
 
 def plain(value: Any) -> Any:
     """Return `value` in JSON's types; what is not finite becomes null."""
+    if hasattr(value, "as_json"):
+        return plain(value.as_json())
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | np.ndarray):
@@ -35,7 +45,7 @@ def write_text(path: Path, text: str) -> None:
         scratch.write_text(text, encoding="utf-8")
 
 
-def write_json(path: Path, content: Mapping[str, Any]) -> None:
+def write_json(path: Path, content: Mapping[str, Any] | HasJson) -> None:
     write_text(path, json.dumps({"format": FORMAT, **plain(content)}, indent=1) + "\n")
 
 
@@ -50,7 +60,7 @@ def check_format(path: Path, version: Any) -> None:
         raise InputError(f"{path}: has format {version}, from a later release; upgrade charmtag")
 
 
-def _damaged(path: Path, error: Exception) -> StorageError:
+def _damaged(path: Path, error: Exception | str) -> StorageError:
     return StorageError(f"{path}: cannot be read ({error}); delete it and run the workflow again")
 
 
@@ -64,6 +74,16 @@ def read_json(path: Path) -> dict[str, Any]:
     except (OSError, ValueError, zlib.error) as error:
         raise _damaged(path, error) from None
     return content
+
+
+def read_record(path: Path, record: type[Stored]) -> Stored:
+    """Read a JSON file into the record that describes it."""
+    try:
+        return record.model_validate(read_json(path))
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise _damaged(path, f"{place}: {first['msg']}".removeprefix(": ")) from None
 
 
 def write_tables(path: Path, tables: Mapping[str, Mapping[str, Array]]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from charmtag.report.agreement import MEAN_LIMITS, WIDTH_LIMITS, fit_chi2
-from charmtag.results.estimates import chi2_probability
+from charmtag.results.chi2 import chi2_probability
 
 Result = Mapping[str, Any]
 _LEAST_PROBABILITY = 0.01

@@ -1,1 +1,1 @@
-"""Numbers with errors, and their blinding."""
+"""Results as types: quantities and their kinds, their blinding, and the records that store them."""

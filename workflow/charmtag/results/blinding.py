@@ -12,6 +12,7 @@ import numpy as np
 from charmtag.core.seeds import stream
 from charmtag.physics.kinematics import wrap
 from charmtag.results.estimates import Estimate
+from charmtag.results.quantity import Quantity
 
 _FACTOR = (0.1, 0.4)  # in the logarithm
 _PHASE = (0.2, 1.0)  # rad
@@ -52,6 +53,21 @@ class Blinding(NamedTuple):
         total = factor * own["value"] + 1 - own["value"]
         errors = {key: number * factor / total**2 for key, number in own.items()}
         return errors | {"value": factor * own["value"] / total}
+
+    def apply(self, quantity: Quantity) -> Quantity:
+        """Return a quantity moved by its kind's rule. `Results.blinded` does it for many."""
+        rule = quantity.kind.blinding
+        if rule is None:
+            raise ValueError(f"{quantity.key} has no blinding rule, so it must be left out")
+        if rule.spares_fixed and not quantity.stat:
+            return quantity
+        if rule.log_factor:
+            quantity = quantity.scaled(np.exp(self._hidden(quantity.key, rule.log_factor)))
+        if rule.offset:
+            # With one stream for both, the sign of the offset would give away that of the factor.
+            name = f"{quantity.key} offset" if rule.log_factor else quantity.key
+            quantity = quantity.shifted(self._hidden(name, rule.offset))
+        return quantity
 
     def _quantity(self, kind: str, name: str, own: Estimate) -> Estimate:
         if not own.get("stat"):  # fixed, like the reference's phase

@@ -10,7 +10,7 @@ from charmtag.formats.results import read_json, write_json, write_text
 from charmtag.report.tables.analysis import combined_tables
 from charmtag.report.tables.markdown import markdown
 from charmtag.report.tables.table_layout import write_book
-from charmtag.results.estimates import closure
+from charmtag.results.chi2 import closure
 from charmtag.steps.job import Job
 from charmtag.systematics.budget import carry_totals, quantities
 from charmtag.systematics.ratios import merged, ratio_values, with_ratios
@@ -72,7 +72,7 @@ def run(job: Job) -> None:
         covariance = errors["correlations"]["matrix"][:size, :size] * np.outer(sigmas, sigmas)
         tests["branching_fractions"] = closure(
             np.array([values[k] - generated[k] for k in values]), covariance
-        )
+        ).as_json()
     left_out = list(
         {key: None for own in signals.values() for key in own["systematics"]["left_out"]}
     )

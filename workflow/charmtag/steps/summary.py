@@ -15,7 +15,8 @@ from charmtag.report.tables.analysis import tables
 from charmtag.report.tables.markdown import markdown
 from charmtag.report.tables.setup import Setup
 from charmtag.report.tables.table_layout import write_book
-from charmtag.results.estimates import STATISTICAL, closure
+from charmtag.results.chi2 import closure
+from charmtag.results.quantity import STATISTICAL
 from charmtag.simulation.generator.table_fractions import TableFractions, ToySignal
 from charmtag.steps.job import Job
 from charmtag.systematics.budget import Budget, carry_totals, quantities, require_valid
@@ -125,7 +126,7 @@ def run(job: Job) -> None:
             variance = sum(total.get(key, 0) ** 2 for key in STATISTICAL)
             tests["branching_fraction"] = closure(
                 np.array([total["value"] - total["generated"]]), np.array([[variance]])
-            )
+            ).as_json()
     for text in warnings:
         warn(f"{name}: {text}")
     studies = {own["study"]: own for own in map(read_json, job.inputs["pulls"])}

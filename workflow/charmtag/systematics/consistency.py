@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.results.estimates import chi2_probability
+from charmtag.results.chi2 import chi2_probability
 
 _OF_A_PART = ("stat", "tag_stat", "mc_stat")  # the other errors are common to all parts
 

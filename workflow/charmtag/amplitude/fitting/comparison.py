@@ -9,7 +9,7 @@ from charmtag.amplitude.fitting.result import Result
 from charmtag.amplitude.model.couplings import stated_couplings, with_reference
 from charmtag.amplitude.model.schema import Model
 from charmtag.core.arrays import Array
-from charmtag.results.estimates import closure
+from charmtag.results.chi2 import closure
 
 Generated = dict[str, dict[str, float]]
 

@@ -17,7 +17,7 @@ from charmtag.amplitude.samples.variables import (
 )
 from charmtag.amplitude.settings import Goodness, Zoom, positions
 from charmtag.core.arrays import Array, effective_size
-from charmtag.results.estimates import chi2_probability
+from charmtag.results.chi2 import chi2_probability
 
 _BINS, _DALITZ_BINS = 40, 30
 _MOST_COMPONENTS = 3  # more curves would hide the data

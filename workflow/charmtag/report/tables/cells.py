@@ -6,7 +6,7 @@ from typing import Any
 
 from charmtag.report.tables.rounding import as_printed, fixed, rounded, significant
 from charmtag.report.tables.table_layout import Sheet, Topic, sheet
-from charmtag.results.estimates import STATISTICAL
+from charmtag.results.quantity import STATISTICAL
 
 Summary = Mapping[str, Any]
 

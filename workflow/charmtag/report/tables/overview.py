@@ -8,7 +8,7 @@ from charmtag.branching.settings import BranchingRatio, Published
 from charmtag.report.tables.cells import Summary, printed, rounded_result, signed, unit_for
 from charmtag.report.tables.rounding import fixed, rounded_limit, significant
 from charmtag.report.tables.table_layout import Sheet, sheet
-from charmtag.results.estimates import STATISTICAL
+from charmtag.results.quantity import STATISTICAL
 
 RESULT_HEADER = [
     *("quantity", "unit", "value ± stat", "other stat", "syst"),

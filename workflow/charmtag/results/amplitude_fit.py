@@ -1,0 +1,97 @@
+"""What the amplitude stage stores for the summary and the report."""
+
+from charmtag.results.chi2 import Chi2Test
+from charmtag.results.collection import RecordWithResults
+from charmtag.results.records import Matrix, Number, Numbers, Origin, Projection, Record
+
+
+class LocalMinimum(Record):
+    """A minimum of the NLL, and how many of the fit's starts ended there."""
+
+    nll: Number
+    starts: int
+
+
+class FitQuality(Record):
+    """The `minima` begin with the lowest. A blind analysis leaves out the samples' sizes."""
+
+    nll: Number
+    goodness: Chi2Test
+    minima: list[LocalMinimum]
+    events: int | None = None
+    signal_events: Number | None = None
+    effective_mc_events: Number | None = None
+
+
+class DalitzPlot(Record):
+    """The data and the fit in the squared masses of two pairs of `daughters`, ab and bc.
+
+    Attributes:
+        edges: (2, bins + 1), in GeV².
+        data, fit: (bins, bins).
+        entries_per_event: the number of orders of identical daughters.
+        masses: of the parent, a, b and c, in GeV.
+    """
+
+    daughters: list[list[str]]
+    edges: Numbers
+    data: Numbers
+    fit: Numbers
+    entries_per_event: int
+    masses: list[float]
+
+
+class AmplitudeResults(RecordWithResults):
+    """amplitude/results.json. A blind analysis has no interference, projections or Dalitz plot."""
+
+    data: Origin
+    blinded: bool = False
+    fit: FitQuality
+    interference: Matrix | None = None
+    projections: list[Projection] = []
+    dalitz: DalitzPlot | None = None
+    closure: dict[str, Chi2Test] = {}
+    correlations: Matrix
+
+
+class ProfileInterval(Record):
+    """The signed distances from the best value at which the profile NLL has risen by 1/2."""
+
+    lower: float
+    upper: float
+
+
+class ProfileScan(Record):
+    """The rise of the profile NLL at each of `values`; it is NaN where a fit failed."""
+
+    value: float
+    stat: float
+    values: Numbers
+    delta_nll: Numbers
+
+
+class Profiles(Record):
+    """amplitude/profiles.json, by names like phases.phi_rho_P."""
+
+    data: Origin
+    intervals: dict[str, ProfileInterval]
+    scans: dict[str, ProfileScan]
+
+
+class AmplitudeSignificance(Record):
+    """What one amplitude gains in NLL, and that in Gaussian σ.
+
+    A `redundant` candidate is a combination of the model's amplitudes, and has neither number.
+    """
+
+    delta_nll: Number | None = None
+    significance: Number | None = None
+    redundant: bool = False
+
+
+class ModelBuildingResults(Record):
+    """model_building/significances.json or candidates.json, by the amplitudes' names."""
+
+    data: Origin
+    significances: dict[str, AmplitudeSignificance] = {}
+    candidates: dict[str, AmplitudeSignificance] = {}

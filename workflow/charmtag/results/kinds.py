@@ -1,0 +1,78 @@
+"""The standard kinds of result, which a stored file names without describing them.
+
+Any other kind is declared in the module that computes it. Its declaration is stored with its
+results, so no list has to name it.
+"""
+
+from functools import partial
+
+from charmtag.results.quantity import RATE, SHOWN, BlindingRule, Kind
+
+_BY_A_FACTOR = BlindingRule(log_factor=(0.1, 0.4), spares_fixed=True)
+
+# The signal's yield is blinded in its fit, and all that is computed from it is blind through that.
+_rate = partial(Kind, unit=RATE, blinding=SHOWN, shifts_in=("percent",))
+_amplitude = partial(Kind, blinding=_BY_A_FACTOR, topic="amplitudes")
+_significance = partial(Kind, unit="σ", blinding=SHOWN, topic="amplitudes", is_varied=False)
+_input = partial(Kind, blinding=SHOWN, topic="yields", is_varied=False)
+
+BRANCHING_FRACTIONS = _rate(
+    "branching_fractions", "Branching fractions", headline="branching fraction"
+)
+LIMITS = _rate(
+    "limits", "Upper limits on branching fractions", headline="upper limit", is_varied=False
+)
+EXPECTED_LIMITS = _rate(
+    "expected_limits",
+    "Expected upper limits: the median, and the quantiles at ±1σ and ±2σ",
+    is_varied=False,
+)
+FITTED_BRANCHING_FRACTIONS = _rate(
+    "fitted_branching_fractions", "Fitted branching fractions of the searches", is_varied=False
+)
+PRODUCTS = _rate(
+    "product_branching_fractions", "Branching fraction times fit fraction", unit="%", shifts_in=()
+)
+RATIOS = _amplitude(
+    "ratios", "Ratios", headline="ratio", shifts_in=("percent", "statistical errors")
+)
+FRACTIONS = _amplitude("fractions", "Fit fractions", "%")
+PARTS = _amplitude("parts", "Fit fractions of the amplitudes' parts", "%")
+PHASES = _amplitude(
+    "phases",
+    "Phases",
+    "rad",
+    is_periodic=True,
+    blinding=BlindingRule(offset=(0.2, 1.0), spares_fixed=True),
+)
+MAGNITUDES = _amplitude("magnitudes", "Magnitudes", shifts_in=())
+PARAMETERS = _amplitude(
+    "parameters",
+    "Lineshape parameters",
+    blinding=BlindingRule(offset=(0.01, 0.04), spares_fixed=True),  # GeV, for masses and widths
+)
+SIGNIFICANCES = _significance("significances", "Significances of the amplitudes on removal")
+CANDIDATES = _significance("candidates", "Significances of further amplitudes")
+SIGNIFICANCE = _input(
+    "significance", "Significance of the signal", "σ", blinding=None, is_single=True
+)
+CP_EVEN_FRACTION = _input("cp_even_fraction", "CP-even fraction", is_single=True)
+SIGNAL_YIELD = _input("signal_yield", "Signal yield", is_single=True)
+SIGNAL_EFFICIENCY = _input("signal_efficiency", "Mean signal efficiency", "%", is_single=True)
+YIELDS = _input("yields", "Yields", is_varied=True, shifts_in=("percent",))
+REGION_YIELDS = _input("region_yields", "Yields by region")
+PURITIES = _input("purities", "Purities", "%")
+TAG_YIELDS = _input("tag_yields", "Single-tag yields")
+SINGLE_TAG_EFFICIENCIES = _input("single_tag_efficiencies", "Single-tag efficiencies", "%")
+DOUBLE_TAG_EFFICIENCIES = _input("double_tag_efficiencies", "Double-tag efficiencies", "%")
+EFFICIENCIES = _input("efficiencies", "Signal efficiency by energy", "%")
+FLAT_EFFICIENCY = _input("flat_efficiency", "Signal efficiency from flat MC", "%", is_single=True)
+COHERENCE_CORRECTION = _input(
+    "coherence_correction", "Factor for the quantum correlation", is_single=True
+)
+FACTORS = _input("factors", "Sideband factors")
+SENSITIVITIES = _rate("sensitivities", "Branching fractions that give one signal event")
+STATISTICAL_LIMITS = _rate("statistical_limits", "Upper limits without systematic uncertainties")
+
+# The exports list the kinds in the order of their declarations above.
+STANDARD = {kind.key: kind for kind in list(globals().values()) if isinstance(kind, Kind)}
