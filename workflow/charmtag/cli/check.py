@@ -1,4 +1,4 @@
-"""All that can be known of a config and its inputs before the first job."""
+"""The `check` command, which tests a config and its input files before any job runs."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -20,8 +20,8 @@ from charmtag.systematics.expansion import Variation
 _TRIAL_EVENTS = 2000
 
 
-def _evaluate(model: Model) -> None:
-    """Show an amplitude that cancels, or a lineshape that fails."""
+def _try_model(model: Model) -> None:
+    """Evaluate the model on a few events, to find amplitudes that cancel or failing lineshapes."""
     from charmtag.amplitude.model.couplings import stated_couplings  # numba is slow to import
     from charmtag.amplitude.sampling.overlaps import amplitude_overlaps, phase_space_overlaps
 
@@ -30,7 +30,7 @@ def _evaluate(model: Model) -> None:
     stated_couplings(model, parts)
 
 
-class _Trials:
+class _InputChecks:
     """Tries each distinct model and sample of a signal once, however many variations share it."""
 
     def __init__(self, project: Project, folder: str) -> None:
@@ -42,10 +42,10 @@ class _Trials:
         self._seen.add(to_json(settings))
         return len(self._seen) > count
 
-    def _refusal(self, key: Key, message: str) -> InputError:
+    def _error_at(self, key: Key, message: str) -> InputError:
         return located(self._tree, (*self._place, *key), message, "the config")
 
-    def _diagnosed(self, analysis: Analysis) -> Iterator[str]:
+    def _check_ntuples(self, analysis: Analysis) -> Iterator[str]:
         from charmtag.importing.diagnosis import diagnose  # uproot is slow to import
 
         decay = analysis.momenta, *analysis.masses
@@ -60,39 +60,43 @@ class _Trials:
     def notes(self, analysis: Analysis) -> list[str]:
         if analysis.amplitude and self._is_new(analysis.amplitude.model):
             try:
-                _evaluate(analysis.amplitude.model)
+                _try_model(analysis.amplitude.model)
             except InputError as error:
-                raise self._refusal(("amplitude", "model"), str(error)) from None
-        return [] if analysis.is_toy else [*self._diagnosed(analysis)]
+                raise self._error_at(("amplitude", "model"), str(error)) from None
+        return [] if analysis.is_toy else [*self._check_ntuples(analysis)]
 
     def notes_of_variation(self, variation: Variation, varied: Analysis) -> list[str]:
         try:
             return [f"in {variation.name}: {note}" for note in self.notes(varied)]
         except InputError as error:
-            raise self._refusal(variation.key, f"in {variation.name}: {error}") from None
+            raise self._error_at(variation.key, f"in {variation.name}: {error}") from None
 
 
 def _check_decay_tables(project: Project) -> None:
-    share = Slices(project)
-    for name in filter(share.readers, project.datasets):
-        if share.own_decay_table(name):
+    slices = Slices(project)
+    for name in filter(slices.readers, project.datasets):
+        if slices.own_decay_table(name):
             from charmtag.simulation.generator.evtgen import read_decay_table  # slow to import
 
-            read_decay_table(**share.decay_table(name))
+            read_decay_table(**slices.decay_table(name))
 
 
 def checked(call: Call) -> dict[str, Any]:
+    """Check every signal and each of its variations, and return the report as JSON content.
+
+    The first fault raises InputError.
+    """
     variations, project = call.variations, call.variations.project
     _check_decay_tables(project)
     report = {}
-    for folder, own in project.signals.items():
-        trials = _Trials(project, folder)
+    for folder, analysis in project.signals.items():
+        checks = _InputChecks(project, folder)
         with progress_bar(f"Checking {folder}"):
-            notes = trials.notes(own)
+            notes = checks.notes(analysis)
         for name, variation in tracked(f"Variations of {folder}", variations.of[folder].items()):
-            notes += trials.notes_of_variation(variation, variations.plan(folder, name).after)
+            notes += checks.notes_of_variation(variation, variations.plan(folder, name).after)
         report[folder] = {
-            "data": "toy" if own.is_toy else "user",
+            "data": "toy" if analysis.is_toy else "user",
             "variations": len(variations.of[folder]),
             "variations_in_use": len(variations.in_use(folder)),
             "inputs": notes,

@@ -32,11 +32,15 @@ def included(path: Path) -> dict[Keys, Path]:
 
 
 def with_includes(path: Path) -> set[Path]:
+    """Return `path` and all the files that it includes, directly or through other files."""
     return {path}.union(*map(with_includes, included(path).values()))
 
 
 def with_fewer_toys(text: str) -> str:
-    """The samples stay as they are, since the examples' are about the least that can be fitted.
+    """Return YAML text in which no toy study has more than MOST_TOYS toys.
+
+    The sample sizes are left alone, because the examples' samples are already about the smallest
+    that can be fitted.
 
     >>> with_fewer_toys("toys: {large: {toys: 300}, small: {toys: 5}}  # pulls")
     'toys: {large: {toys: 30}, small: {toys: 5}}  # pulls'

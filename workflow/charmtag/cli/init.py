@@ -17,7 +17,8 @@ from charmtag.location import CONFIG, SHIPPED
 from charmtag.pipeline.slices import Slices
 from charmtag.settings.yaml_files import parse_yaml
 
-# What is right for the toy or for the paper, and for nobody's ntuples.
+# These keys of an example hold numbers for the toy or from the paper. A user must replace them
+# before analysing real ntuples.
 _TO_REVIEW = {
     "corrections": "the data/MC ratios of the two toy detectors",
     "systematics": "the paper's quoted uncertainties, and assumed sizes of variations",
@@ -42,7 +43,7 @@ def _text(path: Path) -> str:
     return path.read_text("utf-8")
 
 
-def _filled(template: str, **values: object) -> str:
+def _from_template(template: str, **values: object) -> str:
     return Template(_text(SHIPPED / f"resources/templates/{template}.in")).substitute(values)
 
 
@@ -64,38 +65,43 @@ def _unreviewed(signals: list[Analysis]) -> str:
     return "\n".join(
         f"  - {key}  # {reason}"
         for key, reason in _TO_REVIEW.items()
-        if any(getattr(own, "optimised_cuts" if key == "cuts" else key) for own in signals)
+        if any(
+            getattr(analysis, "optimised_cuts" if key == "cuts" else key) for analysis in signals
+        )
     )
 
 
-def _switch(name: str, signals: list[str]) -> str:
+def _ntuples_hint(name: str, signals: list[str]) -> str:
     if signals == [name]:
         return f"    # ntuples: {{from: ntuples/{name}.yaml}}"
-    each = (f"    #   {own}: {{ntuples: {{from: ntuples/{own}.yaml}}}}" for own in signals)
-    return "\n".join(["    # signals:", *each])
+    lines = (
+        f"    #   {signal}: {{ntuples: {{from: ntuples/{signal}.yaml}}}}" for signal in signals
+    )
+    return "\n".join(["    # signals:", *lines])
 
 
 def _simulated_events(project: Project, example: str) -> int:
-    share, signals = Slices(project), project.signals_of(example)
-    jobs = [job for folder in signals for job in share.forced_jobs(folder)]
-    for dataset in {str(own.dataset) for own in signals.values()}:
-        jobs += share.inclusive_jobs(dataset, DATA) + share.inclusive_jobs(dataset, INCLUSIVE_MC)
+    slices, signals = Slices(project), project.signals_of(example)
+    jobs = [job for folder in signals for job in slices.forced_jobs(folder)]
+    for dataset in {str(analysis.dataset) for analysis in signals.values()}:
+        jobs += slices.inclusive_jobs(dataset, DATA) + slices.inclusive_jobs(dataset, INCLUSIVE_MC)
     return sum(block.events for job in jobs for block in job)
 
 
 def _files(project: Project, example: str, name: str) -> dict[Path, str]:
     root, sources = SHIPPED.resolve(), example_files.included(SHIPPED / CONFIG)
-    analysis = sources["analyses", example]
+    analysis_file = sources["analyses", example]
     signals = {
-        folder.partition("/")[2] or name: own for folder, own in project.signals_of(example).items()
+        folder.partition("/")[2] or name: analysis
+        for folder, analysis in project.signals_of(example).items()
     }
-    (dataset,) = {str(own.dataset) for own in signals.values()}
-    copied = example_files.with_includes(analysis)
+    (dataset,) = {str(analysis.dataset) for analysis in signals.values()}
+    copied = example_files.with_includes(analysis_file)
     copied |= example_files.with_includes(sources["datasets", dataset])
     texts = {path.relative_to(root): example_files.with_fewer_toys(_text(path)) for path in copied}
-    renamed = analysis.with_name(f"{name}.yaml").relative_to(root)
-    texts[renamed] = texts.pop(analysis.relative_to(root))
-    texts[CONFIG] = _filled(
+    renamed = analysis_file.with_name(f"{name}.yaml").relative_to(root)
+    texts[renamed] = texts.pop(analysis_file.relative_to(root))
+    texts[CONFIG] = _from_template(
         CONFIG.name,
         example=example,
         name=name,
@@ -103,23 +109,28 @@ def _files(project: Project, example: str, name: str) -> dict[Path, str]:
         dataset=dataset,
         dataset_file=sources["datasets", dataset].relative_to(root / CONFIG.parent),
         toys=example_files.MOST_TOYS,
-        switch=_switch(name, [*signals]),
+        switch=_ntuples_hint(name, [*signals]),
         unreviewed=_unreviewed([*signals.values()]),
     )
-    for label, own in signals.items():
-        samples = skeleton(own, "ntuples" if len(signals) == 1 else f"ntuples/{label}")
-        texts[Path(f"config/ntuples/{label}.yaml")] = _filled(
-            "ntuples.yaml", signal=own.signal, samples=samples
+    for label, analysis in signals.items():
+        samples = skeleton(analysis, "ntuples" if len(signals) == 1 else f"ntuples/{label}")
+        texts[Path(f"config/ntuples/{label}.yaml")] = _from_template(
+            "ntuples.yaml", signal=analysis.signal, samples=samples
         )
     texts = {path: _with_schema(path, text) for path, text in texts.items()}
     texts |= {Path(f"schemas/{kind}.json"): text for kind, text in schemas().items()}
     for path in (root / "config/README.md", *root.glob("profiles/*/*")):
         if path.is_file():
             texts[path.relative_to(root)] = _text(path)
-    return {Path("Snakefile"): _filled("Snakefile"), **dict(sorted(texts.items()))}
+    return {Path("Snakefile"): _from_template("Snakefile"), **dict(sorted(texts.items()))}
 
 
 def new_analysis(folder: Path, example: str | None, name: str | None) -> dict[str, object]:
+    """Write a new analysis into `folder`, and return a summary of what was written.
+
+    `example` names the shipped analysis to copy; by default, the one with the fewest simulated
+    events. `name` is what the copy is called; by default, the example's name.
+    """
     examples = [*parse_yaml(SHIPPED / CONFIG)["analyses"]]
     if example is None:
         example = min(examples, key=partial(_simulated_events, load_project(SHIPPED)))
@@ -132,9 +143,9 @@ def new_analysis(folder: Path, example: str | None, name: str | None) -> dict[st
         )
     if name in reserved_names():
         raise InputError(f"--name: the workflow uses '{name}' itself; choose another")
-    others = dict.fromkeys(own for own in examples if own != example)
+    others = dict.fromkeys(other for other in examples if other != example)
     texts = _files(load_project(SHIPPED, changes={"analyses": others}), example, name)
-    write_new(folder, {path: partial(_write, own) for path, own in texts.items()})
+    write_new(folder, {path: partial(_write, text) for path, text in texts.items()})
     return {
         "folder": str(folder),
         "analysis": name,

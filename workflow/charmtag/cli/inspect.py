@@ -1,4 +1,7 @@
-"""The command that shows what a file holds. Its output is YAML: all but the layout is a comment."""
+"""The `inspect` command, which shows what a file holds and proposes a layout for it.
+
+Its output is valid YAML, because everything except the layout is printed as a comment.
+"""
 
 import json
 import shutil
@@ -40,14 +43,14 @@ def inspect(
         }
         print(json.dumps({"format": FORMAT, **content}, indent=1))
         return
-    for each in trees:
-        _show_tree(each)
+    for description in trees:
+        _show_tree(description)
     if best is None or best.layout is None:
         _comment(remark or "No four-vectors were found, so there is no layout to propose.")
         return
     for note in best.notes:
         _comment(note)
-    if others := [each.name for each in trees if each.layout and each is not best]:
+    if others := [other.name for other in trees if other.layout and other is not best]:
         _comment(f"--tree NAME gives the layout of {', '.join(others)}")
     _show_layout(best.layout)
 

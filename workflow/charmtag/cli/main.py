@@ -145,8 +145,8 @@ def fit(
         raise
     for name in minos or []:
         interval = result.interval(name)
-        kind, own = name.split(".", 1)
-        result.summary[kind][own] |= interval
+        kind, parameter = name.split(".", 1)
+        result.summary[kind][parameter] |= interval
     if save is not None:
         api.save_model(result.model, save)
     output.show(result.summary, as_json)

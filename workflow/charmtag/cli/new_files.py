@@ -1,8 +1,9 @@
-"""Writing a set of new files: all of them or none, and never over one that exists."""
+"""Writing a set of new files. Either all are written or none, and no file is overwritten."""
 
 import os
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
+from itertools import filterfalse
 from pathlib import Path
 
 from charmtag.core.errors import InputError
@@ -23,7 +24,7 @@ def write_new(folder: Path, writers: Mapping[Path, Writer]) -> None:
     try:
         with ExitStack() as undo:
             for path, write in paths.items():
-                for parent in (own for own in reversed(path.parents) if not own.is_dir()):
+                for parent in filterfalse(Path.is_dir, reversed(path.parents)):
                     parent.mkdir()
                     undo.callback(_remove_if_empty, parent)
                 path.touch(exist_ok=False)

@@ -1,6 +1,7 @@
-"""A mapping of ntuples to fill in, with every column that an analysis reads.
+"""A template of the `ntuples` settings, which lists every column that an analysis reads.
 
-Each column stands for a branch of its own name, so as it is written it reads candidate tables.
+The template maps each column to a branch of the same name. So it reads charmtag's candidate tables
+as it is, and users replace the branch names with theirs.
 """
 
 from collections.abc import Iterable, Iterator
@@ -30,10 +31,13 @@ _MEANINGS = {
 
 
 def _columns_read(analysis: Analysis, sample: str) -> dict[str, set[str]]:
-    read = {table: {*own} for table, own in reversed(sample_columns(analysis, sample).read.items())}
+    read = {
+        table: {*columns}
+        for table, columns in reversed(sample_columns(analysis, sample).read.items())
+    }
     if analysis.optimised_cuts and sample != DATA:
-        for table, own in sample_columns(analysis, sample, to_optimise=True).read.items():
-            read[table] |= {*own}
+        for table, columns in sample_columns(analysis, sample, to_optimise=True).read.items():
+            read[table] |= {*columns}
     return read
 
 
@@ -46,7 +50,10 @@ def _entries(analysis: Analysis, read: set[str]) -> dict[str, dict[str, str]]:
     """Return a table's lines by name, for each part of its layout."""
 
     def lines(names: Iterable[str], meanings: dict[str, str]) -> dict[str, str]:
-        return {n: f"{n}: {n}" + (f"  # {meanings[n]}" if n in meanings else "") for n in names}
+        return {
+            name: f"{name}: {name}" + (f"  # {meanings[name]}" if name in meanings else "")
+            for name in names
+        }
 
     stems = sorted(name.removesuffix("_px") for name in read if name.endswith("_px"))
     vectors = [name for name in stems if read >= {*vector_columns(name)}]
@@ -66,7 +73,12 @@ def _entries(analysis: Analysis, read: set[str]) -> dict[str, dict[str, str]]:
 
 
 def _table(analysis: Analysis, table: str, read: set[str], in_data: set[str]) -> Iterator[str]:
-    """Data's layout has anchors; MC's refers to them, and adds what only MC has."""
+    """Yield the YAML lines of one table.
+
+    The data's layout defines YAML anchors. The MC's layout refers to those, and adds the columns
+    that only MC has. `in_data` holds the columns that the data's layout has; it is empty for the
+    data themselves.
+    """
     known = _entries(analysis, in_data)
     yield f"{table}:" if in_data else f"{table}: &{table}"
     yield f"  <<: *{table}" if in_data else f"  tree: {table}"
@@ -80,6 +92,7 @@ def _table(analysis: Analysis, table: str, read: set[str], in_data: set[str]) ->
 
 
 def skeleton(analysis: Analysis, folder: str) -> str:
+    """Return the template as YAML text, with each sample's files below `folder`."""
     in_data, blocks = _columns_read(analysis, DATA), []
     for sample in SAMPLES:
         lines = [f"files: {folder}/{sample}/*.root"]

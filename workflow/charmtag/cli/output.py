@@ -25,6 +25,7 @@ def show_numbers(values: Array, as_json: bool) -> None:
 
 
 def show(result: Mapping[str, Any], as_json: bool) -> None:
+    """Print a result as JSON, or as text with a table for each nested mapping or list."""
     content = plain(result)
     if as_json:
         print(json.dumps({"format": FORMAT, **content}, indent=1))
@@ -45,10 +46,10 @@ def show_variations(rows: list[dict[str, Any]], as_json: bool) -> None:
         return
     keys = ("variation", "source", "state")
     for analysis in dict.fromkeys(row["analysis"] for row in rows):
-        own = [row for row in rows if row["analysis"] == analysis]
-        widths = {key: max(len(row[key]) for row in own) for key in keys}
+        analysis_rows = [row for row in rows if row["analysis"] == analysis]
+        widths = {key: max(len(row[key]) for row in analysis_rows) for key in keys}
         print(f"results/{analysis}/variations/<name>/result.json")
-        for row in own:
+        for row in analysis_rows:
             steps = ", ".join(dict.fromkeys(stage.split()[0] for stage in row["stages"]))
             cells = "  ".join(f"{row[key]:{widths[key]}}" for key in keys)
             print(f"{'*' if row['in_total'] else ' '} {cells}  {steps}")
@@ -61,12 +62,11 @@ def show_check(report: Mapping[str, Any], as_json: bool) -> None:
         show(report, as_json)
         return
     print(f"config: {', '.join(report['config'])}")
-    for name, own in report["analyses"].items():
-        data = "toy data" if own["data"] == "toy" else "your ntuples"
-        print(
-            f"{name}: {data}; variations in use: {own['variations_in_use']} of {own['variations']}"
-        )
-        print("".join(f"  {line}\n" for line in own["inputs"]), end="")
+    for name, analysis in report["analyses"].items():
+        data = "toy data" if analysis["data"] == "toy" else "your ntuples"
+        in_use = f"{analysis['variations_in_use']} of {analysis['variations']}"
+        print(f"{name}: {data}; variations in use: {in_use}")
+        print("".join(f"  {line}\n" for line in analysis["inputs"]), end="")
     print("No errors. Run it with snakemake --cores 8 and the same options.")
 
 

@@ -50,50 +50,50 @@ The inclusive MC has {inclusive_mc_size} times their luminosity, and no weights.
 
 
 def _as_branches(table: Table, daughters: int, is_mc: bool) -> Table:
-    own = {branch: table[column] for branch, column in _BRANCHES.items() if column in table}
-    if "run" in own:
-        own["run"] = -own["run"] if is_mc else own["run"]
-        own["charm"] = -table["charge"]  # of the tag
+    branches = {branch: table[column] for branch, column in _BRANCHES.items() if column in table}
+    if "run" in branches:
+        branches["run"] = -branches["run"] if is_mc else branches["run"]
+        branches["charm"] = -table["charge"]  # of the tag
     if "sig1_e" in table:
         vectors = candidates.daughter_vectors("sig", daughters)
         rows = [[table[f"{name}_{axis}"] for axis in ("px", "py", "pz", "e")] for name in vectors]
-        own["p4"] = np.array(rows).transpose(2, 0, 1)
+        branches["p4"] = np.array(rows).transpose(2, 0, 1)
     return {
         name: values.astype(float if values.dtype.kind == "f" else np.int32)
-        for name, values in own.items()
+        for name, values in branches.items()
     }
 
 
 class _Toy:
     def __init__(self) -> None:
-        self.share = Slices(project_from({INCLUDE: "resources/practice.yaml"}, "practice", []))
-        ((self.name, self.analysis),) = self.share.analyses.items()
-        self.dataset, self.channels = self.share.dataset_of(self.name), self.analysis.channels()
+        self.slices = Slices(project_from({INCLUDE: "resources/practice.yaml"}, "practice", []))
+        ((self.name, self.analysis),) = self.slices.analyses.items()
+        self.dataset, self.channels = self.slices.dataset_of(self.name), self.analysis.channels()
 
     @cached_property
     def particles(self) -> dict[str, object]:
-        return read_decay_table(**self.share.decay_table(str(self.analysis.dataset)))
+        return read_decay_table(**self.slices.decay_table(str(self.analysis.dataset)))
 
     def files(self) -> Iterator[tuple[Path, Writer]]:
         for sample in SAMPLES:
             if sample == SIGNAL_MC:
-                jobs = self.share.forced_jobs(self.name)
+                jobs = self.slices.forced_jobs(self.name)
             else:
-                jobs = self.share.inclusive_jobs(str(self.analysis.dataset), sample)
+                jobs = self.slices.inclusive_jobs(str(self.analysis.dataset), sample)
             for number, blocks in enumerate(jobs):
                 yield Path(f"toy_{sample}_{number}.root"), partial(self._write, sample, blocks)
 
     def _write(self, sample: str, blocks: list[Block], path: Path) -> None:
         is_mc, forced, cards = sample != DATA, None, self.dataset.detectors
-        if sample == SIGNAL_MC and (own := self.analysis.signal_mc):
-            forced = ForcedDecays(own, self.channels.signal, [*self.channels.tags.values()])
+        if sample == SIGNAL_MC and (signal_mc := self.analysis.signal_mc):
+            forced = ForcedDecays(signal_mc, self.channels.signal, [*self.channels.tags.values()])
         generator, pieces = EventGenerator(self.dataset, self.particles, forced), []
         for block in tracked(f"Simulating {path.name}", blocks):
             card = cards.mc if is_mc else cards.data
-            raw = simulate_block(generator, card, block, self.share.seed, sample)
+            raw = simulate_block(generator, card, block, self.slices.seed, sample)
             detected = Detected(raw, self.dataset.beam.crossing_angle, is_mc)
-            found = BlockReconstruction(detected, sample, 1.0, 0)
-            pieces.append(found.tables(self.channels, self.analysis.energies))
+            reconstruction = BlockReconstruction(detected, sample, 1.0, 0)
+            pieces.append(reconstruction.tables(self.channels, self.analysis.energies))
         with write_root(path, "portable") as writer:
             for name in pieces[0]:
                 table = concatenate([piece[name] for piece in pieces])
@@ -102,8 +102,9 @@ class _Toy:
 
 
 def write_practice_files(folder: Path) -> dict[str, object]:
+    """Simulate the tutorial's ntuples into `folder`, and return their true parameters."""
     toy = _Toy()
-    truth = toy.share.truth(toy.name)
+    truth = toy.slices.truth(toy.name)
     assert truth is not None
     about = {
         "signal": toy.analysis.signal,

@@ -1,4 +1,4 @@
-"""The workflow's variations and their state, which a dry run of Snakemake tells."""
+"""The `variations` command. A dry run of Snakemake tells which variations are up to date."""
 
 import re
 import subprocess
@@ -28,6 +28,7 @@ def _pending(targets: list[str], call: Call) -> set[str]:
 
 
 def listed(analyses: list[str], call: Call) -> list[dict[str, Any]]:
+    """Return a row of JSON content for each variation of `analyses`, or of all if that is empty."""
     variations = call.variations
     known = [*variations.project.analyses, *variations.of]
     for name in (name for name in analyses if name not in known):
@@ -37,15 +38,15 @@ def listed(analyses: list[str], call: Call) -> list[dict[str, Any]]:
         {
             "analysis": folder,
             "variation": name,
-            "source": own.source,
-            "in_total": variations.project.runs(own.quick) and not own.is_check,
+            "source": variation.source,
+            "in_total": variations.project.runs(variation.quick) and not variation.is_check,
             "stages": variations.plan(folder, name).labels,
             "target": f"results/{folder}/variations/{name}/result.json",
             "state": "not run",
         }
-        for folder, each in variations.of.items()
+        for folder, by_name in variations.of.items()
         if not analyses or folder in wanted
-        for name, own in each.items()
+        for name, variation in by_name.items()
     ]
     made = [row for row in rows if Path(row["target"]).is_file()]
     pending = _pending([row["target"] for row in made], call)

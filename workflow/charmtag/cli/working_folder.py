@@ -13,7 +13,11 @@ from charmtag.pipeline.variations import Variations
 
 
 class Call(NamedTuple):
-    """`home` holds the config that the files `overlays` change."""
+    """The config that a command works on.
+
+    `home` is the folder that holds config/config.yaml, and `overlays` are the files that were given
+    with --configfile.
+    """
 
     home: Path
     overlays: list[Path]

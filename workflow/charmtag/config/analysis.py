@@ -49,7 +49,8 @@ class Analysis(Document):
     amplitude: AmplitudeSettings | None = None
     toys: dict[Name, ToyStudy] = {}
     yield_toys: dict[Name, YieldStudy] = {}
-    branching: Branching = Branching(subdecays=1)  # counts only if it is written
+    # This default is only a placeholder: see has_branching.
+    branching: Branching = Branching(subdecays=1)
     systematics: dict[Name, Source] = {}
     checks: dict[Name, Check] = {}
     figures: Figures = Figures()
@@ -74,7 +75,9 @@ class Analysis(Document):
 
     @property
     def samples(self) -> list[str]:
-        return [own for own in SAMPLES if self.is_toy or getattr(self.ntuples, own) is not None]
+        return [
+            sample for sample in SAMPLES if self.is_toy or getattr(self.ntuples, sample) is not None
+        ]
 
     @property
     def energies(self) -> list[float]:
@@ -99,20 +102,24 @@ class Analysis(Document):
         return self.channels().signal.decay if self.is_toy else parse_decay(self.signal)
 
     def _modes_where(self, holds: Callable[[Decay], bool]) -> list[str]:
-        """The modes are the tags, or else the signal. An ntuple's may name unknown particles."""
+        """Return the names of the tag modes whose decay satisfies `holds`.
+
+        Without tags, the signal is the only mode. A mode of an ntuple may name particles that we do
+        not know; it is skipped.
+        """
         if self.is_toy:
             decays = {name: tree.decay for name, tree in self.channels().tags.items()}
         else:
-            decays = {name: parse_decay(own.decay) for name, own in self.modes.items()}
-        found = []
+            decays = {name: parse_decay(mode.decay) for name, mode in self.modes.items()}
+        names = []
         for name, decay in (decays or dict.fromkeys(UNTAGGED, self.decay)).items():
             with suppress(ValueError):
-                found += [name] * holds(decay)
-        return found
+                names += [name] * holds(decay)
+        return names
 
     @property
     def tags_like_the_signal(self) -> list[str]:
-        """Those in whose double tags either meson can be the tag."""
+        """The tag modes that equal the signal, so that either meson of a pair can be the tag."""
         if not self.tags:
             return []
         signal = self.decay
@@ -151,7 +158,7 @@ class Analysis(Document):
 
     @property
     def masses(self) -> tuple[list[float], float]:
-        """Those of the daughters and of the parent, which an amplitude model may define."""
+        """The daughters' masses and the parent's, in GeV. An amplitude model may redefine them."""
         particle = self.amplitude.model.species if self.amplitude else species
         daughters = [particle(name).mass for name in self.decay.daughters]
         return daughters, particle(self.decay.parent).mass
@@ -163,18 +170,21 @@ class Analysis(Document):
 
     @property
     def optimised_cuts(self) -> dict[str, str]:
-        """Each such cut, with the first selection that has it."""
-        found: dict[str, str] = {}
+        """The cuts that are to be optimised, each with the first selection that applies it."""
+        selection_of: dict[str, str] = {}
         for name in in_running_order(self.selections, self.cuts):
             cuts = self.selections[name].cuts
-            found |= {c: found.get(c, name) for c in cuts if self.cuts[c].optimise}
-        return found
+            selection_of |= {
+                cut: selection_of.get(cut, name) for cut in cuts if self.cuts[cut].optimise
+            }
+        return selection_of
 
     def tags_among(self, modes: list[str] | None) -> list[str]:
         """Return the modes in use that a setting with these `modes` applies to."""
         return [tag for tag in self.mode_ids if modes is None or tag in modes]
 
     def channels(self, modes: Iterable[str] | None = None) -> Channels:
+        """Return the decays to reconstruct in toy data: the signal, and all tags or `modes`."""
         assert self.reconstruction is not None and self.signal_mc is not None
-        tags = {key: own for key, own in self.modes.items() if modes is None or key in modes}
+        tags = {key: mode for key, mode in self.modes.items() if modes is None or key in modes}
         return Channels(self.reconstruction, self.signal, tags, len(self.signal_mc.decay.daughters))

@@ -1,4 +1,4 @@
-"""The names and decays that an analysis's stages must agree on."""
+"""Checks that the stages of an analysis agree on names and decays."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -106,7 +106,7 @@ class CheckedAnalysis(Analysis):
                 raise SettingError(("tags",), f"{key} has no flavour, but the signal has; drop it")
         movable = daughter_vectors("sig", len(signal.daughters))
         movable += daughter_vectors(
-            "tag", max((len(t.daughters) for t in trees.values()), default=0)
+            "tag", max((len(tree.daughters) for tree in trees.values()), default=0)
         )
         for name, fit in settings.fits.items():
             self._check_modes(("reconstruction", "fits", name, "modes"), fit.modes)
@@ -134,10 +134,14 @@ class CheckedAnalysis(Analysis):
                 raise SettingError(
                     ("signal_mc", "density"), "nothing reweights this MC; write model"
                 )
-        decays |= {(*key, "decay"): parse_decay(own.decay) for key, own in models.items() if own}
+        decays |= {
+            (*key, "decay"): parse_decay(model.decay) for key, model in models.items() if model
+        }
         for key, decay in decays.items():
             plain = [
-                n for own in decay.daughters for n in (_OMEGA_DAUGHTERS if own == OMEGA else [own])
+                name
+                for daughter in decay.daughters
+                for name in (_OMEGA_DAUGHTERS if daughter == OMEGA else [daughter])
             ]
             through_omega = OMEGA in decay.daughters and not self.amplitude
             if decay != self.decay and not (
@@ -160,7 +164,7 @@ class CheckedAnalysis(Analysis):
         self._check_modes(("by_mode",), cut.by_mode)
         for key, wanted in (("by_mode", self.tags_among(cut.modes)), ("by_energy", self.energies)):
             given = getattr(cut, key)
-            missing = [] if given is None else [each for each in wanted if each not in given]
+            missing = [] if given is None else [case for case in wanted if case not in given]
             if missing:
                 raise SettingError((key,), f"there is no window for {missing[0]}; add one")
 
@@ -180,7 +184,8 @@ class CheckedAnalysis(Analysis):
         table = SINGLE_TAGS if by_mode else self.signal_table
         if self.selections[spectrum.selection].table != table:
             raise SettingError(("selection",), f"this fit needs a selection of the table {table}")
-        # Checks split the single tags by what they share with their double tags.
+        # A consistency check splits single and double tags alike, so `keep` may use only the
+        # columns that both have.
         if by_mode and parse(spectrum.keep).names - {"charge", "mode"}:
             raise SettingError(
                 ("keep",), "double tags must share it; make it a cut of the selection"

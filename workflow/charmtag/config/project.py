@@ -13,7 +13,7 @@ from charmtag.branching.settings import BranchingRatio
 from charmtag.config.analysis import Analysis, Key
 from charmtag.config.checks import CheckedAnalysis
 from charmtag.config.columns import sample_columns
-from charmtag.config.doubts import doubts_about
+from charmtag.config.doubts import doubts_about, doubts_about_dataset
 from charmtag.core.errors import SettingError, checked_at, require_known, warn
 from charmtag.formats.candidates import DATA, SINGLE_TAGS
 from charmtag.importing.samples import check_copies
@@ -31,13 +31,18 @@ from charmtag.settings.documents import (
 from charmtag.simulation.settings import BUNDLED_TABLES, Dataset
 
 _RESERVED = ("all", "datasets", "exports", "report", "variations")
-# Snakemake reads these in a path as a wildcard or as a variable, and a step as an option.
+# Snakemake would take {...} in a path for a wildcard, and <...> for a path variable. A step would
+# take a leading - for an option.
 _NO_PLAIN_PATH = re.compile(r"\{.*\}|<[a-z][a-z0-9_]*>|^-")
 
 
 @cache
 def reserved_names() -> set[str]:
-    """An analysis's name is that of a folder below results/, and that of a rule."""
+    """Return the names that an analysis may not have.
+
+    An analysis gives its name to a folder below results/ and to a rule, so it must not clash with
+    the workflow's folders and rules.
+    """
     rules = "".join(path.read_text("utf-8") for path in SHIPPED.glob("workflow/rules/*.smk"))
     return {*_RESERVED, *re.findall(r"^(?:rule|use rule \w+ as) (\w+)", rules, re.MULTILINE)}
 
@@ -50,10 +55,10 @@ class SeveralSignals(Document):
 
     @pydantic.model_validator(mode="after")
     def _divides_measured_signals(self) -> Self:
-        for name in (name for name, own in self.signals.items() if not own.has_branching):
+        for name in (name for name, signal in self.signals.items() if not signal.has_branching):
             message = "each of several signals needs this; add it, or make it an analysis alone"
             raise SettingError(("signals", name, "branching"), message)
-        measured = [name for name, own in self.signals.items() if not own.branching.limit]
+        measured = [name for name, signal in self.signals.items() if not signal.branching.limit]
         for name, ratio in self.ratios.items():
             for key in ("numerator", "denominator"):
                 require_known(
@@ -81,11 +86,11 @@ class Project(Document):
     _tree: Tree = PrivateAttr()
 
     def _signals(self) -> Iterator[tuple[str, Key, Analysis]]:
-        for name, own in self.analyses.items():
-            if isinstance(own, Analysis):
-                yield name, ("analyses", name), own
+        for name, entry in self.analyses.items():
+            if isinstance(entry, Analysis):
+                yield name, ("analyses", name), entry
             else:
-                for signal, analysis in own.signals.items():
+                for signal, analysis in entry.signals.items():
                     yield f"{name}/{signal}", ("analyses", name, "signals", signal), analysis
 
     @cached_property
@@ -95,19 +100,26 @@ class Project(Document):
 
     @cached_property
     def combinations(self) -> dict[str, SeveralSignals]:
-        return {name: own for name, own in self.analyses.items() if isinstance(own, SeveralSignals)}
+        return {
+            name: entry
+            for name, entry in self.analyses.items()
+            if isinstance(entry, SeveralSignals)
+        }
 
     def signals_of(self, name: str) -> dict[str, Analysis]:
-        """Return those of an analysis, or the one whose folder is `name`."""
+        """Return the signals of the analysis `name`, or the one signal whose folder is `name`."""
         return {
-            folder: own
-            for folder, own in self.signals.items()
+            folder: analysis
+            for folder, analysis in self.signals.items()
             if name in (folder, folder.partition("/")[0])
         }
 
     def folders(self, analyses: Iterable[str]) -> list[str]:
-        """Return those that hold a summary, each analysis's before its signals'."""
-        return [*{own: None for name in analyses for own in (name, *self.signals_of(name))}]
+        """Return the folders below results/ that hold a summary of these analyses.
+
+        An analysis's folder comes before those of its signals.
+        """
+        return [*{folder: None for name in analyses for folder in (name, *self.signals_of(name))}]
 
     def runs(self, is_quick: bool) -> bool:
         """Whether the default target includes a variation or a check."""
@@ -115,13 +127,15 @@ class Project(Document):
 
     def written(self, folder: str) -> tuple[Tree, Key]:
         """Return the whole config as the files have it, and the key of a signal in it."""
-        return self._tree, next(key for own, key, _ in self._signals() if own == folder)
+        return self._tree, next(key for name, key, _ in self._signals() if name == folder)
 
     def config_of(self, folder: str) -> Tree:
         """Return a config without includes that gives one analysis, or one of its signals."""
         name, _, signal = folder.partition("/")
         written = self._tree["analyses"][name]
-        used = {own.dataset for own in self.signals_of(folder).values() if own.is_toy}
+        used = {
+            analysis.dataset for analysis in self.signals_of(folder).values() if analysis.is_toy
+        }
         return {
             "format": self.format,
             "seed": self.seed,
@@ -168,6 +182,7 @@ class Project(Document):
             )
 
     def check_inputs(self, analysis: Analysis) -> None:
+        """Raise SettingError if the dataset or the ntuples cannot supply what `analysis` reads."""
         (self._check_dataset if analysis.is_toy else _check_ntuples)(analysis)
         for sample in analysis.samples:
             sample_columns(analysis, sample)
@@ -192,27 +207,33 @@ class Project(Document):
 
 def _check_ntuples(analysis: Analysis) -> None:
     count = len(analysis.decay.daughters)
-    holder = analysis.signal_table
+    signal_table = analysis.signal_table
     for name in analysis.samples:
         sample, key = getattr(analysis.ntuples, name), ("ntuples", name)
         for path in checked_at(key, sample.paths):
-            if found := _NO_PLAIN_PATH.search(str(path)):
-                message = f"the workflow cannot take the '{found[0]}' in {path}; rename or link it"
+            if match := _NO_PLAIN_PATH.search(str(path)):
+                message = f"the workflow cannot take the '{match[0]}' in {path}; rename or link it"
                 raise SettingError((*key, "files"), message)
         for table, position, source in sample.sources():
-            if source.daughter_count and (table != holder or source.daughter_count != count):
-                message = f"these are the signal's {count} daughters, in {holder}; list just those"
+            if source.daughter_count and (table != signal_table or source.daughter_count != count):
+                message = (
+                    f"these are the signal's {count} daughters, in {signal_table}; list just those"
+                )
                 raise SettingError((*key, table, position, "daughters"), message)
         if getattr(sample, "generated_per", None) == "event" and not analysis.tags:
             message = "without tags, count every true signal decay of both mesons; then write decay"
             raise SettingError((*key, "generated_per"), message)
         for counts in getattr(sample, "generated_counts", {}).values():
             for mode in counts:
-                known = analysis.tag_modes if holder != SINGLE_TAGS else analysis.mode_ids
+                known = analysis.tag_modes if signal_table != SINGLE_TAGS else analysis.mode_ids
                 require_known((*key, "generated_counts"), "tag mode", mode, known)
 
 
 def check_ntuple_files(analysis: Analysis, place: str) -> None:
+    """Open an analysis's ntuples, and check them against their layouts.
+
+    `place` is the analysis's dotted key in the config, for messages.
+    """
     if analysis.ntuples is not None:
         from charmtag.importing.reader import check_files  # uproot is slow to import
 
@@ -225,46 +246,55 @@ def _with_shared_keys(analysis: Any) -> Any:
     """Lay each signal's keys over those that stand beside `signals`."""
     if not (_has_signals(analysis) and isinstance(analysis["signals"], dict)):
         return analysis
-    own = {key: value for key, value in analysis.items() if key in SeveralSignals.model_fields}
-    shared = {key: value for key, value in analysis.items() if key not in own}
+    joint = {key: value for key, value in analysis.items() if key in SeveralSignals.model_fields}
+    shared = {key: value for key, value in analysis.items() if key not in joint}
     signals = {
         name: overlay(shared, signal) if isinstance(signal, dict) else signal
         for name, signal in analysis["signals"].items()
     }
-    return own | {"signals": signals}
+    return joint | {"signals": signals}
 
 
 def load_project(
     root: Path, overlays: Sequence[Path] = (), changes: Tree | None = None, again: bool = False
 ) -> Project:
-    """Lay the files `overlays`, then `changes`, over the config/config.yaml below `root`.
+    """Load and check the config/config.yaml below `root`, with overlays applied.
 
-    A job on a cluster loads it `again`, and so neither warns nor opens every ntuple.
+    The files `overlays` are applied in order, and then `changes`, which come from --config. A job
+    on a cluster passes `again`, because the main process has already printed the warnings and
+    opened every ntuple.
     """
     search = [Path.cwd(), root, SHIPPED]
     tree = load_yaml(root / CONFIG, search)
     for path in overlays:
         tree = overlay(tree, load_yaml(path, search))
-    tree = overlay(tree, resolve_includes(_plain(changes or {}, "--config"), search))
+    tree = overlay(tree, resolve_includes(_with_origin(changes or {}, "--config"), search))
     return _checked(tree, root / CONFIG, again)
 
 
 def project_from(
     settings: Tree, origin: str, folders: Sequence[Path], again: bool = False
 ) -> Project:
-    """Take `settings` as the whole config. Its includes are looked for in `folders`."""
-    return _checked(resolve_includes(_plain(settings, origin), [*folders, SHIPPED]), origin, again)
+    """Check `settings` as the whole config.
+
+    `origin` names their source in messages, and includes are looked for in `folders`. `again` is as
+    for `load_project`.
+    """
+    return _checked(
+        resolve_includes(_with_origin(settings, origin), [*folders, SHIPPED]), origin, again
+    )
 
 
 def _checked(tree: Tree, source: Path | str, again: bool) -> Project:
     if isinstance(tree.get("analyses"), dict):
-        tree["analyses"] = {name: _with_shared_keys(own) for name, own in tree["analyses"].items()}
+        tree["analyses"] = {
+            name: _with_shared_keys(entry) for name, entry in tree["analyses"].items()
+        }
     project = validate(Project, tree, source)
     project._tree = tree
     for name, dataset in () if again else project.datasets.items():
-        for key, decay in dataset.decays.items():
-            for text in decay.model.warnings() if decay.model else ():
-                warn(f"datasets.{name}.decays.{key}.model.{text}")
+        for text in doubts_about_dataset(dataset):
+            warn(f"datasets.{name}.{text}")
     for folder, analysis in () if again else project.signals.items():
         place = ".".join(map(str, project.written(folder)[1]))
         for text in doubts_about(analysis):
@@ -273,13 +303,16 @@ def _checked(tree: Tree, source: Path | str, again: bool) -> Project:
     return project
 
 
-def _plain(value: Any, origin: str) -> Any:
-    """Give keys an origin, and undo what --config does to nested values: null arrives as text."""
+def _with_origin(value: Any, origin: str) -> Any:
+    """Mark each key with `origin` for messages, and turn the text "null" into None.
+
+    Snakemake's --config passes a nested null on as text.
+    """
     if not isinstance(value, dict):
         return None if value in ("null", "~") else value
     tree: Tree = {}
     for name, item in value.items():
         key = yaml_files.Key(name)
         key.origin = origin
-        tree[key] = _plain(item, origin)
+        tree[key] = _with_origin(item, origin)
     return tree

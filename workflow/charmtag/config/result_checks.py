@@ -9,26 +9,29 @@ from charmtag.systematics.settings import Source
 from charmtag.toys.settings import YieldStudy
 
 
-def check_results(own: Analysis) -> None:
-    if own.has_branching:
-        checked_at(("branching",), _check_branching, own)
-    if own.toys and not own.amplitude:
+def check_results(analysis: Analysis) -> None:
+    """Raise SettingError if the branching fraction, a toy study or a systematic lacks an input."""
+    if analysis.has_branching:
+        checked_at(("branching",), _check_branching, analysis)
+    if analysis.toys and not analysis.amplitude:
         raise SettingError(("toys",), "these are toys of an amplitude fit; write yield_toys")
-    if own.amplitude and (bias := own.amplitude.bias_correction):
-        require_known(("amplitude", "bias_correction", "study"), "toy study", bias.study, own.toys)
-    for name, study in own.yield_toys.items():
-        if name in own.toys:
+    if analysis.amplitude and (bias := analysis.amplitude.bias_correction):
+        require_known(
+            ("amplitude", "bias_correction", "study"), "toy study", bias.study, analysis.toys
+        )
+    for name, study in analysis.yield_toys.items():
+        if name in analysis.toys:
             raise SettingError(("yield_toys", name), "another study has this name; rename it")
-        checked_at(("yield_toys", name), _check_study, own, study)
-    for name, source in own.systematics.items():
-        checked_at(("systematics", name), _check_source, own, source)
-    for name, check in own.checks.items():
-        if len(parts_of(own, check.split)) < 2 or own.branching.limit:
+        checked_at(("yield_toys", name), _check_study, analysis, study)
+    for name, source in analysis.systematics.items():
+        checked_at(("systematics", name), _check_source, analysis, source)
+    for name, check in analysis.checks.items():
+        if len(parts_of(analysis, check.split)) < 2 or analysis.branching.limit:
             raise SettingError(("checks", name), "there is nothing to compare; remove the check")
 
 
-def _check_branching(own: Analysis) -> None:
-    settings, model = own.branching, own.amplitude and own.amplitude.model
+def _check_branching(analysis: Analysis) -> None:
+    settings, model = analysis.branching, analysis.amplitude and analysis.amplitude.model
     for name, process in settings.intermediate.items():
         known = [*model.amplitudes, *model.groups] if model else []
         require_known(
@@ -36,55 +39,57 @@ def _check_branching(own: Analysis) -> None:
         )
     if settings.dalitz and model:
         raise SettingError(("dalitz",), "the amplitude fit reweights the MC already; remove one")
-    if settings.limit and (model or not own.signal_fit.is_linear):
+    if settings.limit and (model or not analysis.signal_fit.is_linear):
         raise SettingError(
             ("limit",), "this needs a fit with fixed shapes (gaussians: 0), and no amplitude fit"
         )
-    if settings.pairs and own.tags:
+    if settings.pairs and analysis.tags:
         raise SettingError(("pairs",), "the tags count the mesons; remove this")
-    if not own.tags and (settings.pairs or not own.is_toy):
-        for energy in (energy for energy in own.energies if energy not in settings.pairs):
+    if not analysis.tags and (settings.pairs or not analysis.is_toy):
+        for energy in (energy for energy in analysis.energies if energy not in settings.pairs):
             raise SettingError(("pairs",), f"there is no number of pairs at {energy}; add it")
     if coherence := settings.coherence:
-        if not own.tags:
+        if not analysis.tags:
             raise SettingError(("coherence",), "this corrects double tags; remove it")
-        for tag in (tag for tag in own.tags if tag not in coherence.tags):
+        for tag in (tag for tag in analysis.tags if tag not in coherence.tags):
             raise SettingError(("coherence", "tags"), f"there is no C for {tag}; add it")
-        if sum(map(len, own.cp_tags.values())) == len(own.tags):
+        if sum(map(len, analysis.cp_tags.values())) == len(analysis.tags):
             raise SettingError(("coherence", "tags"), "all tags are CP tags; add a flavour tag")
-        if coherence.cp_even_fraction is None and len(own.cp_tags) < 2:
+        if coherence.cp_even_fraction is None and len(analysis.cp_tags) < 2:
             raise SettingError(
                 ("coherence",), "give cp_even_fraction, or use tags with C of 1 and -1"
             )
 
 
-def _check_study(own: Analysis, study: YieldStudy) -> None:
-    require_known(("fit",), "fit", study.fit, own.yields.spectra)
+def _check_study(analysis: Analysis, study: YieldStudy) -> None:
+    require_known(("fit",), "fit", study.fit, analysis.yields.spectra)
     if (study.fit == SINGLE_TAGS) != (study.mode is not None):
         raise SettingError(("mode",), "name one for single_tags, and only there")
     if study.mode is not None:
-        require_known(("mode",), "tag", study.mode, own.tags)
-    if study.injected and (study.mode or not own.yields.spectra[study.fit].is_linear):
+        require_known(("mode",), "tag", study.mode, analysis.tags)
+    if study.injected and (study.mode or not analysis.yields.spectra[study.fit].is_linear):
         raise SettingError(
             ("injected",), "this needs a signal fit with fixed shapes (gaussians: 0)"
         )
 
 
-def _check_source(own: Analysis, source: Source) -> None:
+def _check_source(analysis: Analysis, source: Source) -> None:
     if source.computed == "fit_bias":
-        require_known(("study",), "toy study", str(source.study), own.toys)
+        require_known(("study",), "toy study", str(source.study), analysis.toys)
     elif source.computed == "method_bias":
         usable = [
-            k for k, s in own.yield_toys.items() if s.fit == own.signal_kind and not s.injected
+            name
+            for name, study in analysis.yield_toys.items()
+            if study.fit == analysis.signal_kind and not study.injected
         ]
         require_known(("study",), "resampled study of the signal fit", str(source.study), usable)
-    if source.rule == "largest_limit" and not own.branching.limit:
+    if source.rule == "largest_limit" and not analysis.branching.limit:
         raise SettingError(("rule",), "this signal has no limit; choose another rule")
-    if source.affects == "amplitude" and not own.amplitude:
+    if source.affects == "amplitude" and not analysis.amplitude:
         raise SettingError(("affects",), "there is no amplitude fit; remove this")
     keys = list(source.quoted) if isinstance(source.quoted, dict) else []
     for key in keys:
-        if key not in own.tag_modes:
+        if key not in analysis.tag_modes:
             partner = checked_at(("quoted", key), conjugate, key)
             if partner != key and partner in keys:
                 raise SettingError(("quoted", key), "both charges count already; list one")

@@ -1,7 +1,7 @@
 """JSON Schemas for editors, derived from the settings.
 
-Any file may be one part of a whole, so no key is required, `null` may remove any key, and `from`
-may stand in any mapping. `charmtag check` judges the whole.
+Any file may be just one part of a config. So in these schemas no key is required, `null` may remove
+any key, and `from` may stand in any mapping. `charmtag check` checks the merged config.
 """
 
 import json
@@ -36,11 +36,18 @@ _INCLUDE = {"type": "string", "description": "A file whose content the keys besi
 
 
 def _or_null(schema: Json) -> Json:
-    """Editors explain a fault better where there are no alternatives to choose among."""
-    if len(choices := [own for own in schema.get("anyOf", []) if own != {"type": "null"}]) == 1:
-        schema = {key: own for key, own in schema.items() if key != "anyOf"} | choices[0]
+    """Return a schema that also allows null.
+
+    It avoids `anyOf` where it can, because editors explain a fault better if there are no
+    alternatives.
+    """
+    if (
+        len(choices := [choice for choice in schema.get("anyOf", []) if choice != {"type": "null"}])
+        == 1
+    ):
+        schema = {key: value for key, value in schema.items() if key != "anyOf"} | choices[0]
     if "const" in schema:
-        schema = {key: own for key, own in schema.items() if key != "const"} | {
+        schema = {key: value for key, value in schema.items() if key != "const"} | {
             "enum": [schema["const"]]
         }
     if "enum" in schema:
@@ -55,10 +62,10 @@ def _or_null(schema: Json) -> Json:
 
 def _as_part(mapping: Json) -> Json:
     whole_only = ("required", "minProperties", "propertyNames")
-    part = {key: own for key, own in mapping.items() if key not in whole_only}
+    part = {key: value for key, value in mapping.items() if key not in whole_only}
     if isinstance(part.get("additionalProperties"), dict):
         part["additionalProperties"] = _or_null(part["additionalProperties"])
-    keys = {key: _or_null(own) for key, own in part.get("properties", {}).items()}
+    keys = {key: _or_null(value) for key, value in part.get("properties", {}).items()}
     return part | {"type": ["object", "null"], "properties": keys | {INCLUDE: _INCLUDE}}
 
 
@@ -75,29 +82,36 @@ class _AsWritten(GenerateJsonSchema):
         return _as_part(super().model_fields_schema(schema))
 
     def tuple_schema(self, schema: Any) -> Json:
-        own = super().tuple_schema(schema)
-        return {"items" if key == "prefixItems" else key: value for key, value in own.items()}
+        generated = super().tuple_schema(schema)
+        return {"items" if key == "prefixItems" else key: value for key, value in generated.items()}
 
     def function_before_schema(self, schema: Any) -> Json:
-        """Such a validator takes one item for a list, or a number for an expression."""
-        own = super().function_before_schema(schema)
-        if own.get("type") == "array":
-            return {"anyOf": [own, own["items"]]}
-        return {"type": ["string", "number", "boolean"]} if own.get("type") == "string" else own
+        """Allow what our validators convert: one item for a list, or a number for a text."""
+        generated = super().function_before_schema(schema)
+        if generated.get("type") == "array":
+            return {"anyOf": [generated, generated["items"]]}
+        return (
+            {"type": ["string", "number", "boolean"]}
+            if generated.get("type") == "string"
+            else generated
+        )
 
     def function_plain_schema(self, schema: Any) -> Json:
         return {}  # an analysis of either kind: see _link_analyses
 
 
 def _link_analyses(definitions: Json) -> None:
-    """Say where an analysis stands, or an overlay of one, which the types leave open."""
+    """Refer to the schema of an analysis from the keys that hold one, or changes to one.
+
+    The Python types of those keys are too general for pydantic to do this.
+    """
 
     def keys(settings: type) -> Json:
         name = next(
             (key for key in definitions if key.endswith(_qualified(settings))), settings.__name__
         )
-        found: Json = definitions[name]["properties"]
-        return found
+        properties: Json = definitions[name]["properties"]
+        return properties
 
     analysis = {"$ref": f"{_DEFINITIONS}{Analysis.__name__}"}
     by_name = _as_part({"additionalProperties": analysis})
@@ -111,22 +125,26 @@ def _qualified(settings: type) -> str:
     return f"{settings.__module__}.{settings.__name__}".replace(".", "__")
 
 
-def _references(schema: Any, definitions: Json, found: set[str]) -> set[str]:
+def _references(schema: Any, definitions: Json, names: set[str]) -> set[str]:
+    """Add the names of all definitions that `schema` refers to, even indirectly, to `names`."""
     if isinstance(schema, dict):
         name = schema.get("$ref", "").removeprefix(_DEFINITIONS)
-        if name and name not in found:
-            found.add(name)
-            _references(definitions[name], definitions, found)
+        if name and name not in names:
+            names.add(name)
+            _references(definitions[name], definitions, names)
     for part in schema.values() if isinstance(schema, dict) else schema:
         if isinstance(part, dict | list):
-            _references(part, definitions, found)
-    return found
+            _references(part, definitions, names)
+    return names
 
 
 def schemas() -> dict[str, str]:
-    """Return the text of each kind's schema."""
+    """Return the JSON Schema of each kind of file, as text."""
     roots, shared = TypeAdapter.json_schemas(
-        [(k, "validation", TypeAdapter(own)) for k, own in (_KINDS | {"": SeveralSignals}).items()],
+        [
+            (kind, "validation", TypeAdapter(settings))
+            for kind, settings in (_KINDS | {"": SeveralSignals}).items()
+        ],
         ref_template=_DEFINITIONS + "{model}",
         schema_generator=_AsWritten,
     )

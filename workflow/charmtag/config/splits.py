@@ -1,36 +1,37 @@
 """The disjoint parts of a sample that a consistency check compares."""
 
-from typing import Any
-
 from charmtag.config.analysis import Analysis
 
+YieldChanges = dict[str, dict[str, str]]  # an overlay of the settings `yields`
 
-def parts_of(own: Analysis, split: str) -> dict[str, dict[str, Any]]:
-    """Return each part's changes to `yields`.
 
-    Tags and energy groups have single-tag fits of their own already. The two charges do not.
+def parts_of(analysis: Analysis, split: str) -> dict[str, YieldChanges]:
+    """Return, for each part of the sample, the changes to `yields` that select it.
+
+    `split` is "tag", "energy" or "charge". Single tags are fitted for each mode and energy group
+    anyway, so only the split by charge changes their fits too.
     """
-    cp_tags = [tag for tags in own.cp_tags.values() for tag in tags]
-    ids = {tag: number for tag, number in own.mode_ids.items() if tag not in cp_tags}
+    cp_tags = [tag for tags in analysis.cp_tags.values() for tag in tags]
+    ids = {tag: number for tag, number in analysis.mode_ids.items() if tag not in cp_tags}
     if split == "tag":
-        return {tag: _keeping(own, f"mode == {number}") for tag, number in ids.items()}
+        return {tag: _keeping(analysis, f"mode == {number}") for tag, number in ids.items()}
     if split == "energy":
         return {
-            name: _keeping(own, " || ".join(f"energy == {each}" for each in group))
-            for name, group in own.energy_groups.items()
+            name: _keeping(analysis, " || ".join(f"energy == {energy}" for energy in group))
+            for name, group in analysis.energy_groups.items()
         }
     # A tag that is its own conjugate has no charge. Its double tags are in neither part.
-    neutral = [own.mode_ids[tag] for tag in {*cp_tags, *own.modes_without_flavour}]
-    if len(neutral) == len(own.mode_ids):
+    neutral = [analysis.mode_ids[tag] for tag in {*cp_tags, *analysis.modes_without_flavour}]
+    if len(neutral) == len(analysis.mode_ids):
         return {}
     is_neutral = f"mode in {sorted(neutral)}"
     parts = {}
     for name, cut in {"plus": "charge > 0", "minus": "charge < 0"}.items():
-        parts[name] = _keeping(own, f"({cut}) && !({is_neutral})" if neutral else cut)
-        if own.yields.single_tags:
+        parts[name] = _keeping(analysis, f"({cut}) && !({is_neutral})" if neutral else cut)
+        if analysis.yields.single_tags:
             parts[name]["single_tags"] = {"keep": f"{cut} || {is_neutral}" if neutral else cut}
     return parts
 
 
-def _keeping(own: Analysis, cut: str) -> dict[str, Any]:
-    return {own.signal_kind: {"keep": f"({own.signal_fit.keep}) && ({cut})"}}
+def _keeping(analysis: Analysis, cut: str) -> YieldChanges:
+    return {analysis.signal_kind: {"keep": f"({analysis.signal_fit.keep}) && ({cut})"}}

@@ -11,6 +11,7 @@ Table = dict[str, Array]
 
 
 def length(table: Table) -> int:
+    """Return a table's number of rows."""
     return len(next(iter(table.values()))) if table else 0
 
 
@@ -23,16 +24,18 @@ def take(table: Table, rows: Array | slice) -> Table:
 
 
 def concatenate(tables: Sequence[Table]) -> Table:
+    """Join the rows of tables that have the same columns."""
     return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
 
 
 def chunks(total: int, size: int) -> Iterator[slice]:
+    """Yield slices of at most `size` rows that cover `total` rows."""
     for start in range(0, total, size):
         yield slice(start, min(start + size, total))
 
 
 def offsets(counts: Array) -> Array:
-    """Return where each group starts, and where the last one ends."""
+    """Return where each group starts, and where the last one ends, given the groups' sizes."""
     return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
 
 
@@ -53,7 +56,7 @@ def group_labels(keys: Sequence[Array]) -> Array:
 
 
 def gram(rows: Array, weights: Array) -> Array:
-    """Return Σ w x xᵀ over real rows x."""
+    """Return Σ w x xᵀ, for real `rows` x of shape (events, n) and `weights` w of (events,)."""
     if (weights < 0).any():
         return (rows.T * weights) @ rows
     scaled = rows * np.sqrt(weights)[:, None]
@@ -61,12 +64,12 @@ def gram(rows: Array, weights: Array) -> Array:
 
 
 def effective_size(weights: Array) -> float:
-    """Return the number of unweighted events with the same statistical power."""
+    """Return (Σw)² / Σw², the number of unweighted events with the same statistical power."""
     squares = np.sum(weights**2)
     return float(np.sum(weights) ** 2 / squares) if squares > 0 else 0.0
 
 
 def evenly_resampled(weights: Array, count: int) -> Array:
-    """Pick rows in proportion to their weights, without random numbers."""
+    """Return `count` row numbers, picked in proportion to `weights` without random numbers."""
     cumulative = np.cumsum(weights)
     return np.searchsorted(cumulative, (np.arange(count) + 0.5) * cumulative[-1] / count)

@@ -15,6 +15,7 @@ _SCRATCH_FOLDER = re.compile(rf"(?<![^/])\.[^/]*{re.escape(_SUFFIX)}/")
 
 
 def is_scratch(path: Path) -> bool:
+    """Whether `path` lies in a scratch folder that `atomic_path` made."""
     return bool(_SCRATCH_FOLDER.search(str(path)))
 
 
@@ -28,8 +29,8 @@ def remove_leftovers(path: Path) -> None:
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a scratch path near `path`, which replaces it when the block succeeds.
 
-    Nothing is flushed to the disk, which would slow large files down. What a power cut loses, the
-    checksums show.
+    Nothing is flushed to the disk, because that would slow down large files. If a power cut damages
+    a file, its checksum shows it.
     """
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -46,7 +46,7 @@ def exit_on_error() -> Iterator[None]:
 
 
 def shortened(text: str, most: int = 200) -> str:
-    """Return a user's text as it fits into a message of one line."""
+    """Return a user's text on one line, cut off after `most` characters, for a message."""
     line = " ".join(text[: 2 * most].split())
     return line if len(text) <= most else f"{line[:most]}..."
 
@@ -57,8 +57,8 @@ def suggest(name: str, known: Iterable[str]) -> str:
     >>> suggest("widht", ["mass", "width"])
     "did you mean 'width'?"
     """
-    names = [str(each) for each in known]
-    by_lower_case = {each.lower(): each for each in names}
+    names = [str(option) for option in known]
+    by_lower_case = {option.lower(): option for option in names}
     close = difflib.get_close_matches(name.lower(), by_lower_case, n=1)
     if close:
         return f"did you mean '{by_lower_case[close[0]]}'?"
@@ -69,7 +69,10 @@ def suggest(name: str, known: Iterable[str]) -> str:
 
 
 def require_known(key: tuple[str | int, ...], kind: str, name: str, known: Iterable[str]) -> None:
-    """Refuse a setting that refers to something undefined."""
+    """Raise SettingError at `key` unless `name` is in `known`.
+
+    `kind` says in the message what the name refers to, such as "cut".
+    """
     names = list(known)
     if name not in names:
         raise SettingError(key, f"unknown {kind} '{name}'; {suggest(name, names)}")
@@ -88,7 +91,7 @@ def require_internals(library: str, owner: object, names: Iterable[str]) -> None
 
 
 def checked_at(key: tuple[str | int, ...], check: Callable[..., Result], *arguments: Any) -> Result:
-    """Call `check`, and blame the setting at `key` for a ValueError."""
+    """Call `check(*arguments)`, and turn a ValueError into a SettingError below `key`."""
     try:
         return check(*arguments)
     except ValueError as error:

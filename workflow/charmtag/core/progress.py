@@ -22,13 +22,17 @@ def _wanted(state: bool) -> Iterator[None]:
 
 @contextmanager
 def on_a_terminal() -> Iterator[None]:
+    """Turn progress bars on within the block, if standard error is a terminal."""
     with _wanted(sys.stderr.isatty()):
         yield
 
 
 @contextmanager
 def progress_bar(label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
-    """Yield a function that takes how much is done. Bars inside a bar stay hidden."""
+    """Show a bar, and yield a function to call with the amount done so far.
+
+    A bar that is opened inside another stays hidden.
+    """
     if not _IS_WANTED.get():
         yield lambda done: None
         return
@@ -50,6 +54,7 @@ def progress_bar(label: str, total: int | None = None) -> Iterator[Callable[[int
 
 
 def tracked(label: str, items: Collection[Item]) -> Iterator[Item]:
+    """Iterate over `items` with a progress bar."""
     with progress_bar(label, len(items)) as report:
         for done, item in enumerate(items):
             report(done)

@@ -10,7 +10,11 @@ from charmtag.core.arrays import Array
 
 
 def stream(seed: int, *labels: str | int | float) -> np.random.Generator:
-    """Return the generator for `labels`, whatever other streams exist and in any order."""
+    """Return the random generator for `labels`.
+
+    It depends only on `seed` and `labels`. So adding other streams, or changing their order, does
+    not change its numbers.
+    """
     digest = hashlib.sha256(json.dumps([seed, *labels]).encode()).digest()
     return np.random.default_rng(int.from_bytes(digest, "little"))
 
@@ -23,7 +27,11 @@ def _mixed(state: Array) -> Array:
 
 
 def normal_by_key(keys: Sequence[Array], rng: np.random.Generator) -> Array:
-    """Return a standard normal number for each row, the same wherever the integer keys are."""
+    """Return a standard normal number for each row, which depends only on its keys and `rng`.
+
+    `keys` are integer columns, such as run and event number. Rows with equal keys get the same
+    number, even in different tables, if `rng` starts in the same state.
+    """
     states = rng.integers(2**63, size=(2, 1)).astype(np.uint64)
     for key in keys:
         states = _mixed(states + key.astype(np.int64).view(np.uint64))

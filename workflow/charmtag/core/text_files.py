@@ -10,7 +10,10 @@ from charmtag.core.errors import InputError
 
 @contextmanager
 def open_text(path: Path, lenient: bool = False) -> Iterator[TextIO]:
-    """`lenient` lets other encodings through, for files in which only the numbers matter."""
+    """Open a user's text file for reading, or raise InputError.
+
+    `lenient` replaces bytes of other encodings, for files in which only the numbers matter.
+    """
     try:
         with path.open("rb") as file:
             encoding = "utf-16" if file.read(2) in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"

@@ -33,20 +33,24 @@ def _pool(count: int, process: int) -> ThreadPoolExecutor:
 
 
 def mapped(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """Return the results in the order of `items`. A call from within one stays on its thread."""
+    """Apply `function` to `items` on the threads, and return the results in order.
+
+    A nested call runs on the thread that makes it.
+    """
     listed, count = list(items), _count()
     if min(count, len(listed)) < 2 or threading.current_thread().name.startswith(_WORKER):
         return [*map(function, listed)]
     waiting, results = iter(range(len(listed))), {}
 
-    # A task for each item would wake this thread each time, and it would hold up the others.
+    # Each thread gets one task, which takes items until none is left. With a task for each item,
+    # the calling thread would wake up after each one and hold up the workers.
     def work() -> None:
-        for k in waiting:
-            results[k] = function(listed[k])
+        for index in waiting:
+            results[index] = function(listed[index])
 
     try:
         for task in as_completed([_pool(count, os.getpid()).submit(work) for _ in range(count)]):
             task.result()
     finally:
         deque(waiting, maxlen=0)  # after an error or an interrupt, nothing more starts
-    return [results[k] for k in range(len(listed))]
+    return [results[index] for index in range(len(listed))]

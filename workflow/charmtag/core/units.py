@@ -13,7 +13,7 @@ def require_gev(value: float, *, most: float = _HEAVIEST) -> float:
 
 
 def doubts_about_phase(phase: float) -> list[str]:
-    """Papers print phases up to a turn, and seldom two."""
+    """Return a warning if a phase in radians is so large that it is probably in degrees."""
     if abs(phase) <= 1.01 * tau:
         return []
     return [f"{phase:g} is more than a turn; if it is in degrees, write {radians(phase):.4f}"]

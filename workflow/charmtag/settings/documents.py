@@ -25,7 +25,7 @@ Tree = dict[str, Any]
 
 
 class Settings(pydantic.BaseModel):
-    """A closed, frozen schema."""
+    """The base of every schema. It refuses unknown keys, and its instances are immutable."""
 
     model_config = pydantic.ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True
@@ -64,14 +64,16 @@ def _words(annotation: Any) -> list[str]:
 
 @cache
 def _choices(schema: type[Settings]) -> dict[str, dict[str, str]]:
-    """Return, for each key that takes one of some words, those words by their lower case."""
+    """Return the allowed words of each key with fixed choices, looked up by their lower case."""
     words = {key: _words(field.annotation) for key, field in schema.model_fields.items()}
-    return {key: {word.lower(): word for word in own} for key, own in words.items() if own}
+    return {
+        key: {word.lower(): word for word in options} for key, options in words.items() if options
+    }
 
 
 def _as_chosen(value: Any, choices: Mapping[str, str]) -> Any:
     if isinstance(value, list):
-        return [_as_chosen(each, choices) for each in value]
+        return [_as_chosen(item, choices) for item in value]
     return choices.get(value.lower(), value) if isinstance(value, str) else value
 
 
@@ -121,7 +123,7 @@ def after_their_needs(needs: Mapping[str, Iterable[str]], key: str) -> list[str]
 
 
 class _Includes:
-    """Replaces each `from: FILE` by that file, under the keys beside it."""
+    """Replaces each `from: FILE` by that file's content, with the keys beside it laid over it."""
 
     def __init__(self) -> None:
         self._parsed = cache(parse_yaml)
@@ -145,20 +147,22 @@ class _Includes:
             return [self.resolved(item, folders, parents, depth + 1) for item in tree]
         if not isinstance(tree, dict):
             return tree
-        own = {key: self.resolved(item, folders, parents, depth + 1) for key, item in tree.items()}
-        if INCLUDE not in own:
-            return own
+        mapping = {
+            key: self.resolved(item, folders, parents, depth + 1) for key, item in tree.items()
+        }
+        if INCLUDE not in mapping:
+            return mapping
         origin = _origin(tree, (INCLUDE,), "the config")
-        name = str(own.pop(INCLUDE))
-        found = next((folder / name for folder in folders if isfile(folder / name)), None)
-        if found is None:
+        name = str(mapping.pop(INCLUDE))
+        path = next((folder / name for folder in folders if isfile(folder / name)), None)
+        if path is None:
             raise InputError(
                 f"{origin}: from: no file '{shortened(name)}' in {folders[0]}; check the path"
             )
-        if found.resolve() in parents:
+        if path.resolve() in parents:
             raise InputError(f"{origin}: from: '{name}' includes itself; remove the loop")
         self._files += 1
-        return overlay(self.load(found.resolve(), folders[1:], parents, depth + 1), own)
+        return overlay(self.load(path.resolve(), folders[1:], parents, depth + 1), mapping)
 
 
 def load_yaml(path: Path, search: Sequence[Path] = ()) -> Tree:
@@ -177,8 +181,9 @@ def overlay(base: Tree, changes: Tree) -> Tree:
     >>> overlay({"a": {"x": 1, "y": [2]}, "b": 3}, {"a": {"y": [4]}, "b": None})
     {'a': {'x': 1, 'y': [4]}}
     """
-    own_keys = {key: key for key in changes}  # the later file is where a changed value stands
-    merged = {own_keys.get(key, key): value for key, value in base.items()}
+    # A key knows its file and line. Messages about a changed value must point to the later file.
+    later_keys = {key: key for key in changes}
+    merged = {later_keys.get(key, key): value for key, value in base.items()}
     for key, value in changes.items():
         if value is None and key in merged:
             del merged[key]
@@ -208,6 +213,10 @@ def validate(schema: type[Schema], tree: Tree, source: Path | str) -> Schema:
 
 
 def located(tree: Tree, key: Sequence[str | int], message: str, source: Path | str) -> InputError:
+    """Return an InputError whose message starts with the file, line and dotted path of `key`.
+
+    `source` stands in for the file and line where `tree` does not know them.
+    """
     dotted = ".".join(str(part) for part in key)
     return InputError(": ".join(filter(None, [_origin(tree, key, str(source)), dotted, message])))
 
@@ -215,7 +224,7 @@ def located(tree: Tree, key: Sequence[str | int], message: str, source: Path | s
 def _origin(tree: Any, key: Sequence[str | int], origin: str) -> str:
     for part in key:
         if isinstance(tree, dict) and str(part) in tree:
-            origin = getattr(next(each for each in tree if each == str(part)), "origin", origin)
+            origin = getattr(next(name for name in tree if name == str(part)), "origin", origin)
             tree = tree[str(part)]
         elif isinstance(tree, list) and isinstance(part, int) and part < len(tree):
             tree = tree[part]
@@ -230,4 +239,5 @@ def folder_of(tree: Tree, key: str) -> Path:
 
 
 def load_settings(schema: type[Schema], path: Path) -> Schema:
+    """Read a YAML file with its includes, and check it against `schema`."""
     return validate(schema, load_yaml(path), path)

@@ -20,11 +20,13 @@ _ODD_SPACES = str.maketrans(dict.fromkeys("\t\u00a0\u202f", " ") | {"\u200b": No
 
 
 class Key(str):
+    """A key of a mapping that remembers its `origin`, as "file:line"."""
+
     origin: str
 
 
 class _Loader(yaml.SafeLoader):
-    """Reads numbers as people mean them, keeps keys as the text they were, and refuses equal keys.
+    """Reads numbers as people mean them, keeps keys as text, and refuses duplicate keys.
 
     YAML 1.1 would read 1e-5 as text, 0401 as 257 and 1:30 as 90.
     """
