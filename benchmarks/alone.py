@@ -14,7 +14,7 @@ import yaml
 from benchmarks import workload
 from benchmarks.measuring import ROOT, Row, run, seconds
 from charmtag.amplitude.samples.gaussians import kernel_sum
-from charmtag.amplitude.sampling.overlaps import part_overlaps, phase_space_overlaps
+from charmtag.amplitude.sampling.overlaps import phase_space_overlaps, sample_overlaps
 from charmtag.core.threads import THREADS
 
 
@@ -41,7 +41,7 @@ def thread_rows(count: int) -> Iterator[Row]:
     events, weights = next(workload.mc_batches(count))
     points, widths = events[: count // 4, :, 0], np.full(3000, 0.05)
     works: dict[str, Callable[[], object]] = {
-        "overlaps of MC": lambda: part_overlaps(workload.MODEL, events, weights),
+        "overlaps of MC": lambda: sample_overlaps(workload.AMPLITUDES.basis, events, weights),
         "integral over phase space": lambda: phase_space_overlaps(workload.MODEL, count),
         "kernel density": lambda: kernel_sum(points, points[:3000], widths, widths),
     }

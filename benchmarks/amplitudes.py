@@ -8,35 +8,38 @@ import numpy as np
 
 from benchmarks import workload
 from benchmarks.measuring import Row, peak_gigabytes, ratio_row, run, seconds, timed, within
-from benchmarks.workload import FLOATED, MODEL, POINTS, START, TRUTH
+from benchmarks.workload import AMPLITUDES, FLOATED, MODEL, POINTS, START, TRUTH
+from charmtag.amplitude.fitting.channel import AmplitudeChannel
 from charmtag.amplitude.fitting.fit import Fit, fit_from
 from charmtag.amplitude.fitting.floating import fit_floating
-from charmtag.amplitude.fitting.likelihood import FitSample, Likelihood, to_real
-from charmtag.amplitude.model.evaluate import amplitudes
+from charmtag.amplitude.fitting.likelihood import EvaluatedChannel
+from charmtag.amplitude.model.amplitude_model import amplitude_model
+from charmtag.amplitude.model.coefficients import to_real
 from charmtag.amplitude.samples.sample import Sample
-from charmtag.amplitude.sampling.overlaps import amplitude_overlaps, part_overlaps
+from charmtag.amplitude.sampling.overlaps import sample_overlaps
 from charmtag.core.arrays import Array
 
 Answer = tuple[Array, Array]  # the free parameters, and their errors
 _SAME_NLL = "ΔNLL within {}"
 
 
-def _likelihood(events: Array, overlaps: Array) -> Likelihood:
-    return Likelihood([FitSample(amplitudes(MODEL, events), overlaps, np.ones(len(events)))])
+def _channel(events: Array, overlaps: Array) -> EvaluatedChannel:
+    values = AMPLITUDES.basis(events)
+    return EvaluatedChannel(AMPLITUDES.coefficients, values, overlaps, np.ones(len(events)))
 
 
 def _overlaps(count: int, repeats: int = 1) -> tuple[float, Array]:
     time, sums, weight = 0.0, np.zeros(()), 0.0
     for events, weights in workload.mc_batches(count):
-        own, parts = timed(partial(part_overlaps, MODEL, events, weights), repeats)
-        time, sums, weight = time + own, sums + weights.sum() * parts, weight + weights.sum()
-    return time, amplitude_overlaps(MODEL, sums / weight)
+        taken, batch = timed(partial(sample_overlaps, AMPLITUDES.basis, events, weights), repeats)
+        time, sums, weight = time + taken, sums + weights.sum() * batch, weight + weights.sum()
+    return time, sums / weight
 
 
 def set_up(count: int, repeats: int) -> tuple[float, float, float]:
     """Return the time, the memory, and the likelihood's difference between two points."""
     time, overlaps = _overlaps(count, repeats)
-    first, second = map(_likelihood(workload.toy(0), overlaps).value, map(to_real, POINTS))
+    first, second = map(_channel(workload.toy(0), overlaps).value, map(to_real, POINTS))
     return time, peak_gigabytes(), second - first
 
 
@@ -44,7 +47,7 @@ def _answer(fit: Fit) -> Answer:
     if fit.problem:
         raise SystemExit(f"our fit failed: {fit.problem}")
     errors = np.sqrt(fit.covariance.diagonal())
-    return np.append(to_real(fit.couplings), fit.parameters)[errors > 0], errors[errors > 0]
+    return fit.values[errors > 0], errors[errors > 0]
 
 
 def agreement(ours: Answer, theirs: Answer) -> str:
@@ -56,7 +59,7 @@ def _toys(mc_events: int, count: int) -> tuple[float, Answer]:
     overlaps = _overlaps(mc_events)[1]
 
     def fitted(events: Array) -> Answer:
-        return _answer(fit_from(_likelihood(events, overlaps), TRUTH, 0))
+        return _answer(fit_from([_channel(events, overlaps)]))
 
     fitted(workload.toy(count))
     times, answers = zip(
@@ -95,7 +98,9 @@ def floating_rows(mc_events: int) -> Iterator[Row]:
     start = {f"{FLOATED}.{key}": value for key, value in START.items()}
     model, data = MODEL.with_parameters(start).with_floating(start), workload.toy(0)
     sample = Sample.pure(data, np.ones(len(data)), *next(workload.mc_batches(mc_events)))
-    time, fit = timed(lambda: fit_floating(model, [sample], TRUTH, 0), 3)
+    time, fit = timed(
+        lambda: fit_floating([AmplitudeChannel(amplitude_model(model, TRUTH), sample)], {}), 3
+    )
     theirs, answer = run("peers.with_laddu.floating", mc_events)
     work = f"fit with the {FLOATED} mass and width floating, {mc_events / 1e6:g}M MC events"
     yield ratio_row(work, time, "laddu", theirs, 100, agreement(_answer(fit), answer))
@@ -104,7 +109,7 @@ def floating_rows(mc_events: int) -> Iterator[Row]:
 def tfpwa_rows(mc_events: int, python: Path) -> Iterator[Row]:
     set_up_time, (fit_time, ours) = _overlaps(mc_events, 2)[0], _toys(mc_events, 1)
     data, (mc, weights) = workload.toy(0), next(workload.mc_batches(mc_events))
-    time, columns = timed(lambda: [workload.numpy_amplitudes(own) for own in (data, mc)])
+    time, columns = timed(lambda: [workload.numpy_amplitudes(events) for events in (data, mc)])
     theirs, answer = run("peers.with_tfpwa.fit", *columns, weights, TRUTH, python=python)
     work = f"one fit with its set-up, {mc_events / 1e6:g}M MC events"
     same = agreement(ours, answer)

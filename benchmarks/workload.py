@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.measuring import ROOT
-from charmtag.amplitude.model.couplings import stated_couplings
+from charmtag.amplitude.model.amplitude_model import amplitude_model
 from charmtag.amplitude.model.schema import load_model
 from charmtag.amplitude.sampling.generate import DecayGenerator
 from charmtag.amplitude.sampling.phase_space import Sampler
@@ -16,7 +16,8 @@ from charmtag.core.seeds import stream
 
 keep_freed_memory()  # for the peers' NumPy too
 MODEL = load_model(ROOT / "tests/reference/ds_kkpipi0.yaml")
-TRUTH = stated_couplings(MODEL)
+AMPLITUDES = amplitude_model(MODEL)
+TRUTH = AMPLITUDES.couplings
 DATA_EVENTS, TOYS = 3088, 10
 FLOATED, START = "K1(1270)", {"mass": 1.26, "width": 0.1}  # the truth is 1.272 and 0.087
 # Two points whose likelihoods the programs must agree on.
@@ -26,7 +27,7 @@ _NUMPY_BLOCK = 8192  # the fastest size for NumPy
 
 
 def toy(index: int) -> Array:
-    return DecayGenerator(MODEL, TRUTH).draw(DATA_EVENTS, stream(1, "toy", index))
+    return DecayGenerator(MODEL, AMPLITUDES).draw(DATA_EVENTS, stream(1, "toy", index))
 
 
 def mc_batches(count: int) -> Iterator[tuple[Array, Array]]:

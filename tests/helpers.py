@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from charmtag.amplitude.model.basis import amplitude_basis
 from charmtag.amplitude.model.schema import Model, load_model
 from charmtag.physics import kinematics
 from charmtag.physics.particles import species
@@ -46,6 +47,11 @@ def two_peaks(**changes):
 
 def reference_model(name):
     return load_model(REFERENCE / f"{name}.yaml")
+
+
+def amplitudes(model, events):
+    """Those of a model file, with shape (events, amplitudes)."""
+    return amplitude_basis(model)(events).squeeze(axis=1)
 
 
 def reference_events(name):

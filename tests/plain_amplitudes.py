@@ -55,7 +55,7 @@ def epsilon(*vectors):
 
 
 def by_spin(node):
-    return sorted(node.daughters, key=lambda each: -each.spin)
+    return sorted(node.daughters, key=lambda daughter: -daughter.spin)
 
 
 def current(node):
@@ -84,7 +84,7 @@ def spin_factor(parent):
 
 
 def q_squared(s, node):
-    sa, sb = (dot(each.p, each.p) for each in node.daughters)
+    sa, sb = (dot(daughter.p, daughter.p) for daughter in node.daughters)
     return (s**2 + sa**2 + sb**2 - 2 * (s * sa + s * sb + sa * sb)) / (4 * s)
 
 
@@ -94,8 +94,8 @@ def barrier(q2, wave, radius):
 
 
 def mass_of(name, model):
-    own = model.get("particles", {}).get(name)
-    return own["mass"] if own else Particle.from_evtgen_name(name).mass / 1000
+    defined = model.get("particles", {}).get(name)
+    return defined["mass"] if defined else Particle.from_evtgen_name(name).mass / 1000
 
 
 def lineshape(node, model, radius):
@@ -146,7 +146,7 @@ def tree(tokens, model, momenta):
         daughters.append(tree(tokens, model, momenta))
     spin = int(model["resonances"].get(name, {"jp": "0"})["jp"][0])
     # Where no wave is written, all but one of the three spins are 0, or else parity decides.
-    spins = [spin, *(each.spin for each in daughters)]
+    spins = [spin, *(daughter.spin for daughter in daughters)]
     assert letter or spins.count(0) >= 2 or model["resonances"][name]["jp"] == "1-"
     wave = "SPD".index(letter) if letter else max(spins)
     return Node(name, spin, daughters[0].p + daughters[1].p, wave, tuple(daughters))

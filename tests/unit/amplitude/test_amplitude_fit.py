@@ -5,21 +5,23 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from charmtag.amplitude.fitting.channel import channels_of, mc_covariance
 from charmtag.amplitude.fitting.fit import fit_couplings, fit_from
-from charmtag.amplitude.fitting.goodness import Comparison
-from charmtag.amplitude.fitting.likelihood import to_complex, to_real
 from charmtag.amplitude.fitting.observables import Observables
-from charmtag.amplitude.fitting.result import mc_covariance
+from charmtag.amplitude.model.amplitude_model import amplitude_model
+from charmtag.amplitude.model.coefficients import to_complex, to_real
 from charmtag.amplitude.model.couplings import stated_couplings
 from charmtag.amplitude.samples.background import BackgroundDensity
 from charmtag.amplitude.samples.gaussians import kernel_sum
-from charmtag.amplitude.samples.sample import Sample, likelihood_of
+from charmtag.amplitude.samples.sample import Sample
 from charmtag.amplitude.samples.variables import masses
 from charmtag.amplitude.sampling.generate import DecayGenerator
 from charmtag.amplitude.sampling.overlaps import phase_space_overlaps
 from charmtag.amplitude.sampling.phase_space import Sampler
 from charmtag.amplitude.settings import Goodness
+from charmtag.amplitude.summary.projections import Comparison
 from charmtag.results.chi2 import closure
+from charmtag.stats.likelihood import Likelihood
 from charmtag.stats.minimiser import jacobian
 from charmtag.toys.fitter import ToyFitter
 from charmtag.toys.resampled import Population
@@ -28,22 +30,28 @@ from helpers import reference_model, two_peaks
 
 
 def ideal_sample(model, events, mc_events, rng):
-    data = DecayGenerator(model, stated_couplings(model)).draw(events, rng)
+    data = DecayGenerator(model, amplitude_model(model)).draw(events, rng)
     sampler = Sampler(model)
     mc = sampler.draw(mc_events, rng)
     return Sample.pure(data, np.ones(events), mc, 1 / sampler.density(mc))
 
 
+def evaluated(amplitudes, *samples):
+    return [channel.with_fixed_lineshapes() for channel in channels_of(amplitudes, samples)]
+
+
 def fitted(model, *samples):
-    return fit_from(likelihood_of(model, samples), stated_couplings(model), 0, confirm=True)
+    return fit_from(evaluated(amplitude_model(model), *samples), confirm=True)
+
+
+def from_mc(model, samples, fit):
+    return mc_covariance(channels_of(amplitude_model(model), samples), fit)
 
 
 def closure_of(model, samples, fit):
-    covariance = fit.covariance + mc_covariance(model, samples, fit)
+    covariance = fit.covariance + from_mc(model, samples, fit)
     free = covariance.diagonal() > 0
-    return closure(
-        to_real(fit.couplings - stated_couplings(model))[free], covariance[free][:, free]
-    )
+    return closure((fit.values - to_real(stated_couplings(model)))[free], covariance[free][:, free])
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +68,7 @@ def test_gradient_and_hessian_equal_finite_differences(four_body, rng):
         data_weights=rng.uniform(-0.5, 2, 3088),
         data_background=rng.uniform(0.1, 3, 3088),
     )
-    likelihood = likelihood_of(model, [sample, mixed])
+    likelihood = Likelihood(channels_of(amplitude_model(model), [sample, mixed]))
     z, steps = rng.standard_normal(28), np.full(28, 1e-6)
     value, gradient, hessian = likelihood.derivatives(z)
 
@@ -69,7 +77,6 @@ def test_gradient_and_hessian_equal_finite_differences(four_body, rng):
     np.testing.assert_allclose(
         hessian, jacobian(lambda x: likelihood.derivatives(x)[1], z, steps), rtol=1e-4, atol=1e-2
     )
-    np.testing.assert_allclose(gradient, -likelihood.weights() @ likelihood.scores(z), atol=1e-8)
 
 
 def test_the_observables_jacobian_equals_finite_differences(four_body):
@@ -87,12 +94,12 @@ def test_the_observables_jacobian_equals_finite_differences(four_body):
 
 def test_random_starts_find_the_truth_among_other_minima(four_body, rng):
     model, sample = four_body
-    wrong_start = np.ones(14, dtype=complex)
-    fit = fit_couplings(likelihood_of(model, [sample]), wrong_start, 0, 40, rng)
+    wrong_start = amplitude_model(model, np.ones(14))
+    fit = fit_couplings(evaluated(wrong_start, sample), wrong_start.coefficients, 40, rng)
 
     assert fit.problem is None
     assert len(fit.minima) > 1
-    assert sum(each["starts"] for each in fit.minima) == 41
+    assert sum(minimum.starts for minimum in fit.minima) == 41
     assert closure_of(model, [sample], fit).passed
 
 
@@ -100,11 +107,9 @@ def test_errors_are_of_the_published_size(four_body, project):
     model, sample = four_body
     fit, paper = fitted(model, sample), project.analyses["ds_kkpipi0"].published
     observables = Observables(model, phase_space_overlaps(model, 100_000))
-    errors = dict(
-        zip(observables.keys, observables.errors(fit.couplings, fit.covariance), strict=True)
-    )
+    errors = observables.errors(to_complex(fit.values), fit.covariance)
     ratios = [
-        errors[kind, name] / error
+        errors[observables.names.index(f"{kind}.{name}")] / error
         for kind in ("fractions", "phases")
         for name, (_, error) in getattr(paper, kind).items()
     ]
@@ -115,11 +120,21 @@ def test_errors_are_of_the_published_size(four_body, project):
 def test_goodness_of_fit_tells_a_wrong_model(four_body):
     model, sample = four_body
     settings = Goodness(masses=[[1, 3], [3, 4], [1, 2], [1, 3, 4], [1, 2, 4]])
-    couplings = fitted(model, sample).couplings
+    couplings = to_complex(fitted(model, sample).values)
     without_k_star = couplings * [not name.startswith("Kst") for name in model.amplitudes]
 
-    assert Comparison(model, couplings, [sample]).goodness(settings)["probability"] > 0.001
-    assert Comparison(model, without_k_star, [sample]).goodness(settings)["probability"] < 1e-9
+    assert (
+        Comparison(model, amplitude_model(model, couplings), [sample])
+        .goodness(settings)
+        .probability
+        > 0.001
+    )
+    assert (
+        Comparison(model, amplitude_model(model, without_k_star), [sample])
+        .goodness(settings)
+        .probability
+        < 1e-9
+    )
 
 
 def test_the_scale_of_weights_changes_neither_result_nor_errors(rng):
@@ -129,25 +144,23 @@ def test_the_scale_of_weights_changes_neither_result_nor_errors(rng):
     scaled_mc = fitted(model, replace(sample, mc_weights=7 * sample.mc_weights))
     doubled = fitted(model, replace(sample, data_weights=2 * sample.data_weights))
 
-    np.testing.assert_allclose(scaled_mc.couplings, plain.couplings, rtol=1e-6)
-    np.testing.assert_allclose(doubled.couplings, plain.couplings, rtol=1e-5)
+    np.testing.assert_allclose(scaled_mc.values, plain.values, rtol=1e-6)
+    np.testing.assert_allclose(doubled.values, plain.values, rtol=1e-5)
     np.testing.assert_allclose(doubled.covariance.diagonal(), plain.covariance.diagonal(), rtol=0.1)
 
 
 def test_model_generated_mc_normalises_like_flat_mc(rng):
     model = two_peaks()
     sample = ideal_sample(model, 2000, 200_000, rng)
-    generator = DecayGenerator(model, stated_couplings(model))
+    generator = DecayGenerator(model, amplitude_model(model))
     mc = generator.draw(200_000, rng)
     second_pass = Sample.pure(sample.data, sample.data_weights, mc, 1 / generator.target(mc))
-    fits = [fitted(model, each) for each in (sample, second_pass)]
+    fits = [fitted(model, normalised) for normalised in (sample, second_pass)]
     covariance = sum(
-        mc_covariance(model, [s], f) for s, f in zip((sample, second_pass), fits, strict=True)
+        from_mc(model, [s], f) for s, f in zip((sample, second_pass), fits, strict=True)
     )
 
-    assert closure(
-        to_real(fits[0].couplings - fits[1].couplings)[1::2], covariance[1::2, 1::2]
-    ).passed
+    assert closure((fits[0].values - fits[1].values)[1::2], covariance[1::2, 1::2]).passed
 
 
 def test_two_equal_amplitudes_make_the_fit_invalid(rng):
@@ -203,7 +216,7 @@ def test_a_fit_with_thirty_percent_background_recovers_the_signal(four_body, rng
         1.0,
     )
     data = np.concatenate([sample.data, background(1323)])
-    at_data, at_mc = (density(masses(each, FIVE_MASSES)) for each in (data, sample.mc))
+    at_data, at_mc = (density(masses(events, FIVE_MASSES)) for events in (data, sample.mc))
     mixed = Sample(data, np.ones(4411), sample.mc, sample.mc_weights, 0.7, at_data, at_mc)
     ignored = replace(mixed, purity=1.0)
 
@@ -215,31 +228,19 @@ def test_toy_pulls_need_the_error_of_their_own_normalisation(rng):
     # A phase next to π, background, and a normalisation sample no larger than the data.
     model = two_peaks(amplitudes={"v": {"phase": 3.13}})
     sample = replace(ideal_sample(model, 5000, 5000, rng), purity=0.9)
-    truth = stated_couplings(model)
-    population = Population(model, truth, sample)
-    at_truth = fit_from(
-        likelihood_of(
-            model,
-            [
-                replace(
-                    sample,
-                    data=sample.mc,
-                    data_weights=population.expected,
-                    data_background=np.ones(5000),
-                )
-            ],
-        ),
-        truth,
-        0,
+    truth = amplitude_model(model)
+    population = Population(truth, sample)
+    expected = replace(
+        sample, data=sample.mc, data_weights=population.expected, data_background=np.ones(5000)
     )
-    extra = mc_covariance(model, [sample], replace(at_truth, couplings=truth))
+    extra = from_mc(model, [sample], fit_from(evaluated(truth, expected)))
     observables = Observables(model, phase_space_overlaps(model, 50_000))
     toys = [population.draw(1.0, rng) for _ in range(400)]
 
     def study(covariance):
-        fitter = ToyFitter(observables, truth, 0, covariance)
+        fitter = ToyFitter(observables, truth.coefficients, covariance)
         return summarise_pulls(
-            fitter.names, np.array([fitter.fit([toy], 0, rng)[0] for toy in toys])
+            fitter.names, np.array([fitter.fit([toy], 0, rng).pulls for toy in toys])
         )
 
     for pull in study(extra).values():

@@ -6,15 +6,24 @@ import vector
 
 import charmtag
 from charmtag.amplitude.fitting.observables import Observables
+from charmtag.amplitude.model.amplitude_model import amplitude_model
 from charmtag.amplitude.model.couplings import stated_couplings
-from charmtag.amplitude.model.evaluate import amplitudes, intensity
 from charmtag.amplitude.model.schema import Model, load_model
 from charmtag.amplitude.sampling.overlaps import amplitude_overlaps, phase_space_overlaps
 from charmtag.amplitude.sampling.phase_space import Sampler
 from charmtag.core.errors import InputError
 from charmtag.physics import kinematics
+from charmtag.results.kinds import FRACTIONS
 from charmtag.settings.documents import load_yaml, overlay, validate
-from helpers import REFERENCE, ROOT, read_json, reference_events, reference_model, two_peaks
+from helpers import (
+    REFERENCE,
+    ROOT,
+    amplitudes,
+    read_json,
+    reference_events,
+    reference_model,
+    two_peaks,
+)
 
 MODELS = ["ds_kkpipi0", "ds_kskpipi", "dp_kskspi", "tensor"]
 
@@ -32,11 +41,11 @@ def with_chain(name, chain, **resonances):
 def test_reference_values(name):
     model, events = reference_model(name), reference_events(name)
     expected = read_json(REFERENCE / f"{name}.json")
-    columns = [np.array(expected["amplitudes"][each]) @ [1, 1j] for each in model.amplitudes]
+    columns = [np.array(expected["amplitudes"][key]) @ [1, 1j] for key in model.amplitudes]
 
     np.testing.assert_allclose(amplitudes(model, events), np.transpose(columns), rtol=5e-9)
     np.testing.assert_allclose(
-        intensity(model, stated_couplings(model), events), expected["intensity"], rtol=5e-9
+        amplitude_model(model).intensity(events), expected["intensity"], rtol=5e-9
     )
 
 
@@ -72,7 +81,9 @@ def test_the_other_printed_tables(name, total, groups, parts):
     assert [100 * found["fractions"][key]["value"] for key in model.groups] == pytest.approx(
         groups, abs=0.15
     )
-    assert [100 * own["value"] for own in found["parts"].values()] == pytest.approx(parts, abs=0.03)
+    assert [100 * part["value"] for part in found["parts"].values()] == pytest.approx(
+        parts, abs=0.03
+    )
 
 
 def test_constructive_interference_lowers_a_fraction():
@@ -80,10 +91,10 @@ def test_constructive_interference_lowers_a_fraction():
     observables = Observables(
         two_peaks(groups={"both": ["r", "v"]}), np.array([[1, 0.5j], [-0.5j, 1]])
     )
-    values = dict(zip(observables.keys, observables.values(np.array([1, -1j])), strict=True))
+    fractions = observables.quote(np.array([1, -1j]))[FRACTIONS]
 
-    assert values["fractions", "r"] == pytest.approx(1 / 3)
-    assert values["fractions", "both"] == pytest.approx(1)
+    assert fractions["r"].value == pytest.approx(1 / 3)
+    assert fractions["both"].value == pytest.approx(1)
 
 
 def test_a_fraction_beside_a_magnitude_is_met():
@@ -92,9 +103,7 @@ def test_a_fraction_beside_a_magnitude_is_met():
     observables, couplings = Observables(model, parts), stated_couplings(model, parts)
 
     assert couplings[0] == 1
-    assert observables.values(couplings)[
-        observables.keys.index(("fractions", "v"))
-    ] == pytest.approx(0.3)
+    assert observables.quote(couplings)[FRACTIONS]["v"].value == pytest.approx(0.3)
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -7,10 +7,9 @@ import yaml
 import charmtag
 import plain_amplitudes
 from charmtag.amplitude.lineshapes.base import Lineshape
-from charmtag.amplitude.model.evaluate import amplitudes
 from charmtag.core.errors import InputError
 from charmtag.physics import kinematics
-from helpers import REFERENCE, TWO_PEAKS, read_json, reference_events, two_peaks
+from helpers import REFERENCE, TWO_PEAKS, amplitudes, read_json, reference_events, two_peaks
 
 MODELS = ["ds_kkpipi0", "ds_kskpipi", "dp_kskspi", "tensor"]
 

@@ -9,25 +9,35 @@ from scipy import stats
 
 import charmtag
 from charmtag.amplitude.fitting.building import significance
-from charmtag.amplitude.fitting.expansion import Expansion
+from charmtag.amplitude.fitting.channel import AmplitudeChannel, mc_covariance
 from charmtag.amplitude.fitting.fit import fit_from
-from charmtag.amplitude.fitting.floating import FloatingCost
-from charmtag.amplitude.fitting.likelihood import to_real
 from charmtag.amplitude.fitting.observables import Observables
-from charmtag.amplitude.fitting.result import mc_covariance
+from charmtag.amplitude.model.amplitude_model import amplitude_model
+from charmtag.amplitude.model.coefficients import to_complex
 from charmtag.amplitude.model.couplings import stated_couplings
-from charmtag.amplitude.model.evaluate import amplitudes
 from charmtag.amplitude.samples.background import density_between
-from charmtag.amplitude.samples.sample import Sample, likelihood_of
+from charmtag.amplitude.samples.sample import Sample
 from charmtag.amplitude.sampling.generate import DecayGenerator
-from charmtag.amplitude.sampling.overlaps import phase_space_overlaps
+from charmtag.amplitude.sampling.overlaps import phase_space_overlaps, sample_overlaps
 from charmtag.pipeline.rules import settings
+from charmtag.results.collection import Results
+from charmtag.results.kinds import FRACTIONS
+from charmtag.results.quantity import Quantity
 from charmtag.settings.documents import load_yaml, overlay
+from charmtag.stats.likelihood import Likelihood
 from charmtag.stats.minimiser import jacobian
 from charmtag.toys.fitter import ToyFitter
 from charmtag.toys.resampled import Population
 from charmtag.toys.summary import correct_biases, summarise_pulls
-from helpers import REFERENCE, ROOT, TWO_PEAKS, reference_events, reference_model, two_peaks
+from helpers import (
+    REFERENCE,
+    ROOT,
+    TWO_PEAKS,
+    amplitudes,
+    reference_events,
+    reference_model,
+    two_peaks,
+)
 
 DALITZ = load_yaml(REFERENCE / "dp_kskspi.yaml")
 
@@ -59,37 +69,43 @@ def floated(events):
 )
 def test_an_expansion_of_the_lineshapes_is_right_to_second_order(name, values):
     model, points = reference_model(name).with_floating(values), reference_events(name)
-    centre = np.array([values[key] for key in model.free_parameters])
-    expansion = Expansion(model, centre)
-    columns = expansion.evaluator(points)
+    expanded = amplitude_model(model).at(values).expanded()
 
-    def error(shift):
-        shifts = shift * np.array([1, -2, 3])[: len(centre)]
-        exact = amplitudes(model.with_free_values(centre + shifts * expansion.units), points)
-        return np.abs(columns * expansion.factors(shifts)[0] @ expansion.owners / exact - 1).max()
+    def error(size):
+        shifted = {
+            key: value + size * direction * expanded.parameters[key].step
+            for (key, value), direction in zip(values.items(), [1, -2, 3], strict=False)
+        }
+        exact = amplitudes(model.with_parameters(shifted), points) @ stated_couplings(model)
+        total = expanded.basis(points)[:, 0] @ expanded.coefficients.at(shifted)
+        return np.abs(total / exact - 1).max()
 
     assert error(0) < 1e-12
     assert error(0.004) / error(0.002) == pytest.approx(8, rel=0.1)
 
 
-def test_the_floating_cost_has_the_derivatives_of_the_exact_likelihood(events, rng):
+def test_the_derivatives_in_lineshape_parameters_are_those_of_the_exact_likelihood(events, rng):
     model = dalitz(floating=["width"], constrained={"mass": 0.002})
-    weights = rng.uniform(-0.2, 2, len(events[0]))
-    samples = [Sample.pure(events[0], weights, events[1][:20_000], np.ones(20_000))]
-    centre = np.append(to_real(stated_couplings(model)), [0.055, 0.89])
-    cost, steps = FloatingCost(model, samples, 0, centre), np.full(4, 1e-4)
+    sample = Sample.pure(events[0], rng.uniform(-0.2, 2, 5000), events[1][:20_000], np.ones(20_000))
+    likelihood = Likelihood([AmplitudeChannel(amplitude_model(model), sample)])
+    centre = likelihood.parameters.vector({"K*+.width": 0.055, "K*+.mass": 0.89})
+    rows = likelihood.parameters.positions(["re(KpiS)", "im(KpiS)", "K*+.width", "K*+.mass"])
+    moves = np.eye(6)[:, rows] * [1, 1, 0.01, 0.1]
+    origin, steps = np.zeros(4), np.full(4, 1e-4)
 
     def exact(x):
-        z, shapes = np.split(cost.parameters(x), [4])
-        value = likelihood_of(model.with_free_values(shapes), samples).value(z)
-        return value + 0.5 * ((shapes[1] - 0.89167) / 0.002) ** 2
+        z, (width, mass) = np.split(centre + moves @ x, [4])
+        channel = AmplitudeChannel(
+            amplitude_model(dalitz(mass=mass, width=width), to_complex(z)), sample
+        )
+        return channel.value(z) + 0.5 * ((mass - 0.89167) / 0.002) ** 2
 
-    value, gradient, hessian = cost.derivatives(np.zeros(4))
-    curvatures = jacobian(lambda x: jacobian(exact, x, steps), np.zeros(4), steps)
+    value, gradient, hessian = likelihood.derivatives(centre)
+    curvatures = jacobian(lambda x: jacobian(exact, x, steps), origin, steps)
 
-    assert value == pytest.approx(exact(np.zeros(4)), abs=1e-7)
-    np.testing.assert_allclose(gradient, jacobian(exact, np.zeros(4), steps), rtol=1e-5)
-    np.testing.assert_allclose(hessian, curvatures, rtol=1e-3, atol=0.1)
+    assert [value, likelihood.value(centre)] == pytest.approx([exact(origin)] * 2, abs=1e-7)
+    np.testing.assert_allclose(gradient @ moves, jacobian(exact, origin, steps), rtol=1e-5)
+    np.testing.assert_allclose(moves.T @ hessian @ moves, curvatures, rtol=1e-3, atol=0.1)
 
 
 @pytest.mark.parametrize(("mass", "width"), [(0.83, 0.02), (0.97, 0.15)])
@@ -99,8 +115,8 @@ def test_a_far_start_ends_at_the_same_lineshape(events, floated, mass, width):
     )
 
     assert far.summary["nll"] == pytest.approx(floated.summary["nll"], abs=1e-3)
-    for name, own in floated.summary["parameters"].items():
-        assert far.summary["parameters"][name] == pytest.approx(own, abs=0.01 * own["stat"])
+    for name, best in floated.summary["parameters"].items():
+        assert far.summary["parameters"][name] == pytest.approx(best, abs=0.01 * best["stat"])
 
 
 def test_the_likelihood_is_smooth_in_the_mass_of_a_cascade():
@@ -143,8 +159,8 @@ def test_a_constraint_acts_as_one_more_measurement(events, floated):
 
 @pytest.mark.parametrize("name", ["phases.KpiS", "parameters.K*+.width"])
 def test_minos_and_the_scan_agree_with_each_other_and_the_curvature(floated, name):
-    kind, own = name.split(".", 1)
-    best, interval, scan = floated.summary[kind][own], floated.interval(name), floated.scan(name)
+    kind, member = name.split(".", 1)
+    best, interval, scan = floated.summary[kind][member], floated.interval(name), floated.scan(name)
     ends = best["value"] + np.array([interval["lower"], interval["upper"]])
 
     assert [-interval["lower"], interval["upper"]] == pytest.approx([best["stat"]] * 2, rel=0.1)
@@ -180,12 +196,12 @@ def test_a_saved_fit_is_the_same_model(floated, events, tmp_path):
     )
 
 
-OWN_SHAPE = (
+CUSTOM_SHAPE = (
     "def pole(s, sa, sb, wave, mass, damping):\n    return 1 / (mass**2 - s - 1j * damping)\n"
 )
 
 
-def own_model(folder, source=OWN_SHAPE, function="shapes.py:pole"):
+def custom_model(folder, source=CUSTOM_SHAPE, function="shapes.py:pole"):
     shape = {
         "shape": "custom",
         "function": function,
@@ -193,14 +209,14 @@ def own_model(folder, source=OWN_SHAPE, function="shapes.py:pole"):
         "parameters": {"damping": 0.24},
     }
     (folder / "shapes.py").write_text(source)
-    (folder / "own.yaml").write_text(
+    (folder / "custom.yaml").write_text(
         yaml.safe_dump(overlay(TWO_PEAKS, {"resonances": {"R": shape}}))
     )
-    return charmtag.load_model(folder / "own.yaml")
+    return charmtag.load_model(folder / "custom.yaml")
 
 
 def test_a_users_lineshape_evaluates_and_floats(tmp_path):
-    model = own_model(tmp_path)
+    model = custom_model(tmp_path)
     data, flat = charmtag.generate(two_peaks(), 3000), charmtag.generate(model, 50_000, flat=True)
     damping = charmtag.fit(model, data, flat, floating=["R.damping"], starts=0).summary[
         "parameters"
@@ -214,10 +230,10 @@ def test_a_users_lineshape_evaluates_and_floats(tmp_path):
 
 def test_editing_a_users_lineshape_changes_the_steps_settings(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    model = own_model(tmp_path)
+    model = custom_model(tmp_path)
     path_for = settings(lambda: {"model": model})
     before = path_for({})
-    (tmp_path / "shapes.py").write_text(OWN_SHAPE.replace("1 /", "2 /"))
+    (tmp_path / "shapes.py").write_text(CUSTOM_SHAPE.replace("1 /", "2 /"))
 
     assert path_for({}) != before
 
@@ -225,8 +241,8 @@ def test_editing_a_users_lineshape_changes_the_steps_settings(tmp_path, monkeypa
 @pytest.mark.parametrize(
     ("source", "function", "message"),
     [
-        (OWN_SHAPE, "shapes.py:pol", "did you mean 'pole'"),
-        (OWN_SHAPE, "other.py:pole", "is in no file"),
+        (CUSTOM_SHAPE, "shapes.py:pol", "did you mean 'pole'"),
+        (CUSTOM_SHAPE, "other.py:pole", "is in no file"),
         (
             "def pole(s): return s",
             "shapes.py:pole",
@@ -238,7 +254,7 @@ def test_editing_a_users_lineshape_changes_the_steps_settings(tmp_path, monkeypa
 )
 def test_a_broken_lineshape_is_named(tmp_path, source, function, message):
     with pytest.raises(charmtag.InputError, match=message):
-        charmtag.generate(own_model(tmp_path, source, function), 1)
+        charmtag.generate(custom_model(tmp_path, source, function), 1)
 
 
 @pytest.mark.parametrize("delta", [0.5, 8.0, 40.0])
@@ -262,9 +278,9 @@ def test_stepwise_selection_finds_the_generated_amplitudes_and_rejects_decoys():
 
     assert list(selected.amplitudes) == list(truth.amplitudes)
     assert "f1285_a0pi" in [step.get("removed") for step in steps]
-    assert min(own["significance"] for own in result.significances().values()) > 4
+    assert min(gain["significance"] for gain in result.significances().values()) > 4
     assert tried.pop("twin") == {"redundant": True}
-    assert max(own["significance"] for own in tried.values()) < 4
+    assert max(gain["significance"] for gain in tried.values()) < 4
 
 
 def background_events(model, count, rng):
@@ -277,7 +293,7 @@ def background_events(model, count, rng):
 def test_toys_with_thirty_percent_background_have_unit_pulls(method, rng):
     # Signal, background and control events are all generated afresh; none comes from the density.
     model, toys = two_peaks(), 200
-    truth, names = stated_couplings(model), model.daughter_names
+    truth, names = amplitude_model(model), model.daughter_names
     generator = DecayGenerator(model, truth)
     mc = generator.sampler.draw(300_000, rng)
     flat = (mc, 1 / generator.sampler.density(mc))
@@ -286,20 +302,21 @@ def test_toys_with_thirty_percent_background_have_unit_pulls(method, rng):
         (background_events(model, 3000, rng), np.ones(3000)), flat, [(0, 1), (0, 2)], names, 0.7
     )
     mean = np.average(density(mc[:20_000]), weights=flat[1][:20_000])
-    overlaps = Sample.pure(mc[:1], np.ones(1), *flat).for_fit(model).overlaps
-    fitter = ToyFitter(Observables(model, phase_space_overlaps(model, 100_000)), truth, 0)
+    overlaps = sample_overlaps(truth.basis, *flat)
+    fitter = ToyFitter(Observables(model, phase_space_overlaps(model, 100_000)), truth.coefficients)
     pulls = []
-    for own in background:
+    for pool in background:
         count = rng.binomial(1000, 0.3)
-        data = np.concatenate([generator.draw(1000 - count, rng), own[:count]])
+        data = np.concatenate([generator.draw(1000 - count, rng), pool[:count]])
         sample = replace(
             Sample.pure(data, np.ones(1000), mc[:20_000], flat[1][:20_000]), purity=0.7
         )
         if method == "weights":
-            sample = replace(sample, control=own[-900:], control_weights=np.ones(900))
+            sample = replace(sample, control=pool[-900:], control_weights=np.ones(900))
         else:
             sample = replace(sample, data_background=density(data) / mean)
-        pulls.append(fitter.fit([replace(sample.for_fit(model), overlaps=overlaps)], 0, rng)[0])
+        channel = AmplitudeChannel(truth, sample).with_fixed_lineshapes()
+        pulls.append(fitter.fit([replace(channel, overlaps=overlaps)], 0, rng).pulls)
 
     for pull in summarise_pulls(fitter.names, np.array(pulls)).values():
         assert pull["failed"] == 0
@@ -323,21 +340,25 @@ def test_the_interface_takes_background_events(subtract, rng):
     )
 
     for kind, truth in (("magnitudes", 3.0), ("phases", 1.0)):
-        own = result.summary[kind]["v"]
-        assert abs(own["value"] - truth) < 3.3 * np.hypot(own["stat"], own["mc_stat"]) < 0.3
+        found = Quantity.from_json(result.summary[kind]["v"])
+        assert abs(found.value - truth) < 3.3 * found.statistical_error() < 0.3
 
 
 def test_resampled_toys_subtract_their_own_control_events(rng):
     model = two_peaks()
-    truth, generator = stated_couplings(model), DecayGenerator(model, stated_couplings(model))
+    truth = amplitude_model(model)
+    generator = DecayGenerator(model, truth)
     mc, control = generator.sampler.draw(50_000, rng), DecayGenerator(model, None).draw(2500, rng)
     data = np.concatenate([generator.draw(3500, rng), control[:1500]])
     sample = Sample.pure(data, np.ones(5000), mc, 1 / generator.sampler.density(mc))
     sample = replace(sample, purity=0.7, control=control[1500:], control_weights=np.ones(1000))
-    extra = mc_covariance(model, [sample], fit_from(likelihood_of(model, [sample]), truth, 0))
-    fitter = ToyFitter(Observables(model, phase_space_overlaps(model, 50_000)), truth, 0, extra)
-    population = Population(model, truth, sample)
-    pulls = np.array([fitter.fit([population.draw(1.0, rng)], 0, rng)[0] for _ in range(300)])
+    channel = AmplitudeChannel(truth, sample)
+    extra = mc_covariance([channel], fit_from([channel.with_fixed_lineshapes()]))
+    fitter = ToyFitter(
+        Observables(model, phase_space_overlaps(model, 50_000)), truth.coefficients, extra
+    )
+    population = Population(truth, sample)
+    pulls = np.array([fitter.fit([population.draw(1.0, rng)], 0, rng).pulls for _ in range(300)])
 
     assert (population.draw(1.0, rng).weights < 0).sum() == 1000
     for pull in summarise_pulls(fitter.names, pulls).values():
@@ -346,13 +367,11 @@ def test_resampled_toys_subtract_their_own_control_events(rng):
 
 
 def test_only_significant_biases_are_corrected():
-    quoted = {
-        "fractions": {name: {"value": 0.2, "stat": 0.04, "mc_stat": 0.03} for name in ("a.1", "b")}
-    }
+    quoted = Results({FRACTIONS: dict.fromkeys(["a.1", "b"], Quantity(0.2, 0.04, mc_stat=0.03))})
     study = {"width": 1.0, "toys": 401, "failed": 1}
-    correct_biases(
+    corrected = correct_biases(
         quoted, {"fractions.a.1": study | {"mean": 0.2}, "fractions.b": study | {"mean": 0.1}}, 3
     )
 
-    assert [own["value"] for own in quoted["fractions"].values()] == pytest.approx([0.19, 0.2])
-    assert [own.get("uncorrected") for own in quoted["fractions"].values()] == [0.2, None]
+    assert [fraction.value for fraction in corrected] == pytest.approx([0.19, 0.2])
+    assert [fraction.uncorrected for fraction in corrected] == [0.2, None]

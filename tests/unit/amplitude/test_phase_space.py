@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from charmtag.amplitude.model.couplings import stated_couplings
-from charmtag.amplitude.model.evaluate import intensity
+from charmtag.amplitude.model.amplitude_model import amplitude_model
 from charmtag.amplitude.samples.variables import all_combinations, masses
 from charmtag.amplitude.sampling.generate import DecayGenerator
 from charmtag.amplitude.sampling.phase_space import Sampler, volume
@@ -44,11 +43,11 @@ def test_flat_three_body_events_follow_the_dalitz_boundary(rng):
 
 def test_generated_events_equal_reweighted_flat_ones(rng):
     model = reference_model("ds_kkpipi0")
-    couplings, combinations = stated_couplings(model), all_combinations(4)
-    generated = masses(DecayGenerator(model, couplings).draw(20_000, rng), combinations)
+    amplitudes, combinations = amplitude_model(model), all_combinations(4)
+    generated = masses(DecayGenerator(model, amplitudes).draw(20_000, rng), combinations)
     smooth = Sampler(model, resonant=False)
     flat = smooth.draw(1_000_000, rng)
-    weights = intensity(model, couplings, flat) / smooth.density(flat)
+    weights = amplitudes.intensity(flat) / smooth.density(flat)
     expected = np.average(masses(flat, combinations), axis=0, weights=weights)
     error = generated.std(axis=0) * np.sqrt(1 / 20_000 + np.sum(weights**2) / weights.sum() ** 2)
 
@@ -57,9 +56,9 @@ def test_generated_events_equal_reweighted_flat_ones(rng):
 
 def test_an_exceeded_envelope_is_mended(rng):
     model = reference_model("ds_kkpipi0")
-    sound, broken = (DecayGenerator(model, stated_couplings(model)) for _ in range(2))
+    sound, broken = (DecayGenerator(model, amplitude_model(model)) for _ in range(2))
     broken.envelope /= 1000
     broken.acceptance = 1.0
-    a, b = (sound.target(each.draw(10_000, rng)) for each in (sound, broken))
+    a, b = (sound.target(generator.draw(10_000, rng)) for generator in (sound, broken))
 
     assert stats.ks_2samp(a, b).pvalue > 0.001

@@ -5,7 +5,7 @@ import pytest
 
 import charmtag
 from charmtag.amplitude.samples.screening import screen
-from charmtag.amplitude.samples.unit_checks import misreading
+from charmtag.amplitude.samples.unit_checks import layout_mistake
 from charmtag.core.errors import InputError
 from charmtag.physics import kinematics
 from event_writers import EVENTS, MASSES, MODEL, in_flight
@@ -40,7 +40,7 @@ def test_each_mistake_is_named_and_no_other(events, faults, remedy):
     with pytest.raises(InputError, match=remedy) as refusal:
         charmtag.intensity(MODEL, events)
 
-    assert [each for each in (UNIT, COMPONENTS, DAUGHTERS) if each in str(refusal.value)] == faults
+    assert [text for text in (UNIT, COMPONENTS, DAUGHTERS) if text in str(refusal.value)] == faults
 
 
 @pytest.mark.parametrize("resolution", [0.002, 0.02, 0.2])
@@ -50,7 +50,7 @@ def test_resolution_and_background_are_no_mistake(rng, resolution, count):
         events = EVENTS[rng.integers(20, size=count)]
         measured = without_energies(events * rng.normal(1, resolution, (count, 4, 1)))
         if count > 3 or resolution < 0.1:
-            assert misreading(MODEL.parent, MODEL.daughters, measured) is None
+            assert layout_mistake(MODEL.parent, MODEL.daughters, measured) is None
 
 
 def test_events_without_a_mass_constraint_are_used_but_not_silently(capsys):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import charmtag
-from charmtag.amplitude.model.evaluate import part_evaluator
+from charmtag.amplitude.model.basis import part_basis
 from charmtag.amplitude.sampling.phase_space import Sampler
 from charmtag.amplitude.spin.formulas import Formulas
 from charmtag.compute.symbols import TraceError
@@ -115,7 +115,7 @@ def test_a_models_program_equals_its_formulas_on_arrays(name, rng):
         np.broadcast_to(own.real + 1j * own.imag, 5000) for own in map(formulas.chain, model.chains)
     ]
 
-    np.testing.assert_allclose(part_evaluator(model)(events).T, expected, rtol=1e-5, atol=1e-9)
+    np.testing.assert_allclose(part_basis(model)(events)[:, 0].T, expected, rtol=1e-5, atol=1e-9)
 
 
 def test_no_result_depends_on_the_number_of_threads(monkeypatch):

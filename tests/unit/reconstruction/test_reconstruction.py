@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from charmtag.amplitude.model.evaluate import amplitudes
 from charmtag.amplitude.samples.preparation import momenta_from
 from charmtag.core.arrays import length, take
 from charmtag.formats.subsets import passing
@@ -23,7 +22,7 @@ from charmtag.selection.cuts import Selector
 from charmtag.simulation.detector.tracking import measure_tracks
 from charmtag.simulation.final_state import from_columns
 from charmtag.simulation.settings import ForcedSample, Process
-from helpers import candidate_tables, forced_tables, reference_model
+from helpers import amplitudes, candidate_tables, forced_tables, reference_model
 
 OBJECTS = st.lists(
     st.tuples(st.integers(0, 2), st.integers(1, 31), st.integers(1, 4)), max_size=7

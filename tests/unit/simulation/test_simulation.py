@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from charmtag.amplitude.model.couplings import stated_couplings
-from charmtag.amplitude.model.evaluate import intensity
+from charmtag.amplitude.model.amplitude_model import amplitude_model
 from charmtag.amplitude.sampling.generate import DecayGenerator
 from charmtag.expressions import parse
 from charmtag.formats.raw import in_batches
@@ -140,14 +139,11 @@ def test_forced_events_hold_a_signal_a_tag_and_a_normalised_density(
     true = np.stack(
         [kinematics.vector_from(events.header, f"true{k}") for k in range(1, 5)], axis=1
     )
-    weights = (
-        intensity(sample.model, stated_couplings(sample.model), true)
-        / events.header["generator_density"]
-    )
+    weights = amplitude_model(sample.model).intensity(true) / events.header["generator_density"]
     flat = forced.generator.sampler.draw(400_000, rng)
-    expected = intensity(
-        sample.model, stated_couplings(sample.model), flat
-    ) / forced.generator.sampler.density(flat)
+    expected = amplitude_model(sample.model).intensity(flat) / forced.generator.sampler.density(
+        flat
+    )
 
     assert stats.binomtest(int(np.sum(charges > 0)), 10_000).pvalue > 0.001
     assert weights.mean() == pytest.approx(

@@ -1,1 +1,1 @@
-"""Isobar models in the covariant tensor formalism: evaluate, generate and fit."""
+"""Amplitude models: evaluating them, generating decays from them, and fitting them to data."""

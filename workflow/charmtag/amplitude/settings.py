@@ -20,7 +20,7 @@ class Masses(Settings):
 
     @property
     def positions(self) -> list[tuple[int, ...]]:
-        return [positions(each) for each in self.masses]
+        return [positions(daughters) for daughters in self.masses]
 
 
 class Background(Masses):
@@ -86,7 +86,7 @@ class AmplitudeSettings(Settings):
 
     def overlap_batches(self) -> list[int]:
         """Return the events of each job that integrates phase space; none if one job does it."""
-        sizes = [own.stop - own.start for own in chunks(self.phase_space_events, _EVENTS_PER_JOB)]
+        sizes = [job.stop - job.start for job in chunks(self.phase_space_events, _EVENTS_PER_JOB)]
         return sizes if len(sizes) > 1 else []
 
     @property
@@ -128,15 +128,16 @@ class AmplitudeSettings(Settings):
             **{("zooms", name): [zoom.mass] for name, zoom in self.zooms.items()},
         }
         for key, masses in lists.items():
-            for each in masses:
-                if max(each) > count or not len(set(each)) == len(each) < count:
+            for daughters in masses:
+                if max(daughters) > count or not len(set(daughters)) == len(daughters) < count:
                     raise SettingError(
-                        key, f"{each}: list some of the daughters 1 to {count}, once"
+                        key, f"{daughters}: list some of the daughters 1 to {count}, once"
                     )
-            if len({frozenset(each) for each in masses}) < len(masses):
+            if len({frozenset(daughters) for daughters in masses}) < len(masses):
                 raise SettingError(key, "a mass is listed twice; remove one")
         return self
 
 
 def positions(daughters: list[int]) -> tuple[int, ...]:
+    """Turn the numbers of daughters, which start at 1, into array indices."""
     return tuple(number - 1 for number in daughters)

@@ -13,7 +13,7 @@ from charmtag.amplitude.fitting.building import ModelBuilder
 from charmtag.amplitude.fitting.observables import Observables
 from charmtag.amplitude.fitting.profiles import Profiler
 from charmtag.amplitude.fitting.result import Result, fit_model, result_of
-from charmtag.amplitude.model import evaluate
+from charmtag.amplitude.model.amplitude_model import amplitude_model
 from charmtag.amplitude.model.couplings import stated_couplings
 from charmtag.amplitude.model.schema import Candidates, Model
 from charmtag.amplitude.samples.background import density_between
@@ -30,6 +30,7 @@ from charmtag.formats.events import files as event_files
 from charmtag.formats.events.files import Events
 from charmtag.formats.events.layout import Layout
 from charmtag.formats.results import plain
+from charmtag.results.kinds import FRACTIONS, PARTS, RATIOS
 from charmtag.settings.documents import Schema, load_settings, validate
 
 File = str | PathLike[str]
@@ -52,6 +53,7 @@ def load_model(source: Source) -> Model:
 
 
 def save_model(model: Model, path: File) -> None:
+    """Write a model file, which `load_model` reads again."""
     stored.write_model(Path(path), model, "An amplitude model of charmtag.")
 
 
@@ -63,9 +65,9 @@ def read_events(model: Model, path: File, layout: Source | None = None) -> Event
 
 
 def _as_events(model: Model, events: Events | Array, name: str) -> Events:
-    own = events if isinstance(events, Events) else Events(events, source=name)
-    own.check(len(model.daughters))
-    return own
+    checked = events if isinstance(events, Events) else Events(events, source=name)
+    checked.check(len(model.daughters))
+    return checked
 
 
 def _usable(model: Model, events: Events, fate: str) -> Array:
@@ -73,26 +75,34 @@ def _usable(model: Model, events: Events, fate: str) -> Array:
 
 
 def intensity(model: Model, events: Events | Array) -> Array:
-    """Return the squared total amplitude of each event, or NaN for an impossible one."""
-    own = _as_events(model, events, "events")
-    usable = _usable(model, own, "their intensity is nan")
+    """Return the squared total amplitude of each event, or NaN for an impossible one.
+
+    An array holds four-momenta (E, px, py, pz) in GeV, with shape (events, daughters, 4).
+    """
+    checked = _as_events(model, events, "events")
+    usable = _usable(model, checked, "their intensity is nan")
     values = np.full(len(usable), np.nan)
-    values[usable] = evaluate.intensity(model, stated_couplings(model), own.momenta[usable])
+    values[usable] = amplitude_model(model).intensity(checked.momenta[usable])
     return values
 
 
 def fractions(model: Model, events: int = 4_000_000, seed: int = 0) -> dict[str, Any]:
-    """Return the model's `fractions`, `parts` and `ratios`, and the `sum` over amplitudes."""
+    """Return the model's `fractions`, `parts` and `ratios`, and the `sum` over amplitudes.
+
+    They are integrated over that many phase-space `events`.
+    """
     parts = phase_space_overlaps(model, events, seed)
-    observables = Observables(model, parts)
-    quoted = observables.quote({"value": observables.values(stated_couplings(model, parts))})
-    total = sum(quoted["fractions"][name]["value"] for name in model.amplitudes)
-    return {kind: quoted[kind] for kind in ("fractions", "parts", "ratios")} | {"sum": total}
+    quoted = Observables(model, parts).quote(stated_couplings(model, parts))
+    total = sum(quoted[FRACTIONS][name].value for name in model.amplitudes)
+    return quoted.where(lambda kind: kind in (FRACTIONS, PARTS, RATIOS)).as_json() | {"sum": total}
 
 
 def generate(model: Model, events: int, seed: int = 0, flat: bool = False) -> Array:
-    """Return unweighted decays at rest, as (events, daughters, 4)."""
-    generator = DecayGenerator(model, None if flat else stated_couplings(model))
+    """Return unweighted decays at rest. With `flat`, they are uniform in phase space.
+
+    They are four-momenta (E, px, py, pz) in GeV, with shape (events, daughters, 4).
+    """
+    generator = DecayGenerator(model, None if flat else amplitude_model(model))
     return generator.draw(events, stream(seed, "flat" if flat else "model"))
 
 
@@ -100,29 +110,30 @@ class FitResult:
     """A valid fit. `summary` holds its numbers, and `model` generates events again."""
 
     def __init__(
-        self, result: Result, sample: Sample, counts: Mapping[str, Any], seed: int
+        self, result: Result, sample: Sample, counts: Mapping[str, Mapping[str, int]], seed: int
     ) -> None:
         self._result, self._samples, self._seed = result, [sample], seed
         self.model = result.model
         rest = {"minima": result.fit.minima, "events": counts}
         self.summary: dict[str, Any] = plain(
-            {"valid": True, "nll": result.fit.nll, **result.quoted(), **rest}
+            {"valid": True, "nll": result.fit.nll, **result.quoted().as_json(), **rest}
         )
-        self.interference, self.correlations = result.interference(), result.correlations()
+        self.interference = result.interference().as_json()
+        self.correlations = result.correlations().as_json()
 
     def interval(self, name: str) -> dict[str, float]:
         """Return the MINOS errors `lower` and `upper` of a parameter such as phases.rho."""
-        return Profiler(self._result, self._samples).interval(name)
+        return Profiler(self._result, self._samples).interval(name).as_json()
 
     def scan(self, name: str) -> dict[str, Any]:
         """Return the profile likelihood of a parameter, as `values` and `delta_nll`."""
-        return Profiler(self._result, self._samples).scan(name)
+        return Profiler(self._result, self._samples).scan(name).as_json()
 
     def _builder(self, candidates: Source | None) -> ModelBuilder:
-        own = Candidates() if candidates is None else _settings(Candidates, candidates)
+        parsed = Candidates() if candidates is None else _settings(Candidates, candidates)
         try:
             return ModelBuilder(
-                self.model, own, self._samples, _BUILDING_STARTS, stream(self._seed, "building")
+                self.model, parsed, self._samples, _BUILDING_STARTS, stream(self._seed, "building")
             )
         except ValueError as error:
             raise InputError(
@@ -131,17 +142,18 @@ class FitResult:
 
     def significances(self) -> dict[str, dict[str, float]]:
         """Return each amplitude's significance on removal."""
-        return self._builder(None).significances()
+        return plain(self._builder(None).significances())
 
     def try_candidates(self, candidates: Source) -> dict[str, dict[str, Any]]:
         """Return the significance of each candidate when it is added alone."""
-        return self._builder(candidates).scan()
+        return plain(self._builder(candidates).scan())
 
     def stepwise(
         self, candidates: Source | None = None, threshold: float = 4.0, start: Sequence[str] = ()
     ) -> tuple[Model, list[dict[str, Any]]]:
         """Return the selected model and the steps to it, from the amplitudes `start` or all."""
-        return self._builder(candidates).stepwise(start or list(self.model.amplitudes), threshold)
+        selected, steps = self._builder(candidates).stepwise(start, threshold)
+        return selected, plain(steps)
 
 
 def fit(
@@ -158,23 +170,25 @@ def fit(
 ) -> FitResult:
     """Fit `data`, normalised on the accepted MC `norm`, or raise FitError.
 
-    The share 1 − `purity` of the data is like the events `background`. They give a kernel
-    density, or with `subtract` enter with negative weights.
+    Arrays hold four-momenta (E, px, py, pz) in GeV, with shape (events, daughters, 4). The share
+    1 − `purity` of the data is like the events `background`. They give a kernel density, or with
+    `subtract` they enter with negative weights. `floating` names lineshape parameters such as
+    K*+.mass. The search for the minimum uses a number of random `starts` besides the model's.
     """
     if not 0 < purity <= 1 or (purity < 1) != (background is not None):
         raise InputError(
             "background and a purity between 0 and 1 go together; give both or neither"
         )
     try:
-        model = model.with_floating(floating)
+        model = model.with_floating(list(floating))
     except ValueError as error:
         raise InputError(f"floating: {error}") from None
     counts, kept = {}, {}
     for name, events in {"data": data, "norm": norm, "background": background}.items():
         if events is not None:
-            own = _as_events(model, events, name)
-            usable = _usable(model, own, "they are left out")
-            kept[name] = own.take(usable)
+            checked = _as_events(model, events, name)
+            usable = _usable(model, checked, "they are left out")
+            kept[name] = checked.take(usable)
             counts[name] = {"used": int(usable.sum()), "left_out": int((~usable).sum())}
     if len(kept["data"].momenta) and np.array_equal(kept["data"].momenta, kept["norm"].momenta):
         raise InputError(f"{kept['norm'].source}: holds the data's own events; give MC as norm")

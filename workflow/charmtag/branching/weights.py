@@ -24,27 +24,17 @@ class Reweighting(NamedTuple):
 def to_fitted_model(fit: Path, signal: Table, weights: Array) -> Reweighting:
     """The couplings' covariance is propagated to the summed `weights`, at fixed lineshapes."""
     # These need numba, which is slow to import.
-    from charmtag.amplitude.fitting.likelihood import to_real
     from charmtag.amplitude.fitting.stored import read_result
-    from charmtag.amplitude.model.evaluate import amplitudes
     from charmtag.amplitude.samples.preparation import momenta_from
-    from charmtag.amplitude.sampling.overlaps import amplitude_overlaps, rate, summed_products
 
-    result = read_result(fit)
-    couplings, overlaps = result.fit.couplings, amplitude_overlaps(result.model, result.parts)
-    values = amplitudes(result.model, momenta_from(signal, "true", len(result.model.daughters)))
-    if not np.isfinite(values).all():
+    result, generated = read_result(fit), signal["generator_density"]
+    true = momenta_from(signal, "true", len(result.stated.daughters))
+    density = result.density(true)
+    if not np.isfinite(density).all():
         raise InputError(
             "signal_mc: some true momenta are no decay of the model; check their mapping"
         )
-    selected = summed_products(values.__getitem__, weights / signal["generator_density"])
-    slope = 2 * to_real(
-        selected @ couplings / rate(couplings, selected)
-        - overlaps @ couplings / rate(couplings, overlaps)
-    )
-    variance = slope @ result.fit.covariance[: len(slope), : len(slope)] @ slope
-    density = np.abs(values @ couplings) ** 2 / rate(couplings, overlaps)
-    return Reweighting(density / signal["generator_density"], float(np.sqrt(variance)))
+    return Reweighting(density / generated, result.efficiency_error(true, weights / generated))
 
 
 def to_dalitz_plot(

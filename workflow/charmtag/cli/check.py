@@ -23,10 +23,10 @@ _TRIAL_EVENTS = 2000
 def _try_model(model: Model) -> None:
     """Evaluate the model on a few events, to find amplitudes that cancel or failing lineshapes."""
     from charmtag.amplitude.model.couplings import stated_couplings  # numba is slow to import
-    from charmtag.amplitude.sampling.overlaps import amplitude_overlaps, phase_space_overlaps
+    from charmtag.amplitude.sampling.overlaps import phase_space_overlaps, require_amplitudes
 
     parts = phase_space_overlaps(model, _TRIAL_EVENTS)
-    amplitude_overlaps(model, parts)
+    require_amplitudes(model, parts)
     stated_couplings(model, parts)
 
 

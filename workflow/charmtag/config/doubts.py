@@ -26,7 +26,7 @@ def doubts_about(analysis: Analysis) -> Iterator[str]:
         yield from (f"amplitude.model.{text}" for text in analysis.amplitude.model.warnings())
         for name, resonance in analysis.amplitude.model_building.candidates.resonances.items():
             key = f"amplitude.model_building.candidates.resonances.{name}"
-            yield from (f"{key}.{text}" for text in resonance.doubts())
+            yield from (f"{key}.{text}" for text in resonance.unit_warnings())
     signal_mc = analysis.ntuples and analysis.ntuples.signal_mc
     if analysis.has_branching and signal_mc and not signal_mc.generated_per:
         for tag in analysis.tags_like_the_signal:

@@ -5,8 +5,7 @@ from pathlib import Path
 from charmtag import api
 from charmtag.amplitude.fitting.stored import write_model
 from charmtag.amplitude.lineshapes.custom import Custom, source_of
-from charmtag.amplitude.model.couplings import stated_couplings
-from charmtag.amplitude.model.evaluate import amplitudes
+from charmtag.amplitude.model.amplitude_model import amplitude_model
 from charmtag.amplitude.model.schema import Model
 from charmtag.exports.csv_files import write_csv
 from charmtag.formats.results import write_text
@@ -35,7 +34,8 @@ def write_checked_model(target: Path, model: Model, data: str, seed: int) -> Non
     momenta = api.generate(model, _EVENTS, seed).reshape(-1, 4).tolist()
     write_text(target / "events.dat", "".join(" ".join(map(repr, p)) + "\n" for p in momenta))
     events = api.read_events(model, target / "events.dat")
-    terms = stated_couplings(model) * amplitudes(model, events.momenta)
+    amplitudes = amplitude_model(model)
+    terms = amplitudes.couplings * amplitudes.basis(events.momenta).squeeze(axis=1)  # one state
     totals = api.intensity(model, events).tolist()
     columns = [f"{part}({name})" for name in model.amplitudes for part in ("re", "im")]
     rows = [

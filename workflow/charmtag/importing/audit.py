@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from charmtag.amplitude.samples.screening import Screening
-from charmtag.amplitude.samples.unit_checks import misread_vector
+from charmtag.amplitude.samples.unit_checks import vector_layout_mistake
 from charmtag.core.arrays import Array
 from charmtag.core.errors import InputError
 from charmtag.formats.events.decoding import COUNTERS, Decoded, check_dalitz
@@ -76,7 +76,7 @@ class Audit:
         if _ENERGIES_IN_MEV[0] < energy < _ENERGIES_IN_MEV[1]:
             raise self._in_mev("columns.energy", energy)
         for key, values in self._sample.items():
-            if values.ndim > 1 and (cause := misread_vector(values, energy)):
+            if values.ndim > 1 and (cause := vector_layout_mistake(values, energy)):
                 raise InputError(f"{self.place}: {key}: {cause}")
             if key.endswith(_MASS_COLUMNS):
                 masses = values[np.isfinite(values) & ~np.isin(values, USUAL)]

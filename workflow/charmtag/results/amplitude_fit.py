@@ -95,3 +95,19 @@ class ModelBuildingResults(Record):
     data: Origin
     significances: dict[str, AmplitudeSignificance] = {}
     candidates: dict[str, AmplitudeSignificance] = {}
+
+
+class SelectionStep(Record):
+    """One step of stepwise selection. It names the amplitude that was `added` or `removed`."""
+
+    added: str | None = None
+    removed: str | None = None
+    delta_nll: Number
+    significance: Number
+
+
+class StepwiseSelection(Record):
+    """The `steps` of a stepwise selection, and the amplitudes that it ends with."""
+
+    steps: list[SelectionStep]
+    selected: list[str]

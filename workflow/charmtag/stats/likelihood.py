@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -94,18 +95,26 @@ class Optimum:
     nll: float
     problem: str | None
 
+    @cached_property
+    def named_values(self) -> dict[str, float]:
+        return self.parameters.named(self.values)
+
+    @cached_property
+    def named_errors(self) -> dict[str, float]:
+        return self.parameters.named(np.sqrt(self.covariance.diagonal()))
+
 
 class FreeCoordinates:
     """A likelihood as a minimiser should see it.
 
     The coordinates x are the displacements of the free parameters from their stated values, each
-    in units of its step.
+    in units of its step. `steps`, a vector for all parameters, replace those that they state.
     """
 
-    def __init__(self, likelihood: Likelihood) -> None:
+    def __init__(self, likelihood: Likelihood, steps: Array | None = None) -> None:
         self.likelihood, parameters = likelihood, likelihood.parameters
         self._start, self._free = parameters.start, parameters.positions(parameters.free)
-        self._steps = parameters.steps[self._free]
+        self._steps = (parameters.steps if steps is None else steps)[self._free]
         self._block = (self._free[:, None], self._free)
         self._areas = np.outer(self._steps, self._steps)
         bounds = (parameters.bounds - self._start)[:, self._free] / self._steps

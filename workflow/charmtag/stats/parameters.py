@@ -43,6 +43,8 @@ class Parameter:
 
     def shared_with(self, other: "Parameter") -> "Parameter":
         """Return the one parameter that both declare. It starts where the first one does."""
+        if other == self:
+            return self
         if self.is_fixed != other.is_fixed or (self.is_fixed and self.value != other.value):
             raise InputError(f"{self.name} is shared, but not fixed alike; state it once")
         if self.constraint and other.constraint and self.constraint != other.constraint:
@@ -79,6 +81,9 @@ class Parameters(Mapping[str, Parameter]):
     def __getitem__(self, name: str) -> Parameter:
         return self._by_name[name]
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._by_name
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._by_name)
 
@@ -97,7 +102,12 @@ class Parameters(Mapping[str, Parameter]):
         return np.array([self.position(name) for name in names], dtype=int)
 
     def named(self, vector: Array) -> dict[str, float]:
+        """Return the entries of a vector by the parameters' names."""
         return dict(zip(self, vector.tolist(), strict=True))
+
+    def vector(self, values: Mapping[str, float]) -> Array:
+        """The inverse of `named`. Missing values are the stated ones; other names are ignored."""
+        return np.array([values.get(name, p.value) for name, p in self._by_name.items()], float)
 
     @cached_property
     def start(self) -> Array:
@@ -127,9 +137,11 @@ class Parameters(Mapping[str, Parameter]):
         return centres, widths**-2.0
 
     def starting_at(self, values: Mapping[str, float]) -> "Parameters":
+        """Return these parameters, with other stated values for some of them."""
         return self._changed(values)
 
     def fixed_at(self, values: Mapping[str, float]) -> "Parameters":
+        """Return these parameters, with some of them fixed."""
         return self._changed(values, is_fixed=True)
 
     def _changed(self, values: Mapping[str, float], is_fixed: bool = False) -> "Parameters":

@@ -1,12 +1,11 @@
 """One task of model building: significances, the scan of candidates, or stepwise selection."""
 
-from typing import Any
-
 from charmtag.amplitude.fitting.building import ModelBuilder
 from charmtag.amplitude.fitting.stored import read_result, read_samples, write_model
 from charmtag.amplitude.settings import ModelBuilding
 from charmtag.core.seeds import stream
 from charmtag.formats.results import write_json
+from charmtag.results.amplitude_fit import AmplitudeSignificance, StepwiseSelection
 from charmtag.steps.job import Job
 
 
@@ -16,14 +15,12 @@ def run(job: Job) -> None:
     builder = ModelBuilder(
         model, settings.candidates, samples, settings.starts, stream(job["seed"], task)
     )
-    found: Any
+    found: StepwiseSelection | dict[str, AmplitudeSignificance]
     if task == "stepwise":
-        selected, steps = builder.stepwise(
-            settings.start or list(model.amplitudes), settings.threshold
-        )
+        selected, steps = builder.stepwise(settings.start, settings.threshold)
         heading = f"Selected stepwise on {job['data']} data."
         write_model(job.output("model"), selected, heading, is_blind=bool(job.blinding))
-        found = {"steps": steps, "selected": list(selected.amplitudes)}
+        found = StepwiseSelection(steps=steps, selected=list(selected.amplitudes))
     else:
         found = builder.significances() if task == "significances" else builder.scan()
     write_json(job.output("table"), {"data": job["data"], task: found})

@@ -25,8 +25,7 @@ def _results(
     for path in paths["fit"]:
         from charmtag.amplitude.fitting.stored import read_result  # numba is slow to import
 
-        amplitudes = read_result(Path(path)).quoted()
-        amplitudes = job.blinding.amplitudes(amplitudes) if job.blinding else amplitudes
+        amplitudes = read_result(Path(path)).quoted().blinded(job.blinding).as_json()
     results = all_results(job["name"], measured, amplitudes, settings)
     if settings.limit is not None and not job.blinding:
         count = upper_limit(measured["likelihood"], settings.limit.confidence)

@@ -2,40 +2,56 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
-from charmtag.amplitude.fitting.fit import fit_from, search
-from charmtag.amplitude.fitting.likelihood import FitSample, Likelihood
+from charmtag.amplitude.fitting.fit import fit_from
+from charmtag.amplitude.fitting.likelihood import EvaluatedChannel
 from charmtag.amplitude.fitting.observables import Observables
+from charmtag.amplitude.fitting.search import search
+from charmtag.amplitude.model.coefficients import Couplings
 from charmtag.core.arrays import Array
+
+
+class ToyFit(NamedTuple):
+    """The `pulls` of the free observables, which are all NaN if the fit failed.
+
+    `excess` is how far above the fit's NLL the best random start ended, or NaN without any.
+    """
+
+    pulls: Array
+    excess: float
 
 
 @dataclass(frozen=True)
 class ToyFitter:
-    """Fits start at the truth. `extra_covariance` is added to that of each fit."""
+    """Fits start at the `truth`. `extra_covariance`, in its parameters, is added to each fit's."""
 
     observables: Observables
-    truth: Array
-    reference: int
+    truth: Couplings
     extra_covariance: Array | float = 0.0
 
     @property
     def names(self) -> list[str]:
-        keys = zip(self.observables.keys, self.observables.is_fixed, strict=True)
-        return [f"{kind}.{name}" for (kind, name), fixed in keys if not fixed]
+        """The names of the pulls, such as fractions.phi_rho_S."""
+        return list(compress(self.observables.names, ~self.observables.is_fixed))
 
     def fit(
-        self, samples: Sequence[FitSample], starts: int, rng: np.random.Generator
-    ) -> tuple[Array, float]:
-        """Return the pulls, all NaN if the fit failed, and the best random start's excess NLL."""
-        likelihood = Likelihood(samples)
-        fit = fit_from(likelihood, self.truth, self.reference)
+        self, channels: Sequence[EvaluatedChannel], starts: int, rng: np.random.Generator
+    ) -> ToyFit:
+        """Fit a toy, and also search it from a number of random `starts`."""
+        fit = fit_from(channels, self.truth.parameters)
         if fit.problem:
-            return np.full(len(self.names), np.nan), np.nan
-        observables, free = self.observables, ~self.observables.is_fixed
-        shifts = observables.differences(*map(observables.values, (fit.couplings, self.truth)))
-        errors = observables.errors(fit.couplings, fit.covariance + self.extra_covariance)
-        excess = search(likelihood, starts, rng)[0][0] - fit.nll if starts else np.nan
+            return ToyFit(np.full(len(self.names), np.nan), np.nan)
+        observables, free, fitted = (
+            self.observables,
+            ~self.observables.is_fixed,
+            self.truth(fit.values),
+        )
+        shifts = observables.differences(*map(observables.values, (fitted, self.truth.at({}))))
+        errors = observables.errors(fitted, fit.covariance + self.extra_covariance)
+        excess = search(channels, self.truth, starts, rng)[0].nll - fit.nll if starts else np.nan
         # A group of all amplitudes is 1 without error, and has a pull of 0.
-        return shifts[free] / np.maximum(errors[free], 1e-12), excess
+        return ToyFit(shifts[free] / np.maximum(errors[free], 1e-12), excess)

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from charmtag.amplitude.fitting.likelihood import FitSample
+from charmtag.amplitude.fitting.likelihood import EvaluatedChannel
 from charmtag.amplitude.fitting.observables import Observables
-from charmtag.amplitude.model.couplings import reference_index, stated_couplings
-from charmtag.amplitude.model.evaluate import amplitudes
+from charmtag.amplitude.model.amplitude_model import AmplitudeModel, free_couplings
+from charmtag.amplitude.model.basis import amplitude_basis
+from charmtag.amplitude.model.couplings import stated_couplings
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.sampling.generate import DecayGenerator
 from charmtag.amplitude.sampling.overlaps import (
@@ -28,23 +29,28 @@ _MC_PER_EVENT = 1000
 
 
 class IdealToys:
+    """Toys with a number of `events` each, at the model's stated couplings and lineshapes."""
+
     def __init__(self, model: Model, events: int, seed: int) -> None:
-        self.model, self.events, self.seed = model, events, seed
+        self.events, self.seed = events, seed
         parts = phase_space_overlaps(model, max(_MC_PER_EVENT * events, PHASE_SPACE_EVENTS), seed)
-        truth = stated_couplings(model, parts)
+        couplings = free_couplings(model, stated_couplings(model, parts))
+        self.truth = AmplitudeModel(amplitude_basis(model), couplings)
         self.overlaps = amplitude_overlaps(model, parts)
-        self.generator = DecayGenerator(model, truth)
-        self.fitter = ToyFitter(Observables(model, parts), truth, reference_index(model))
+        self.generator = DecayGenerator(model, self.truth)
+        self.fitter = ToyFitter(Observables(model, parts), couplings)
 
     def pulls(self, toys: int) -> Iterator[Array]:
+        """Generate and fit that many toys, and yield the pulls of each."""
+        coefficients, weights = self.truth.coefficients, np.ones(self.events)
         for index in tracked("Fitting toys", range(toys)):
             rng = stream(self.seed, "toy", index)
-            values = amplitudes(self.model, self.generator.draw(self.events, rng))
-            yield self.fitter.fit([FitSample(values, self.overlaps, np.ones(self.events))], 0, rng)[
-                0
-            ]
+            values = self.truth.basis(self.generator.draw(self.events, rng))
+            channel = EvaluatedChannel(coefficients, values, self.overlaps, weights)
+            yield self.fitter.fit([channel], 0, rng).pulls
 
     def summarise(self, rows: Iterable[Array]) -> dict[str, Any]:
+        """Return what `charmtag toys --json` prints, given the pulls of each toy."""
         pulls = np.array([*rows])
         return {
             "data": "toy",

@@ -1,20 +1,25 @@
 """Toys with acceptance and background, resampled from fully simulated MC.
 
-The selected MC is the parent population. Each toy draws from it, independently, both
-its data and a normalisation sample of its own, so the pulls contain the statistical
-error of the normalisation. That sample has as many MC events for each data event as
-the analysis has. Where the analysis subtracts its background, so does each toy, with
-control events of its own.
+The selected MC is the parent population. From it, each toy draws its data and, independently, a
+new normalisation sample. So the pulls contain the statistical error of the normalisation. That
+sample has as many MC events for each data event as the analysis has. If the analysis subtracts its
+background, each toy does the same, with newly drawn control events.
 """
+
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from charmtag.amplitude.fitting.likelihood import FitSample
-from charmtag.amplitude.model.evaluate import amplitudes
-from charmtag.amplitude.model.schema import Model
+from charmtag.amplitude.fitting.channel import channels_of, mc_covariance
+from charmtag.amplitude.fitting.fit import fit_from
+from charmtag.amplitude.fitting.likelihood import EvaluatedChannel
+from charmtag.amplitude.fitting.result import Result
+from charmtag.amplitude.model.amplitude_model import AmplitudeModel, free_couplings
 from charmtag.amplitude.samples.sample import FLOOR_EVENTS, FLOOR_SHARE, Sample, with_floor
 from charmtag.amplitude.sampling.overlaps import summed_products
 from charmtag.core.arrays import Array, effective_size
+from charmtag.toys.fitter import ToyFit, ToyFitter
 
 
 def _drawn(weights: Array, count: int, rng: np.random.Generator) -> Array:
@@ -23,27 +28,51 @@ def _drawn(weights: Array, count: int, rng: np.random.Generator) -> Array:
 
 
 class Population:
-    """One sample's MC, with the fitted signal and the background as its truth."""
+    """One sample's MC, weighted to the signal model `truth` and to the sample's background."""
 
-    def __init__(self, model: Model, couplings: Array, sample: Sample) -> None:
-        self.sample = sample
-        self.amplitudes = amplitudes(model, sample.mc)
-        self.expected = np.add(*sample.expectation(model, couplings))
+    def __init__(self, truth: AmplitudeModel, sample: Sample) -> None:
+        self.sample, self.expected = sample, np.add(*sample.expectation(truth))
+        self._coefficients, self._basis_values = truth.coefficients, truth.basis(sample.mc)
 
-    def draw(self, scale: float, rng: np.random.Generator) -> FitSample:
-        """Return a toy `scale` times as large as the data."""
-        sample = self.sample
+    def draw(self, scale: float, rng: np.random.Generator) -> EvaluatedChannel:
+        """Return a toy that is `scale` times as large as the data."""
+        sample, values = self.sample, self._basis_values
+        channel = partial(EvaluatedChannel, self._coefficients)
         size = round(scale * sample.data_weights.sum())
         rows = _drawn(self.expected, size, rng)
         flat = sample.mc_weights * rng.poisson(scale, len(sample.mc))
-        overlaps = summed_products(self.amplitudes.__getitem__, flat) / flat.sum()
+        overlaps = summed_products(values.__getitem__, flat) / flat.sum()
         if not len(sample.control):
             background = sample.mc_background[rows] / np.average(sample.mc_background, weights=flat)
-            return FitSample(
-                self.amplitudes[rows], overlaps, np.ones(size), sample.purity, background
-            )
+            return channel(values[rows], overlaps, np.ones(size), sample.purity, background)
         count = max(round(scale * effective_size(sample.control_weights)), 1)
         control = _drawn(sample.mc_weights * sample.mc_background, count, rng)
         weights = np.append(np.ones(size), np.full(count, (sample.purity - 1) * size / count))
         rows = np.concatenate([rows, control, _drawn(flat, FLOOR_EVENTS, rng)])
-        return FitSample(self.amplitudes[rows], overlaps, with_floor(weights), 1 - FLOOR_SHARE)
+        return channel(values[rows], overlaps, with_floor(weights), 1 - FLOOR_SHARE)
+
+
+class ResampledToys:
+    """Toys of a fit to some `samples`. The fitted model is their truth, with its lineshapes fixed.
+
+    Each has that many `events`, or by default as many as the data.
+    """
+
+    def __init__(self, result: Result, samples: Sequence[Sample], events: int | None) -> None:
+        size = sum(float(sample.data_weights.sum()) for sample in samples)
+        self._scale = (events or size) / size
+        self.events = round(self._scale * size)
+        truth, from_mc = result.fitted.with_fixed_lineshapes(), result.mc_covariance
+        if result.fitted.lineshape_parameters:
+            channels = channels_of(truth, samples)
+            fit = fit_from([channel.with_fixed_lineshapes() for channel in channels])
+            from_mc = mc_covariance(channels, fit)
+        couplings = free_couplings(result.stated, result.couplings)
+        self._fitter = ToyFitter(result.observables, couplings, from_mc / self._scale)
+        self._populations = [Population(truth, sample) for sample in samples]
+        self.names = self._fitter.names
+
+    def fit_one(self, starts: int, rng: np.random.Generator) -> ToyFit:
+        """Draw a toy and fit it. It is also searched from a number of random `starts`."""
+        channels = [population.draw(self._scale, rng) for population in self._populations]
+        return self._fitter.fit(channels, starts, rng)

@@ -7,7 +7,7 @@ import numpy as np
 
 from charmtag.core.arrays import Array
 from charmtag.core.errors import FitError
-from charmtag.results.estimates import Estimate
+from charmtag.results.collection import Results
 from charmtag.stats.minimiser import SAME_MINIMUM
 
 
@@ -36,16 +36,15 @@ def summarise_random_starts(excess: Array) -> dict[str, int]:
     }
 
 
-def correct_biases(
-    quoted: dict[str, dict[str, Estimate]], pulls: Mapping[str, Any], threshold: float
-) -> None:
+def correct_biases(quoted: Results, pulls: Mapping[str, Any], threshold: float) -> Results:
     """Subtract mean pull × error wherever that mean is `threshold` of its own errors from 0."""
+    quantities, corrected = quoted.by_key(), []
     for key, pull in pulls.items():
-        kind, name = key.split(".", 1)
         fitted = pull["toys"] - pull["failed"]
         if fitted < 2:
             raise FitError("the bias correction's toy fits all failed; check the model")
         if abs(pull["mean"]) > threshold * pull["width"] / np.sqrt(fitted):
-            own = quoted[kind][name]
-            own["uncorrected"] = own["value"]
-            own["value"] -= pull["mean"] * np.hypot(own["stat"], own["mc_stat"])
+            quantity = quantities[key]
+            value = quantity.value - pull["mean"] * quantity.statistical_error()
+            corrected.append(quantity.with_numbers(value=value, uncorrected=quantity.value))
+    return quoted.updated(corrected)

@@ -1,1 +1,1 @@
-"""The likelihood, its minimum, and all that is quoted from it."""
+"""The likelihood, its minimum, and the errors of what is computed from it."""

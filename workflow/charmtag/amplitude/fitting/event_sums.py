@@ -1,4 +1,4 @@
-"""The sums over events in the likelihood's derivatives.
+"""The sums over events in the likelihood's derivatives, for a model with one state.
 
 Arrays are (quantities, events), so that loops over events use SIMD. `parts` holds the amplitudes'
 real parts above their imaginary parts, and `totals` those of the total amplitude.
@@ -20,7 +20,9 @@ def event_sums(
 ) -> tuple[Array, Array, Array]:
     """Return Σ w s, Σ w s sᵀ and Σ w share p pᵀ, for each event's scores s and `parts` p.
 
-    A share is the derivative of ln(density) in the intensity. No weight may be negative.
+    The scores are the gradient of ln(density) in (Re c, Im c), and a share is its derivative in
+    the intensity. `rate_slope` is the gradient of the normalisation's logarithm. `shares` and
+    `weights` have shape (events,), and no weight may be negative.
     """
     size, half = len(parts), len(parts) // 2
     padded = -(-size // _TILE) * _TILE
@@ -39,11 +41,11 @@ def event_sums(
             # The slopes in Re c and Im c are the two parts of conj(A) times the total.
             x, y = parts[k % half, start:], parts[k % half + half, start:]
             first, second, sign = (real, imag, 1.0) if k < half else (imag, real, -1.0)
-            scores, scaled, slope, own = terms[0, k], terms[1, k], rate_slope[k], parts[k, start:]
+            scores, scaled, slope, part = terms[0, k], terms[1, k], rate_slope[k], parts[k, start:]
             for i in range(count):
                 scores[i] = x[i] * first[i] + sign * y[i] * second[i] - slope * signal[i]
             for i in range(count):
-                scaled[i] = scale[i] * own[i]
+                scaled[i] = scale[i] * part[i]
             gradient[k] += _dot(roots, scores, count)
         _add_products(terms[0], count, sums[0])
         _add_products(terms[1], count, sums[1])
@@ -84,6 +86,6 @@ def _add_products(rows: Array, count: int, sums: Array) -> None:
                 right = rows[k, i], rows[k + 1, i], rows[k + 2, i], rows[k + 3, i]
                 a, b = _plus(a, rows[j, i], right), _plus(b, rows[j + 1, i], right)
                 c, d = _plus(c, rows[j + 2, i], right), _plus(d, rows[j + 3, i], right)
-            for row, own in enumerate((a, b, c, d)):
+            for row, tile_row in enumerate((a, b, c, d)):
                 for column in range(_TILE):
-                    sums[j + row, k + column] += own[column]
+                    sums[j + row, k + column] += tile_row[column]

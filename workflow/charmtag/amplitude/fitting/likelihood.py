@@ -1,138 +1,157 @@
-"""The unbinned likelihood of the couplings, with its analytic gradient and Hessian.
+"""The unbinned likelihood over a fixed basis, with its analytic gradient and Hessian.
 
-Each event contributes ln(w |A·c|²/N + (1 − w) b), with the purity w, the rate N on accepted
-phase space, and the background density b, which averages to 1 there: Eq. 8 of
-Phys. Rev. D 104, 032011 (2021). The parameters are z = (Re c, Im c).
+Each event contributes ln(w I/N + (1 − w) b). Here w is the purity, I the intensity, N its mean over
+accepted phase space, and b the background's density, whose mean there is 1. This is Eq. 8 of
+Phys. Rev. D 104, 032011 (2021). Derivatives are taken in z = (Re c, Im c), and the chain rule then
+leads to the parameters of the coefficients c.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from charmtag.amplitude.fitting.event_sums import event_sums
+from charmtag.amplitude.model.coefficients import Coefficients, Couplings, to_complex, to_real
 from charmtag.compute.interpreter import BLOCK
-from charmtag.core.arrays import Array, chunks
+from charmtag.core.arrays import Array, chunks, gram
 from charmtag.core.threads import mapped
-
-
-def to_real(couplings: Array) -> Array:
-    return np.concatenate([couplings.real, couplings.imag], axis=-1)
-
-
-def to_complex(z: Array) -> Array:
-    half = z.shape[-1] // 2
-    return z[..., :half] + 1j * z[..., half:]
-
-
-def _real_form(form: Array) -> Array:
-    """Return Q such that z·Qz = c†Hc."""
-    top = np.concatenate([form.real, -form.imag], axis=1)
-    return np.concatenate([top, np.concatenate([form.imag, form.real], axis=1)])
+from charmtag.stats.parameters import Parameters
 
 
 @dataclass(frozen=True)
-class FitSample:
-    """Events that share an acceptance and a purity."""
+class EvaluatedChannel:
+    """A term of a likelihood whose basis has been evaluated, so that only the coefficients move.
 
-    amplitudes: Array
+    `basis_values` have shape (events, states, terms), and `overlaps` are the basis's over accepted
+    phase space. `weights` and the `background` density have one entry for each event.
+    """
+
+    coefficients: Coefficients
+    basis_values: Array
     overlaps: Array
     weights: Array
     purity: float = 1.0
     background: Array | float = 1.0
 
-    def rate_slope(self, z: Array) -> tuple[float, Array]:
-        """Return the rate N and the gradient of ln N."""
-        half_slope = to_real(self.overlaps @ to_complex(z))
-        rate = float(z @ half_slope)
-        return rate, 2 * half_slope / rate
+    @property
+    def parameters(self) -> Parameters:
+        return self.coefficients.parameters
 
-    def density(self, intensity: Array, rate: float) -> Array:
-        return self.purity / rate * intensity + (1 - self.purity) * self.background
+    @property
+    def is_weighted(self) -> bool:
+        return bool((self.weights != 1).any())
 
-    def scores(self, z: Array) -> Array:
-        """Return each event's gradient of ln(density)."""
-        totals, (rate, rate_slope) = self.amplitudes @ to_complex(z), self.rate_slope(z)
-        intensity = totals.real**2 + totals.imag**2
-        slopes = to_real(self.amplitudes.conj() * (2 * totals)[:, None])
-        shares = self.purity / (rate * self.density(intensity, rate))
-        return shares[:, None] * (slopes - intensity[:, None] * rate_slope)
+    def value(self, values: Array) -> float:
+        z = self._z(values)
+        return sum(mapped(lambda block: block.value(z), self._blocks))
+
+    def derivatives(self, values: Array) -> tuple[float, Array, Array]:
+        z = self._z(values)
+        value, gradient, hessian = 0.0, np.zeros(len(z)), np.zeros((len(z), len(z)))
+        for nll, slopes, curvatures in mapped(lambda block: block.derivatives(z), self._blocks):
+            value, gradient, hessian = value + nll, gradient + slopes, hessian + curvatures
+        if isinstance(self.coefficients, Couplings):
+            return value, gradient, hessian
+        jacobian = self.coefficients.real_jacobian(values)
+        curvature = self.coefficients.curvature(values, to_complex(gradient))
+        return value, gradient @ jacobian, jacobian.T @ hessian @ jacobian + curvature
+
+    def gradient_variance(self, values: Array) -> Array:
+        z, jacobian = self._z(values), self.coefficients.real_jacobian(values)
+        variances = mapped(lambda block: block.gradient_variance(z), self._blocks)
+        return jacobian.T @ sum(variances, np.zeros((len(z), len(z)))) @ jacobian
+
+    def _z(self, values: Array) -> Array:
+        if isinstance(self.coefficients, Couplings):
+            return values
+        return to_real(self.coefficients(values))
+
+    @cached_property
+    def _blocks(self) -> list["_Block"]:
+        rows = {sign: np.flatnonzero(sign * self.weights > 0) for sign in (1, -1)}
+        return [
+            _Block(self, rows[sign][chunk], sign)
+            for sign in rows
+            for chunk in chunks(len(rows[sign]), BLOCK)
+        ]
 
 
 class _Block:
-    """Some events of a sample, whose weights have one `sign`, laid out for `event_sums`."""
+    """Some events of a channel, whose weights all have the same `sign`.
 
-    def __init__(self, sample: FitSample, rows: Array, sign: int) -> None:
-        self.sign, self.weights = sign, np.abs(sample.weights[rows], dtype=float)
-        background = np.broadcast_to(sample.background, len(sample.weights))[rows]
-        self.sample, amplitudes = (
-            replace(sample, background=background),
-            sample.amplitudes.take(rows, 0).T,
-        )
-        self.parts = np.empty((2 * len(amplitudes), len(rows)))
-        self.parts[: len(amplitudes)], self.parts[len(amplitudes) :] = (
-            amplitudes.real,
-            amplitudes.imag,
-        )
+    `parts` holds the real parts of the terms above their imaginary parts. Its columns are all
+    events in the first state, then all in the second, and so on.
+    """
 
-    def _totals(self, z: Array) -> Array:
-        real, imag = z[: len(z) // 2], z[len(z) // 2 :]
-        return np.concatenate([real, -imag, imag, real]).reshape(2, -1) @ self.parts
+    def __init__(self, channel: EvaluatedChannel, rows: Array, sign: int) -> None:
+        self.sign, self.weights = sign, np.abs(channel.weights[rows], dtype=float)
+        self.overlaps, self.purity = channel.overlaps, channel.purity
+        background = np.broadcast_to(channel.background, len(channel.weights))[rows]
+        self.background = (1 - channel.purity) * background
+        values = channel.basis_values.take(rows, axis=0).T
+        terms, self.states, _ = values.shape
+        parts = np.empty((2, *values.shape))
+        parts[0], parts[1] = values.real, values.imag
+        self.parts = parts.reshape(2 * terms, -1)
 
     @np.errstate(all="ignore")
     def value(self, z: Array) -> float:
-        real, imag = self._totals(z)
-        density = self.sample.density(real**2 + imag**2, self.sample.rate_slope(z)[0])
+        density = self._density(self._intensity(self._totals(z)), self._rate(z)[0])
         return -self.sign * float(self.weights @ np.log(density))
 
     @np.errstate(all="ignore")
     def derivatives(self, z: Array) -> tuple[float, Array, Array]:
-        sample, totals, half = self.sample, self._totals(z), len(z) // 2
-        intensity, (rate, rate_slope) = totals[0] ** 2 + totals[1] ** 2, sample.rate_slope(z)
-        density = sample.density(intensity, rate)
-        shares = sample.purity / rate / density
-        slope, squares, parts = event_sums(self.parts, totals, shares, self.weights, rate_slope)
+        totals, (rate, rate_slope), half = self._totals(z), self._rate(z), len(z) // 2
+        intensity = self._intensity(totals)
+        density = self._density(intensity, rate)
+        shares = self.purity / rate / density
+        if self.states == 1:
+            slope, squares, parts = event_sums(self.parts, totals, shares, self.weights, rate_slope)
+        else:
+            scores = self._scores(totals, shares, rate_slope)
+            slope, squares = scores @ self.weights, gram(scores.T, self.weights)
+            parts = gram(self.parts.T, np.tile(self.weights * shares, self.states))
         real, imag = parts[:half], parts[half:]
         observed = real[:, :half] + imag[:, half:] + 1j * (real[:, half:] - imag[:, :half])
-        expected = self.weights @ (shares * intensity) / rate * sample.overlaps
+        expected = self.weights @ (shares * intensity) / rate * self.overlaps
         cross = np.outer(slope, rate_slope)
         hessian = squares + 2 * _real_form(expected - observed) + cross + cross.T
         value = float(self.weights @ np.log(density))
         return -self.sign * value, -self.sign * slope, self.sign * hessian
 
+    def gradient_variance(self, z: Array) -> Array:
+        totals, (rate, rate_slope) = self._totals(z), self._rate(z)
+        shares = self.purity / rate / self._density(self._intensity(totals), rate)
+        return gram(self._scores(totals, shares, rate_slope).T, self.weights**2)
 
-def _blocks(sample: FitSample) -> Iterator[_Block]:
-    for sign in (1, -1):
-        rows = np.flatnonzero(sign * sample.weights > 0)
-        for own in chunks(len(rows), BLOCK):
-            yield _Block(sample, rows[own], sign)
+    def _totals(self, z: Array) -> Array:
+        """Return the real and the imaginary part of Σ c A, for each column of `parts`."""
+        real, imag = z[: len(z) // 2], z[len(z) // 2 :]
+        return np.concatenate([real, -imag, imag, real]).reshape(2, -1) @ self.parts
+
+    def _intensity(self, totals: Array) -> Array:
+        squares = totals[0] ** 2 + totals[1] ** 2
+        return squares if self.states == 1 else squares.reshape(self.states, -1).sum(axis=0)
+
+    def _rate(self, z: Array) -> tuple[float, Array]:
+        """Return N and the gradient of ln N."""
+        half_slope = to_real(self.overlaps @ to_complex(z))
+        rate = float(z @ half_slope)
+        return rate, 2 * half_slope / rate
+
+    def _density(self, intensity: Array, rate: float) -> Array:
+        return self.purity / rate * intensity + self.background
+
+    def _scores(self, totals: Array, shares: Array, rate_slope: Array) -> Array:
+        """Return each event's gradient of ln(density), with shape (2 terms, events)."""
+        (x, y), (u, v) = np.split(self.parts, 2), 2 * totals
+        slopes = np.concatenate([x * u + y * v, x * v - y * u])
+        slopes = slopes.reshape(len(slopes), self.states, -1).sum(axis=1)
+        return shares * (slopes - np.outer(rate_slope, self._intensity(totals)))
 
 
-class Likelihood:
-    """The negative log-likelihood of several samples with common couplings."""
-
-    def __init__(self, samples: Sequence[FitSample]) -> None:
-        self.samples = [sample for sample in samples if len(sample.weights)]
-        self._blocks = [block for sample in self.samples for block in _blocks(sample)]
-
-    @property
-    def is_weighted(self) -> bool:
-        return any((sample.weights != 1).any() for sample in self.samples)
-
-    def natural_units(self) -> Array:
-        """Return, for each coupling, the magnitude at which it alone has a rate of 1."""
-        return np.mean([each.overlaps.diagonal().real for each in self.samples], axis=0) ** -0.5
-
-    def value(self, z: Array) -> float:
-        return sum(mapped(lambda block: block.value(z), self._blocks))
-
-    def derivatives(self, z: Array) -> tuple[float, Array, Array]:
-        terms = mapped(lambda block: block.derivatives(z), self._blocks)
-        values, gradients, hessians = zip(*terms, strict=True)
-        return sum(values), np.sum(gradients, axis=0), np.sum(hessians, axis=0)
-
-    def weights(self) -> Array:
-        return np.concatenate([sample.weights for sample in self.samples])
-
-    def scores(self, z: Array) -> Array:
-        return np.concatenate([sample.scores(z) for sample in self.samples])
+def _real_form(form: Array) -> Array:
+    """Return the matrix Q for which z·Qz = c†Hc, where H is the Hermitian `form`."""
+    top = np.concatenate([form.real, -form.imag], axis=1)
+    return np.concatenate([top, np.concatenate([form.imag, form.real], axis=1)])

@@ -1,109 +1,188 @@
-"""A whole fit of a model, and all that is quoted from it."""
+"""The whole fit of a model file, and all that is quoted from it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import compress
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from charmtag.amplitude.fitting.expansion import Expansion
+from charmtag.amplitude.fitting.channel import channels_of, mc_covariance
 from charmtag.amplitude.fitting.fit import Fit, fit_couplings
 from charmtag.amplitude.fitting.floating import fit_floating
-from charmtag.amplitude.fitting.likelihood import to_real
-from charmtag.amplitude.fitting.observables import Observables, Quoted, propagate
-from charmtag.amplitude.model.couplings import reference_index, stated_couplings, with_couplings
-from charmtag.amplitude.model.evaluate import amplitude_evaluator
+from charmtag.amplitude.fitting.observables import Observables, propagate
+from charmtag.amplitude.model.amplitude_model import AmplitudeModel, amplitude_model, free_couplings
+from charmtag.amplitude.model.basis import amplitude_basis, part_basis
+from charmtag.amplitude.model.coefficients import coupling_parameters, to_real
+from charmtag.amplitude.model.couplings import stated_couplings
 from charmtag.amplitude.model.schema import Model
-from charmtag.amplitude.samples.sample import Sample, likelihood_of
+from charmtag.amplitude.samples.sample import Sample
 from charmtag.amplitude.sampling.overlaps import (
     amplitude_overlaps,
-    part_overlaps,
     phase_space_overlaps,
     rate,
+    require_amplitudes,
+    sample_overlaps,
 )
 from charmtag.amplitude.sampling.phase_space import Sampler
-from charmtag.compute.interpreter import BLOCK
-from charmtag.core.arrays import Array, chunks, gram
+from charmtag.core.arrays import Array
 from charmtag.core.seeds import stream
-from charmtag.core.threads import mapped
-from charmtag.stats.minimiser import jacobian, sandwich
+from charmtag.results.collection import Results
+from charmtag.results.kinds import PARAMETERS
+from charmtag.results.quantity import Quantity
+from charmtag.results.records import Matrix
+from charmtag.stats.minimiser import jacobian
 
 _SLOPE_EVENTS = 200_000
+_POSITIVE = (".mass", ".width", ".coupling1", ".coupling2")
+
+
+class PolarParameters(NamedTuple):
+    """The magnitudes, then the phases, and then the other parameters of a fit.
+
+    `names` are like phases.phi_rho_P and parameters.rho+.mass. `slopes` are their derivatives in
+    the fit's own parameters, with shape (names, parameters).
+    """
+
+    names: list[str]
+    values: Array
+    slopes: Array
+    is_fixed: Array
 
 
 @dataclass(frozen=True)
 class Result:
-    """A valid fit of the model `stated`.
+    """A valid fit.
 
-    `parts` are the phase-space overlaps at the fitted lineshapes, and `shape_slopes` the
-    derivatives of the observables in the lineshape parameters.
+    Attributes:
+        stated: the model file, as it was before the fit.
+        fitted: its amplitudes, with the parameters at the fitted values.
+        fit: the parameters and their covariance.
+        parts: the phase-space overlaps of the chains, at the fitted lineshapes.
+        mc_covariance: the parameters' covariance from the finite normalisation MC.
+        shape_slopes: the observables' derivatives in the lineshape parameters, at fixed couplings.
+            The shape is (observables, lineshape parameters).
     """
 
     stated: Model
+    fitted: AmplitudeModel
     fit: Fit
     parts: Array
     mc_covariance: Array
     shape_slopes: Array
 
+    @property
+    def couplings(self) -> Array:
+        return self.fitted.couplings
+
     @cached_property
     def model(self) -> Model:
-        return with_couplings(self.stated.with_free_values(self.fit.parameters), self.fit.couplings)
+        """The model file with the fitted values."""
+        return _with_lineshapes(self.stated, self.fit).with_couplings(self.couplings)
+
+    @cached_property
+    def overlaps(self) -> Array:
+        """The phase-space overlaps of the amplitudes."""
+        return amplitude_overlaps(self.stated, self.parts)
 
     @cached_property
     def observables(self) -> Observables:
-        return Observables(self.model, self.parts)
+        return Observables(self.stated, self.parts)
+
+    @cached_property
+    def other_parameters(self) -> list[str]:
+        """The names of the free parameters that are no amplitude's coupling."""
+        couplings = coupling_parameters(self.stated.amplitudes)
+        return [name for name in self.fit.parameters.free if name not in couplings]
 
     @cached_property
     def slopes(self) -> Array:
-        """The derivatives of the observables in all fitted parameters."""
-        return np.hstack([self.observables.jacobian(self.fit.couplings), self.shape_slopes])
+        """The derivatives of the observables, with shape (observables, parameters)."""
+        return self.slopes_at(self.couplings)
 
-    def quoted(self) -> Quoted:
-        covariances = {"stat": self.fit.covariance, "mc_stat": self.mc_covariance}
-        errors = {key: propagate(self.slopes, own) for key, own in covariances.items()}
-        quoted = self.observables.quote(
-            {"value": self.observables.values(self.fit.couplings)} | errors
+    def slopes_at(self, couplings: Array) -> Array:
+        """Return the `slopes`, with the observables linearised at other couplings."""
+        slopes = self.observables.jacobian(couplings) @ self._coupling_jacobian
+        lineshapes = self.fit.parameters.positions(self.fitted.lineshape_parameters)
+        slopes[:, lineshapes] += self.shape_slopes
+        return slopes
+
+    @cached_property
+    def _coupling_jacobian(self) -> Array:
+        """The derivatives of (Re c, Im c) in all parameters of the fit."""
+        coefficients = self.fitted.coefficients
+        rows = self.fit.parameters.positions(coefficients.parameters)
+        return (
+            coefficients.real_jacobian(self.fit.values[rows]) @ np.eye(len(self.fit.values))[rows]
         )
-        first = 2 * len(self.fit.couplings)
-        quoted["parameters"] = {
-            name: {"value": float(self.fit.parameters[k])}
-            | {key: float(np.sqrt(own[first + k, first + k])) for key, own in covariances.items()}
-            for k, name in enumerate(self.stated.free_parameters)
+
+    def quoted(self) -> Results:
+        """Return the observables and the `other_parameters`, with the errors stat and mc_stat."""
+        covariances = {"stat": self.fit.covariance, "mc_stat": self.mc_covariance}
+        errors = {source: propagate(self.slopes, matrix) for source, matrix in covariances.items()}
+        fit, from_mc = self.fit, self.fit.parameters.named(np.sqrt(self.mc_covariance.diagonal()))
+        parameters = {
+            name: Quantity(fit.named_values[name], fit.named_errors[name], mc_stat=from_mc[name])
+            for name in self.other_parameters
         }
-        return quoted
+        return self.observables.quote(self.couplings, errors) | Results({PARAMETERS: parameters})
 
     def couplings_for(self, varied: Model, parts: Array) -> Array:
-        """Return a start for a varied model: these fractions and phases, and little of the rest."""
-        rates = amplitude_overlaps(self.model, self.parts).diagonal().real
-        sizes = self.fit.couplings * np.sqrt(rates)
-        known = dict(zip(self.model.amplitudes, sizes / np.linalg.norm(sizes), strict=True))
+        """Return a start for a varied model, whose chains have the phase-space overlaps `parts`.
+
+        Its amplitudes get the fractions and phases of this fit. New ones start small.
+        """
+        sizes = self.couplings * np.sqrt(self.overlaps.diagonal().real)
+        known = dict(zip(self.stated.amplitudes, sizes / np.linalg.norm(sizes), strict=True))
         wanted = np.array([known.get(name, 0.01) for name in varied.amplitudes])
         return wanted / np.sqrt(amplitude_overlaps(varied, parts).diagonal().real)
 
-    def interference(self) -> dict[str, Any]:
+    def interference(self) -> Matrix:
         """Return the fractions on the diagonal and each pair's term above it; they add up to 1."""
-        couplings, overlaps = self.fit.couplings, amplitude_overlaps(self.model, self.parts)
+        couplings, overlaps = self.couplings, self.overlaps
         terms = (np.outer(couplings.conj(), couplings) * overlaps).real / rate(couplings, overlaps)
-        return {"names": list(self.model.amplitudes), "matrix": np.triu(terms) + np.triu(terms, 1)}
+        return Matrix(names=list(self.stated.amplitudes), matrix=np.triu(terms) + np.triu(terms, 1))
 
-    def polar(self) -> tuple[list[str], Array, Array]:
-        """Return the names and derivatives of the magnitudes, phases and lineshape parameters,
-        and which of them are fixed."""
-        first, shapes = 2 * len(self.fit.couplings), self.stated.free_parameters
-        names = [".".join(key) for key in self.observables.keys[:first]]
-        names += [f"parameters.{name}" for name in shapes]
-        slopes = np.vstack([self.slopes[:first], np.eye(len(names))[first:]])
-        return names, slopes, np.pad(self.observables.is_fixed[:first], (0, len(shapes)))
+    def polar(self) -> PolarParameters:
+        observables, others = self.observables, self.other_parameters
+        polar, rows = observables.is_polar, self.fit.parameters.positions(others)
+        return PolarParameters(
+            [*compress(observables.names, polar), *(f"{PARAMETERS.key}.{name}" for name in others)],
+            np.append(observables.values(self.couplings)[polar], self.fit.values[rows]),
+            np.vstack([self.slopes[polar], np.eye(len(self.fit.values))[rows]]),
+            np.pad(observables.is_fixed[polar], (0, len(others))),
+        )
 
-    def correlations(self) -> dict[str, Any]:
-        """Return the correlation matrix of the magnitudes, phases and lineshape parameters."""
-        names, slopes, is_fixed = self.polar()
-        names, slopes = list(compress(names, ~is_fixed)), slopes[~is_fixed]
-        covariance = slopes @ self.fit.covariance @ slopes.T
+    def correlations(self) -> Matrix:
+        """Return the correlation matrix of the free magnitudes, phases and other parameters."""
+        names, _, slopes, is_fixed = self.polar()
+        covariance = slopes[~is_fixed] @ self.fit.covariance @ slopes[~is_fixed].T
         errors = np.sqrt(covariance.diagonal())
-        return {"names": names, "matrix": covariance / np.outer(errors, errors)}
+        return Matrix(
+            names=list(compress(names, ~is_fixed)), matrix=covariance / np.outer(errors, errors)
+        )
+
+    def density(self, events: Array) -> Array:
+        """Return the fitted intensity at some four-momenta, over its mean in phase space."""
+        return self.fitted.intensity(events) / rate(self.couplings, self.overlaps)
+
+    def efficiency_error(self, selected: Array, weights: Array) -> float:
+        """Return the relative error of an efficiency from the couplings, at fixed lineshapes.
+
+        `selected` are the true four-momenta of the selected MC, and `weights` make the MC flat.
+        """
+        couplings, accepted = self.couplings, sample_overlaps(self.fitted.basis, selected, weights)
+        of_accepted, of_all = (
+            2 * to_real(overlaps @ couplings) / rate(couplings, overlaps)
+            for overlaps in (accepted, self.overlaps)
+        )
+        slope = (of_accepted - of_all) @ self._coupling_jacobian
+        return float(np.sqrt(slope @ self.fit.covariance @ slope))
+
+
+def _with_lineshapes(stated: Model, fit: Fit) -> Model:
+    return stated.with_parameters({name: fit.named_values[name] for name in stated.free_parameters})
 
 
 def fit_model(
@@ -114,70 +193,54 @@ def fit_model(
     rng: np.random.Generator,
     guesses: Sequence[Array] = (),
 ) -> Fit:
-    """Search the couplings at the stated lineshapes, then release the free lineshape parameters."""
-    reference = reference_index(model)
-    stated = stated_couplings(model, parts)
-    fit = fit_couplings(likelihood_of(model, samples), stated, reference, starts, rng, guesses)
+    """Search the couplings at the stated lineshapes, and then release the lineshape parameters.
+
+    `parts` are the phase-space overlaps of the model's chains. The search begins at the stated
+    couplings, at a number of random `starts`, and at `guesses` with shape (amplitudes,).
+    """
+    require_amplitudes(model, parts)
+    couplings = free_couplings(model, stated_couplings(model, parts))
+    channels = channels_of(AmplitudeModel(amplitude_basis(model), couplings), samples)
+    fixed = [channel.with_fixed_lineshapes() for channel in channels]
+    fit = fit_couplings(fixed, couplings, starts, rng, guesses)
     if not model.free_parameters:
         return fit
-    floated = replace(fit_floating(model, samples, fit.couplings, reference), minima=fit.minima)
-    for name, value in zip(model.free_parameters, floated.parameters, strict=True):
-        if name.endswith((".mass", ".width", ".coupling1", ".coupling2")) and not value > 0:
-            return replace(
-                floated, problem=f"{name} went to {value:.3g}; constrain it, or start nearer"
-            )
-    return floated
+    fit = replace(fit_floating(channels, fit.named_values), minima=fit.minima)
+    for name in model.free_parameters:
+        if name.endswith(_POSITIVE) and not (value := fit.named_values[name]) > 0:
+            problem = f"{name} went to {value:.3g}; constrain it, or start nearer"
+            return replace(fit, problem=problem)
+    return fit
 
 
 def result_of(
     stated: Model, samples: Sequence[Sample], fit: Fit, parts: Array, events: int, seed: int
 ) -> Result:
-    """Complete a valid fit. `parts` are of the stated lineshapes; `events` integrate others."""
+    """Complete a valid fit of the model `stated` to the `samples`.
+
+    `parts` are the phase-space overlaps at the stated lineshapes. If any lineshape has floated,
+    they are integrated again with that many `events`.
+    """
+    fitted = amplitude_model(stated, stated_couplings(stated, parts)).at(fit.named_values)
     slopes = np.empty((len(Observables(stated, parts).keys), 0))
     if stated.free_parameters:
-        fitted = stated.with_free_values(fit.parameters)
-        parts, sampler = phase_space_overlaps(fitted, events, seed), Sampler(fitted)
-        drawn = sampler.draw_by_channel(_SLOPE_EVENTS, stream(seed, "slopes"))
-        weights = 1 / sampler.density(drawn)
-
-        def observed(values: Array) -> Array:
-            moved = stated.with_free_values(values)
-            return Observables(moved, part_overlaps(moved, drawn, weights)).values(fit.couplings)
-
-        errors = np.sqrt(fit.covariance.diagonal()[2 * len(fit.couplings) :])
-        slopes = jacobian(observed, fit.parameters, 0.1 * errors)
-    return Result(stated, fit, parts, mc_covariance(stated, samples, fit), slopes)
+        moved = _with_lineshapes(stated, fit)
+        parts = phase_space_overlaps(moved, events, seed)
+        slopes = _shape_slopes(moved, fitted.couplings, fit, seed)
+    from_mc = mc_covariance(channels_of(fitted, samples), fit)
+    return Result(stated, fitted, fit, parts, from_mc, slopes)
 
 
-def mc_covariance(stated: Model, samples: Sequence[Sample], fit: Fit) -> Array:
-    """Return the covariance that the finite normalisation MC causes.
+def _shape_slopes(model: Model, couplings: Array, fit: Fit, seed: int) -> Array:
+    """Differentiate the observables numerically, with the same events on both sides."""
+    sampler, basis = Sampler(model), part_basis(model)
+    events = sampler.draw_by_channel(_SLOPE_EVENTS, stream(seed, "slopes"))
+    weights = 1 / sampler.density(events)
 
-    The NLL's gradient holds the signal events times ∇N/N, and N is a sum over MC events.
-    """
-    count, evaluator = len(fit.couplings), amplitude_evaluator(stated)
-    shape_slopes = np.zeros((count, 0))  # of the total amplitude, in terms of the columns
-    if len(fit.parameters):
-        expansion = Expansion(stated, fit.parameters)
-        evaluator, slopes = expansion.evaluator, expansion.factors(0 * fit.parameters)[1]
-        shape_slopes = (expansion.owners @ fit.couplings)[:, None] * slopes / expansion.units
+    def observed(values: Array) -> Array:
+        parts = sample_overlaps(basis.at(basis.parameters.named(values)), events, weights)
+        return Observables(model, parts).values(couplings)
 
-    def moments(sample: Sample, rows: slice) -> Array:
-        """Return the sum of each event's intensity and its gradient, above their products."""
-        columns, weights = evaluator(sample.mc[rows]), sample.mc_weights[rows]
-        total = columns[:, :count] @ fit.couplings
-        in_couplings = columns[:, :count].conj() * (2 * total)[:, None]
-        in_shapes = (columns @ shape_slopes * (2 * total.conj())[:, None]).real
-        terms = np.column_stack([np.abs(total) ** 2, to_real(in_couplings), in_shapes])
-        return np.vstack([weights @ terms, gram(terms, weights**2)])
-
-    variance = np.zeros_like(fit.inverse_hessian)
-    for sample in samples:
-        both = np.sum(mapped(partial(moments, sample), chunks(len(sample.mc), BLOCK)), axis=0)
-        sums, squares = both[0], both[1:]
-        events, weights, purity, background = sample.fitted_events()
-        intensity = np.abs(evaluator(events)[:, :count] @ fit.couplings) ** 2
-        density = purity * intensity * sample.mc_weights.sum() / sums[0]
-        signal = weights @ (density / (density + (1 - purity) * background))
-        response = signal / sums[0] * np.column_stack([-sums[1:] / sums[0], np.eye(len(variance))])
-        variance += response @ squares @ response.T
-    return sandwich(fit.inverse_hessian, variance)
+    return jacobian(
+        observed, basis.parameters.start, 0.1 * basis.parameters.vector(fit.named_errors)
+    )

@@ -1,4 +1,4 @@
-"""The amplitude stage's files."""
+"""The amplitude stage's files. Their keys are spelled out here, since old files must stay valid."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,10 +8,11 @@ import numpy as np
 import yaml
 
 from charmtag.amplitude.fitting.fit import Fit
-from charmtag.amplitude.fitting.likelihood import to_complex, to_real
 from charmtag.amplitude.fitting.result import Result
 from charmtag.amplitude.lineshapes.base import keys_of_all_shapes
 from charmtag.amplitude.lineshapes.custom import Custom
+from charmtag.amplitude.model.amplitude_model import amplitude_model
+from charmtag.amplitude.model.coefficients import coupling_parameters, to_complex, to_real
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.samples.sample import Sample
 from charmtag.core.arrays import Array
@@ -24,15 +25,43 @@ from charmtag.formats.results import (
     write_tables,
     write_text,
 )
+from charmtag.results.amplitude_fit import LocalMinimum
 
 
 def write_samples(path: Path, samples: Mapping[str, Sample]) -> None:
-    write_tables(path, {group: vars(sample) for group, sample in samples.items()})
+    """Write one table for each energy group."""
+    tables = {
+        group: {
+            "data": sample.data,
+            "data_weights": sample.data_weights,
+            "mc": sample.mc,
+            "mc_weights": sample.mc_weights,
+            "purity": np.array(sample.purity),
+            "data_background": sample.data_background,
+            "mc_background": sample.mc_background,
+            "control": sample.control,
+            "control_weights": sample.control_weights,
+        }
+        for group, sample in samples.items()
+    }
+    write_tables(path, tables)
 
 
 def read_samples(path: Path) -> list[Sample]:
-    tables: Mapping[str, Any] = read_tables(path)
-    return [Sample(**table | {"purity": float(table["purity"])}) for table in tables.values()]
+    return [
+        Sample(
+            data=table["data"],
+            data_weights=table["data_weights"],
+            mc=table["mc"],
+            mc_weights=table["mc_weights"],
+            purity=float(table["purity"]),
+            data_background=table["data_background"],
+            mc_background=table["mc_background"],
+            control=table["control"],
+            control_weights=table["control_weights"],
+        )
+        for table in read_tables(path).values()
+    ]
 
 
 def write_overlaps(path: Path, parts: Array) -> None:
@@ -44,6 +73,7 @@ def read_overlaps(path: Path) -> Array:
 
 
 def write_model(path: Path, model: Model, heading: str, is_blind: bool = False) -> None:
+    """Write a model file, with the `heading` as a comment. A blind one holds only a comment."""
     if is_blind:
         write_text(path, "# The analysis is blind. This file gets its model once that is lifted.\n")
         return
@@ -59,31 +89,49 @@ def write_failure(path: Path, fit: Fit) -> None:
     write_json(path, {"valid": False, "problem": fit.problem, "minima": fit.minima})
 
 
+def _stored_order(model: Model) -> list[str]:
+    """Format 1 has the couplings' real parts, their imaginary parts, and the lineshapes' values."""
+    return [*coupling_parameters(model.amplitudes), *model.free_parameters]
+
+
 def write_result(path: Path, result: Result, is_blind: bool = False) -> None:
-    fit = vars(result.fit) | {"couplings": to_real(result.fit.couplings)}
-    rest = {"mc_covariance": result.mc_covariance, "shape_slopes": result.shape_slopes}
-    stated = result.stated.model_dump(mode="json")
+    fit, stated = result.fit, result.stated.model_dump(mode="json")
     for name, keys in stated["resonances"].items():  # format 1 has every shape's keys, or null
         stated["resonances"][name] = dict.fromkeys(keys_of_all_shapes()) | keys
-    content = {**fit, **rest, "parts": to_real(result.parts), "stated": stated}
+    rows = fit.parameters.positions(_stored_order(result.stated))
+    content = {
+        "couplings": to_real(result.couplings),
+        "covariance": fit.covariance[np.ix_(rows, rows)],
+        "inverse_hessian": fit.inverse_hessian[np.ix_(rows, rows)],
+        "nll": fit.nll,
+        "problem": None,
+        "parameters": [fit.named_values[name] for name in result.stated.free_parameters],
+        "minima": fit.minima,
+        "mc_covariance": result.mc_covariance[np.ix_(rows, rows)],
+        "shape_slopes": result.shape_slopes,
+        "parts": to_real(result.parts),
+        "stated": stated,
+    }
     write_json(path, {"valid": True} | (sealed(content) if is_blind else content))
 
 
 def read_result(path: Path) -> Result:
+    """Read what `write_result` wrote. For what `write_failure` wrote, raise FitError."""
     content = read_json(path)
     if not content["valid"]:
         raise FitError(
             f"{path}: the amplitude fit is not valid: {content['problem']}; check the model"
         )
-    fit = Fit(
-        couplings=to_complex(np.array(content["couplings"])),
-        covariance=np.array(content["covariance"]),
-        inverse_hessian=np.array(content["inverse_hessian"]),
-        nll=content["nll"],
-        problem=None,
-        parameters=np.array(content["parameters"]),
-        minima=content["minima"],
+    stated = Model.model_validate(content["stated"])
+    lineshapes = dict(zip(stated.free_parameters, content["parameters"], strict=True))
+    fitted = amplitude_model(stated, to_complex(np.array(content["couplings"]))).at(lineshapes)
+    parameters = fitted.parameters
+    rows = np.argsort(parameters.positions(_stored_order(stated)))
+    covariance, inverse_hessian, mc_covariance = (
+        np.array(content[key])[np.ix_(rows, rows)]
+        for key in ("covariance", "inverse_hessian", "mc_covariance")
     )
-    parts = to_complex(np.array(content["parts"]))
-    rest = (np.array(content[key]) for key in ("mc_covariance", "shape_slopes"))
-    return Result(Model.model_validate(content["stated"]), fit, parts, *rest)
+    nll, minima = content["nll"], [*map(LocalMinimum.model_validate, content["minima"])]
+    fit = Fit(parameters, parameters.start, covariance, inverse_hessian, nll, None, minima)
+    parts, shape_slopes = to_complex(np.array(content["parts"])), np.array(content["shape_slopes"])
+    return Result(stated, fitted, fit, parts, mc_covariance, shape_slopes)

@@ -92,8 +92,8 @@ class Lineshape(Settings):
         """Return a copy in which one more of the `values` floats."""
         return self.model_copy(update={"floating": [*dict.fromkeys([*self.floating, key])]})
 
-    def doubts(self) -> Iterator[str]:
-        """Yield warnings of numbers that look like MeV or degrees, each after its key."""
+    def unit_warnings(self) -> Iterator[str]:
+        """Yield a warning for each number that looks like MeV or degrees, after its key."""
         values = self.values()
         widths = {f"constrained.{key}": self.constrained.get(key, 0) for key in ("mass", "width")}
         for key, width in ({"width": values.get("width", 0)} | widths).items():
@@ -103,14 +103,14 @@ class Lineshape(Settings):
             yield from (f"{key}: {text}" for text in doubts_about_phase(values[key]))
 
     @pydantic.model_validator(mode="after")
-    def _floats_its_own_parameters(self) -> Self:
+    def _floats_known_parameters(self) -> Self:
         for key in ("floating", "constrained"):
             for name in getattr(self, key):
                 require_known((key,), "parameter", name, self.values())
         return self
 
 
-def of_its_shape(given: Any) -> Any:
+def parse_lineshape(given: Any) -> Any:
     """Return the lineshape that a mapping describes, checked by the class of its `shape`."""
     if not isinstance(given, Mapping):
         return given

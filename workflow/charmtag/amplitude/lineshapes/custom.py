@@ -22,6 +22,7 @@ from charmtag.settings.documents import Name, folder_of
 
 
 def source_of(function: str) -> Path:
+    """Return the file of a function that is named as FILE.py:NAME."""
     return Path(function.rpartition(":")[0])
 
 
@@ -37,7 +38,7 @@ def sources_in(settings: Any) -> list[Path]:
 
 @cache
 def _load(function: str, modified: int) -> Callable[..., Any]:
-    """`modified` only keys the cache."""
+    """The time `modified` is part of the cache's key, and has no other use."""
     path, name = source_of(function), function.rpartition(":")[2]
     try:
         defined = runpy.run_path(str(path))
@@ -86,7 +87,7 @@ def _evaluated(
 
 
 class Custom(Lineshape):
-    """It takes arrays, and is not traced. `mass` and `width` also guide the sampler."""
+    """A user's function, called with arrays. Any `mass` and `width` also guide the sampler."""
 
     NAME = "custom"
     IS_TRACED = False

@@ -12,7 +12,12 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from charmtag.amplitude.lineshapes import custom  # noqa: F401  it adds its class to the list
 from charmtag.amplitude.lineshapes.barriers import breakup, running_width
-from charmtag.amplitude.lineshapes.base import Lineshape, Vertex, of_its_shape, schema_of_all_shapes
+from charmtag.amplitude.lineshapes.base import (
+    Lineshape,
+    Vertex,
+    parse_lineshape,
+    schema_of_all_shapes,
+)
 from charmtag.compute.symbols import Complex, Real
 from charmtag.physics.particles import species
 from charmtag.settings.documents import Settings
@@ -46,7 +51,7 @@ class BreitWigner(Lineshape):
     NAME = "breit_wigner"
     mass: PositiveFloat
     width: PositiveFloat
-    q0_mass: PositiveFloat | None = None  # see Model.with_parameters
+    q0_mass: PositiveFloat | None = None  # where q0 is taken, if not at the pole
 
     def amplitude(self, vertex: Vertex) -> Complex:
         width = running_width(vertex, self.mass, self.width, self.q0_mass)
@@ -105,7 +110,7 @@ class Flatte(Lineshape):
         return 1 / (real - 1j * absorptive)
 
     def peak(self) -> tuple[float, float]:
-        """It is about this wide where the phase-space factors are 1/3."""
+        """The width is a rough one, with all phase-space factors taken as 1/3."""
         return self.mass, sum(channel.coupling for channel in self.channels) / (3 * self.mass)
 
     def particles(self) -> Iterator[tuple[str, str]]:
@@ -122,8 +127,8 @@ class Flatte(Lineshape):
         channels[index] = channels[index].model_copy(update={"coupling": float(value)})
         return self.model_copy(update={"channels": channels})
 
-    def doubts(self) -> Iterator[str]:
-        yield from super().doubts()
+    def unit_warnings(self) -> Iterator[str]:
+        yield from super().unit_warnings()
         for number, channel in enumerate(self.channels):
             if channel.coupling > _STRONGEST_COUPLING:
                 yield f"channels.{number}.coupling: it is very large; its unit is GeV²"
@@ -147,7 +152,7 @@ class Lass(Lineshape):
         background = _scattering(self.background_phase, 2 + a * r * q**2, 2 * a * q)
         resonance = _scattering(self.resonance_phase, self.mass**2 - vertex.s, self.mass * width)
         # sin δ exp(iδ) = (exp(2iδ) − 1)/2i
-        smooth, peak = ((each - 1) * -0.5j for each in (background, resonance))
+        smooth, peak = ((s_matrix - 1) * -0.5j for s_matrix in (background, resonance))
         return self.background_magnitude * smooth + peak * background
 
     def peak(self) -> tuple[float, float]:
@@ -162,5 +167,5 @@ def _scattering(phase: float, x: Real, y: Real) -> Complex:
 # Any of the classes above, as a key of a model file.
 Resonance = Annotated[
     pydantic.SerializeAsAny[Lineshape],
-    pydantic.BeforeValidator(of_its_shape, json_schema_input_type=schema_of_all_shapes()),
+    pydantic.BeforeValidator(parse_lineshape, json_schema_input_type=schema_of_all_shapes()),
 ]

@@ -1,1 +1,1 @@
-"""The model file, and the amplitudes that it defines."""
+"""The model file, and the basis and coefficients that it defines."""

@@ -20,7 +20,11 @@ class QuantumNumbers(NamedTuple):
 
 
 class Node(NamedTuple):
-    """A particle in a chain. `leaves` are the positions in the decay of what it ends in."""
+    """A particle in a chain.
+
+    `leaves` are the positions of its final-state particles among the decay's daughters. `wave` is
+    the orbital angular momentum between its two `children`.
+    """
 
     name: str
     spin: int
@@ -81,24 +85,28 @@ def resolve_chain(
 
 
 def _wave(
-    vertex: Descriptor, own: QuantumNumbers, a: QuantumNumbers, b: QuantumNumbers, is_parent: bool
+    vertex: Descriptor,
+    mother: QuantumNumbers,
+    a: QuantumNumbers,
+    b: QuantumNumbers,
+    is_parent: bool,
 ) -> int:
     label = f"{vertex.name} -> {vertex.daughters[0].name} {vertex.daughters[1].name}"
-    spins = (own.spin, max(a.spin, b.spin), min(a.spin, b.spin))
+    spins = (mother.spin, max(a.spin, b.spin), min(a.spin, b.spin))
     if spins not in (_PARENT_VERTICES if is_parent else _RESONANCE_VERTICES):
         raise ValueError(f"{label}: there is no spin factor for spins {spins[0]} -> {spins[1:]}")
     allowed = [
         wave
         for wave in range(len(WAVES))
         if any(
-            abs(wave - total) <= own.spin <= wave + total
+            abs(wave - total) <= mother.spin <= wave + total
             for total in range(abs(a.spin - b.spin), a.spin + b.spin + 1)
         )
     ]
     if vertex.wave is not None and vertex.wave not in allowed:
         raise ValueError(f"{label}: angular momentum forbids that wave; use {_letters(allowed)}")
-    if own.parity and a.parity and b.parity:
-        allowed = [wave for wave in allowed if own.parity == a.parity * b.parity * (-1) ** wave]
+    if mother.parity and a.parity and b.parity:
+        allowed = [wave for wave in allowed if mother.parity == a.parity * b.parity * (-1) ** wave]
         if not allowed or vertex.wave not in (None, *allowed):
             remedy = f"use {_letters(allowed)}" if allowed else "check jp"
             raise ValueError(f"{label}: parity is not conserved; {remedy}")

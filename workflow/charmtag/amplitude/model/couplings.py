@@ -9,21 +9,23 @@ from charmtag.core.errors import InputError
 
 
 def stated_couplings(model: Model, parts: Array | None = None) -> Array:
-    """Return the couplings. Fractions need the phase-space overlaps `parts`, or compute them.
+    """Return the couplings, with shape (amplitudes,).
 
-    Where all amplitudes give fractions, magnitudes are √(fraction/∫|A|²), scaled so that
-    the reference has 1. Where some give magnitudes, those set the scale.
+    Fractions need `parts`, the phase-space overlaps of the model's chains. They are integrated if
+    they are not given. Where all amplitudes give fractions, the magnitudes are √(fraction/∫|A|²),
+    scaled so that the reference has 1. Where some give magnitudes, those set the scale.
     """
     stated = model.amplitudes.values()
-    phases = np.exp(1j * np.array([each.phase for each in stated]))
-    fixed = phases * [each.magnitude or 0.0 for each in stated]
-    if all(each.fraction is None for each in stated):
+    phases = np.exp(1j * np.array([amplitude.phase for amplitude in stated]))
+    fixed = phases * [amplitude.magnitude or 0.0 for amplitude in stated]
+    if all(amplitude.fraction is None for amplitude in stated):
         return fixed
     overlaps = amplitude_overlaps(model, phase_space_overlaps(model) if parts is None else parts)
-    scaled = phases * np.sqrt([each.fraction or 0.0 for each in stated] / overlaps.diagonal().real)
+    fractions = np.array([amplitude.fraction or 0.0 for amplitude in stated])
+    scaled = phases * np.sqrt(fractions / overlaps.diagonal().real)
     if not fixed.any():
         return scaled / abs(scaled[reference_index(model)])
-    # The total rate y² must equal that of the couplings fixed + y scaled.
+    # The couplings are fixed + y scaled, and their total rate must be y². This solves for y.
     room, cross = 1 - rate(scaled, overlaps), np.vdot(fixed, overlaps @ scaled).real
     if room <= 0:
         raise InputError(
@@ -37,12 +39,11 @@ def reference_index(model: Model) -> int:
     return list(model.amplitudes).index(model.reference)
 
 
-def with_couplings(model: Model, couplings: Array) -> Model:
-    return model.with_couplings(zip(np.abs(couplings), np.angle(couplings), strict=True))
-
-
 def with_reference(couplings: Array, reference: int, value: complex) -> Array:
-    """Rescale and rotate all couplings, which changes no intensity's shape."""
+    """Multiply all couplings by the factor that gives `value` to the one at position `reference`.
+
+    This changes only the normalisation of the intensity.
+    """
     moved = couplings * (value / couplings[reference])
     moved[reference] = value
     return moved

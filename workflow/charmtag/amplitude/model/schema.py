@@ -1,10 +1,11 @@
 """The model file: its schema and its checks."""
 
+import cmath
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import pydantic
 from pydantic import Field, NonNegativeFloat
@@ -76,6 +77,8 @@ class Ratio(Settings):
 
 
 class Model(Document):
+    """A model file: a decay, its resonances, and the amplitudes with their couplings."""
+
     decay: str
     particles: dict[str, OwnParticle] = {}
     barrier: Barrier = Barrier()
@@ -86,11 +89,12 @@ class Model(Document):
     ratios: dict[str, Ratio] = {}
 
     def species(self, name: str) -> Species:
-        own = self.particles.get(name)
-        if own is None:
+        """Return a particle that the file defines, or else the PDG's."""
+        defined = self.particles.get(name)
+        if defined is None:
             return species(name)
-        parity = quantum_numbers(own.jp).parity if own.jp else None
-        return Species(name, own.mass, own.charge, parity=parity)
+        parity = quantum_numbers(defined.jp).parity if defined.jp else None
+        return Species(name, defined.mass, defined.charge, parity=parity)
 
     def vertex(self, node: Node, s: Real, sa: Real, sb: Real) -> Vertex:
         """Return a resonance's decay, given its own and its daughters' squared masses in GeV²."""
@@ -132,7 +136,7 @@ class Model(Document):
                 f"the chain ends in {' '.join(descriptor.final_state())}, "
                 f"but the decay in {' '.join(wanted)}; make them agree"
             )
-        resonances = {name: quantum_numbers(each.jp) for name, each in self.resonances.items()}
+        resonances = {name: quantum_numbers(shape.jp) for name, shape in self.resonances.items()}
         return resolve_chain(descriptor, self.daughters, resonances)
 
     @pydantic.model_validator(mode="after")
@@ -159,21 +163,23 @@ class Model(Document):
         return self
 
     def _check_decay(self) -> None:
-        everyone = [self.parent, *self.daughters]
+        particles = [self.parent, *self.daughters]
         if len(self.daughters) < 3:
             raise ValueError("an amplitude model needs at least three daughters")
-        for each in everyone:
-            if each.spin != 0:
-                raise ValueError(f"{each.name} has spin; the parent and daughters must have none")
+        for particle in particles:
+            if particle.spin != 0:
+                raise ValueError(
+                    f"{particle.name} has spin; the parent and daughters must have none"
+                )
         if sum(daughter.mass for daughter in self.daughters) >= self.parent.mass:
             raise ValueError("the daughters outweigh the parent; masses are in GeV")
-        charges = [each.charge for each in everyone if each.charge is not None]
-        if len(charges) == len(everyone) and charges[0] != sum(charges[1:]):
+        charges = [particle.charge for particle in particles if particle.charge is not None]
+        if len(charges) == len(particles) and charges[0] != sum(charges[1:]):
             raise ValueError("charge is not conserved; check the daughters' signs")
 
     @property
     def parameters(self) -> dict[str, float]:
-        """The lineshape parameters of the resonances in use, named like `rho+.mass`."""
+        """The stated lineshape parameters of the resonances in use, named like `rho+.mass`."""
         used = set().union(*(chain.resonances() for chain in self.chains))
         return {
             f"{name}.{key}": value
@@ -186,79 +192,80 @@ class Model(Document):
     def free_parameters(self) -> dict[str, float]:
         """The parameters that float, each with the width of its constraint, or infinity."""
         free = {
-            f"{name}.{key}": own.constrained.get(key, float("inf"))
-            for name, own in self.resonances.items()
-            for key in (*own.floating, *own.constrained)
+            f"{name}.{key}": resonance.constrained.get(key, float("inf"))
+            for name, resonance in self.resonances.items()
+            for key in (*resonance.floating, *resonance.constrained)
         }
-        return {name: width for name, width in free.items() if name in self.parameters}
+        in_use = self.parameters
+        return {name: width for name, width in free.items() if name in in_use}
 
-    def _with_resonances(
-        self, changes: Iterable[tuple[str, Any]], change: Callable[..., Lineshape]
-    ) -> "Model":
-        resonances = dict(self.resonances)
-        for name, value in changes:
-            if name not in self.parameters:
-                raise ValueError(
-                    f"no chain has the parameter '{name}'; {suggest(name, self.parameters)}"
-                )
-            resonance, key = name.rsplit(".", 1)
-            resonances[resonance] = change(resonances[resonance], key, value)
-        return self.model_copy(update={"resonances": resonances})
+    def _resonant_nodes(self) -> Iterator[Node]:
+        return (node for chain in self.chains for node in chain.trees[0].resonant_nodes())
+
+    def lineshape(self, name: str, values: Mapping[str, float]) -> Lineshape:
+        """Return a resonance's lineshape, with those `parameters` moved that `values` name.
+
+        If a daughter is unstable, q0 vanishes at a different pole mass in every event. Each event
+        would then put a cusp into the likelihood. So there, q0 stays at the stated mass.
+        """
+        shape = self.resonances[name]
+        moved = {
+            key: values[f"{name}.{key}"] for key in shape.values() if f"{name}.{key}" in values
+        }
+        cascades = (node.name for node in self._resonant_nodes() if len(node.leaves) > 2)
+        if "mass" in moved and isinstance(shape, BreitWigner) and name in cascades:
+            shape = shape.with_value("q0_mass", shape.q0_mass or shape.mass)
+        for key, value in moved.items():
+            shape = shape.with_value(key, value)
+        return shape
+
+    def _require_parameters(self, names: Iterable[str]) -> None:
+        known = self.parameters
+        for name in names:
+            if name not in known:
+                raise ValueError(f"no chain has the parameter '{name}'; {suggest(name, known)}")
 
     def with_parameters(self, values: Mapping[str, float]) -> "Model":
-        """Move lineshape parameters as a fit does.
+        """Return a model file that states other `parameters`, such as the fitted ones."""
+        self._require_parameters(values)
+        resonances = {name: self.lineshape(name, values) for name in self.resonances}
+        return self.model_copy(update={"resonances": resonances})
 
-        With an unstable daughter, q0 vanishes at a different pole mass for every event, which
-        would put a cusp into the likelihood for each. So q0 stays at the stated mass there.
-        """
-        nodes = [node for chain in self.chains for node in chain.trees[0].resonant_nodes()]
-        cascades = {node.name for node in nodes if len(node.leaves) > 2}
-        pinned = {
-            name: own.model_copy(update={"q0_mass": own.q0_mass or own.mass})
-            for name, own in self.resonances.items()
-            if name in cascades and f"{name}.mass" in values and isinstance(own, BreitWigner)
-        }
-        model = self.model_copy(update={"resonances": self.resonances | pinned})
-        return model._with_resonances(
-            values.items(), lambda shape, key, n: shape.with_value(key, n)
-        )
+    def with_floating(self, names: Collection[str]) -> "Model":
+        """Return a model file in which these `parameters` float too."""
+        self._require_parameters(names)
+        resonances = dict(self.resonances)
+        for resonance, key in (name.rsplit(".", 1) for name in names):
+            resonances[resonance] = resonances[resonance].with_floating(key)
+        return self.model_copy(update={"resonances": resonances})
 
-    def with_free_values(self, values: Iterable[float]) -> "Model":
-        """Move the free parameters to `values`, given in their order."""
-        return self.with_parameters(dict(zip(self.free_parameters, values, strict=True)))
-
-    def with_floating(self, names: Iterable[str]) -> "Model":
-        return self._with_resonances(
-            ((name, None) for name in names), lambda own, key, _: own.with_floating(key)
-        )
-
-    def with_couplings(self, couplings: Iterable[tuple[float, float]]) -> "Model":
-        """Return the model with each amplitude's (magnitude, phase) replaced."""
+    def with_couplings(self, couplings: Iterable[complex]) -> "Model":
+        """Return a model file that states these couplings, one for each amplitude."""
         amplitudes = {
             name: amplitude.model_copy(
-                update={"magnitude": float(magnitude), "phase": float(phase), "fraction": None}
+                update={"magnitude": float(abs(c)), "phase": cmath.phase(c), "fraction": None}
             )
-            for (name, amplitude), (magnitude, phase) in zip(
-                self.amplitudes.items(), couplings, strict=True
-            )
+            for (name, amplitude), c in zip(self.amplitudes.items(), couplings, strict=True)
         }
         return self.model_copy(update={"amplitudes": amplitudes})
 
     def warnings(self) -> list[str]:
         """Point out numbers that look like MeV or degrees, and poles below their threshold."""
-        doubts = [
+        of_units = [
             f"resonances.{name}.{text}"
-            for name, own in self.resonances.items()
-            for text in own.doubts()
+            for name, resonance in self.resonances.items()
+            for text in resonance.unit_warnings()
         ]
         for name, amplitude in self.amplitudes.items():
-            doubts += [
+            of_units += [
                 f"amplitudes.{name}.phase: {text}" for text in doubts_about_phase(amplitude.phase)
             ]
         if self.parent.mass > _HEAVIEST_PARENT:
-            doubts.append(f"particles.{self.parent.name}.mass: it looks like MeV; write all in GeV")
+            of_units.append(
+                f"particles.{self.parent.name}.mass: it looks like MeV; write all in GeV"
+            )
         found = {}
-        for node in (node for chain in self.chains for node in chain.trees[0].resonant_nodes()):
+        for node in self._resonant_nodes():
             shape = self.resonances[node.name]
             threshold = sum(self.daughters[leaf].mass for leaf in node.leaves)
             is_running = isinstance(shape, BreitWigner | GounarisSakurai)
@@ -268,7 +275,7 @@ class Model(Document):
                     f"{threshold:.4f} GeV, where a running width has no meaning; "
                     "consider shape: flatte"
                 )
-        return [*doubts, *found.values()]
+        return [*of_units, *found.values()]
 
 
 class Candidates(Settings):
@@ -280,8 +287,8 @@ class Candidates(Settings):
     def added_to(self, model: Model) -> Model:
         """Return the model with every candidate, at a coupling of zero."""
         tree = model.model_dump()
-        for key, own in self:
-            for name in own.keys() & tree[key].keys():
+        for key, added in self:
+            for name in added.keys() & tree[key].keys():
                 raise SettingError((key, name), "the model has this name; choose another")
         tree["resonances"] |= self.resonances
         tree["amplitudes"] |= {

@@ -1,7 +1,7 @@
 """The background's density over phase space, from an adaptive kernel estimate in masses.
 
-An estimate in masses is a density in those masses. The likelihood needs it relative to
-accepted phase space, so it is divided by the same estimate of accepted flat MC: the
+A kernel estimate gives a density in the masses, but the likelihood needs it relative to accepted
+phase space. So it is divided by the same estimate of accepted flat MC. In that ratio the
 Jacobian and the efficiency cancel, and so does the smearing across the boundary.
 """
 
@@ -20,10 +20,12 @@ FEWEST_FOR_A_DENSITY = 5
 
 
 class BackgroundDensity:
-    """Rows are events and columns masses; `flat` with its weights is accepted phase space.
+    """The density of the `background` relative to accepted phase space, in an arbitrary scale.
 
-    Widths follow Cranmer, Comput. Phys. Commun. 136, 198 (2001): the rule of thumb along
-    the principal axes, times `bandwidth`, and wider where a pilot estimate is low.
+    All arrays of masses have shape (events, masses). `flat` with its weights is accepted phase
+    space. The kernels' widths follow Cranmer, Comput. Phys. Commun. 136, 198 (2001). They are
+    the rule of thumb along the principal axes times `bandwidth`, and are wider where a pilot
+    estimate is low.
     """
 
     def __init__(
@@ -33,9 +35,10 @@ class BackgroundDensity:
         flat = flat[evenly_resampled(flat_weights, count)]
         dimensions, size = flat.shape[1], effective_size(weights)
         self.centre = flat.mean(axis=0)
-        # A few background events cannot span every axis, so phase space lends its shape.
-        own = np.cov(background.T, aweights=weights, ddof=0)
-        spread = (size * own + dimensions * np.cov(flat.T)) / (size + dimensions)
+        # A few background events cannot span every axis. So their covariance is mixed with a
+        # little of that of phase space.
+        covariance = np.cov(background.T, aweights=weights, ddof=0)
+        spread = (size * covariance + dimensions * np.cov(flat.T)) / (size + dimensions)
         self.axes = np.linalg.inv(np.linalg.cholesky(np.atleast_2d(spread))).T
         width = bandwidth * (4 / ((dimensions + 2) * size)) ** (1 / (dimensions + 4))
         background, flat = self._whitened(background), self._whitened(flat)
@@ -68,7 +71,8 @@ def density_between(
 ) -> Callable[[Array], Array]:
     """Return the density as a function of events, symmetric in identical daughters.
 
-    `background` and accepted `flat` MC are each events with their weights.
+    `background` and the accepted `flat` MC are each four-momenta with their weights. The estimate
+    is in the masses of the `combinations` of daughters, whose `names` tell which are identical.
     """
     if len(background[1]) < FEWEST_FOR_A_DENSITY or (background[1] < 0).any():
         raise InputError(

@@ -8,7 +8,7 @@ from charmtag.core.arrays import Array, chunks
 from charmtag.core.threads import mapped
 
 _POINTS = 512  # at once; they stay in the processor's first cache
-_PER_TASK = 8 * _POINTS  # between tasks, threads wait for each other
+_PER_TASK = 8 * _POINTS  # smaller tasks would make the threads wait for each other
 _TOO_SMALL = 2.0 ** (float(LOWEST_EXPONENT) + 40)  # for a sum whose terms stop at that exponent
 
 
@@ -28,21 +28,25 @@ def _add(points: tuple[Array, ...], centres: Array, rates: Array, tops: Array, s
 
 
 def kernel_sum(points: Array, centres: Array, widths: Array, weights: Array) -> Array:
-    """Return the weighted mean of round Gaussians at `points`; no weight is negative."""
+    """Return the weighted mean of normalised, isotropic Gaussians at each of the `points`.
+
+    `points` and `centres` have one row each, and a column for every dimension. `widths` and
+    `weights` have shape (centres,), and no weight may be negative.
+    """
     heights = weights / (weights.sum() * (np.sqrt(2 * np.pi) * widths) ** points.shape[1])
     # A term is the largest height times 2^(top − rate · distance²).
     rates, tops = 0.5 / (np.log(2) * widths**2), np.log2(heights / heights.max() + 1e-300)
-    single = [np.ascontiguousarray(own, np.float32) for own in (centres, rates, tops)]
+    single = [np.ascontiguousarray(array, np.float32) for array in (centres, rates, tops)]
     sums = np.empty(len(points))
 
     def fill(rows: slice) -> None:
         axes = np.ascontiguousarray(points[rows].T, np.float32)
-        own = np.zeros(axes.shape[1], np.float32)
-        _add(tuple(axes), single[0], single[1], single[2], own)
-        sums[rows] = own
-        for far in rows.start + np.flatnonzero(own < _TOO_SMALL):
+        found = np.zeros(axes.shape[1], np.float32)
+        _add(tuple(axes), single[0], single[1], single[2], found)
+        sums[rows] = found
+        for far in rows.start + np.flatnonzero(found < _TOO_SMALL):
             exponents = tops - rates * np.sum((centres - points[far]) ** 2, axis=1)
-            sums[far] = np.exp2(np.maximum(exponents, -900)).sum()  # zero would be no density
+            sums[far] = np.exp2(np.maximum(exponents, -900)).sum()  # a density must not be zero
 
     mapped(fill, chunks(len(points), _PER_TASK))
     return heights.max() * sums

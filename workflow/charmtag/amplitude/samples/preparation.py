@@ -1,13 +1,15 @@
 """From selected candidates to the samples of the amplitude fit."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from charmtag.amplitude.model.evaluate import intensity
+from charmtag.amplitude.model.amplitude_model import amplitude_model
+from charmtag.amplitude.model.couplings import stated_couplings
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.samples.screening import screen
-from charmtag.amplitude.sampling.overlaps import amplitude_overlaps, rate
+from charmtag.amplitude.sampling.overlaps import amplitude_overlaps, phase_space_overlaps, rate
 from charmtag.core.arrays import Array, Table, length
 from charmtag.formats.candidates import daughter_vectors
 from charmtag.physics import kinematics
@@ -30,10 +32,15 @@ def momenta_from(table: Table, prefix: str, daughters: int) -> Array:
     return np.stack(vectors, axis=1)
 
 
-def model_density(model: Model, couplings: Array, parts: Array, signal_mc: Table) -> Array:
-    """Return the model's intensity at the true momenta, over its mean in phase space."""
-    true = momenta_from(signal_mc, "true", len(model.daughters))
-    return intensity(model, couplings, true) / rate(couplings, amplitude_overlaps(model, parts))
+def model_density(model: Model) -> Callable[[Table], Array]:
+    """Return the density of signal MC that the model generated, as a function of its table.
+
+    That is the intensity at the true momenta, over its mean in phase space.
+    """
+    parts = phase_space_overlaps(model)
+    amplitudes = amplitude_model(model, stated_couplings(model, parts))
+    mean, count = rate(amplitudes.couplings, amplitude_overlaps(model, parts)), len(model.daughters)
+    return lambda signal_mc: amplitudes.intensity(momenta_from(signal_mc, "true", count)) / mean
 
 
 def decays_from(

@@ -1,23 +1,21 @@
 """Data events with the accepted MC that normalises them, and their background."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from charmtag.amplitude.fitting.likelihood import FitSample, Likelihood
-from charmtag.amplitude.model.evaluate import Evaluator, amplitude_evaluator, intensity
-from charmtag.amplitude.model.schema import Model
-from charmtag.amplitude.sampling.overlaps import amplitude_overlaps, part_overlaps
+from charmtag.amplitude.model.amplitude_model import AmplitudeModel
 from charmtag.core.arrays import Array, evenly_resampled
 
-# With negative weights, the likelihood has no bound wherever the amplitude has a zero. So a
-# small flat component is added to the model and, as weighted MC events, to the data alike.
+# With negative weights, the likelihood has no bound wherever the amplitude has a zero. So a small
+# flat component, the floor, is added to the model. The data get it too, as weighted MC events.
 FLOOR_SHARE, FLOOR_EVENTS = 0.05, 2000
 
 
 class FittedEvents(NamedTuple):
+    """The events in a likelihood's sum. The `background` density averages to 1 over the MC."""
+
     momenta: Array
     weights: Array
     purity: float
@@ -32,11 +30,18 @@ def with_floor(weights: Array) -> Array:
 
 @dataclass(frozen=True)
 class Sample:
-    """Events of the decay as written, in any frame.
+    """Events that share an acceptance and a purity, such as those of one energy group.
 
-    `mc_weights` turn the MC into accepted flat phase space; their scale is free.
-    The background density, relative to that and of any scale, is given at each event.
-    If there are `control` events, the fit subtracts those instead of using the density.
+    `data`, `mc` and `control` are four-momenta in GeV, with shape (events, daughters, 4). They are
+    of the decay as written, in any frame. The other arrays have one entry for each event.
+
+    Attributes:
+        mc_weights: they turn the MC into accepted flat phase space. Their scale does not matter.
+        purity: the signal's share of the data.
+        data_background, mc_background: the background's density relative to accepted flat phase
+            space, in any common scale.
+        control: background events. If there are any, the fit subtracts them and does not use the
+            density.
     """
 
     data: Array
@@ -51,9 +56,11 @@ class Sample:
 
     @classmethod
     def pure(cls, data: Array, data_weights: Array, mc: Array, mc_weights: Array) -> "Sample":
+        """Return a sample without background."""
         return cls(data, data_weights, mc, mc_weights, 1.0, np.ones(len(data)), np.ones(len(mc)))
 
     def fitted_events(self) -> FittedEvents:
+        """Return the data, with any control events, and with the floor if weights are negative."""
         events, weights = self.data, self.data_weights
         if len(self.control):
             scale = (1 - self.purity) * weights.sum() / self.control_weights.sum()
@@ -67,24 +74,12 @@ class Sample:
             np.concatenate([events, floor]), with_floor(weights), 1 - FLOOR_SHARE, 1.0
         )
 
-    def for_fit(self, model: Model) -> FitSample:
-        overlaps = amplitude_overlaps(model, part_overlaps(model, self.mc, self.mc_weights))
-        return self.with_overlaps(amplitude_evaluator(model), overlaps)
-
-    def with_overlaps(self, evaluator: Evaluator, overlaps: Array) -> FitSample:
-        events, weights, purity, background = self.fitted_events()
-        return FitSample(evaluator(events), overlaps, weights, purity, background)
-
-    def expectation(self, model: Model, couplings: Array) -> tuple[Array, Array]:
-        """Return the signal and the background events that each MC event stands for."""
-        signal = self.mc_weights * intensity(model, couplings, self.mc)
+    def expectation(self, model: AmplitudeModel) -> tuple[Array, Array]:
+        """Return the numbers of signal and of background events for which each MC event stands."""
+        signal = self.mc_weights * model.intensity(self.mc)
         background = self.mc_weights * self.mc_background
         total = self.data_weights.sum()
         return (
             total * self.purity * signal / signal.sum(),
             total * (1 - self.purity) * background / background.sum(),
         )
-
-
-def likelihood_of(model: Model, samples: Sequence[Sample]) -> Likelihood:
-    return Likelihood([sample.for_fit(model) for sample in samples])

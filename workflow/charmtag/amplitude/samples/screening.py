@@ -5,7 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from charmtag.amplitude.samples.unit_checks import SAMPLE, misreading, off_parent, off_shell
+from charmtag.amplitude.samples.unit_checks import (
+    JUDGED_EVENTS,
+    layout_mistake,
+    off_parent,
+    off_shell,
+)
 from charmtag.core.arrays import Array, chunks
 from charmtag.core.errors import InputError, warn
 from charmtag.physics import kinematics
@@ -16,7 +21,10 @@ _NOT_FINITE, _PARENT = -2, -1  # the other faults are numbered by their daughter
 
 
 class Screening:
-    """Counts the unusable events of a sample that arrives in pieces."""
+    """Counts the unusable events of a sample that arrives in pieces.
+
+    Messages start with `source`, the sample's name. For a blind sample they give no counts.
+    """
 
     def __init__(
         self, parent: Species, daughters: Sequence[Species], source: str, is_blind: bool = False
@@ -30,12 +38,12 @@ class Screening:
 
     @np.errstate(all="ignore")
     def add(self, events: Array) -> Array:
-        """Return which events are usable."""
+        """Return which of the events, in GeV and with shape (events, daughters, 4), are usable."""
         finite = np.asarray(np.isfinite(events).all(axis=(1, 2)))
         usable = finite & ~off_parent(events, self.parent.mass)
         self._count(_NOT_FINITE, events[~finite, 0])
         self._count(_PARENT, events[finite & ~usable].sum(axis=1))
-        faulty = off_shell(events, np.array([each.mass for each in self.daughters]))
+        faulty = off_shell(events, np.array([daughter.mass for daughter in self.daughters]))
         for position in range(len(self.daughters)):
             self._count(position, events[usable & faulty[:, position], position])
         usable &= ~faulty.any(axis=1)
@@ -43,8 +51,8 @@ class Screening:
         self._unconstrained += int(
             np.sum(usable & off_parent(events, self.parent.mass, _CONSTRAINED))
         )
-        spread = np.flatnonzero(finite)[:: 1 + len(events) // SAMPLE]
-        if len(self._sample) < 100 * SAMPLE:
+        spread = np.flatnonzero(finite)[:: 1 + len(events) // JUDGED_EVENTS]
+        if len(self._sample) < 100 * JUDGED_EVENTS:
             self._sample = np.concatenate([self._sample, events[spread]])
         return usable
 
@@ -85,9 +93,9 @@ class Screening:
     @np.errstate(all="ignore")
     def check(self, least_share: float) -> None:
         """Raise InputError if the events are misread, or at most `least_share` are usable."""
-        cause = misreading(self.parent, self.daughters, self._sample)
+        cause = layout_mistake(self.parent, self.daughters, self._sample)
         if cause is None and self.usable <= least_share * self.total:
-            names = " ".join(each.name for each in self.daughters)
+            names = " ".join(daughter.name for daughter in self.daughters)
             cause = f"check that they are decays {self.parent.name} -> {names}, and the layout"
         if cause is not None:
             raise InputError(f"{self.source}: {'; '.join([*self._faults_found(), cause])}")
@@ -101,9 +109,9 @@ def screen(
     fate: str,
     is_blind: bool = False,
 ) -> Array:
-    """Return which events are usable, and warn of the others with their `fate`.
+    """Return which events are usable, and warn of the others. `fate` says what happens to those.
 
-    Where most are unusable, the file is being misread.
+    If most events are unusable, the file's layout must be wrong, and InputError is raised.
     """
     if not len(events):
         raise InputError(f"{source}: holds no events; check the file and any cut")

@@ -1,4 +1,7 @@
-"""Telling from the masses whether events were read with a wrong unit or in a wrong order."""
+"""Telling from the masses whether events were read with a wrong unit or in a wrong order.
+
+Events are four-momenta (E, px, py, pz), with shape (events, daughters, 4). Masses are in GeV.
+"""
 
 from collections.abc import Sequence
 from itertools import permutations, product
@@ -12,9 +15,9 @@ from charmtag.physics.particles import Species
 
 # Loose enough for momenta without a mass constraint, tight enough to tell K from π.
 TOLERANCE = 0.05
-SAMPLE = 1000  # events that are enough to judge by
+JUDGED_EVENTS = 1000  # more are not needed to find a mistake
 
-_ENOUGH = 20  # fewer may suit another order by chance
+_ENOUGH = 20  # fewer events may fit another order by chance
 _MOST_PERMUTED = 6
 _NEGLIGIBLE = 0.0005  # GeV; π+ and π0 differ by ten times as much
 _UNITS = {
@@ -22,7 +25,7 @@ _UNITS = {
     1e-3: "the unit is wrong: the momenta are in MeV, so give the layout unit: MeV",
     1e3: "the unit is wrong: the momenta are in GeV, not in MeV",
 }
-# By the component that holds the energy.
+# The index is that of the component which holds the energy.
 _COMPONENT_ORDERS = (
     "",
     "the component order is wrong: the energy comes first, where px is read",
@@ -32,17 +35,21 @@ _COMPONENT_ORDERS = (
 
 
 def off_parent(events: Array, parent_mass: float, tolerance: float = TOLERANCE) -> Array:
+    """Return which events miss the parent's mass by more than a relative `tolerance`."""
     return ~(np.abs(kinematics.mass(events.sum(axis=1)) / parent_mass - 1) <= tolerance)
 
 
 def off_shell(events: Array, masses: Array, tolerance: float = TOLERANCE) -> Array:
-    """Return (events, daughters). Energies are compared, since a fast particle's mass is vague."""
+    """Return which daughters do not have their `masses`, with shape (events, daughters).
+
+    The relative `tolerance` is on the energy, since a fast particle's mass is poorly measured.
+    """
     expected = kinematics.on_shell(events[..., 1:], masses)[..., 0]
     return ~(np.abs(events[..., 0] / expected - 1) <= tolerance)
 
 
 def _energy_from(position: int, p4: Array) -> Array:
-    return p4[..., [position, *(each for each in range(4) if each != position)]]
+    return p4[..., [position, *(other for other in range(4) if other != position)]]
 
 
 class _Reading(NamedTuple):
@@ -57,7 +64,7 @@ class _Reading(NamedTuple):
         return events
 
     def best_order(self, masses: Array, parent_mass: float) -> list[int]:
-        """Return where each daughter stands; the given order, unless another is much better."""
+        """Return each daughter's position. The given order stays unless another is much better."""
         given = list(range(len(masses)))
         found = np.median(kinematics.mass(self.events), axis=0)
 
@@ -77,30 +84,30 @@ class _Reading(NamedTuple):
         return best if miss(best) < miss(given) / 4 else given
 
 
-def _share(events: Array, masses: Array, parent_mass: float) -> float:
+def _usable_share(events: Array, masses: Array, parent_mass: float) -> float:
     return float(np.mean(~off_parent(events, parent_mass) & ~off_shell(events, masses).any(axis=1)))
 
 
-def misreading(parent: Species, daughters: Sequence[Species], events: Array) -> str | None:
+def layout_mistake(parent: Species, daughters: Sequence[Species], events: Array) -> str | None:
     """Say which unit, component order or daughter order would make the events this decay."""
     events = events[np.isfinite(events).all(axis=(1, 2))]
-    events = events[:: -(-len(events) // SAMPLE) or 1]
+    events = events[:: -(-len(events) // JUDGED_EVENTS) or 1]
     if not len(events):
         return None
     masses = np.array([daughter.mass for daughter in daughters])
     derived = np.asarray(~off_shell(events, masses, 1e-12).any(axis=0))
-    as_read = _share(events, masses, parent.mass)
+    as_read = _usable_share(events, masses, parent.mass)
     if as_read > 0.5 and len(events) < _ENOUGH:
         return None
     if derived.all() and _starts_with_energy(events, parent.mass):
         return _COMPONENT_ORDERS[1]
     trials = []
     for scale, position in product(_UNITS, range(1 if derived.all() else 4)):
-        own = scale * events
-        own[:, ~derived] = _energy_from(position, own[:, ~derived])
-        reading = _Reading(own, derived)
+        scaled = scale * events
+        scaled[:, ~derived] = _energy_from(position, scaled[:, ~derived])
+        reading = _Reading(scaled, derived)
         order = reading.best_order(masses, parent.mass)
-        share = _share(reading.ordered(order, masses), masses, parent.mass)
+        share = _usable_share(reading.ordered(order, masses), masses, parent.mass)
         trials.append(
             (share, [_UNITS[scale], _COMPONENT_ORDERS[position], _moved(order, daughters)])
         )
@@ -114,7 +121,7 @@ def misreading(parent: Species, daughters: Sequence[Species], events: Array) -> 
 
 
 def _starts_with_energy(events: Array, parent_mass: float) -> bool:
-    """E, px and py were taken for the momentum, unless the parent does fly along x."""
+    """Whether E, px and py were read as the momentum. A parent flying along x is told apart."""
     is_largest = events[..., 1] >= np.hypot(events[..., 2], events[..., 3])
     is_off = off_parent(events, parent_mass, 0.01)
     return len(events) >= _ENOUGH and is_largest.mean() > 0.99 and is_off.mean() > 0.5
@@ -126,13 +133,16 @@ def _moved(order: list[int], daughters: Sequence[Species]) -> str:
     found = " ".join(daughters[position].name for position in np.argsort(order))
     return (
         f"the daughter order is wrong: their masses suit {found}, not "
-        f"{' '.join(each.name for each in daughters)}, so list them as "
+        f"{' '.join(daughter.name for daughter in daughters)}, so list them as "
         f"{', '.join(str(position + 1) for position in order)}"
     )
 
 
-def misread_vector(p4: Array, collision_energy: float) -> str | None:
-    """The same for one four-vector of unknown mass, which may be a photon's."""
+def vector_layout_mistake(p4: Array, collision_energy: float) -> str | None:
+    """Say which unit or component order would make `p4` physical, or return None if it is.
+
+    It has shape (events, 4) and any mass, including 0. The `collision_energy` is in GeV.
+    """
     p4 = p4[np.isfinite(p4).all(axis=1)]
     if len(p4) < _ENOUGH:
         return None

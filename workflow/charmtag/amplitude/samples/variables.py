@@ -1,4 +1,7 @@
-"""Invariant masses of daughters, the variables of the background, the χ² and the projections."""
+"""Invariant masses of daughters: the variables of the background, the χ² and the projections.
+
+Events are four-momenta in GeV, with shape (events, daughters, 4). `names` are the daughters'.
+"""
 
 from itertools import combinations, permutations
 
@@ -7,20 +10,21 @@ import numpy as np
 from charmtag.core.arrays import Array
 from charmtag.physics.kinematics import mass
 
-Combination = tuple[int, ...]
+Combination = tuple[int, ...]  # the positions of some daughters
 
 
 def masses(events: Array, chosen: list[Combination]) -> Array:
-    """Return (events, combinations)."""
-    return np.stack([mass(events[:, list(each)].sum(axis=1)) for each in chosen], axis=1)
+    """Return the masses in GeV, with shape (events, combinations)."""
+    return np.stack([mass(events[:, list(group)].sum(axis=1)) for group in chosen], axis=1)
 
 
 def all_combinations(daughters: int) -> list[Combination]:
-    return [each for size in range(2, daughters) for each in combinations(range(daughters), size)]
+    """Return every set of two or more daughters, except that of all of them."""
+    return [group for size in range(2, daughters) for group in combinations(range(daughters), size)]
 
 
 def symmetrised(events: Array, names: list[str]) -> Array:
-    """Return (orders, events, daughters, 4): each order of the identical daughters."""
+    """Return the events in every order of their identical daughters, along a new first axis."""
     orders = [
         order
         for order in permutations(range(len(names)))
@@ -39,8 +43,8 @@ def ordered(events: Array, names: list[str]) -> Array:
     """Order identical daughters by their mass with the first daughter of another kind."""
     result = events.copy()
     for name in set(names):
-        same = [k for k, each in enumerate(names) if each == name]
-        others = [k for k, each in enumerate(names) if each != name]
+        same = [k for k, other in enumerate(names) if other == name]
+        others = [k for k, other in enumerate(names) if other != name]
         if len(same) > 1 and others:
             order = np.argsort(masses(events, [(k, others[0]) for k in same]), axis=1)
             result[:, same] = np.take_along_axis(events[:, same], order[:, :, None], axis=1)

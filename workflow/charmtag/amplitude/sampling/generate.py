@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from charmtag.amplitude.model.evaluate import intensity
+from charmtag.amplitude.model.amplitude_model import AmplitudeModel
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.sampling.phase_space import Sampler
 from charmtag.core.arrays import Array
@@ -17,16 +17,19 @@ _LARGEST_BATCH = 32_768
 
 
 class DecayGenerator:
-    """Draws decays at rest that follow `couplings`, or flat phase space without them."""
+    """Draws decays at rest that follow the intensity of `amplitudes`, or else flat phase space.
 
-    def __init__(self, model: Model, couplings: Array | None) -> None:
-        self.sampler = Sampler(model, resonant=couplings is not None)
-        self.target: Callable[[Array], Array] = lambda events: (
-            np.ones(len(events)) if couplings is None else intensity(model, couplings, events)
+    The file `model` gives the particles' masses, and the resonances that the trials follow.
+    """
+
+    def __init__(self, model: Model, amplitudes: AmplitudeModel | None) -> None:
+        self.sampler = Sampler(model, resonant=amplitudes is not None)
+        self.target: Callable[[Array], Array] = (
+            amplitudes.intensity if amplitudes else lambda events: np.ones(len(events))
         )
         # The tuning affects only the speed, so it has a seed of its own.
         rng = stream(0, "tuning")
-        if couplings is not None:
+        if amplitudes:
             for _ in range(4):
                 self._tune_shares(rng)
         weights = self._trials(_PILOT, rng)[1]
@@ -49,7 +52,7 @@ class DecayGenerator:
         return events, self.target(events) / self.sampler.density(events)
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
-        """Return (count, daughters, 4).
+        """Return four-momenta in GeV, with shape (count, daughters, 4).
 
         A trial is kept while weight/uniform exceeds the envelope. A weight above the
         envelope raises it, and the earlier trials are then judged again, so the result

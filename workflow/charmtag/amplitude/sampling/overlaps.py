@@ -1,11 +1,15 @@
-"""Overlap integrals: the mean of conj(A_i) A_j over a weighted sample, accumulated in chunks."""
+"""Overlap integrals: the mean of Σ conj(A_i) A_j over the states, for all pairs of terms i and j.
+
+Overlaps are Hermitian matrices with shape (terms, terms). Those called `parts` have one term for
+each chain of a model file.
+"""
 
 from collections.abc import Callable
 from functools import reduce
 
 import numpy as np
 
-from charmtag.amplitude.model.evaluate import membership, part_evaluator
+from charmtag.amplitude.model.basis import Basis, membership, part_basis
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.sampling.phase_space import Sampler
 from charmtag.compute.interpreter import BLOCK
@@ -21,49 +25,57 @@ _DRAWN_AT_ONCE = 8 * BLOCK
 
 
 def summed_products(values_of: Callable[[slice], Array], weights: Array) -> Array:
-    """Return Σ w conj(A_i) A_j over events, whose complex columns A come a block at a time."""
+    """Return Σ w conj(A_i) A_j over events and states.
+
+    `values_of` gives the basis for a slice of the events, with shape (events, states, terms).
+    """
 
     def products(rows: slice) -> Array:
-        return gram(values_of(rows).view(float), weights[rows])
+        values = values_of(rows)
+        _, states, terms = values.shape
+        return gram(values.reshape(-1, terms).view(float), weights[rows].repeat(states))
 
     real = reduce(np.add, mapped(products, chunks(len(weights), BLOCK)))
     return real[::2, ::2] + real[1::2, 1::2] + 1j * (real[::2, 1::2] - real[1::2, ::2])
 
 
-def sample_overlaps(evaluator: Callable[[Array], Array], events: Array, weights: Array) -> Array:
-    """Average over events whose weights make them flat in phase space."""
-    return summed_products(lambda rows: evaluator(events[rows]), weights) / weights.sum()
+def sample_overlaps(basis: Basis, events: Array, weights: Array) -> Array:
+    """Average over `events`, whose `weights` make them flat in phase space."""
+    return summed_products(lambda rows: basis(events[rows]), weights) / weights.sum()
 
 
-def part_overlaps(model: Model, events: Array, weights: Array) -> Array:
-    return sample_overlaps(part_evaluator(model), events, weights)
-
-
-def amplitude_overlaps(model: Model, parts: Array) -> Array:
-    """Sum the overlaps of parts into those of amplitudes, and refuse one that vanishes."""
+def require_amplitudes(model: Model, parts: Array) -> None:
+    """Refuse an amplitude whose chains cancel, given the overlaps of the chains."""
     members = membership(model)
-    overlaps = members.T @ parts @ members
+    coherent = (members.T @ parts @ members).diagonal().real
     incoherent = members.T @ parts.diagonal().real
-    for name, own, scale in zip(model.amplitudes, overlaps.diagonal(), incoherent, strict=True):
-        if not own.real > 1e-12 * scale + 1e-25:
+    for name, size, scale in zip(model.amplitudes, coherent, incoherent, strict=True):
+        if not size > 1e-12 * scale + 1e-25:
             raise InputError(
                 f"amplitudes.{name} is zero everywhere: its chains or the permutations of "
                 "identical particles cancel; remove it or change a sign"
             )
-    return overlaps
 
 
-def _integrated(
-    evaluator: Callable[[Array], Array], sampler: Sampler, count: int, seed: int, *labels: int
-) -> Array:
-    """Return the overlaps over generator-level events, which are drawn a batch at a time."""
+def amplitude_overlaps(model: Model, parts: Array) -> Array:
+    """Sum the overlaps of the chains into those of the amplitudes, none of which may vanish."""
+    require_amplitudes(model, parts)
+    members = membership(model)
+    return members.T @ parts @ members
 
-    def sums(rows: slice) -> tuple[Array, float]:
-        rng = stream(seed, "phase space", *labels, rows.start)
-        events = sampler.draw_by_channel(rows.stop - rows.start, rng)
+
+def integrated(basis: Basis, sampler: Sampler, count: int, seed: int, *labels: int) -> Array:
+    """Return the overlaps over all of phase space, from `count` events of the `sampler`.
+
+    Integrals with different `labels` use independent random numbers.
+    """
+
+    def sums(batch: slice) -> tuple[Array, float]:
+        rng = stream(seed, "phase space", *labels, batch.start)
+        events = sampler.draw_by_channel(batch.stop - batch.start, rng)
         weights = 1 / sampler.density(events)
-        products = summed_products(lambda own: evaluator(events[own]), weights)
-        report(rows.stop)
+        products = summed_products(lambda rows: basis(events[rows]), weights)
+        report(batch.stop)
         return products, weights.sum()
 
     with progress_bar("Integrating phase space", count) as report:
@@ -74,19 +86,19 @@ def _integrated(
 def phase_space_overlaps(
     model: Model, count: int = PHASE_SPACE_EVENTS, seed: int = 0, *labels: int
 ) -> Array:
-    """Return the overlaps of parts over all of phase space, before any detector."""
-    return _integrated(part_evaluator(model), Sampler(model), count, seed, *labels)
+    """Return the overlaps of the model's chains over all of phase space, before any detector."""
+    return integrated(part_basis(model).fixed, Sampler(model), count, seed, *labels)
 
 
 def overlaps_near(model: Model, nominal: Model, nominal_parts: Array, seed: int) -> Array:
     """Return a varied model's overlaps from few events, as precisely as the nominal ones.
 
-    Its parts are regressed on the nominal parts. What that explains is integrated already, so the
-    new events only have to integrate the change, and add no noise to a shift.
+    Its chains are regressed on the nominal chains. What the regression explains has been
+    integrated already. So the new events only integrate the change, and add no noise to a shift.
     """
-    size, both = len(nominal.chains), [part_evaluator(each) for each in (nominal, model)]
-    joint = _integrated(
-        lambda events: np.hstack([each(events) for each in both]),
+    size, bases = len(nominal.chains), [part_basis(nominal).fixed, part_basis(model).fixed]
+    joint = integrated(
+        lambda events: np.concatenate([basis(events) for basis in bases], axis=2),
         Sampler(model),
         _CHANGE_EVENTS,
         seed,
@@ -103,5 +115,5 @@ def overlaps_near(model: Model, nominal: Model, nominal_parts: Array, seed: int)
 
 
 def rate(couplings: Array, overlaps: Array) -> float:
-    """Return the mean squared total amplitude."""
+    """Return the mean intensity, c† O c."""
     return float(np.vdot(couplings, overlaps @ couplings).real)

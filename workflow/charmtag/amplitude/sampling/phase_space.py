@@ -32,12 +32,14 @@ class Branch(NamedTuple):
     children: tuple["Branch", ...] = ()
 
     def draw(self, low: float, high: Real, uniform: Real) -> Real:
+        """Turn a uniform random number into a squared mass between `low` and `high`, in GeV²."""
         if not self.width:
             return low + (high - low) * uniform
         start, stop = self._angle(low), self._angle(high)
         return self.mass**2 + self.mass * self.width * np.tan(start + (stop - start) * uniform)
 
     def density(self, low: float, high: Real, s: Real) -> Real:
+        """Return the density with which `draw` gives the squared mass `s`."""
         if not self.width:
             return 1 / (high - low)
         scale = self.mass * self.width
@@ -80,7 +82,10 @@ def _quadrature() -> tuple[Array, Array]:
 
 
 def volume(parent: Array, masses: tuple[float, ...]) -> Array:
-    """Return ∫ Π(q/m) Π ds: the phase-space volume, without its factors of 2π."""
+    """Return the phase-space volume ∫ Π(q/m) Π ds, without its factors of 2π.
+
+    `parent` is an array of the parent's masses, and `masses` are the daughters', all in GeV.
+    """
     if len(masses) == 2:
         return _breakup(parent, *masses) / parent
     x, weights = _quadrature()
@@ -104,7 +109,11 @@ def _two_body(p: Vector, m: Real, ma: Real, mb: Real, uniforms: Iterator[Real]) 
 
 
 class Sampler:
-    """Draws decays at rest from a mixture of channels: one a resonant tree, and a smooth one."""
+    """Draws decays at rest from a mixture of sampling channels, with the given `shares`.
+
+    One channel is smooth. If the sampler is `resonant`, there is another for each decay tree of
+    the model. Events are four-momenta in GeV, with shape (events, daughters, 4).
+    """
 
     def __init__(self, model: Model, resonant: bool = True) -> None:
         self.parent_mass = model.parent.mass
@@ -118,12 +127,13 @@ class Sampler:
         self._drawing = [self._drawing_program(channel) for channel in self.channels]
         self._densities = self._density_program()
 
-    def set_shares(self, wishes: Array) -> None:
-        self.shares = (1 - _SMOOTH_SHARE) * wishes / wishes.sum()
+    def set_shares(self, proportions: Array) -> None:
+        """Set the channels' shares. The smooth one always keeps its minimum."""
+        self.shares = (1 - _SMOOTH_SHARE) * proportions / proportions.sum()
         self.shares[0] += _SMOOTH_SHARE
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
-        """Return (events, daughters, 4) in random order."""
+        """Return events in random order."""
         if len(self.channels) == 1:
             return self.draw_by_channel(count, rng)
         return self.draw_by_channel(count, rng).take(rng.permutation(count), axis=0)
@@ -140,10 +150,11 @@ class Sampler:
         return events.reshape(count, len(self.masses), 4)
 
     def channel_densities(self, events: Array) -> Array:
-        """Return (channels, events)."""
+        """Return each channel's density at the events, with shape (channels, events)."""
         return self._densities(events.reshape(len(events), self._densities.inputs)).T
 
     def density(self, events: Array) -> Array:
+        """Return the mixture's density relative to flat phase space. Its inverse is a weight."""
         return self.shares @ self.channel_densities(events)
 
     def _threshold(self, branch: Branch) -> float:
@@ -189,11 +200,11 @@ class Sampler:
         @cache
         def density(vertex: Branch) -> Real:
             a, b = vertex.children
-            m, ma, mb = (mass(each.leaves) for each in (vertex, a, b))
+            m, ma, mb = (mass(branch.leaves) for branch in (vertex, a, b))
             value = m / _breakup(m, ma, mb)
-            for child, own, room in ((a, ma, m - self._threshold(b)), (b, mb, m - ma)):
+            for child, child_mass, room in ((a, ma, m - self._threshold(b)), (b, mb, m - ma)):
                 if child.children:
-                    drawn = child.density(self._threshold(child) ** 2, room**2, own**2)
+                    drawn = child.density(self._threshold(child) ** 2, room**2, child_mass**2)
                     value = value * drawn * density(child)
             return value
 

@@ -24,7 +24,11 @@ Leaves = tuple[int, ...]
 
 
 class Formulas:
-    """The `daughters` of the decay as written are vectors of symbols, or of arrays."""
+    """The covariant amplitudes of Phys. Rev. D 104, 032011 (2021), with its Table 5's spin factors.
+
+    `daughters` are the four-momenta in GeV of the decay as written. Their components are symbols,
+    or arrays with one entry for each event.
+    """
 
     def __init__(self, model: Model, daughters: Sequence[Vector]) -> None:
         self.model, self.daughters = model, daughters
@@ -33,7 +37,10 @@ class Formulas:
             setattr(self, name, cache(getattr(self, name)))
 
     def chain(self, chain: Chain, lineshape: Callable[[Node], Complex] | None = None) -> Complex:
-        """Return the chain, symmetrised and times its coefficient; `lineshape` replaces ours."""
+        """Return a chain's amplitude, symmetrised and times its coefficient.
+
+        If `lineshape` is given, it is called for each resonance in place of the model's.
+        """
         terms = []
         for tree in chain.trees:
             shapes = reduce(mul, map(lineshape or self.lineshape, tree.resonant_nodes()))
@@ -45,14 +52,14 @@ class Formulas:
         return self.model.resonances[node.name].amplitude(vertex)
 
     def factor(self, tree: Node) -> Real:
-        """Return all of an amplitude but its lineshapes."""
+        """Return the product of a tree's spin factor and its barrier factors."""
         radii = self.model.barrier
         value = self.parent_spin_factor(tree) * self.barrier(tree, radii.parent_radius)
         for node in tree.resonant_nodes():
             value = value * self.barrier(node, radii.radius)
             if node.spin == 0 and node.wave:
                 vector, spinless = _by_spin(node)
-                value = value * self.absorb(vector, self.momentum(spinless.leaves))
+                value = value * self.contracted(vector, self.momentum(spinless.leaves))
         return value
 
     def momentum(self, leaves: Leaves) -> Vector:
@@ -63,13 +70,16 @@ class Formulas:
         return dot(self.momentum(leaves), self.momentum(leaves))
 
     def masses_squared(self, node: Node) -> list[Real]:
-        return [self.mass_squared(each.leaves) for each in (node, *node.children)]
+        """Return those of a resonance and of its two daughters, in GeV²."""
+        return [self.mass_squared(particle.leaves) for particle in (node, *node.children)]
 
     def relative(self, a: Leaves, b: Leaves) -> Vector:
+        """Return the part of p_a − p_b that is transverse to p_a + p_b."""
         both = self.momentum(tuple(sorted(a + b)))
         return transverse(difference(self.momentum(a), self.momentum(b)), both)
 
     def t(self, node: Node) -> Vector:
+        """Return the rank-one orbital tensor of a decay."""
         return self.relative(node.children[0].leaves, node.children[1].leaves)
 
     def barrier(self, node: Node, radius: float) -> Real:
@@ -80,7 +90,7 @@ class Formulas:
             s, sa, sb, node.wave, radius, self.model.barrier.form == "threshold"
         )
 
-    def absorb(self, vector: Node, v: Vector) -> Real:
+    def contracted(self, vector: Node, v: Vector) -> Real:
         """Contract `v` with the current of a spin-1 resonance."""
         if _decays_to_vector_in_p_wave(vector):
             inner = self.current(_by_spin(vector)[0])
@@ -88,6 +98,7 @@ class Formulas:
         return dot(v, self.current(vector))
 
     def current(self, node: Node) -> Vector:
+        """Return the vector by which a spin-1 resonance's decay couples to its production."""
         inner, _ = _by_spin(node)
         if inner.spin == 0:
             return self.t(node)
@@ -97,7 +108,7 @@ class Formulas:
         if node.wave == 2:
             return rank_two(self.t(node), p, self.current(inner))
         axes = ([sign * (mu == nu) for nu in range(4)] for mu, sign in enumerate(METRIC))
-        return [self.absorb(node, axis) for axis in axes]
+        return [self.contracted(node, axis) for axis in axes]
 
     def parent_spin_factor(self, tree: Node) -> Real:
         heavy, light = _by_spin(tree)
@@ -108,7 +119,9 @@ class Formulas:
             return rank_two_product(self.t(tree), p, self.t(heavy), self.momentum(heavy.leaves))
         if light.spin == 0:
             as_printed = _decays_to_vector_in_p_wave(heavy)  # Table 5 has p(P1) here, not t
-            return self.absorb(heavy, self.momentum(light.leaves) if as_printed else self.t(tree))
+            return self.contracted(
+                heavy, self.momentum(light.leaves) if as_printed else self.t(tree)
+            )
         first, second = (self.current(child) for child in tree.children)
         if tree.wave == 0:
             return dot(first, second)

@@ -12,6 +12,7 @@ METRIC = (1, -1, -1, -1)
 
 
 def vectors(components: Sequence[Real]) -> list[Vector]:
+    """Group a flat list of components into four-vectors."""
     return [components[first : first + 4] for first in range(0, len(components), 4)]
 
 

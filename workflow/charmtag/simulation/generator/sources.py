@@ -9,8 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from charmtag.amplitude.model.couplings import stated_couplings
-from charmtag.amplitude.model.evaluate import intensity
+from charmtag.amplitude.model.amplitude_model import amplitude_model
 from charmtag.amplitude.model.schema import Model, phase_space_model
 from charmtag.amplitude.sampling.generate import DecayGenerator
 from charmtag.amplitude.sampling.overlaps import amplitude_overlaps, phase_space_overlaps, rate
@@ -41,9 +40,9 @@ def _turned(decays: Array, pair: tuple[int, ...], towards: Array) -> tuple[Array
 
 class ModelDecays:
     def __init__(self, model: Model) -> None:
-        self.model, self.pair = model, lepton_pair(model)
-        self.couplings = stated_couplings(model)
-        self.generator = DecayGenerator(model, self.couplings)
+        self.pair = lepton_pair(model)
+        self.amplitudes = amplitude_model(model)
+        self.generator = DecayGenerator(model, self.amplitudes)
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         decays = self.generator.draw(count, rng)
@@ -53,7 +52,7 @@ class ModelDecays:
 
     def intensity(self, decays: Array) -> Array:
         views = _turned(decays, self.pair, np.ones(3)) if self.pair else (decays,)
-        return np.mean([intensity(self.model, self.couplings, each) for each in views], axis=0)
+        return np.mean([self.amplitudes.intensity(each) for each in views], axis=0)
 
 
 class ForcedDecays:
@@ -77,7 +76,7 @@ class ForcedDecays:
         self.generator = self.decays.generator
         if self.model_share:
             overlaps = amplitude_overlaps(model, phase_space_overlaps(model))
-            self.rate = rate(self.decays.couplings, overlaps)
+            self.rate = rate(self.decays.amplitudes.couplings, overlaps)
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         if self.is_flat:

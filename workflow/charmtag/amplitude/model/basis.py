@@ -1,0 +1,182 @@
+"""The basis of a model file: the amplitudes of its decay chains, without their couplings."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, lru_cache, partial, reduce
+from operator import add
+from typing import NamedTuple
+
+import numpy as np
+
+from charmtag.amplitude.lineshapes.base import Lineshape
+from charmtag.amplitude.model.chains import Chain, Node
+from charmtag.amplitude.model.schema import Model
+from charmtag.amplitude.spin.formulas import Formulas
+from charmtag.amplitude.spin.tensors import vectors
+from charmtag.compute.symbols import Complex, ComplexSymbol
+from charmtag.compute.tracing import Trace
+from charmtag.core.arrays import Array
+from charmtag.stats.parameters import Constraint, Parameter, Parameters
+
+# It takes four-momenta in GeV, with shape (events, daughters, 4), of the decay as written. It
+# returns complex amplitudes with shape (events, states, terms), in a C-contiguous array.
+Basis = Callable[[Array], Array]
+_Moved = tuple[tuple[str, float], ...]  # lineshape parameters with their values
+
+
+class Summand(NamedTuple):
+    """The basis's term at the position `term` times a `factor`, with its lineshapes at `values`."""
+
+    term: int
+    values: Mapping[str, float]
+    factor: float = 1.0
+
+
+class ChainBasis:
+    """A basis with one state, in which each of the `terms` is a sum of the model's chains.
+
+    `moved` gives values to lineshape parameters. The others keep those of the model file.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        terms: Sequence[Sequence[Chain]],
+        moved: Mapping[str, float] | None = None,
+    ) -> None:
+        self.model, self.terms, self._moved = model, terms, dict(moved or {})
+
+    def __call__(self, events: Array) -> Array:
+        return self.fixed(events)
+
+    @cached_property
+    def fixed(self) -> Basis:
+        """The same amplitudes, as a basis without parameters."""
+        return self.combined([[Summand(term, {})] for term in range(len(self.terms))])
+
+    @cached_property
+    def parameters(self) -> Parameters:
+        """The lineshape parameters that float. Constraints stay centred on the file's values."""
+        stated, parameters = self.model.parameters, []
+        for name, width in self.model.free_parameters.items():
+            value = self._moved.get(name, stated[name])
+            constraint = Constraint(stated[name], width) if np.isfinite(width) else None
+            step = 0.1 * max(abs(value), 0.1)
+            parameters.append(Parameter(name, value, step, constraint=constraint))
+        return Parameters(parameters)
+
+    def parameters_of(self, term: int) -> list[str]:
+        """Return the names of those `parameters` on which one term depends."""
+        resonances = set().union(*(chain.resonances() for chain in self.terms[term]))
+        return [name for name in self.parameters if _resonance_of(name) in resonances]
+
+    def at(self, values: Mapping[str, float]) -> "ChainBasis":
+        """Return the basis with its `parameters` at `values`. Other names are ignored."""
+        moved = {name: values[name] for name in self.parameters if name in values}
+        return ChainBasis(self.model, self.terms, self._moved | moved) if moved else self
+
+    def combined(self, sums: Sequence[Sequence[Summand]]) -> Basis:
+        """Return a basis with one term for each of the `sums`. They share all common work."""
+        terms = tuple(
+            tuple(
+                _MovedChain(chain, (*(self._moved | dict(values)).items(),), factor)
+                for term, values, factor in summands
+                for chain in self.terms[term]
+            )
+            for summands in sums
+        )
+        return _traced(_Dynamics(self.model), terms)
+
+
+def amplitude_basis(model: Model) -> ChainBasis:
+    """Return the basis with one term for each of the model's amplitudes."""
+    terms = [[c for c in model.chains if c.amplitude == name] for name in model.amplitudes]
+    return ChainBasis(model, terms)
+
+
+def part_basis(model: Model) -> ChainBasis:
+    """Return the basis with one term for each chain, symmetrised and times its coefficient."""
+    return ChainBasis(model, [[chain] for chain in model.chains])
+
+
+def membership(model: Model) -> Array:
+    """Return a matrix (chains, amplitudes), with 1 where a chain belongs to an amplitude."""
+    return np.array(
+        [[float(chain.amplitude == name) for name in model.amplitudes] for chain in model.chains]
+    )
+
+
+def _resonance_of(parameter: str) -> str:
+    return parameter.rpartition(".")[0]
+
+
+class _MovedChain(NamedTuple):
+    chain: Chain
+    moved: _Moved
+    factor: float
+
+
+class _TracedBasis:
+    """Sums of chains, traced into one program.
+
+    Lineshapes that cannot be traced are called first, and become further inputs of the program.
+    """
+
+    def __init__(self, model: Model, terms: Sequence[Sequence[_MovedChain]]) -> None:
+        self._model, self._trace, self._components = model, Trace(), 4 * len(model.daughters)
+        self._formulas = Formulas(model, vectors(self._trace.inputs(self._components)))
+        self._shapes: dict[tuple[Node, _Moved], Complex] = {}
+        self._untraced: list[tuple[Node, Lineshape]] = []
+        sums = [reduce(add, map(self._chain, chains)) for chains in terms]
+        self.program = self._trace.program([x for total in sums for x in (total.real, total.imag)])
+        if self._untraced:
+            trace = Trace()
+            formulas = Formulas(model, vectors(trace.inputs(self._components)))
+            masses = [s for node, _ in self._untraced for s in formulas.masses_squared(node)]
+            self._untraced_masses = trace.program(masses)
+
+    def _chain(self, summand: _MovedChain) -> Complex:
+        lineshape = partial(self._lineshape, summand.moved)
+        return self._formulas.chain(summand.chain, lineshape) * summand.factor
+
+    def _lineshape(self, moved: _Moved, node: Node) -> Complex:
+        key = (node, tuple(pair for pair in moved if _resonance_of(pair[0]) == node.name))
+        if key not in self._shapes:
+            shape = self._model.lineshape(node.name, dict(moved))
+            if shape.IS_TRACED:
+                vertex = self._model.vertex(node, *self._formulas.masses_squared(node))
+                self._shapes[key] = shape.amplitude(vertex)
+            else:
+                self._shapes[key] = ComplexSymbol(*self._trace.inputs(2))
+                self._untraced.append((node, shape))
+        return self._shapes[key]
+
+    def __call__(self, events: Array) -> Array:
+        inputs = events.reshape(len(events), self._components)
+        if self._untraced:
+            masses = self._untraced_masses(inputs).T.reshape(len(self._untraced), 3, len(events))
+            shapes = [
+                shape.amplitude(self._model.vertex(node, *squares))
+                for (node, shape), squares in zip(self._untraced, masses, strict=True)
+            ]
+            inputs = np.hstack([inputs, np.column_stack(shapes).view(float)])
+        return self.program(inputs).view(complex)[:, None, :]
+
+
+class _Dynamics:
+    """Stands for a model in a cache. Models that differ only in their couplings are equal."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        shapes = model.model_dump_json(include={"decay", "particles", "barrier", "resonances"})
+        self._key = (shapes, *model.chains)
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Dynamics) and self._key == other._key
+
+
+@lru_cache(maxsize=32)
+def _traced(dynamics: _Dynamics, terms: tuple[tuple[_MovedChain, ...], ...]) -> _TracedBasis:
+    return _TracedBasis(dynamics.model, terms)

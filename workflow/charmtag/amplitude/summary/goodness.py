@@ -1,0 +1,45 @@
+"""Goodness of fit, as a χ² over adaptive cells."""
+
+import numpy as np
+
+from charmtag.core.arrays import Array
+from charmtag.results.chi2 import Chi2Test, chi2_probability
+
+
+def goodness_of_fit(
+    data: Array, weights: Array, mc: Array, expected: Array, per_cell: float, parameters: int
+) -> Chi2Test:
+    """Compare weighted data with the fit, which has a number of free `parameters`.
+
+    `data` and `mc` have shape (events, variables). `expected` is the number of data events for
+    which each MC event stands. Cells are halved at the median of the expectation, in one variable
+    after another, for as long as each half expects at least `per_cell` events. The data play no
+    part in that choice.
+    """
+    data_variance = np.sum(weights**2) / weights.sum()  # for each expected event
+    cells, chi2 = 0, 0.0
+    pending = [(np.arange(len(data)), np.arange(len(mc)), 0)]
+    while pending:
+        data_rows, mc_rows, depth = pending.pop()
+        total, axis = expected[mc_rows].sum(), depth % mc.shape[1]
+        if total >= 2 * per_cell:
+            ordered = mc_rows[np.argsort(mc[mc_rows, axis], kind="stable")]
+            edge = mc[ordered[np.searchsorted(np.cumsum(expected[ordered]), total / 2)], axis]
+            data_below, mc_below = data[data_rows, axis] < edge, mc[mc_rows, axis] < edge
+            if mc_below.any():
+                pending.append((data_rows[data_below], mc_rows[mc_below], depth + 1))
+                pending.append((data_rows[~data_below], mc_rows[~mc_below], depth + 1))
+                continue
+        variance = data_variance * total + np.sum(expected[mc_rows] ** 2)
+        chi2 += float((weights[data_rows].sum() - total) ** 2 / variance)
+        cells += 1
+    ndof = cells - 1 - parameters
+    test = Chi2Test(chi2=chi2, ndof=ndof, cells=cells)
+    if ndof <= 0:
+        return test
+    # An unbinned fit spends only part of its parameters on these cells, so p lies between two
+    # values: Chernoff and Lehmann, Ann. Math. Stat. 25, 579 (1954).
+    return test.replace(
+        probability=chi2_probability(chi2, ndof),
+        probability_at_most=chi2_probability(chi2, cells - 1),
+    )

@@ -1,0 +1,55 @@
+"""Putting together all that is reported of an amplitude fit."""
+
+from collections.abc import Iterable, Sequence
+
+from charmtag.amplitude.fitting.result import Result
+from charmtag.amplitude.samples.sample import Sample
+from charmtag.amplitude.settings import Goodness, Zoom
+from charmtag.amplitude.summary.closure import closure_tests, with_generated
+from charmtag.amplitude.summary.projections import Comparison
+from charmtag.core.arrays import effective_size
+from charmtag.results.amplitude_fit import AmplitudeResults, FitQuality
+from charmtag.results.blinding import Blinding
+from charmtag.results.collection import Results
+from charmtag.results.records import Origin
+
+
+def amplitude_results(
+    result: Result,
+    samples: Sequence[Sample],
+    quoted: Results,
+    *,
+    generated: Results | None,
+    goodness: Goodness,
+    zooms: Iterable[Zoom],
+    blinding: Blinding | None,
+    data: Origin,
+) -> AmplitudeResults:
+    """Return the record of a fit to the `samples`.
+
+    `quoted` are its quantities after any correction, and `generated` those of a toy's truth. A
+    blind record has moved quantities, and lacks all that shows the signal region.
+    """
+    comparison = Comparison(result.stated, result.fitted, samples)
+    fit = FitQuality(
+        nll=result.fit.nll, goodness=comparison.goodness(goodness), minima=result.fit.minima
+    )
+    record = AmplitudeResults(
+        data=data,
+        results=with_generated(quoted, generated or Results()).blinded(blinding),
+        fit=fit,
+        closure=closure_tests(result, generated) if generated else {},
+        correlations=result.correlations(),
+    )
+    if blinding:
+        return record.replace(blinded=True)
+    return record.replace(
+        fit=fit.replace(
+            events=len(comparison.data),
+            signal_events=float(comparison.signal.sum()),
+            effective_mc_events=effective_size(comparison.signal),
+        ),
+        interference=result.interference(),
+        projections=comparison.projections(zooms),
+        dalitz=comparison.dalitz(),
+    )
