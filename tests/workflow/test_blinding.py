@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from charmtag.results.blinding import Blinding
+from charmtag.results.quantity import Quantity
 from helpers import read_json, snakemake
 
 RESULTS = "results/dp_kskspi"
@@ -165,9 +166,9 @@ def test_lifting_it_gives_the_true_results(lifted, blind, tmp_path):
 
 
 def test_a_search_hides_whether_its_yield_is_zero():
-    none = {"value": 0.0, "stat": 2.0}
+    none = Quantity(0.0, stat=2.0)
     shown = [Blinding(str(n), "search", True).signal_yield(none) for n in range(50)]
-    values = np.array([own["value"] for own in shown])
+    values = np.array([blind.value for blind in shown])
 
-    assert {own["stat"] for own in shown} == {2.0}
+    assert {blind.stat for blind in shown} == {2.0}
     assert values.min() < -6 and values.max() > 6 and np.abs(values).min() >= 2

@@ -24,6 +24,7 @@ from charmtag.toys.yield_summary import expected_limits, summarise_yields
 from charmtag.toys.yields import Injected
 from charmtag.yields.measure import Measurement
 from charmtag.yields.regions import Regions
+from charmtag.yields.results import YieldFit
 from charmtag.yields.settings import SpectrumSettings
 from charmtag.yields.shapes.crystal_ball import crystal_ball, fitted_peak
 from charmtag.yields.shapes.diagonal_background import Ridge
@@ -166,7 +167,7 @@ def test_toys_have_unit_pulls_true_significances_and_a_covering_limit(quadratic,
     study = YieldStudy(fit="untagged", toys=2, injected=[0, 4])
     # All toys would share the fluctuations of a small pool.
     mc = {"signal_mc": signal_mc, "inclusive_mc": table(sloped(rng, 40_000))}
-    data_fit = quadratic.fit(table(sloped(rng, 400)))
+    data_fit = YieldFit.model_validate(quadratic.fit(table(sloped(rng, 400))))
     source = Injected(quadratic, study, mc, data_fit)
     rows = [toy for _ in range(400) for toy in source.toys(rng)]
     toys = {key: np.array([toy[key] for toy in rows]) for key in rows[0]}

@@ -164,7 +164,8 @@ def test_failures_are_named_and_give_no_numbers(rng, tmp_path):
         "shapeless": fit(mc, table(true_tag=peak(rng, 3))),
     }
     write_json(
-        tmp_path / "fits.json", {"fits": [{"mode": name} | own for name, own in failures.items()]}
+        tmp_path / "fits.json",
+        {"data": "toy", "fits": [{"mode": name} | own for name, own in failures.items()]},
     )
 
     assert not [name for name, own in failures.items() if own["valid"] or "yield" in own]

@@ -34,25 +34,25 @@ class Blinding(NamedTuple):
         factor = np.exp(self._hidden(name, _FACTOR))
         return {key: factor * number for key, number in own.items()}
 
-    def signal_yield(self, own: Estimate) -> Estimate:
+    def signal_yield(self, fitted: Quantity) -> Quantity:
+        """Return the blind yield. All that is computed from it is blind through that."""
         if self.is_search:
-            return own | {"value": own["value"] + own["stat"] * self._hidden("yield", _SEARCH)}
-        return self._scaled("yield", own)
+            return fitted.shifted(fitted.error() * self._hidden("yield", _SEARCH))
+        return fitted.scaled(self.factor_on_the_signal)
 
     @property
     def factor_on_the_signal(self) -> float:
-        """What a curve shows of the signal; of a search's, nothing."""
+        """The factor on the signal in a plotted curve. A search's curves show no signal."""
         return 0.0 if self.is_search else float(np.exp(self._hidden("yield", _FACTOR)))
 
-    def purity(self, own: Estimate, lift: bool = False) -> Estimate:
+    def purity(self, purity: Quantity, lift: bool = False) -> Quantity:
         """Return the purity that the blind yield would have, or with `lift` the true one again.
 
-        The true purity and the background would give the true yield.
+        The true purity must stay hidden, since with the background it gives the true yield.
         """
         factor = self.factor_on_the_signal ** (-1 if lift else 1)
-        total = factor * own["value"] + 1 - own["value"]
-        errors = {key: number * factor / total**2 for key, number in own.items()}
-        return errors | {"value": factor * own["value"] / total}
+        total = factor * purity.value + 1 - purity.value
+        return purity.scaled(factor / total**2).with_numbers(value=factor * purity.value / total)
 
     def apply(self, quantity: Quantity) -> Quantity:
         """Return a quantity moved by its kind's rule. `Results.blinded` does it for many."""

@@ -61,3 +61,10 @@ class Projection(Record):
     hidden: tuple[float, float] | None = None
     daughters: list[str] = []
     ranks: list[int] = []
+
+
+class LikelihoodScan(Record):
+    """The rise of the profile NLL above its minimum, at signal `yields` from 0 up."""
+
+    yields: Numbers
+    delta_nll: Numbers

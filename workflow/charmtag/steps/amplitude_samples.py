@@ -15,6 +15,7 @@ from charmtag.formats.results import read_tables
 from charmtag.formats.subsets import Counted, passing
 from charmtag.physics.descriptors import parse_decay
 from charmtag.physics.particles import species
+from charmtag.results.quantity import Quantity
 from charmtag.selection.corrections import corrected_weights
 from charmtag.selection.settings import Correction
 from charmtag.steps.job import Job
@@ -65,7 +66,8 @@ def _at(decays: Decays, job: Job, group: str, what: str) -> tuple[Array, Array]:
 
 
 def run(job: Job) -> None:
-    selected, known = Selected(job), job["purities"] or purities(job.input("purity"), job.blinding)
+    given = job.parsed("purities", dict[str, Quantity])
+    selected, known = Selected(job), given or purities(job.input("purity"), job.blinding)
     data, flat = selected.data(), selected.flat_mc()
     samples = {
         group: Sample.pure(*_at(data, job, group, "data"), *_at(flat, job, group, "signal MC"))
@@ -77,7 +79,7 @@ def run(job: Job) -> None:
             control[:2], flat[:2], settings.positions, names, settings.bandwidth
         )
         for group, own in samples.items():
-            purity = known[group]["value"] + settings.purity_shift * known[group]["stat"]
+            purity = known[group].value + settings.purity_shift * known[group].error()
             samples[group] = replace(
                 own,
                 purity=round(min(max(purity, 0.0), 1.0), 10),  # lifting a blinding moves last bits

@@ -15,12 +15,12 @@ from charmtag.core.arrays import Array, Table, length, take
 from charmtag.core.errors import InputError
 from charmtag.expressions import parse
 from charmtag.formats.candidates import COMMON, DATA, GENERATED, INCLUSIVE_MC, SIGNAL_MC
-from charmtag.formats.results import read_tables, write_json
+from charmtag.formats.results import plain, read_tables, write_json
 from charmtag.formats.subsets import Counted, passing, subset
 from charmtag.selection.corrections import corrected_weights
 from charmtag.selection.settings import Correction
 from charmtag.steps.job import Job
-from charmtag.yields.results import region_factors, valid_fits
+from charmtag.yields.results import valid_fits
 
 Measured = tuple[float, float]  # a value and its error
 
@@ -40,7 +40,7 @@ class Inputs:
         # The yield's own cut does not reach the CP tags.
         kept = parse(self.counted.keep).passes(table) | self.is_cp_tag
         self.by_region = self.counted.membership(table) * kept * weights
-        self.flat = region_factors(self.fit) @ self.by_region
+        self.flat = self.fit.region_factors() @ self.by_region
         self.table, self.reweighting = table, self._reweighting(table | {"weight": weights})
 
     @property
@@ -73,13 +73,14 @@ class Inputs:
 
     def factor_error(self) -> float:
         """Return the relative error from the measured factors, in both yield and efficiency."""
-        yields = [own["yield"]["value"] for own in self.fit["regions"].values()]
-        in_mc = self.by_region @ self.reweighting.weights * self.fit.get("responses", 1.0)
-        stated = [own["factor"] for own in self.fit["regions"].values()]
+        yields = [region.signal.value for region in self.fit.regions.values()]
+        in_mc = self.by_region @ self.reweighting.weights
+        in_mc *= 1 if self.fit.responses is None else self.fit.responses
+        stated = np.array([region.factor for region in self.fit.regions.values()])
         rates = np.array(
             [
                 np.dot(f, yields) / np.dot(f, in_mc)
-                for f in (stated, *self.fit["raised_factors"].values())
+                for f in (stated, *self.fit.raised_factors.values())
             ]
         )
         return float(np.linalg.norm(rates[1:] / rates[0] - 1))
@@ -88,7 +89,7 @@ class Inputs:
 def _fitted_tags(job: Job) -> Iterator[tuple[str, str, Measured, Measured]]:
     """Yield each group and mode with its yield and efficiency."""
     fits = {
-        (f["sample"], f["group"], f["mode"]): f["yield"]
+        (f.sample, f.group, f.mode): f.signal.as_json()
         for f in valid_fits(job.input("single_tags"))
     }
     inclusive = read_tables(job.input(INCLUSIVE_MC), job["single_tag_selection"], GENERATED)
@@ -133,7 +134,7 @@ def _coherence(inputs: Inputs, tags: list[Tag], all_tags: list[Tag]) -> dict[str
         fraction = dict(zip(("value", "stat"), settings.cp_even_fraction, strict=True))
     else:
         fraction = coherence.cp_even_fraction(
-            {fit["group"]: fit["yield"] for fit in inputs.cp_fits},
+            {str(fit.group): fit.signal.as_json() for fit in inputs.cp_fits},
             {key: [t for t in all_tags if t.mode in own] for key, own in inputs.cp_tags.items()},
         )
     factor = coherence.correction(tags, settings.tags, fraction)
@@ -156,7 +157,7 @@ def _with_tags(job: Job, inputs: Inputs) -> dict[str, Any]:
     result = _coherence(inputs, tags, all_tags) if inputs.settings.coherence else {}
     factor = result.get("coherence_correction", {"value": 1.0})
     divisor = inputs.settings.subdecays * factor["value"]
-    total = double_tag.branching_fraction(inputs.fit["yield"], tags, divisor)
+    total = double_tag.branching_fraction(inputs.fit.signal.as_json(), tags, divisor)
     if "stat" in factor:
         total["coherence_stat"] = abs(total["value"]) * factor["stat"] / factor["value"]
     if inputs.settings.dalitz:
@@ -185,7 +186,7 @@ def _without_tags(job: Job, inputs: Inputs) -> dict[str, Any]:
     subdecays = inputs.settings.subdecays
     return {
         "branching_fraction": untagged.branching_fraction(
-            inputs.fit["yield"], count, mean, subdecays
+            inputs.fit.signal.as_json(), count, mean, subdecays
         ),
         "sensitivity": untagged.sensitivity(count, mean["value"], subdecays),
         "signal_efficiency": mean,
@@ -203,7 +204,7 @@ def _without_tags(job: Job, inputs: Inputs) -> dict[str, Any]:
 def run(job: Job) -> None:
     inputs = Inputs(job)
     result = (_with_tags if job["tag_decays"] else _without_tags)(job, inputs)
-    total, fit = result["branching_fraction"], inputs.fit
+    total, fit = result["branching_fraction"], plain(inputs.fit)
     require_possible("branching", total)
     if inputs.reweighting.error:
         total["model_stat"] = abs(total["value"]) * inputs.reweighting.error

@@ -13,7 +13,7 @@ from charmtag.steps.job import Job
 from charmtag.yields.blinded import blinded_fit
 from charmtag.yields.measure import Measurement, measure
 from charmtag.yields.repeats import variance_factor, with_variance_factor
-from charmtag.yields.results import fit_name
+from charmtag.yields.results import YieldFit, YieldFits
 from charmtag.yields.settings import SpectrumSettings
 
 Fits = Iterator[dict[str, Any]]
@@ -64,16 +64,15 @@ def run(job: Job) -> None:
     name = settings.selection
     tables = {key: read_tables(job.input(key), name)[name] for key in job["samples"]}
     is_grouped = job["kind"] in (SINGLE_TAGS, "purity")
-    fits = list((_by_group if is_grouped else _of_the_signal)(job, settings, tables))
+    found = (_by_group if is_grouped else _of_the_signal)(job, settings, tables)
+    fits = [YieldFit.model_validate(fit) for fit in found]
     for fit in fits:
-        if count := fit.get("beyond_endpoint"):
-            warn(
-                f"{fit_name(fit)}: {count} candidates lie past the ARGUS endpoint, and are left out"
-            )
-        for peak, count in fit.get("peaks_without_mc", {}).items():
+        if count := fit.beyond_endpoint:
+            warn(f"{fit.name}: {count} candidates lie past the ARGUS endpoint, and are left out")
+        for peak, count in fit.peaks_without_mc.items():
             fate = "taken as flat" if settings.replaces_smooth_background(peak) else "left out"
-            warn(f"{fit_name(fit)}: {count} MC candidates give {peak} no shape, so it is {fate}")
+            warn(f"{fit.name}: {count} MC candidates give {peak} no shape, so it is {fate}")
     if blinding := job.blinding:
         scaling = ["signal", *(k for k, own in settings.peaking.items() if own.size == "relative")]
         fits = [blinded_fit(fit, blinding, scaling, job["kind"] == "purity") for fit in fits]
-    write_json(job.output("fits"), {"data": job["data"], "fits": fits})
+    write_json(job.output("fits"), YieldFits(data=job["data"], fits=fits))

@@ -10,7 +10,7 @@ from charmtag.branching.printed import from_printed_inputs, printed_products
 from charmtag.branching.settings import Branching, Published
 from charmtag.core.arrays import Table, concatenate
 from charmtag.core.errors import warn
-from charmtag.formats.results import read_json, read_tables, write_json, write_text
+from charmtag.formats.results import plain, read_json, read_tables, write_json, write_text
 from charmtag.report.tables.analysis import tables
 from charmtag.report.tables.markdown import markdown
 from charmtag.report.tables.setup import Setup
@@ -42,7 +42,7 @@ def _amplitudes(job: Job) -> dict[str, Any]:
             amplitudes[kind][name] |= interval
     for path in job.inputs["building"]:
         amplitudes |= read_json(path)
-    return amplitudes | {"purities": job["purities"] or purities(job.input("purity"))}
+    return amplitudes | {"purities": job["purities"] or plain(purities(job.input("purity")))}
 
 
 def _yield_studies(
@@ -112,7 +112,7 @@ def _forced_decays_only(job: Job, measured: Mapping[str, Any]) -> Iterator[str]:
 
 def run(job: Job) -> None:
     name, settings = job["name"], job.parsed("branching", Branching)
-    measured: dict[str, Any] = {"yields": named_yields(job.inputs["yields"])}
+    measured: dict[str, Any] = {"yields": plain(named_yields(job.inputs["yields"]))}
     if job.inputs["branching"]:
         measured = read_json(job.input("branching"))
     amplitudes, tests = _amplitudes(job), {}

@@ -6,7 +6,7 @@ from typing import Any
 from charmtag.branching.derived import Results, all_results
 from charmtag.branching.settings import Branching
 from charmtag.core.errors import FitError, InputError, StorageError, warn
-from charmtag.formats.results import read_json, write_json
+from charmtag.formats.results import plain, read_json, write_json
 from charmtag.report.tables.shifts import shift_table
 from charmtag.stats.limits import upper_limit
 from charmtag.steps.execution import execute
@@ -19,7 +19,7 @@ def _results(
     job: Job, paths: dict[str, list[str]], branching: Any
 ) -> tuple[dict[str, Any], Results]:
     settings, amplitudes = Branching(**branching), {}
-    measured: dict[str, Any] = {"yields": named_yields(map(Path, paths["yields"]))}
+    measured: dict[str, Any] = {"yields": plain(named_yields(map(Path, paths["yields"])))}
     for path in paths["branching"]:
         measured = read_json(Path(path))
     for path in paths["fit"]:

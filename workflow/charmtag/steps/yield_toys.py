@@ -12,7 +12,7 @@ from charmtag.steps.job import Job
 from charmtag.toys.settings import YieldStudy
 from charmtag.toys.yields import Injected, Resampled
 from charmtag.yields.measure import Measurement
-from charmtag.yields.results import region_factors, valid_fits
+from charmtag.yields.results import valid_fits
 from charmtag.yields.settings import SpectrumSettings
 
 
@@ -35,7 +35,7 @@ def run(job: Job) -> None:
     else:
         pool = passing(mc[INCLUSIVE_MC], settings.keep)
         pool = take(pool, ~np.isin(pool["mode"], job["cp_tag_ids"]))
-        source = Resampled(measurement, study, pool, region_factors(data_fit))
+        source = Resampled(measurement, study, pool, data_fit.region_factors())
     streams = (stream(job["seed"], job["stream"], index) for index in job["indices"])
     toys = [toy for rng in streams for toy in source.toys(rng)]
     tables = {

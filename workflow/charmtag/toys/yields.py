@@ -13,6 +13,7 @@ from charmtag.formats.subsets import passing
 from charmtag.toys.settings import YieldStudy
 from charmtag.yields.counting import SCAN_POINTS, CountingFitter
 from charmtag.yields.measure import Measurement
+from charmtag.yields.results import YieldFit
 from charmtag.yields.shapes.peaks import weighted_values
 
 Toy = dict[str, Any]
@@ -66,12 +67,12 @@ class Injected:
         measurement: Measurement,
         study: YieldStudy,
         mc: Mapping[str, Table],
-        data_fit: Mapping[str, Any],
+        data_fit: YieldFit,
     ) -> None:
         assert isinstance(measurement.fitter, CountingFitter)
         self.fitter, settings = measurement.fitter, measurement.settings
         self.range, self.smoothing = settings.range, study.smoothing * np.ptp(settings.range)
-        self.levels = [level * max(data_fit["yield"]["stat"], 1) for level in study.injected]
+        self.levels = [level * max(data_fit.signal.error(), 1) for level in study.injected]
         self.constants: dict[str, float] = {}
         mc = {key: passing(measurement.in_range(own), settings.keep) for key, own in mc.items()}
 
@@ -84,7 +85,7 @@ class Injected:
         smooth = take(
             mc[INCLUSIVE_MC], ~parse(study.truth or settings.signal.keep).passes(mc[INCLUSIVE_MC])
         )
-        self.peaks, sizes = [], data_fit["components"]
+        self.peaks, sizes = [], data_fit.components
         for name, peak in settings.peaking.items():
             if name in sizes and peak.size != "relative":  # those come with the signal
                 self.peaks.append(scaled(passing(mc[peak.sample], peak.keep), sizes[name]))

@@ -1,13 +1,14 @@
 """What a blind analysis keeps of a fit to the signal."""
 
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
 
 from charmtag.results.blinding import Blinding
+from charmtag.results.records import Projection
+from charmtag.yields.results import YieldFit
 
-# Whatever is not listed stays hidden, and so does whatever a fit may return in future.
+# A field that is not listed here stays hidden, so a new one cannot leak by being forgotten.
 _SHOWN = (
     *("sample", "group", "mode", "valid", "problem", "peaks_without_mc", "beyond_endpoint"),
     *("factor", "factors", "raised_factors", "responses", "gaussians"),
@@ -15,44 +16,43 @@ _SHOWN = (
 _TAIL = 0.02  # of the peak's height
 
 
-def _plot(plot: dict[str, Any], scaling: Collection[str], factor: float) -> dict[str, Any]:
-    edges, signal = plot["edges"], np.abs(plot["components"]["signal"])
+def _plot(plot: Projection, scaling: Collection[str], factor: float) -> Projection:
+    edges, signal = plot.edges, np.abs(plot.components["signal"])
     hidden = ~(signal < _TAIL * signal.max())
-    if plot["window"]:
-        hidden |= (edges[1:] > plot["window"][0]) & (edges[:-1] < plot["window"][1])
+    if plot.window:
+        hidden |= (edges[1:] > plot.window[0]) & (edges[:-1] < plot.window[1])
     first, last = np.flatnonzero(hidden)[[0, -1]]
     hidden[first:last] = True
-    backgrounds = {key: own for key, own in plot["components"].items() if key not in scaling}
-    # The curve less the backgrounds is the signal's tails, which give its size.
-    total = factor * plot["total"] + (1 - factor) * sum(backgrounds.values())
-    return {
-        "edges": edges,
-        "window": plot["window"],
-        "hidden": [edges[first], edges[last + 1]],
-        **{key: np.where(hidden, 0, plot[key]) for key in ("counts", "variances")},
-        "total": np.where(hidden, np.nan, total),
-        "components": backgrounds,
-    }
+    backgrounds = {name: curve for name, curve in plot.components.items() if name not in scaling}
+    # The total less the backgrounds is the signal's tails, which would give away its size.
+    total = factor * plot.total + (1 - factor) * sum(backgrounds.values())
+    return Projection(
+        edges=edges,
+        window=plot.window,
+        hidden=(edges[first], edges[last + 1]),
+        counts=np.where(hidden, 0, plot.counts),
+        variances=np.where(hidden, 0, plot.variances),
+        total=np.where(hidden, np.nan, total),
+        components=backgrounds,
+    )
 
 
 def blinded_fit(
-    fit: dict[str, Any], blinding: Blinding, scaling: Collection[str], with_purity: bool
-) -> dict[str, Any]:
+    fit: YieldFit, blinding: Blinding, scaling: Collection[str], with_purity: bool
+) -> YieldFit:
     """`scaling` names the components whose size is the signal's, or in proportion to it."""
-    shown = {key: fit[key] for key in _SHOWN if key in fit}
-    if with_purity and "purity" in fit:
-        shown |= {"purity": blinding.purity(fit["purity"]), "purity_is_blind": True}
-    if "yield" in fit:
-        shown["yield"] = blinding.signal_yield(fit["yield"])
-    if "components" in fit:
-        shown["components"] = {k: n for k, n in fit["components"].items() if k not in scaling}
-    if "plots" in fit:
-        shown["plots"] = [
-            _plot(own, scaling, blinding.factor_on_the_signal) for own in fit["plots"]
-        ]
-    if "regions" in fit:
+    shown = {key: getattr(fit, key) for key in _SHOWN if key in fit.model_fields_set}
+    if with_purity and fit.purity:
+        shown |= {"purity": blinding.purity(fit.purity), "purity_is_blind": True}
+    if fit.signal_yield:
+        shown["signal_yield"] = blinding.signal_yield(fit.signal_yield)
+    if fit.components:
+        shown["components"] = {k: n for k, n in fit.components.items() if k not in scaling}
+    if fit.plots:
+        shown["plots"] = [_plot(plot, scaling, blinding.factor_on_the_signal) for plot in fit.plots]
+    if fit.regions:
         shown["regions"] = {
-            name: blinded_fit(own, blinding, scaling, with_purity=False)
-            for name, own in fit["regions"].items()
+            name: blinded_fit(region, blinding, scaling, with_purity=False)
+            for name, region in fit.regions.items()
         }
-    return shown | {"blinded": True}
+    return YieldFit(**shown, blinded=True)
