@@ -20,7 +20,7 @@ _WORDS = re.compile(rf"{QUOTED}|(?<![\w.])(?<!::)(?<!->)[A-Za-z_]\w*\b(?!\$|\s*\
 
 @contextmanager
 def using_aliases(aliases: object) -> Iterator[None]:
-    """Write the aliases out in every expression of the settings that are checked meanwhile."""
+    """Within the block, expand `aliases` in every expression of the settings being checked."""
     token = _ALIASES.set({**_ALIASES.get({}), **(aliases if isinstance(aliases, dict) else {})})
     try:
         yield
@@ -28,7 +28,7 @@ def using_aliases(aliases: object) -> Iterator[None]:
         _ALIASES.reset(token)
 
 
-def _written_out(text: str) -> str:
+def _with_aliases_expanded(text: str) -> str:
     aliases, room = _ALIASES.get({}), MAX_LENGTH - len(text)
 
     def replaced(name: str, outer: tuple[str, ...]) -> str:
@@ -54,8 +54,10 @@ def _written_out(text: str) -> str:
 def _readable(value: Any) -> str:
     if not isinstance(value, str | int | float):
         raise ValueError("this must be an expression; put it in quotes")
-    return parse(_written_out(str(value).lower() if isinstance(value, bool) else str(value))).text
+    return parse(
+        _with_aliases_expanded(str(value).lower() if isinstance(value, bool) else str(value))
+    ).text
 
 
-# An expression in a settings file.
+# The type of a setting that holds an expression. Checking it expands its aliases and parses it.
 Formulated = Annotated[str, pydantic.BeforeValidator(_readable)]

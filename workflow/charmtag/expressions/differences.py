@@ -1,8 +1,8 @@
-"""Where ROOT's TTreeFormula would give another result than we do.
+"""Finding the rows in which ROOT's TTreeFormula would give a different result from ours.
 
-ROOT turns undefined values into numbers that pass cuts, and drops a row whose index is past the
-end. We keep NaN and infinity. So an expression that meets such a value is evaluated once more, in
-ROOT's way, and the rows that come out otherwise are counted.
+ROOT turns undefined values into numbers that pass cuts, and drops a row whose index is past the end
+of an array. We keep NaN and infinity instead. So if an expression meets such a value, we evaluate
+it a second time by ROOT's rules, and count the rows that differ.
 """
 
 from collections import Counter
@@ -23,7 +23,11 @@ INVERTED_FLAG = "~ inverts the bits of 0 and 1, which makes both true; for not, 
 
 @dataclass
 class Evaluation:
-    """One pass over an expression: what it `met`, and in ROOT's way, which rows are `dropped`."""
+    """The state of one evaluation of an expression.
+
+    `as_root` says whether ROOT's rules apply. `met` collects the special cases that occurred, and
+    `dropped` marks the rows that ROOT would drop.
+    """
 
     as_root: bool = False
     met: set[str] = field(default_factory=set)
@@ -43,42 +47,55 @@ def evaluating(evaluation: Evaluation | None) -> Iterator[None]:
         _EVALUATION.reset(token)
 
 
-def unlike_root(ours: Operation, why: str, is_odd: Operation, roots: Operation) -> Operation:
-    """Return `ours`, whose result for arguments that are odd ROOT takes from `roots`."""
+def unlike_root(ours: Operation, why: str, is_special: Operation, roots: Operation) -> Operation:
+    """Wrap the operation `ours`, for which ROOT has special cases.
+
+    `is_special` marks the arguments that ROOT treats specially, and `roots` gives ROOT's result for
+    them. `why` explains the difference in the warning.
+    """
 
     def applied(*values: Any) -> Any:
-        if (now := _EVALUATION.get()) is None or not np.any(odd := is_odd(*values)):
+        if (evaluation := _EVALUATION.get()) is None or not np.any(special := is_special(*values)):
             return ours(*values)
-        now.met.add(why)
-        return np.where(odd, roots(*values), ours(*values)) if now.as_root else ours(*values)
+        evaluation.met.add(why)
+        return (
+            np.where(special, roots(*values), ours(*values))
+            if evaluation.as_root
+            else ours(*values)
+        )
 
     return applied
 
 
 def note_past_the_end(rows: Any) -> None:
-    if (now := _EVALUATION.get()) is not None and np.any(rows):
-        now.met.add(PAST_THE_END)
-        now.dropped = now.dropped | rows
+    """Record the mask of the rows whose index is past the end of an array."""
+    if (evaluation := _EVALUATION.get()) is not None and np.any(rows):
+        evaluation.met.add(PAST_THE_END)
+        evaluation.dropped = evaluation.dropped | rows
 
 
 def note_inverted_flag(values: Any) -> None:
-    now = _EVALUATION.get()
-    if now is not None and np.ndim(values) and np.all((values == 0) | (values == 1)):
-        now.met.add(INVERTED_FLAG)
+    """Record a use of ~ on a column of zeros and ones, where ! was probably meant."""
+    evaluation = _EVALUATION.get()
+    if evaluation is not None and np.ndim(values) and np.all((values == 0) | (values == 1)):
+        evaluation.met.add(INVERTED_FLAG)
 
 
 @contextmanager
 def keeping_rows() -> Iterator[None]:
     """Inside Alt$, an index past the end drops no row."""
-    now = _EVALUATION.get()
-    before = now and now.dropped
+    evaluation = _EVALUATION.get()
+    before = evaluation and evaluation.dropped
     yield
-    if now is not None:
-        now.dropped = before
+    if evaluation is not None:
+        evaluation.dropped = before
 
 
 def watched(text: str, evaluate: Callable[[], Any], dropped_as: Any) -> Any:
-    """Return `evaluate()`, and count its rows that ROOT has otherwise, if anybody listens."""
+    """Return `evaluate()`. Inside `warning_of_differences`, also count where ROOT differs.
+
+    `text` is the expression, and `dropped_as` stands for the result in a row that ROOT drops.
+    """
     if (counts := _COUNTS.get()) is None:
         return evaluate()
     with evaluating(first := Evaluation()):
@@ -97,7 +114,10 @@ def watched(text: str, evaluate: Callable[[], Any], dropped_as: Any) -> Any:
 
 @contextmanager
 def warning_of_differences(place: str | None) -> Iterator[None]:
-    """Warn once for each expression that is evaluated meanwhile; without a `place`, of none."""
+    """After the block, warn of each expression whose result differed from ROOT's.
+
+    `place` starts each warning. None turns the comparison off.
+    """
     counts: Counter[tuple[str, str]] = Counter()
     token = _COUNTS.set(counts if place else None)
     try:

@@ -1,4 +1,4 @@
-"""The allow-list: all that an expression can do."""
+"""The operators and functions that an expression may use. Nothing else is allowed."""
 
 import ast
 from collections.abc import Callable
@@ -22,13 +22,17 @@ Operation = Callable[..., Any]
 
 
 def _of_numbers(function: Operation, keeps_conditions: bool = False) -> Operation:
-    """Conditions count as 0 or 1; NumPy would add them up as a logical or."""
+    """Wrap an operation so that it refuses four-vectors and broadcasts its arguments by row.
+
+    Conditions become 0 or 1 unless `keeps_conditions` is set, because NumPy would add two of them
+    as a logical or.
+    """
 
     def applied(*values: Any) -> Any:
         if any(isinstance(value, FourVector) for value in values):
             raise ValueError("it takes a four-vector for a number; take its mass() or momentum()")
         if not keeps_conditions:
-            values = tuple(own * 1 if rows.holds_conditions(own) else own for own in values)
+            values = tuple(value * 1 if rows.holds_conditions(value) else value for value in values)
         return function(*rows.aligned(*values))
 
     return applied
@@ -37,11 +41,14 @@ def _of_numbers(function: Operation, keeps_conditions: bool = False) -> Operatio
 def _also_of_vectors(
     function: Operation, *patterns: str, keeps_conditions: bool = False
 ) -> Operation:
-    """A pattern says which arguments may be four-vectors (v) and which numbers (n)."""
+    """Wrap an operation that may also act on four-vectors, component by component.
+
+    Each pattern is an allowed list of arguments, with v for a four-vector and n for a number.
+    """
     plain = _of_numbers(function, keeps_conditions)
 
     def applied(*values: Any) -> Any:
-        if "".join("v" if isinstance(each, FourVector) else "n" for each in values) in patterns:
+        if "".join("v" if isinstance(value, FourVector) else "n" for value in values) in patterns:
             return vectors.by_component(plain, *values)
         return plain(*values)
 
@@ -49,6 +56,7 @@ def _also_of_vectors(
 
 
 def is_true(value: Any) -> Any:
+    """Mark the values that are neither 0 nor NaN."""
     if isinstance(value, np.ndarray) and value.dtype == bool:
         return value
     return (value != 0) & (value == value)
@@ -60,7 +68,7 @@ def _differs(a: Any, b: Any) -> Any:
 
 def _bitwise(function: Operation) -> Operation:
     def applied(*values: Any) -> Any:
-        if any(rows.dimensions(own) > 1 for own in values) or all(
+        if any(rows.dimensions(value) > 1 for value in values) or all(
             map(rows.holds_conditions, values)
         ):
             return function(*values)
@@ -70,7 +78,10 @@ def _bitwise(function: Operation) -> Operation:
 
 
 def _inverted(value: Any) -> Any:
-    """Candidate tables and text files hold their flags as reals."""
+    """Apply ~: bitwise to integers, and logically to anything else.
+
+    Reals count as conditions because candidate tables and text files store flags as reals.
+    """
     kind = value.type if hasattr(value, "layout") else np.asarray(value).dtype
     if "int" not in str(kind):
         return np.logical_not(value)
@@ -127,7 +138,9 @@ _LOGICAL: dict[type, Operation] = {
     ast.Eq: np.equal,
     ast.NotEq: _differs,
 }
-OPERATORS = {kind: _of_numbers(own, keeps_conditions=True) for kind, own in _LOGICAL.items()} | {
+OPERATORS = {
+    kind: _of_numbers(operation, keeps_conditions=True) for kind, operation in _LOGICAL.items()
+} | {
     ast.LShift: _of_numbers(_bitwise(np.left_shift)),
     ast.RShift: _of_numbers(_bitwise(np.right_shift)),
     ast.Mod: _of_numbers(_remainder),
@@ -165,7 +178,7 @@ def _extreme(function: Operation, of_a_row: Operation) -> Operation:
 
 
 def _of_sum(quantity: Callable[[Array], Array]) -> Operation:
-    return lambda *each: quantity(vectors.total(*each))
+    return lambda *terms: quantity(vectors.total(*terms))
 
 
 class Function(NamedTuple):
@@ -211,9 +224,9 @@ _OF_VECTORS: dict[str, Callable[[Array], Array]] = {
     },
 }
 _FUNCTIONS: dict[str, Function] = {
-    **{name: Function(_of_numbers(each)) for name, each in _OF_ONE_NUMBER.items()},
-    **{name: Function(_of_numbers(each), 2, 2) for name, each in _OF_TWO_NUMBERS.items()},
-    **{name: Function(_of_sum(each), 1, None) for name, each in _OF_VECTORS.items()},
+    **{name: Function(_of_numbers(operation)) for name, operation in _OF_ONE_NUMBER.items()},
+    **{name: Function(_of_numbers(operation), 2, 2) for name, operation in _OF_TWO_NUMBERS.items()},
+    **{name: Function(_of_sum(operation), 1, None) for name, operation in _OF_VECTORS.items()},
     "sign": Function(_of_numbers(_sign), 1, 2),
     "rho": Function(vectors.rho),
     "pxpypzevector": Function(_of_numbers(vectors.as_genvector(vectors.cartesian)), 4, 4),
@@ -228,7 +241,8 @@ _FUNCTIONS: dict[str, Function] = {
     "in_frame": Function(vectors.in_frame, 2, 2),
     "beams": Function(vectors.beams, 1, 2),
 }
-# Without TMath:: before them, these have special cases in ROOT: our reason, where, and its value.
+# ROOT gives these functions special cases, unless they are written with TMath::. Each entry holds
+# the text of our warning, the test for the special case, and ROOT's value there.
 _UNLIKE_ROOT: dict[str, tuple[str, Operation, Operation]] = {
     "sqrt": ("the root of a negative is NaN", lambda x: x < 0, lambda x: np.sqrt(abs(x))),
     "sign": ("sign(0) is 0", lambda x, *of: not of and x == 0, np.ones_like),
@@ -263,15 +277,17 @@ def function(name: str, count: int) -> Operation:
     if name in CONSTANTS:
         raise ValueError(f"{name} takes one text in quotes")
     has_special_cases, name = name.lower() in _UNLIKE_ROOT, name.removeprefix(OF_A_LIBRARY)
-    found = _FUNCTIONS.get(_SYNONYMS.get(name.lower(), name.lower()))
-    if found is None:
-        known = [own for own in (*_FUNCTIONS, *CONSTANTS) if not own.startswith("_")]
+    entry = _FUNCTIONS.get(_SYNONYMS.get(name.lower(), name.lower()))
+    if entry is None:
+        known = [
+            candidate for candidate in (*_FUNCTIONS, *CONSTANTS) if not candidate.startswith("_")
+        ]
         raise ValueError(f"unknown function '{name}'; {suggest(name, known)}")
-    if not found.least <= count <= (count if found.most is None else found.most):
+    if not entry.least <= count <= (count if entry.most is None else entry.most):
         wanted = (
-            found.least if found.least == found.most else f"{found.least} or {found.most or 'more'}"
+            entry.least if entry.least == entry.most else f"{entry.least} or {entry.most or 'more'}"
         )
         raise ValueError(f"{name} takes {wanted} arguments, not {count}")
     if has_special_cases:
-        return _of_numbers(unlike_root(found.operation, *_UNLIKE_ROOT[name.lower()]))
-    return found.operation
+        return _of_numbers(unlike_root(entry.operation, *_UNLIKE_ROOT[name.lower()]))
+    return entry.operation

@@ -35,7 +35,7 @@ class Expression:
             raise ValueError(f"cannot read '{shortened(text)}': {error}") from None
 
     def __call__(self, table: Values) -> Array:
-        """Return one number a row."""
+        """Evaluate the expression on a table, and return an array of shape (rows,)."""
         return differences.watched(self.text, partial(self._values, table), np.nan)
 
     def _values(self, table: Values) -> Array:
@@ -48,9 +48,12 @@ class Expression:
 
     def number(self, values: Mapping[str, float]) -> float:
         """Evaluate an expression of named numbers."""
-        return float(self({"": np.zeros(1)} | {key: np.array([n]) for key, n in values.items()})[0])
+        return float(
+            self({"": np.zeros(1)} | {key: np.array([value]) for key, value in values.items()})[0]
+        )
 
     def passes(self, table: Values) -> Array:
+        """Return the mask of the rows in which the expression is neither 0 nor NaN."""
         return differences.watched(self.text, lambda: functions.is_true(self._values(table)), False)
 
     def columns(self, available: Collection[str]) -> set[str]:
@@ -61,7 +64,7 @@ class Expression:
                 needed.add(name)
             elif endings := vectors.stored_as(name, available):
                 needed.update(name + ending for ending in endings)
-            elif members := [each for each in available if each.startswith(f"{name}.")]:
+            elif members := [column for column in available if column.startswith(f"{name}.")]:
                 raise ValueError(f"'{name}' is an object; name a member, such as '{min(members)}'")
             else:
                 known = [*available, *vectors.stored_names(available)]
@@ -69,7 +72,10 @@ class Expression:
         return needed
 
     def _build(self, node: ast.expr, member: str = "") -> Formula:
-        """`member` is what follows the node, such as .fE, which belongs to its column's name."""
+        """Return the function that evaluates `node`.
+
+        `member` is the text that follows the node, such as .fE, and is part of the column's name.
+        """
         match node:
             case ast.Name(id=name) | ast.Call(
                 ast.Name(spelling.BRANCH), [ast.Constant(str(name))], []
@@ -134,12 +140,14 @@ class Expression:
     def _membership(self, left: ast.expr, choices: ast.expr, is_in: bool) -> Formula:
         # (401) is a number, not a tuple
         listed = choices.elts if isinstance(choices, ast.Tuple | ast.List | ast.Set) else [choices]
-        value, others = self._build(left), [self._compared(each) for each in listed]
+        value, others = self._build(left), [self._compared(choice) for choice in listed]
         join, test = (ast.Or, ast.Eq) if is_in else (ast.And, ast.NotEq)
 
         def is_member(table: Values) -> Any:
-            own = value(table)
-            return OPERATORS[join](not is_in, *(OPERATORS[test](own, x(table)) for x in others))
+            values = value(table)
+            return OPERATORS[join](
+                not is_in, *(OPERATORS[test](values, other(table)) for other in others)
+            )
 
         return is_member
 
@@ -168,4 +176,5 @@ def _why(error: Exception) -> str:
 
 @cache
 def parse(text: str) -> Expression:
+    """Return the parsed expression, from a cache, or raise ValueError with the remedy."""
     return Expression(text)

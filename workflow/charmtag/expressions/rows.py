@@ -1,6 +1,7 @@
-"""Values with several numbers a row: NumPy arrays if all rows are as long, else awkward ones.
+"""Columns with several numbers in each row.
 
-awkward is slow to import, so it is imported only where such a value turns up.
+They are NumPy arrays if all rows have the same length, and awkward arrays otherwise. awkward is
+slow to import, so it is imported only where such a column turns up.
 """
 
 from collections.abc import Callable, Sequence
@@ -13,6 +14,7 @@ from charmtag.expressions.differences import note_past_the_end
 
 
 def dimensions(value: Any) -> int:
+    """Return 0 for a constant, 1 for one number in each row, and more for arrays in each row."""
     return getattr(value, "ndim", 0)
 
 
@@ -26,7 +28,10 @@ def holds_conditions(values: Any) -> bool:
 
 
 def widened(column: Any) -> Any:
-    """Small and unsigned integers would overflow, and single precision would round limits."""
+    """Convert a numeric NumPy column to 64 bits.
+
+    Small and unsigned integers could overflow, and single precision would round a cut's limits.
+    """
     if not isinstance(column, np.ndarray) or column.dtype.kind in "Ub":
         return column
     return column.astype(float if column.dtype.kind == "f" else np.int64, copy=False)
@@ -38,14 +43,17 @@ def aligned(*values: Any) -> Sequence[Any]:
         return values
     import awkward as ak
 
-    lists = (ak.from_regular(each, axis=None) if dimensions(each) > 1 else each for each in values)
+    lists = (
+        ak.from_regular(value, axis=None) if dimensions(value) > 1 else value for value in values
+    )
     return list(ak.broadcast_arrays(*lists))
 
 
 def element(values: Any, index: Any, from_end: bool = False) -> Any:
-    """Index each row. Where there is no such element there is NaN, which passes no cut.
+    """Take one element from each row. A missing element gives NaN, which passes no cut.
 
-    A negative index counts `from_end` only if it is written so: in a branch, it means none.
+    A negative index counts from the end only with `from_end`, that is, if the user wrote the minus
+    sign. A negative index that is read from a branch means "no element".
     """
     if dimensions(values) < 2:
         raise ValueError("it indexes a plain number; remove an index")
@@ -75,7 +83,7 @@ def _elements(values: Any, indices: Any) -> Any:
     """Index each row by each number of another list, as in id[mother]."""
     import awkward as ak
 
-    values, indices = (ak.from_regular(each, axis=None) for each in (values, indices))
+    values, indices = (ak.from_regular(array, axis=None) for array in (values, indices))
     if values.ndim > 2 or indices.ndim > 2:
         raise ValueError("it indexes by a list, but one of them is a list of lists; index that")
     counts, wanted = ak.to_numpy(ak.num(values)), ak.to_numpy(ak.num(indices))
@@ -98,12 +106,15 @@ def size(values: Any) -> Any:
 
 
 def those_where(values: Any, condition: Any) -> Any:
-    """Both are lists of one shape."""
+    """Keep the elements of each row for which `condition`, of the same shape, is true."""
     return _lists_only(values)[condition]
 
 
 def over_rows(name: str, if_empty: float = np.nan) -> Callable[[Any], Any]:
-    """Return awkward's reducer `name`, over all numbers of a row. An empty row has no extreme."""
+    """Return a function that applies awkward's reducer `name` to all numbers of each row.
+
+    A row without numbers has no minimum or maximum, and gives `if_empty`.
+    """
 
     def reduced(values: Any) -> Any:
         import awkward as ak

@@ -1,5 +1,7 @@
-"""Four-vectors in expressions. They are a type of their own, since a row of four numbers
-does not say where its energy is."""
+"""Four-vectors in expressions.
+
+They have a type of their own, because a row of four numbers does not say which one is the energy.
+"""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
@@ -11,7 +13,7 @@ from charmtag.core.arrays import Array
 from charmtag.expressions import rows
 from charmtag.physics import kinematics
 
-CROSSING_ANGLE = 0.011  # of each beam at BEPCII
+CROSSING_ANGLE = 0.011  # rad, of each beam at BEPCII
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class FourVector:
 
     @classmethod
     def of(cls, p4: Array) -> "FourVector":
+        """Wrap an array of shape (..., 4), with the energy first."""
         return cls(tuple(np.moveaxis(p4, -1, 0)))
 
     def array(self) -> Array:
@@ -30,12 +33,13 @@ class FourVector:
 
 
 def by_component(function: Callable[..., Any], *values: Any) -> FourVector:
-    spread = [each.parts if isinstance(each, FourVector) else (each,) * 4 for each in values]
-    is_genvector = any(isinstance(each, FourVector) and each.is_genvector for each in values)
+    spread = [value.parts if isinstance(value, FourVector) else (value,) * 4 for value in values]
+    is_genvector = any(isinstance(value, FourVector) and value.is_genvector for value in values)
     return FourVector(tuple(function(*parts) for parts in zip(*spread, strict=True)), is_genvector)
 
 
 def total(*vectors: Any) -> Array:
+    """Return the sum of FourVectors as an array of shape (rows, 4), with the energy first."""
     if not all(isinstance(vector, FourVector) for vector in vectors):
         raise ValueError("it needs a four-vector there; build one with vector(px, py, pz, e)")
     return by_component(lambda first, *rest: sum(rest, first), *vectors).array()
@@ -102,15 +106,18 @@ STORED: dict[tuple[str, ...], Callable[..., FourVector]] = {
 
 def stored_as(name: str, available: Collection[str]) -> tuple[str, ...]:
     """Return the endings of the columns that hold the four-vector `name`, if any do."""
-    return next((own for own in STORED if all(name + each in available for each in own)), ())
+    return next(
+        (endings for endings in STORED if all(name + ending in available for ending in endings)), ()
+    )
 
 
 def stored_names(available: Collection[str]) -> list[str]:
+    """Return the names of the four-vectors that can be built from the columns `available`."""
     stems = (
-        column.removesuffix(own[0])
+        column.removesuffix(endings[0])
         for column in available
-        for own in STORED
-        if column.endswith(own[0])
+        for endings in STORED
+        if column.endswith(endings[0])
     )
     return [name for name in dict.fromkeys(stems) if stored_as(name, available)]
 

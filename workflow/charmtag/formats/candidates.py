@@ -3,11 +3,13 @@
 SINGLE_TAGS, DOUBLE_TAGS, GENERATED = "single_tags", "double_tags", "generated"
 DATA, INCLUSIVE_MC, SIGNAL_MC = SAMPLES = ("data", "inclusive_mc", "signal_mc")
 
-# Without tags, the signal's own candidates are the single tags, of this one mode.
+# An analysis without tags stores its signal candidates as single tags, with this one mode.
 UNTAGGED = {"signal": 0}
 
 EVENT_KEY = ("file", "run", "event")
-FILES_PER_SAMPLE = 10**9  # the second job that was merged into file 7 has the file 1000000007
+# Jobs that were merged into one file count as separate files, whose numbers differ by this much.
+# So the second job in file 7 has the file number 1000000007.
+FILES_PER_SAMPLE = 10**9
 TAG_KEY = (*EVENT_KEY, "mode", "charge", "tag_candidate")
 COMMON = (*EVENT_KEY, "energy", "mode", "charge", "weight")
 GENERATED_COLUMNS = ("energy", "mode", "count")

@@ -1,8 +1,8 @@
-"""The checksum and the provenance with which each of the workflow's files ends.
+"""The checksum and the provenance at the end of each file that the workflow writes.
 
-They are inside the file, so that they cannot get lost and add no files. The checksum is the
-SHA-256 of all bytes before it. JSON has both as its last keys, an archive has them as its zip
-comment, and a ROOT file has them as lines after its end, where no reader looks.
+They are stored inside the file, so they cannot get lost and need no extra files. The checksum is
+the SHA-256 of all bytes before it. In JSON, both are the last keys. In a NumPy archive, they are
+the zip comment. In a ROOT file, they are lines after ROOT's last byte, which readers ignore.
 """
 
 import hashlib
@@ -32,7 +32,8 @@ def _digest_of_next(file: BinaryIO, count: int) -> Any:
     return digest
 
 
-def _make_room(path: Path, record: Mapping[str, Any]) -> None:
+def _append_provenance(path: Path, record: Mapping[str, Any]) -> None:
+    """Append the provenance, and a placeholder for the checksum."""
     blank, provenance = "0" * _DIGITS, json.dumps(record)
     if path.suffix == ".json":
         keys = path.read_text("utf-8").removesuffix("\n}\n")
@@ -48,10 +49,10 @@ def _make_room(path: Path, record: Mapping[str, Any]) -> None:
 
 
 def stamp(path: Path, provenance: Mapping[str, Any]) -> None:
-    """End a new file with its provenance and checksum, if steps read files of its kind."""
+    """Append the provenance and checksum to a new .json, .npz or .root file; skip other files."""
     if (ending := _AFTER_THE_CHECKSUM.get(path.suffix)) is None:
         return
-    _make_room(path, provenance)
+    _append_provenance(path, provenance)
     covered = path.stat().st_size - _DIGITS - len(ending)
     with path.open("r+b") as file:
         checksum = _digest_of_next(file, covered).hexdigest()
@@ -87,9 +88,9 @@ def _damage(paths: list[Path]) -> StorageError:
 
 def verified_sha256(path: Path) -> str:
     """Return the SHA-256 of a whole stamped file, or refuse a damaged one."""
-    if (found := _sha256_if_intact(path)) is None:
+    if (digest := _sha256_if_intact(path)) is None:
         raise _damage([path])
-    return found
+    return digest
 
 
 def verify_all(folder: Path) -> int:
@@ -107,6 +108,7 @@ def verify_all(folder: Path) -> int:
 
 
 def sha256_of(path: Path) -> str:
+    """Return the SHA-256 of any file, in hexadecimal."""
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()

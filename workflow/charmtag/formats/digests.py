@@ -1,7 +1,7 @@
-"""The SHA-256 of users' files, each of which is read again only if it may have changed.
+"""The SHA-256 of users' files, cached so that a file is read again only if it may have changed.
 
-Dates of modification can be set, as by cp -p and rsync. The inode's own date of change cannot:
-the system moves it with every write, rename and change of dates.
+The modification time is not enough to tell, because cp -p and rsync can set it. So we also compare
+the inode's change time, which the system updates on every write, rename or change of dates.
 """
 
 import json
@@ -24,7 +24,7 @@ _WORTH_A_NOTICE = 10**9  # bytes
 
 @cache
 def _known(store: Path) -> dict[str, Any]:
-    """Each file's state and digest, by its path. Without them, the files are only read again."""
+    """Return the cache: each file's state and digest, by its path. A bad cache counts as empty."""
     with suppress(OSError, ValueError, TypeError):
         return dict(json.loads(store.read_bytes()))
     return {}
@@ -32,28 +32,30 @@ def _known(store: Path) -> dict[str, Any]:
 
 def _state(path: Path) -> list[int]:
     try:
-        own = path.stat()
+        status = path.stat()
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}); check the path") from None
-    return [own.st_size, own.st_ino, own.st_mtime_ns, own.st_ctime_ns]
+    return [status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns]
 
 
 def digests_of(paths: Iterable[Path]) -> dict[str, str]:
     """Return each file's SHA-256, by its path as given."""
     known, states = _known(_REMEMBERED.absolute()), {str(path): _state(path) for path in paths}
-    found = {name: known[name][1] for name, own in states.items() if own in known.get(name, ())}
-    unread = {name: state for name, state in states.items() if name not in found}
+    digests = {
+        name: known[name][1] for name, state in states.items() if state in known.get(name, ())
+    }
+    unread = {name: state for name, state in states.items() if name not in digests}
     if (size := sum(state[0] for state in unread.values())) > _WORTH_A_NOTICE:
         print(f"Reading {size / 1e9:.1f} GB of new or changed input files.", file=sys.stderr)
     try:
         for name, state in unread.items():
             is_settled = time.time_ns() - state[-1] > _CLOCK_TICK
-            found[name] = sha256_of(Path(name))
+            digests[name] = sha256_of(Path(name))
             if is_settled:
-                known[name] = [state, found[name]]
+                known[name] = [state, digests[name]]
     finally:
         # Only in a workflow's folder: a check of the config leaves nothing behind.
         if unread and _REMEMBERED.parent.is_dir():
             with suppress(StorageError):
                 write_text(_REMEMBERED, json.dumps(known))
-    return {name: found[name] for name in states}
+    return {name: digests[name] for name in states}

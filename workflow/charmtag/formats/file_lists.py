@@ -22,7 +22,11 @@ def _entries(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def _is_list(path: Path) -> bool:
-    """A text file is a list if its first two entries end like event files; one may be a title."""
+    """Whether a file lists other files.
+
+    A text file does if its first two entries both end like event files. One entry would not be
+    enough to tell, because a table's title may be a file's name.
+    """
     if path.suffix.lower() not in TEXT_SUFFIXES:
         return path.suffix.lower() in _LIST_SUFFIXES
     first = [entry.lower() for _, entry in islice(_entries(path), 2)]
@@ -36,10 +40,10 @@ def _matches(pattern: str, folders: Iterable[Path]) -> list[Path]:
     for folder in folders:
         if isfile(folder / pattern):
             return [folder / pattern]
-        found = [folder / each for each in glob.glob(pattern, root_dir=folder, recursive=True)]
-        if files := sorted(filter(isfile, found), key=str):
+        matches = [folder / match for match in glob.glob(pattern, root_dir=folder, recursive=True)]
+        if files := sorted(filter(isfile, matches), key=str):
             return files
-        if found:
+        if matches:
             raise ValueError(f"'{pattern}' is a folder; write '{Path(pattern, '*.root')}'")
     raise ValueError(f"no file matches '{shortened(pattern)}' from {Path.cwd()}; check it")
 
@@ -61,11 +65,11 @@ def expand(patterns: Iterable[str], folder: Path = Path()) -> list[Path]:
     A relative path is looked for in `folder`, or beside the list that names it, and then in the
     working directory.
     """
-    found: dict[Path, Path] = {}
+    paths: dict[Path, Path] = {}
     for pattern in patterns:
         for match in _matches(pattern, [folder, Path()]):
             for path in _listed(match) if _is_list(match) else [match]:
-                if path.resolve() in found:
+                if path.resolve() in paths:
                     raise ValueError(f"{path} would count twice; list it once")
-                found[path.resolve()] = path
-    return list(found.values())
+                paths[path.resolve()] = path
+    return list(paths.values())

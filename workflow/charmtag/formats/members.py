@@ -24,7 +24,11 @@ def _is_unsplit_clones(branch: Any) -> bool:
 def _as_record(stored: Any) -> Any:
     if not isinstance(stored, uproot.Model):
         return stored
-    return {k: _as_record(own) for k, own in stored.all_members.items() if not k.startswith("@")}
+    return {
+        name: _as_record(member)
+        for name, member in stored.all_members.items()
+        if not name.startswith("@")
+    }
 
 
 def read_entries(branch: Any, start: int | None, stop: int | None) -> Any:
@@ -32,8 +36,8 @@ def read_entries(branch: Any, start: int | None, stop: int | None) -> Any:
     if not _is_unsplit_clones(branch):
         return branch.array(entry_start=start, entry_stop=stop)
     entries = branch.array(entry_start=start, entry_stop=stop, library="np")
-    records = [_as_record(own) for entry in entries for own in entry]
-    # Empty entries do not show the objects' members.
+    records = [_as_record(clone) for entry in entries for clone in entry]
+    # If all these entries are empty, the objects' type must come from another entry.
     typed = ak.Array(records) if records else ak.Array(_first_object(branch))[:0]
     return (
         ak.unflatten(typed, [len(entry) for entry in entries]) if len(entries) else typed[None][:0]
@@ -49,7 +53,7 @@ def _first_object(branch: Any) -> list[Any]:
 
 
 def _is_plain(branch: Any) -> bool:
-    """Most branches tell without being read."""
+    """Whether the branch's type shows, without reading it, that it holds plain numbers."""
     kind = getattr(branch, "interpretation", None)
     kind = kind.content if isinstance(kind, uproot.AsJagged) else kind
     return isinstance(kind, uproot.AsDtype) and kind.to_dtype.base.names is None
@@ -67,27 +71,30 @@ def _inside(branch: Any) -> list[tuple[str, ...]]:
     if _is_plain(branch):
         return [()]
     try:
-        # Without an entry, uproot gives a TTree's objects another structure.
+        # We read one entry of a TTree, because uproot gives objects a different structure if it
+        # reads none.
         return list(_paths(read_entries(branch, 0, int(isinstance(branch, uproot.TBranch)))))
     except Exception:  # an object that uproot cannot read matters only if it is used
         return [()]
 
 
 def _split(branches: Any, outer: str = "") -> Iterator[tuple[str, str, Any]]:
-    """Yield the full name, the own name and the branch, for each that is not split further."""
+    """Yield the full name, the short name and the branch, for each that is not split further."""
     for branch in branches:
-        own = (
+        short_name = (
             re.sub(r"(\[\w*\])+$|\.$", "", branch.name) if outer or branch.branches else branch.name
         )
         # A split member may repeat the names of its owners, as P3.Px does below evt.P3.
         owners = outer.split(".") if outer else []
-        parts = own.split(".")
-        repeated = max(k for k in range(len(parts)) if parts[:k] == owners[len(owners) - k :])
+        parts = short_name.split(".")
+        repeated = max(
+            depth for depth in range(len(parts)) if parts[:depth] == owners[len(owners) - depth :]
+        )
         name = ".".join([*owners, *parts[repeated:]])
         if branch.branches:
             yield from _split(branch.branches, name)
         else:
-            yield name, own, branch
+            yield name, short_name, branch
 
 
 def members_of(tree: Any) -> tuple[dict[str, Member], dict[str, Member]]:
@@ -98,8 +105,10 @@ def members_of(tree: Any) -> tuple[dict[str, Member], dict[str, Member]]:
         leaves = [(field.name, field.name, field) for field in tree.fields]
     full: dict[str, Member] = {}
     short: dict[str, list[Member]] = {}
-    for name, own, branch in leaves:
+    for name, short_name, branch in leaves:
         for fields in _inside(branch):
             full[".".join([name, *fields])] = member = Member(branch, fields)
-            short.setdefault(".".join([own, *fields]), []).append(member)
-    return full, {key: own[0] for key, own in short.items() if len(own) == 1 and key not in full}
+            short.setdefault(".".join([short_name, *fields]), []).append(member)
+    return full, {
+        key: members[0] for key, members in short.items() if len(members) == 1 and key not in full
+    }

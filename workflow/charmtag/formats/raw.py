@@ -11,22 +11,29 @@ from charmtag.core.arrays import Array, Table, concatenate, offsets
 
 @dataclass(frozen=True)
 class Collection:
-    """Objects of consecutive events, `counts` of them in each."""
+    """Tracks, showers or particles of consecutive events, in one flat table.
+
+    `counts` has the shape (events,), and gives the number of rows of each event.
+    """
 
     counts: Array
     columns: Table
 
     @cached_property
     def event(self) -> Array:
+        """The index of each row's event."""
         return np.repeat(np.arange(len(self.counts)), self.counts)
 
     @cached_property
     def starts(self) -> Array:
+        """The first row of each event, followed by the number of rows."""
         return offsets(self.counts)
 
 
 @dataclass(frozen=True)
 class RawEvents:
+    """A block of events. `header` has a row for each, and `mc` holds the generated particles."""
+
     header: Table
     track: Collection
     shower: Collection
@@ -49,7 +56,7 @@ def in_batches(blocks: Iterable[RawEvents], events: int) -> Iterator[RawEvents]:
     waiting: list[RawEvents] = []
     for block in blocks:
         waiting.append(block)
-        if sum(len(each.mc.counts) for each in waiting) >= events:
+        if sum(len(held.mc.counts) for held in waiting) >= events:
             batch, waiting = _joined(waiting), []
             yield batch
     if waiting:

@@ -1,4 +1,4 @@
-"""What a job's outputs were made from, as one hash that they carry themselves."""
+"""A job's recipe: one hash of its settings, code and input names, which its outputs carry."""
 
 import hashlib
 import json
@@ -12,7 +12,11 @@ RECIPE = "recipe"
 
 
 def recipe_of(settings: Path, code: str, inputs: Iterable[Path]) -> str:
-    """`settings` is named by its content. Folders of plots are inputs that no step is handed."""
+    """Return the hash of a job's settings, code and input names.
+
+    The name of the file `settings` is already a hash of its content. Input folders are left out,
+    because they hold plots, and the step itself never receives them.
+    """
     names = sorted({str(path) for path in inputs if not path.is_dir()})
     return hashlib.sha256(json.dumps([settings.name, code, names]).encode()).hexdigest()[:20]
 
@@ -20,7 +24,7 @@ def recipe_of(settings: Path, code: str, inputs: Iterable[Path]) -> str:
 def follow(recipe: str, outputs: Iterable[Path]) -> bool:
     """Return whether a job's outputs show that they were made by `recipe`."""
     try:
-        found = {provenance_of(path).get(RECIPE) for path in outputs if path.suffix in STAMPED}
+        recipes = {provenance_of(path).get(RECIPE) for path in outputs if path.suffix in STAMPED}
     except StorageError:
         return False
-    return found == {recipe}
+    return recipes == {recipe}

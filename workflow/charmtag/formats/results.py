@@ -41,21 +41,24 @@ def plain(value: Any) -> Any:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write a UTF-8 file atomically."""
     with atomic_path(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
 
 
 def write_json(path: Path, content: Mapping[str, Any] | HasJson) -> None:
+    """Write a result atomically, with the format's version as its first key."""
     write_text(path, json.dumps({"format": FORMAT, **plain(content)}, indent=1) + "\n")
 
 
 def sealed(content: Mapping[str, Any]) -> dict[str, Any]:
-    """Return content that `read_json` gives back, but that nobody reads by accident."""
+    """Encode blinded content, so that nobody reads it by accident. `read_json` decodes it."""
     packed = zlib.compress(json.dumps(plain(content)).encode())
     return {"blinded": True, _SEALED: base64.b64encode(packed).decode()}
 
 
 def check_format(path: Path, version: Any) -> None:
+    """Raise InputError if the file's format `version` is newer than this release's."""
     if int(version) > FORMAT:
         raise InputError(f"{path}: has format {version}, from a later release; upgrade charmtag")
 
@@ -65,10 +68,13 @@ def _damaged(path: Path, error: Exception | str) -> StorageError:
 
 
 def read_json(path: Path) -> dict[str, Any]:
+    """Read a result, without its format, provenance and checksum. Sealed content is decoded."""
     try:
         content: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
         check_format(path, content.pop("format", 1))
-        content = {key: own for key, own in content.items() if key not in (PROVENANCE, CHECKSUM)}
+        content = {
+            key: value for key, value in content.items() if key not in (PROVENANCE, CHECKSUM)
+        }
         if _SEALED in content:
             content |= json.loads(zlib.decompress(base64.b64decode(content.pop(_SEALED))))
     except (OSError, ValueError, zlib.error) as error:
@@ -87,6 +93,7 @@ def read_record(path: Path, record: type[Stored]) -> Stored:
 
 
 def write_tables(path: Path, tables: Mapping[str, Mapping[str, Array]]) -> None:
+    """Write named tables into one NumPy archive, with each column stored as TABLE/COLUMN."""
     arrays: dict[str, Any] = {
         f"{name}/{column}": values
         for name, table in tables.items()

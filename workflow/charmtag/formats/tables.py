@@ -32,7 +32,7 @@ class Rows(Protocol):
 
 
 class File(Protocol):
-    """`remark` says why a file is of no use as it is, with the remedy."""
+    """An open file. If it cannot be used as it is, `remark` says why and gives the remedy."""
 
     trees: list[str]
 
@@ -45,6 +45,7 @@ class File(Protocol):
 
 
 def numbered(count: int) -> list[str]:
+    """Return the names of columns without a header: column1, column2 and so on."""
     return [f"column{number}" for number in range(1, count + 1)]
 
 
@@ -73,7 +74,9 @@ class _TextFile(_FlatFile):
         self.branches = [name if name and counts[name] == 1 else number for name, number in names]
         self.short_names = [number for number in numbers if number not in self.branches]
         self._positions = {
-            name: position for own in (numbers, self.branches) for position, name in enumerate(own)
+            name: position
+            for spellings in (numbers, self.branches)
+            for position, name in enumerate(spellings)
         }
 
     @cached_property
@@ -103,7 +106,10 @@ class _NumpyFile(_FlatFile):
     def read_in_chunks(self, branches: Iterable[str], size: int) -> Iterator[tuple[int, Table]]:
         columns = {name: self._columns[name] for name in branches}
         for rows in chunks(self.entries, size):
-            yield rows.stop - rows.start, {key: np.array(own[rows]) for key, own in columns.items()}
+            yield (
+                rows.stop - rows.start,
+                {key: np.array(values[rows]) for key, values in columns.items()},
+            )
 
 
 def _mapped(path: Path) -> Array:
@@ -120,7 +126,11 @@ def _mapped(path: Path) -> Array:
 
 @contextmanager
 def open_file(path: Path) -> Iterator[File]:
-    """A file that is not named like another kind is a ROOT file if it starts like one."""
+    """Open a NumPy, text or ROOT file.
+
+    The suffix decides the kind. A file with an unknown suffix is read as ROOT if it starts with
+    ROOT's signature.
+    """
     suffix = path.suffix.lower()
     if suffix == ".npy":
         yield _NumpyFile(path)
@@ -144,4 +154,5 @@ def _starts_like_root(path: Path) -> bool:
 
 
 def place_of(rows: Rows) -> str:
+    """Return the file and the tree of `rows`, as messages name them."""
     return f"{rows.path}: tree '{rows.name}'" if rows.name else str(rows.path)

@@ -29,10 +29,10 @@ _PLAIN = str.maketrans("dD−", "ee-")  # Fortran's exponents, and a typeset min
 
 
 def _separator(line: str) -> str | None:
-    """None is any white space."""
+    """Guess the separator of a line. None stands for any white space."""
     line = re.sub(r'"[^"]*"', '""', line) if '"' in line else line
-    if found := next((each for each in ";|" if each in line), None):
-        return found
+    if separator := next((mark for mark in ";|" if mark in line), None):
+        return separator
     return "," if "," in line and not _WITH_DECIMAL_COMMAS.fullmatch(line.strip()) else None
 
 
@@ -53,13 +53,17 @@ def _number(cell: str) -> float | None:
 
 
 def _is_data(line: str) -> bool:
-    """A line with one typo is still data, so that it is refused rather than taken for a title."""
+    """Whether most of a line's cells are numbers.
+
+    A line with one typo must still count as data, so that it is refused rather than skipped as a
+    title.
+    """
     cells = list(filter(None, _cells(line, _separator(line))))
     return 2 * sum(_number(cell) is not None for cell in cells) > len(cells)
 
 
 def _texts(line: str, separator: str | None) -> tuple[bool, ...]:
-    """Tell for each cell whether it is text. Without a letter, it is a mistyped number."""
+    """Tell for each cell whether it is text. A cell without a letter is a mistyped number."""
     cells = _cells(line, separator)
     return tuple(_number(cell) is None and any(map(str.isalpha, cell)) for cell in cells)
 
@@ -76,9 +80,10 @@ def _are_units(line: str) -> bool:
 
 
 class TextTable:
-    """`header` has a name for each column, or none at all.
+    """A table in a text file. `header` has a name for each column, or is empty.
 
-    A column holds text if it does in the commonest kind of line, among the first that have numbers.
+    To find the columns that hold text, we look at the first lines that contain numbers, and take
+    the commonest pattern of text and numbers among them.
     """
 
     def __init__(self, path: Path) -> None:
@@ -88,7 +93,9 @@ class TextTable:
         above: list[tuple[str, str]] = []
         sample = [line for _, line, _ in islice(self._lines(), _SAMPLED_LINES) if line]
         split = [(line, _separator(line)) for line in reversed(sample)]
-        kinds = Counter((own, _texts(line, own)) for line, own in split if _has_a_number(line, own))
+        kinds = Counter(
+            (mark, _texts(line, mark)) for line, mark in split if _has_a_number(line, mark)
+        )
         separator, usual = kinds.most_common(1)[0][0] if kinds else (None, ())
         self._text_columns = {position for position, is_text in enumerate(usual) if is_text}
         for number, line, comment in self._lines():
@@ -133,7 +140,7 @@ class TextTable:
                 self._header_lines.add(title)
 
     def data_lines(self) -> Iterator[tuple[int, str]]:
-        """Files that were joined repeat their header."""
+        """Yield each data line with its number, skipping the headers that joined files repeat."""
         for number, line, _ in self._lines() if self.width else ():
             if number >= self._first and line and line not in self._header_lines:
                 yield number, line
@@ -146,7 +153,7 @@ class TextTable:
             columns = {position: block[:, position] for position in numeric}
             for position in self._text_columns.intersection(used):
                 columns[position] = np.array(
-                    [_cells(own, self._separator)[position] for _, own in batch]
+                    [_cells(line, self._separator)[position] for _, line in batch]
                 )
             yield len(batch), columns
 
@@ -161,7 +168,9 @@ class TextTable:
         cells = _cells(line, self._separator)
         while len(cells) > self.width and not cells[-1]:
             cells.pop()
-        values = [_number(cell) if k in used else np.nan for k, cell in enumerate(cells)]
+        values = [
+            _number(cell) if position in used else np.nan for position, cell in enumerate(cells)
+        ]
         if None in values:
             fault = f"'{shortened(cells[values.index(None)], 40)}' is no number; mend it"
         elif len(cells) != self.width:

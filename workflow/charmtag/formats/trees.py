@@ -35,7 +35,7 @@ def _reading(path: Path, fault: str = "damaged or not a ROOT file") -> Iterator[
 
 
 class _Baskets:
-    """A branch, read in whole baskets. uproot would unpack a large one again for every chunk."""
+    """Reads a branch in whole baskets, since uproot would unpack a large one for every chunk."""
 
     def __init__(self, branch: Any) -> None:
         self._branch, self._start, self._stop = branch, 0, 0
@@ -44,10 +44,12 @@ class _Baskets:
             self._ends = np.array(branch.entry_offsets)
         else:
             clusters = branch.ntuple.cluster_summaries
-            self._ends = np.array([own.num_first_entry + own.num_entries for own in clusters])
+            self._ends = np.array(
+                [cluster.num_first_entry + cluster.num_entries for cluster in clusters]
+            )
 
     def entries(self, start: int, stop: int) -> Any:
-        """Chunks must come in their order."""
+        """Return the entries from `start` to `stop`. Successive calls must move forward."""
         if stop > self._stop:
             end = int(
                 self._ends[self._ends >= stop].min(initial=max(stop, self._ends.max(initial=0)))
@@ -65,9 +67,6 @@ class Tree:
         full, short = members_of(source)
         self._members = full | short
         self.branches, self.short_names = list(full), list(short)
-
-    def jagged(self, branch: str, rows: slice) -> Any:
-        return self._awkward([branch], rows)[branch]
 
     def _awkward(
         self, branches: Iterable[str], rows: slice, baskets: dict[int, _Baskets] | None = None
@@ -93,7 +92,7 @@ class Tree:
         names, baskets = list(branches), dict[int, _Baskets]()
         for rows in chunks(self.entries, size):
             values = self._awkward(names, rows, baskets)
-            yield rows.stop - rows.start, {name: _plain(own) for name, own in values.items()}
+            yield rows.stop - rows.start, {name: _plain(array) for name, array in values.items()}
 
 
 def _plain(values: Any) -> Any:
@@ -123,7 +122,10 @@ class RootFile:
             return f"has no tree, {held}; give a file with a row for each candidate"
         with _reading(self.path):
             event = self._source["Event"] if "Event" in self.trees else None
-            if {own.name for own in getattr(event, "branches", ())} & {"TDstEvent", "TRecEvent"}:
+            if {branch.name for branch in getattr(event, "branches", ())} & {
+                "TDstEvent",
+                "TRecEvent",
+            }:
                 return (
                     "is a DST of BOSS, which holds tracks and showers but no candidates; make "
                     "ntuples from it first, with an algorithm of BOSS"
@@ -131,15 +133,18 @@ class RootFile:
         return None
 
     def tree(self, name: str | None) -> Tree:
-        """Return the latest cycle, unless `name` ends in one like ;1. None is the only tree."""
+        """Return the tree `name`, or the file's only tree if `name` is None.
+
+        This is the latest cycle, unless the name ends in a cycle such as ;1.
+        """
         if not (name and self.has(name)) and self.remark:
             raise InputError(f"{self.path}: {self.remark}")
         if name is None and len(self.trees) != 1:
-            found = f"has the trees {', '.join(self.trees)}"
-            raise InputError(f"{self.path}: {found}; a layout's key tree must name one")
+            fault = f"has the trees {', '.join(self.trees)}"
+            raise InputError(f"{self.path}: {fault}; a layout's key tree must name one")
         name = self.trees[0] if name is None else name.lstrip("/")
         if not self.has(name):
-            below = [each for each in self.trees if each.endswith(f"/{name}")]
+            below = [tree for tree in self.trees if tree.endswith(f"/{name}")]
             remedy = suggest(below[0] if below else name, self.trees)
             raise InputError(f"{self.path}: has no tree '{name}'; {remedy}")
         with _reading(self.path):
@@ -151,6 +156,7 @@ class RootFile:
 
 @contextmanager
 def open_root(path: Path) -> Iterator[RootFile]:
+    """Open a ROOT file, or raise InputError if it is missing, truncated or damaged."""
     if not path.is_file():
         raise InputError(f"{path}: no such file; check the path")
     # Mapping is faster, but batch systems count the pages that were read as the job's memory.
@@ -173,7 +179,7 @@ def open_root(path: Path) -> Iterator[RootFile]:
 
 
 class TreeWriter:
-    """Appends to TTrees, which ROOT 5 reads; uproot's default RNTuple it does not."""
+    """Appends rows to TTrees. We avoid uproot's default, RNTuple, which ROOT 5 cannot read."""
 
     def __init__(self, sink: Any) -> None:
         self._sink = sink
@@ -181,7 +187,7 @@ class TreeWriter:
         self._waiting: dict[str, list[Table]] = {}
 
     def gather(self, name: str, table: Table) -> None:
-        """Append a flat table once enough rows have come, since small baskets are slow."""
+        """Append a flat table, holding rows back until they fill a basket; small ones are slow."""
         waiting = self._waiting.setdefault(name, [])
         waiting.append(table)
         if sum(map(length, waiting)) >= _BASKET:
@@ -209,7 +215,11 @@ class TreeWriter:
 def write_root(
     path: Path, compression: Literal["fast", "portable"] = "fast"
 ) -> Iterator[TreeWriter]:
-    """Portable files use ZLIB, which every ROOT reads but which is slow to write."""
+    """Write a ROOT file atomically.
+
+    "portable" compresses with ZLIB, which every version of ROOT reads but which is slow to write.
+    "fast" uses ZSTD.
+    """
     codec = {"fast": uproot.ZSTD(1), "portable": uproot.ZLIB(1)}[compression]
     with (
         atomic_path(path) as scratch,

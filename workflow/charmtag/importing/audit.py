@@ -1,4 +1,4 @@
-"""Watching one layout's rows for a wrong unit or order, and counting those that are unusable."""
+"""Checking imported rows for a wrong unit or order, and counting those that are unusable."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,21 +7,46 @@ import numpy as np
 
 from charmtag.amplitude.samples.screening import Screening
 from charmtag.amplitude.samples.unit_checks import vector_layout_mistake
-from charmtag.core.arrays import Array
+from charmtag.core.arrays import Array, Table
 from charmtag.core.errors import InputError
 from charmtag.formats.events.decoding import COUNTERS, Decoded, check_dalitz
+from charmtag.formats.tables import Rows, place_of
 from charmtag.importing.sentinels import USUAL, sentinels_in
 from charmtag.importing.settings import Source
 from charmtag.physics.particles import Species
 
 _SAMPLE = 2000  # rows kept of each column and four-vector
-_ENOUGH = 20  # loose candidates, of which at least one must be the decay
+# From this many rows on, at least one must be a valid decay, however loose the candidates.
+_ENOUGH = 20
 _ENERGIES_IN_MEV = (1000, 20_000)
+INTEGER_COLUMNS = ("file", "run", "event", "mode", "charge")
 _MASS_COLUMNS = ("_mass", "_mbc", "_mrec")
 
 
+def place_in_sample(rows: Rows, key: str, table: str) -> str:
+    """Name a tree and its layout in messages. `key` is the sample's in the config, or empty."""
+    return f"{place_of(rows)}: {'.'.join(filter(None, [key, table]))}"
+
+
+def check_values(table: Table, place: str) -> None:
+    """Raise InputError if a row has no valid event number, energy, charge, weight or density."""
+    faults = {
+        f"{key} is not finite": ~np.isfinite(table[key])
+        for key in (*INTEGER_COLUMNS, "energy", "weight", "count")
+        if key in table
+    }
+    faults["charge is 0, not positive or negative"] = table["charge"] == 0
+    faults["generator_density is not positive"] = ~(table["generator_density"] > 0)
+    for fault, rows in faults.items():
+        if rows.any():
+            raise InputError(
+                f"{place}: {fault} in {np.count_nonzero(rows)} rows; "
+                "mend its mapping, or drop them with cut"
+            )
+
+
 class Audit:
-    """Takes the chunks of all files, since one file may be too small to judge."""
+    """Checks the rows of one layout in all files together, as one file may be too small."""
 
     def __init__(self, source: Source, parent: Species, daughters: Sequence[Species]) -> None:
         self._true = source.true_names(len(daughters))
@@ -49,23 +74,23 @@ class Audit:
         return self._place + (f", with {self._files - 1} more files" if self._files > 1 else "")
 
     def add(self, chunk: Decoded) -> None:
-        is_first = self.kept < _SAMPLE
+        is_sampled = self.kept < _SAMPLE
         self.read, self.kept = self.read + chunk.read, self.kept + len(chunk.momenta)
         self._outside += chunk.outside
         for key, screening in self._screenings.items():
             is_true = key == "true"
             true = [chunk.vectors[name] for name in self._true]
             screening.add(np.stack(true, axis=1) if is_true else chunk.momenta)
-        own = {f"columns.{name}": values for name, values in chunk.columns.items()}
-        own |= {f"vectors.{name}": p4 for name, p4 in chunk.vectors.items()}
-        for key, values in own.items():
+        mapped = {f"columns.{name}": values for name, values in chunk.columns.items()}
+        mapped |= {f"vectors.{name}": p4 for name, p4 in chunk.vectors.items()}
+        for key, values in mapped.items():
             self._not_finite[key] += int(
                 np.isnan(values if values.ndim == 1 else values[:, 0]).sum()
             )
-            if is_first:
+            if is_sampled:
                 earlier = self._sample.get(key, values[:0])
                 self._sample[key] = np.concatenate([earlier, values[:_SAMPLE]])
-        if is_first and self.kept >= _SAMPLE:  # a mistake need not wait for the last row
+        if is_sampled and self.kept >= _SAMPLE:  # a mistake need not wait for the last row
             self._check(is_final=False)
 
     def _check(self, is_final: bool) -> None:
@@ -98,19 +123,19 @@ class Audit:
         for key, screening in self._screenings.items():
             fate = "" if key == "true" else "; an amplitude fit leaves them out"
             notes += [note + fate for note in screening.notes()]
-        if counts := [f"{key} in {n}" for key, n in self._not_finite.items() if n]:
+        if counts := [f"{key} in {count}" for key, count in self._not_finite.items() if count]:
             notes.append(f"{self.place}: of {self.kept} rows, NaN is {', '.join(counts)}")
         return notes + ([] if self._knows_sentinels else self._sentinel_notes())
 
     def _sentinel_notes(self) -> list[str]:
-        found = {
-            key: own
+        by_column = {
+            key: sentinels
             for key, values in self._sample.items()
-            if key.removeprefix("columns.") not in COUNTERS and (own := sentinels_in(values))
+            if key.removeprefix("columns.") not in COUNTERS and (sentinels := sentinels_in(values))
         }
-        numbers = sorted(set().union(*found.values()))
+        numbers = sorted(set().union(*by_column.values()))
         note = (
-            f"{self.place}: {', '.join(found)}: cuts take {numbers} for measured values; "
+            f"{self.place}: {', '.join(by_column)}: cuts take {numbers} for measured values; "
             "if they are none, list them under missing"
         )
-        return [note] if found else []
+        return [note] if by_column else []

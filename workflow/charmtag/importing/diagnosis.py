@@ -10,9 +10,10 @@ _ROWS_A_FILE = (200, 5000)
 def diagnose(
     sample: NtupleSample, key: str, momenta: str, masses: list[float], parent_mass: float
 ) -> list[str]:
-    """Return lines for people on the rows, the empty trees and the unusable events.
+    """Return readable lines about the numbers of rows, empty trees and unusable events.
 
-    Raise InputError for a wrong unit or order, or for a mapping that cannot be evaluated.
+    Raise InputError for a wrong unit or order, or for a mapping that cannot be evaluated. The
+    arguments are those of the Importer.
     """
     paths = sample.paths()
     most = min(max(_ROWS // len(paths), _ROWS_A_FILE[0]), _ROWS_A_FILE[1])

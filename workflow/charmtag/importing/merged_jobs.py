@@ -1,27 +1,39 @@
 """Telling apart the events of jobs that were merged into one file, and whose numbers repeat.
 
-A job writes an event's rows together, and a run's events in rising order. So where the numbers of
-a run start again, another job starts.
+A job writes the rows of an event together, and the events of a run in rising order. So where a
+run's event numbers start again, a new job starts.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from charmtag.core.arrays import Array, Table, concatenate, group_labels, length, take
 from charmtag.core.errors import InputError
+from charmtag.expressions import warning_of_differences
+from charmtag.expressions.spelling import ENTRY
+from charmtag.formats.candidates import GENERATED
+from charmtag.formats.events.decoding import Decoder, needed_branches
+from charmtag.formats.tables import File, Rows
+from charmtag.importing.audit import check_values, place_in_sample
+from charmtag.importing.settings import NtupleSample, Source
 
 _KEYS = ("run", "event", "mode", "charge")
-_SHORTEST_JOBS = 4  # events on average; in shuffled rows, the numbers rise for two
-_MOST_CANDIDATES = 1000  # an event of as many rows is a mistake if it is a tree's only one
+# A job must hold this many events on average. In shuffled rows, the numbers rise for only two.
+_SHORTEST_JOBS = 4
+# If a tree has more rows than this and all are one event, the event number is mapped wrongly.
+_MOST_CANDIDATES = 1000
 
 
 class Numbering(NamedTuple):
     """How one tree's rows are numbered.
 
-    If its numbers start again, `jobs` has each row's job, counted from 0 in its run. That shows
-    merged jobs only if it also `repeats` a number: one job may read a run's files in any order.
+    If the event numbers start again, `jobs` gives each row's job, counted from 0 within its run.
+    This is a sign of merged jobs only if the tree also `repeats` a number, because a single job may
+    read a run's files in any order.
     """
 
     repeats: bool = False
@@ -31,7 +43,7 @@ class Numbering(NamedTuple):
 
 
 class EventNumbers:
-    """Takes a tree's rows in their order. It holds 21 bytes for each."""
+    """Collects the run and event numbers of a tree's rows in order, at 21 bytes for each row."""
 
     def __init__(self) -> None:
         self._chunks: list[Table] = []
@@ -65,11 +77,83 @@ class EventNumbers:
         return Numbering(repeats, jobs[np.cumsum(starts) - 1], jobs_by_run)
 
 
-def count_jobs(numberings: Iterable[Numbering], place: str) -> int:
+@dataclass(frozen=True)
+class MergedJobs:
+    """A first pass over a file's run and event numbers, before the import itself.
+
+    The first four fields are the Importer's arguments. `note` takes each warning.
+    """
+
+    sample: NtupleSample
+    masses: Sequence[float]
+    parent_mass: float
+    key: str
+    note: Callable[[str], None]
+
+    def of_rows(self, file: File, path: Path) -> dict[tuple[str, int], Array]:
+        """Return the job that wrote each row, or nothing if the file is one job's.
+
+        A layout is identified by its table and its position among that table's layouts.
+        """
+        if self.sample.merged_jobs is False:
+            return {}
+        numberings = {
+            (table, position): self._numbering(file.tree(source.tree), table, source)
+            for table, position, source in self.sample.sources()
+            if table != GENERATED
+        }
+        if not any(numbering.repeats for numbering in numberings.values()):
+            return {}
+        place = f"{path}: {self.key}".removesuffix(": ")
+        count = _count_jobs(numberings.values(), place)
+        if self.sample.merged_jobs is None:
+            self.note(
+                f"{place}: run and event numbers come back, so the file is read as "
+                f"{count} merged jobs with events of their own; confirm that with "
+                "merged_jobs: true beside files, or write false if they are the same events"
+            )
+        return {
+            layout: numbering.jobs
+            for layout, numbering in numberings.items()
+            if numbering.jobs is not None
+        }
+
+    def _numbering(self, rows: Rows, table: str, source: Source) -> Numbering:
+        if source.columns["event"] == ENTRY:
+            return Numbering()
+        numbers_only = source.model_copy(
+            update={
+                "daughters": [],
+                "dalitz": None,
+                "vectors": {},
+                "conjugate_order": [],
+                "weight": None,
+                "generator_density": None,
+                "columns": {key: source.columns[key] for key in ("run", "event", "mode")},
+            }
+        )
+        try:
+            needed_branches(numbers_only, rows, "")
+        except InputError:  # the cut needs the four-vectors
+            numbers_only = source
+        numbers, place = EventNumbers(), place_in_sample(rows, self.key, table)
+        with warning_of_differences(None):  # the import itself counts them
+            for chunk in Decoder(numbers_only, self.masses, self.parent_mass).chunks(rows, place):
+                check_values(chunk.columns, place)
+                numbers.add(chunk.columns | {"charge": np.sign(chunk.columns["charge"])})
+        numbering = numbers.numbering()
+        if numbering.note:
+            self.note(f"{place}: {numbering.note}")
+        return numbering
+
+
+def _count_jobs(numberings: Iterable[Numbering], place: str) -> int:
     """Return the most jobs that a run has in one file's trees, which must agree on each run."""
     counts: dict[int, int] = {}
     for numbering in numberings:
-        if any(counts.setdefault(run, n) != n for run, n in numbering.jobs_by_run.items()):
+        if any(
+            counts.setdefault(run, count) != count for run, count in numbering.jobs_by_run.items()
+        ):
             raise InputError(
                 f"{place}: run and event numbers repeat, as in merged jobs, and the trees do "
                 "not show alike where each job starts; give the files before merging, or give "
@@ -92,7 +176,10 @@ def _restarts(blocks: Table) -> tuple[Array, dict[int, int]]:
 
 
 def _comes_back(rows: Table, starts: Array) -> bool:
-    """A tree that is sorted by mode or by charge has an event in several places too."""
+    """Whether an event turns up in two places with the same mode and charge.
+
+    Mode and charge must agree, because a tree that is sorted by them also splits its events.
+    """
     labels, blocks = group_labels([rows[key] for key in _KEYS]), np.cumsum(starts)
     last_block = np.zeros(labels.max() + 1, dtype=blocks.dtype)
     last_block[labels] = blocks

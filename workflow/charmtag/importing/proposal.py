@@ -17,7 +17,7 @@ from charmtag.formats.events.layout import Vector
 from charmtag.formats.tables import Rows, numbered, open_file
 from charmtag.importing.decay_search import Decay, find_decays, particle_of
 from charmtag.importing.sentinels import sentinels_in
-from charmtag.importing.vector_search import Found, evaluated, find_vectors
+from charmtag.importing.vector_search import FoundVector, evaluated, find_vectors
 from charmtag.physics.particles import Species
 
 _ROWS = 840  # a multiple of every number of daughters up to 8
@@ -82,12 +82,15 @@ def _known_decay(keys: Keys, table: Table, model: Sequence[Species]) -> list[Dec
     if lines > 1:
         table = {name: values[:whole].reshape(-1, lines) for name, values in table.items()}
     listed = enumerate(keys["daughters"] if whole else [], 1)
-    vectors = [evaluated(f"particle {k} of the file", "", own, table) for k, own in listed]
-    found = list(filter(None, vectors))
-    # Across the beam, momenta point both ways; an index and squared masses do not.
-    if len(found) < len(vectors) or not any((each.p3[:, :2] < 0).any() for each in found):
+    vectors = [
+        evaluated(f"particle {position} of the file", "", components, table)
+        for position, components in listed
+    ]
+    valid = list(filter(None, vectors))
+    # Real px and py take both signs. Columns that are never negative are indices or squared masses.
+    if len(valid) < len(vectors) or not any((vector.p3[:, :2] < 0).any() for vector in valid):
         return []
-    return find_decays(found, model, True)
+    return find_decays(valid, model, True)
 
 
 def _unnamed_dalitz(rows: Rows, table: Table) -> Keys:
@@ -96,7 +99,9 @@ def _unnamed_dalitz(rows: Rows, table: Table) -> Keys:
         name: table[name] for name in rows.branches if name in table and holds_reals(table[name])
     }
     positive = [
-        name for name, own in reals.items() if own.ndim == 1 and (own > 0).all() and (own % 1).any()
+        name
+        for name, values in reals.items()
+        if values.ndim == 1 and (values > 0).all() and (values % 1).any()
     ]
     total = sum(table[name] for name in positive)
     is_dalitz = len(positive) == 2 or (len(positive) == 3 and np.std(total) < 0.01 * np.mean(total))
@@ -106,8 +111,11 @@ def _unnamed_dalitz(rows: Rows, table: Table) -> Keys:
 
 
 def _spread(decay: Decay) -> float:
-    """A plain table has as many daughters as make the total mass the same in every event."""
-    p4 = sum(each.p4(decay.scale, 0.0) for each in decay.vectors)
+    """Return how much the total squared mass varies between events, relative to its median.
+
+    It is smallest if a plain table is split into the right number of daughters.
+    """
+    p4 = sum(vector.p4(decay.scale, 0.0) for vector in decay.vectors)
     squares = np.square(p4) @ [1, -1, -1, -1]
     return max(0.03, float(np.nanmedian(np.abs(squares / np.nanmedian(squares) - 1))))
 
@@ -116,18 +124,20 @@ def _search(rows: Rows, table: Table, model: Sequence[Species]) -> tuple[Keys, l
     known, dalitz = [], None
     for count in [len(model) - 1] if model else range(2, 9):
         with suppress(InputError):
-            keys = recognise(rows, count, [each.name for each in model[1:]]) or {"daughters": []}
+            keys = recognise(rows, count, [daughter.name for daughter in model[1:]]) or {
+                "daughters": []
+            }
             if "dalitz" in keys:
                 dalitz = keys
             elif decays := _known_decay(keys, table, model):
                 known.append((keys, decays))
     if known:
-        return min(known, key=lambda each: _spread(each[1][0]))
+        return min(known, key=lambda guess: _spread(guess[1][0]))
     decays = find_decays(find_vectors(table), model, False)
     return {} if decays else dalitz or _unnamed_dalitz(rows, table), decays
 
 
-def _daughter(vector: Found, scale: float) -> dict[str, str]:
+def _daughter(vector: FoundVector, scale: float) -> dict[str, str]:
     keys = {key: vector.keys[key] for key in Vector.model_fields if key in vector.keys}
     if "mass" in keys and scale != 1:
         keys["mass"] += " / 1000"
@@ -136,13 +146,13 @@ def _daughter(vector: Found, scale: float) -> dict[str, str]:
 
 def _notes(decays: list[Decay], has_model: bool) -> list[str]:
     best, notes = decays[0], []
-    for position, each in enumerate(best.vectors, 1):
-        if each.mass is None:
-            notes.append(f"daughter {position}: {each.name}, whose mass the model gives")
+    for position, vector in enumerate(best.vectors, 1):
+        if vector.mass is None:
+            notes.append(f"daughter {position}: {vector.name}, whose mass the model gives")
             continue
-        mass = best.scale * each.mass
+        mass = best.scale * vector.mass
         like = f", like a {name}" if (name := particle_of(mass)) else ""
-        notes.append(f"daughter {position}: {each.name}, of mass {mass:.4f} GeV{like}")
+        notes.append(f"daughter {position}: {vector.name}, of mass {mass:.4f} GeV{like}")
     if best.parent:
         notes.append(f"together they have the mass {best.mass:.4f} GeV, like a {best.parent}")
     else:
@@ -154,7 +164,7 @@ def _notes(decays: list[Decay], has_model: bool) -> list[str]:
         notes.append(
             "list the daughters in your model's order; --model FILE does it by their masses"
         )
-    others = (", ".join(each.name for each in other.vectors) for other in decays[1:])
+    others = (", ".join(vector.name for vector in other.vectors) for other in decays[1:])
     return notes + [f"other four-vectors: {names}" for names in others]
 
 
@@ -164,8 +174,10 @@ def _by_usual_name(usual: dict[str, tuple[str, ...]], table: Table) -> dict[str,
         for name, values in table.items()
         if dimensions(values) == 1 and values.dtype.kind != "U"
     }
-    found = {key: [plain[name] for name in names if name in plain] for key, names in usual.items()}
-    return {key: own[0] for key, own in found.items() if own}
+    matches = {
+        key: [plain[name] for name in names if name in plain] for key, names in usual.items()
+    }
+    return {key: branches[0] for key, branches in matches.items() if branches}
 
 
 def _other_keys(table: Table) -> Keys:
@@ -185,22 +197,24 @@ def _other_keys(table: Table) -> Keys:
 def _described(rows: Rows, model: Sequence[Species]) -> Description:
     table = _first_rows(rows)
     types = {name: _type_of(name, table) for name in rows.branches}
-    found = Description(rows.name, rows.entries, types)
+    description = Description(rows.name, rows.entries, types)
     keys, decays = _search(rows, table, model) if table else ({}, [])
     if decays:
-        best, found.notes = decays[0], _notes(decays, bool(model))
-        in_mev, found.parent = best.scale != 1, best.parent
-        keys = keys | {"daughters": [_daughter(each, best.scale) for each in best.vectors]}
+        best, description.notes = decays[0], _notes(decays, bool(model))
+        in_mev, description.parent = best.scale != 1, best.parent
+        keys = keys | {"daughters": [_daughter(vector, best.scale) for vector in best.vectors]}
     elif keys:
         in_mev = np.nanmedian(parse(next(iter(keys["dalitz"].values())))(table)) > 1000
-        found.notes = ["check that the pairs are numbered like your model's daughters"]
+        description.notes = ["check that the pairs are numbered like your model's daughters"]
     else:
-        return found
+        return description
     head = ({"tree": rows.name} if rows.name else {}) | {"unit": "MeV" if in_mev else "GeV"}
-    found.layout = head | keys | ({} if "lines_per_event" in keys else _other_keys(table))
-    if "charge" in found.layout:
-        found.notes.append("check that charge is positive for the decay as your model writes it")
-    return found
+    description.layout = head | keys | ({} if "lines_per_event" in keys else _other_keys(table))
+    if "charge" in description.layout:
+        description.notes.append(
+            "check that charge is positive for the decay as your model writes it"
+        )
+    return description
 
 
 def describe(
@@ -213,13 +227,15 @@ def describe(
     with open_file(path) as file, np.errstate(all="ignore"):
         if file.remark and not tree:
             return [], f"{path} {file.remark}"
-        return [_described(file.tree(own), model) for own in ([tree] if tree else file.trees)], None
+        return [
+            _described(file.tree(name), model) for name in ([tree] if tree else file.trees)
+        ], None
 
 
 def most_likely(trees: list[Description]) -> Description | None:
     """Return the tree whose layout is proposed: one with a known parent, and most daughters."""
     return max(
-        (each for each in trees if each.layout),
-        key=lambda each: (bool(each.parent), len((each.layout or {}).get("daughters", ""))),
+        (tree for tree in trees if tree.layout),
+        key=lambda tree: (bool(tree.parent), len((tree.layout or {}).get("daughters", ""))),
         default=None,
     )

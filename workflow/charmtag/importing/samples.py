@@ -32,17 +32,17 @@ class Ntuples(Settings):
 
 
 def check_copies(ntuples: Ntuples, key: str) -> None:
-    """Refuse one content twice in a sample, or in both the data and the MC.
+    """Refuse two files with the same content in one sample, or in the data and an MC sample.
 
-    The samples may still share a file if they read other trees or other rows of it.
+    Samples may still share a file if they read different trees of it, or apply different cuts.
     """
     seen: dict[tuple[str, str | None, str | None], list[tuple[str, str]]] = {}
     for name in candidates.SAMPLES:
         if (sample := getattr(ntuples, name)) is None:
             continue
         parts = {
-            (own.tree, own.cut)
-            for table, _, own in sample.sources()
+            (source.tree, source.cut)
+            for table, _, source in sample.sources()
             if table != candidates.GENERATED
         }
         for path, digest in digests_of(sample.paths()).items():

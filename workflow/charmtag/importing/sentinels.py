@@ -8,7 +8,10 @@ USUAL = (-99999, -9999, -999, -99, 999, 9999, 99999)
 
 
 def sentinels_in(values: Array) -> set[int]:
-    """Return those that occur more than once. Among whole numbers they may be real ones."""
+    """Return the usual sentinels that occur more than once in a real column.
+
+    Integer columns are skipped, because there such numbers may be real values.
+    """
     if values.dtype.kind != "f":
         return set()
     return {number for number in USUAL if np.count_nonzero(values == number) > 1}

@@ -21,7 +21,7 @@ class Source(Layout):
     """One tree of a sample."""
 
     def vector_names(self, momenta: str) -> list[str]:
-        """The daughters become the amplitude fit's four-vectors, whose prefix is `momenta`."""
+        """Return the four-vectors' names. The daughters get the prefix `momenta`, as in sig1."""
         return [*self.vectors, *candidates.daughter_vectors(momenta, self.daughter_count)]
 
     def true_names(self, daughters: int) -> list[str]:
@@ -74,8 +74,8 @@ class NtupleSample(Settings):
         return checked_at(("files",), expand, self.files)
 
     def side_paths(self, paths: list[Path]) -> list[Path]:
-        sides = (own.side_paths(path) for _, _, own in self.sources() for path in paths)
-        return [side for each in sides for side in each.values()]
+        sides = (source.side_paths(path) for _, _, source in self.sources() for path in paths)
+        return [side for by_key in sides for side in by_key.values()]
 
 
 class McNtuples(NtupleSample):

@@ -22,10 +22,11 @@ _MEV_FROM = 150  # a typical transverse momentum above this is in MeV
 
 
 @dataclass(frozen=True)
-class Found:
-    """A vector's `keys` in a layout, and its `values` in the file's unit where it is filled.
+class FoundVector:
+    """A four-vector that was found in a tree.
 
-    The vectors of one `family` may be the daughters of one decay.
+    `keys` describe it in a layout, and `values` holds its components in the file's unit. Vectors of
+    the same `family`, such as the rows of one matrix, may be the daughters of one decay.
     """
 
     name: str
@@ -50,13 +51,13 @@ class Found:
         return float(np.median(self.values["mass"][self.filled])) if "mass" in self.values else None
 
     def p4(self, scale: float, mass: float) -> Array:
-        """Return it in GeV; `mass` stands in for a missing energy."""
+        """Return shape (rows, 4) in GeV. A missing energy is computed from `mass`, in GeV."""
         if "e" not in self.values:
             return kinematics.on_shell(scale * self.p3, mass)
         return scale * np.column_stack([self.values["e"], self.p3])
 
     def is_physical(self) -> bool:
-        """An energy is at least the momentum, but for the resolution."""
+        """Whether the energy is at least the momentum, allowing for the resolution."""
         p3 = self.p3[self.filled]
         if "e" not in self.values:
             return True
@@ -65,25 +66,28 @@ class Found:
         )
 
 
-def scale_of(vectors: list[Found]) -> float:
+def scale_of(vectors: list[FoundVector]) -> float:
     """Return 0.001 for vectors in MeV, and 1 for those in GeV."""
-    typical = max(np.median(np.hypot(*each.p3[each.filled, :2].T)) for each in vectors)
+    typical = max(np.median(np.hypot(*vector.p3[vector.filled, :2].T)) for vector in vectors)
     return 1e-3 if typical > _MEV_FROM else 1.0
 
 
-def evaluated(name: str, family: str, keys: dict[str, str], table: Table) -> Found | None:
-    """Return the vector, with its energy first or last as its values show, if it is one."""
+def evaluated(name: str, family: str, keys: dict[str, str], table: Table) -> FoundVector | None:
+    """Return the vector that `keys` describe, or None if its values are not a four-vector's.
+
+    If the energy does not fit in its stated place, it is tried at the other end.
+    """
     readings = [keys]
     if "e" in keys:
-        readings.append(dict(zip((*_AXES, "e"), (keys[k] for k in ("e", *_AXES)), strict=True)))
-    for own in readings:
+        readings.append(dict(zip((*_AXES, "e"), (keys[key] for key in ("e", *_AXES)), strict=True)))
+    for reading in readings:
         try:
-            values = {key: parse(text)(table).astype(float) for key, text in own.items()}
+            values = {key: parse(text)(table).astype(float) for key, text in reading.items()}
         except (InputError, ValueError):
             return None
-        found = Found(name, family, own, values)
-        if found.filled.mean() > 0.25 and found.is_physical():
-            return found
+        vector = FoundVector(name, family, reading, values)
+        if vector.filled.mean() > 0.25 and vector.is_physical():
+            return vector
     return None
 
 
@@ -96,7 +100,7 @@ def _named_alike(table: Table) -> Iterator[tuple[str, dict[str, str]]]:
 
             def sibling(*words: str, ends: tuple[str, str] = (before, after)) -> str | None:
                 spelled = (word.join(ends).lower() for word in words)
-                return next((names[each] for each in spelled if each in names), None)
+                return next((names[spelling] for spelling in spelled if spelling in names), None)
 
             if word == "pt":
                 keys = {key: sibling(key) for key in ("pt", "eta", "phi") if not sibling("px")}
@@ -119,13 +123,13 @@ def _cartesian(keys: dict[str, str]) -> dict[str, str]:
 
 def _spellings(table: Table) -> Iterator[tuple[str, str, dict[str, str]]]:
     """Yield the name, family and keys of whatever might be a vector."""
-    indices = ["", *(f"[{k}]" for k in range(_MOST_ROWS))]
+    indices = ["", *(f"[{row}]" for row in range(_MOST_ROWS))]
     for stem, branches in _named_alike(table):
         for index in indices:
             keys = _cartesian({key: branch + index for key, branch in branches.items()})
             yield stem + index, stem if index else SCALARS, keys
     methods = dict(zip((*_AXES, "e"), ("Px", "Py", "Pz", "E"), strict=True))
-    for name in (each for each in stored_names(table) if f"{each}_px" not in table):
+    for name in (stored for stored in stored_names(table) if f"{stored}_px" not in table):
         for index in indices:
             keys = {key: f"{quoted(name)}{index}.{method}()" for key, method in methods.items()}
             yield name + index, name if index else SCALARS, keys
@@ -143,8 +147,9 @@ def _spellings(table: Table) -> Iterator[tuple[str, str, dict[str, str]]]:
 
 
 def _four_in_a_row(array: str, start: int) -> dict[str, str]:
-    return {key: f"{array}[{start + k}]" for k, key in enumerate(kinematics.COMPONENTS)}
+    return {key: f"{array}[{start + offset}]" for offset, key in enumerate(kinematics.COMPONENTS)}
 
 
-def find_vectors(table: Table) -> list[Found]:
+def find_vectors(table: Table) -> list[FoundVector]:
+    """Return every four-vector that the names and values of a table's branches suggest."""
     return list(filter(None, (evaluated(*spelling, table) for spelling in _spellings(table))))

@@ -31,9 +31,9 @@ def _spill(tree: Tree, columns: list[str], prepare: Preparation, paths: list[Pat
     for _, chunk in tree.read_in_chunks(columns, max(1, CELLS // (4 * len(columns)))):
         chunk, numbers = prepare(chunk), _batch_numbers(chunk, len(paths))
         for number, path in enumerate(paths):
-            own = take(chunk, numbers == number)
+            batch = take(chunk, numbers == number)
             with path.open("ab") as file:
-                file.write(np.rec.fromarrays([own[name] for name in empty], dtype=kind).data)
+                file.write(np.rec.fromarrays([batch[name] for name in empty], dtype=kind).data)
     return kind
 
 
@@ -47,17 +47,22 @@ def whole_events(
     columns: Mapping[str, list[str]],
     preparations: Mapping[str, Preparation],
 ) -> Iterator[dict[str, Table]]:
-    """Yield the trees' tables, with all rows of an event in the same batch and in their order.
+    """Yield batches of the trees' tables, with all rows of an event in the same batch.
 
-    An imported event's rows lie far apart, one tag after the other, so a large file is first
-    dealt out to temporary files. Each preparation sees its tree's rows once, in order.
+    In an imported file, the rows of one event may lie far apart, because the tags come one after
+    the other. So a large file is first distributed over temporary files. Rows keep their order.
+
+    `columns` lists what to read of each tree. Each tree's function in `preparations` sees every row
+    once, in the file's order.
     """
     batches = -(-sum(tree.entries * len(columns[name]) for name, tree in trees.items()) // CELLS)
     if batches <= 1:
         yield {name: preparations[name](tree.read(columns[name])) for name, tree in trees.items()}
         return
     with TemporaryDirectory(prefix="charmtag_") as folder:
-        paths = {name: [Path(folder, f"{name}_{k}") for k in range(batches)] for name in trees}
+        paths = {
+            name: [Path(folder, f"{name}_{number}") for number in range(batches)] for name in trees
+        }
         try:
             kinds = {
                 name: _spill(tree, columns[name], preparations[name], paths[name])

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
@@ -14,8 +14,12 @@ from charmtag.selection.settings import Cut
 CONFIGURED = "configured energies and modes"
 
 
+# An optimised cut's parameter values, for the candidates whose columns equal those in "for".
+ChosenValues = TypedDict("ChosenValues", {"for": dict[str, float], "values": dict[str, float]})
+
+
 def snapped_energies(energies: Array, configured: Sequence[float]) -> Array:
-    """Return the configured energy of each row, or NaN where none is near."""
+    """Replace each energy by the configured one within ENERGY_TOLERANCE, or else by NaN."""
     snapped = np.full(len(energies), np.nan)
     for energy in configured:
         snapped[np.abs(energies - energy) < ENERGY_TOLERANCE] = energy
@@ -32,26 +36,33 @@ def belonging(table: Table, group: Mapping[str, float]) -> Array:
 
 @dataclass(frozen=True)
 class Selector:
+    """Applies named cuts to candidate tables.
+
+    `mode_ids` and `energies` (in GeV) are the tag modes and collision energies in use; candidates
+    with others are dropped. `optimised` holds the chosen parameters of each optimised cut.
+    """
+
     cuts: Mapping[str, Cut]
     mode_ids: Mapping[str, int]
     energies: Sequence[float]
-    optimised: Mapping[str, list[dict[str, Any]]] = field(default_factory=dict)
+    optimised: Mapping[str, list[ChosenValues]] = field(default_factory=dict)
 
     def select(
         self, table: Table, names: Sequence[str], earlier: Mapping[str, Table]
     ) -> tuple[Table, dict[str, Array]]:
-        """Return the rows that pass the cuts in turn, and (rows, weighted events) after each.
+        """Apply the cuts `names` in order, and return the remaining rows and the cut flow.
 
-        `earlier` holds the results of the selections that a cut may refer to.
+        For each step, the cut flow holds the number of candidates and the weighted number of
+        events. `earlier` holds the results of the selections that a cut may refer to.
         """
         table, rows = self.configured(table)
         events = group_labels([table[key] for key in EVENT_KEY])
         flow = {}
 
-        def count(line: str, rows: Array) -> None:
+        def count(step: str, rows: Array) -> None:
             weights = np.zeros(len(events))
             weights[events[rows]] = table["weight"][rows]
-            flow[line] = np.array([len(rows), weights.sum()])
+            flow[step] = np.array([len(rows), weights.sum()])
 
         count("all", np.arange(length(table)))
         count(CONFIGURED, rows)
@@ -68,7 +79,9 @@ class Selector:
 
     def mode_ids_of(self, cut: str) -> list[int]:
         modes = self.cuts[cut].modes
-        return [own for mode, own in self.mode_ids.items() if modes is None or mode in modes]
+        return [
+            mode_id for mode, mode_id in self.mode_ids.items() if modes is None or mode in modes
+        ]
 
     def passes(
         self, name: str, table: Table, rows: Array, events: Array, earlier: Mapping[str, Table]
@@ -87,17 +100,17 @@ class Selector:
             return passes
         formula = parse(str(cut.formula))
         columns = formula.columns([*table, *cut.parameters]) - {*cut.parameters}
-        own = take({key: table[key] for key in {"mode", "energy", *columns}}, rows)
-        own |= {key: self._chosen(name, key, own) for key in cut.parameters}
+        candidates = take({key: table[key] for key in {"mode", "energy", *columns}}, rows)
+        candidates |= {key: self._chosen(name, key, candidates) for key in cut.parameters}
         if cut.best is not None:
             groups = group_labels([events[rows], *(table[key][rows] for key in cut.per)])
-            passes[applies] = _is_best(formula(own), groups)
+            passes[applies] = _is_best(formula(candidates), groups)
         elif cut.variable is not None:
-            low, high = self._edges(cut, own)
-            values = formula(own)
+            low, high = self._edges(cut, candidates)
+            values = formula(candidates)
             passes[applies] = (values >= low) & (values <= high)
         else:
-            passes[applies] = formula.passes(own) != (cut.reject is not None)
+            passes[applies] = formula.passes(candidates) != (cut.reject is not None)
         return passes
 
     def _chosen(self, name: str, parameter: str, table: Table) -> Array:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from charmtag.expressions import parse
 from charmtag.formats.candidates import DATA, EVENT_KEY
 from charmtag.formats.subsets import passing
 from charmtag.selection.cuts import Selector
-from charmtag.selection.histograms import Binning, Histogram
+from charmtag.selection.histograms import Binning, Histogram, HistogramContent
 from charmtag.selection.settings import Selection, in_running_order
 from charmtag.selection.thresholds import thresholds
 
@@ -21,7 +21,11 @@ _LISTED_DECAYS = 10
 
 
 class Request(NamedTuple):
-    """A panel of the `figure`: the candidates of `samples` that pass a selection and `keep`."""
+    """A histogram to fill, which becomes one panel of `figure`.
+
+    It holds the candidates of `samples` that pass `selection` and the cut `keep`. The selection's
+    cuts named in `without` are left out.
+    """
 
     figure: str
     title: str
@@ -33,7 +37,10 @@ class Request(NamedTuple):
 
 
 class Census(NamedTuple):
-    """A count of the inclusive MC's candidates that pass `keep`, by the decay code in `column`."""
+    """A count of the inclusive MC's true decays among the candidates of `fit`.
+
+    The candidates pass `selection` and the cut `keep`, and `column` holds their decay codes.
+    """
 
     fit: str
     selection: str
@@ -41,11 +48,44 @@ class Census(NamedTuple):
     column: str
 
 
-class Diagnosis:
-    """`signals` holds, for the selections that have one, the MC's condition for a true signal.
+class Panel(HistogramContent):
+    """A filled histogram as it is stored. Each of `axes` holds the fields of a Binning."""
 
-    An N−1 plot holds the candidates that pass all other cuts, before the choice of the best one.
-    A cut of several selections gets one in the first of them.
+    selection: str
+    title: str
+    axes: list[dict[str, object]]
+
+
+class RequestedPanel(Panel):
+    """A filled histogram with the other fields of its Request."""
+
+    figure: str
+    samples: list[str]
+    keep: str
+    without: tuple[str, ...]
+
+
+class Topologies(TypedDict):
+    """The result of a Census: the total weight, and the commonest decay codes with theirs."""
+
+    fit: str
+    column: str
+    total: float
+    decays: Sequence[tuple[float, float]]
+
+
+class DiagnosisContent(TypedDict):
+    cuts: list[Panel]
+    panels: list[RequestedPanel]
+    topologies: list[Topologies]
+
+
+class Diagnosis:
+    """Fills N−1 plots, the requested histograms and the counts of true decays, in batches.
+
+    A cut's N−1 plot holds the candidates that pass all other cuts, before the best candidate is
+    chosen. A cut that several selections use is plotted in the first of them. `signals` maps a
+    selection to the condition that marks true signal in MC, if it has one.
     """
 
     def __init__(
@@ -57,29 +97,29 @@ class Diagnosis:
         censuses: Sequence[Census],
     ) -> None:
         self.selector, self.selections, self.signals = selector, selections, signals
-        self.requests = [(own, Histogram(own.axes)) for own in requests]
-        self.censuses = [(own, Counter[float]()) for own in censuses]
+        self.requests = [(request, Histogram(request.axes)) for request in requests]
+        self.censuses = [(census, Counter[float]()) for census in censuses]
         self.of_cuts: dict[tuple[str, str], list[tuple[Binning, Histogram]]] = {}
         self._order = in_running_order(selections, selector.cuts)
         for cut in selector.cuts:
             first = next(name for name in self._order if cut in selections[name].cuts)
-            self.of_cuts[first, cut] = [(own, Histogram([own])) for own in self._quantities(cut)]
+            self.of_cuts[first, cut] = [(axis, Histogram([axis])) for axis in self._quantities(cut)]
 
     def _quantities(self, name: str) -> list[Binning]:
         cut = self.selector.cuts[name]
         if cut.variable is not None:
             in_use = self.selector.mode_ids
-            by_mode = (own for mode, own in (cut.by_mode or {}).items() if mode in in_use)
+            by_mode = (window for mode, window in (cut.by_mode or {}).items() if mode in in_use)
             windows = [cut.window] if cut.window else [*by_mode, *(cut.by_energy or {}).values()]
-            found = {cut.variable: sorted({edge for window in windows for edge in window})}
+            limits = {cut.variable: sorted({edge for window in windows for edge in window})}
         else:
-            optima = [own["values"] for own in self.selector.optimised.get(name, [])]
-            found = thresholds(cut.keep or cut.reject or "true", optima)
-        axes = [Binning(quantity, lines=values) for quantity, values in found.items()]
+            optima = [optimum["values"] for optimum in self.selector.optimised.get(name, [])]
+            limits = thresholds(cut.keep or cut.reject or "true", optima)
+        axes = [Binning(quantity, lines=values) for quantity, values in limits.items()]
         return axes[:_QUANTITIES_OF_A_CUT]
 
     def add(self, sample: str, tables: Mapping[str, Table], hidden: str | None) -> None:
-        """Take tables that hold whole events. Nothing is counted of the table that is `hidden`."""
+        """Add tables that hold whole events. The table named `hidden` is blinded, and skipped."""
         selected: dict[str, Table] = {}
         for name in self._order:
             selection = self.selections[name]
@@ -99,13 +139,17 @@ class Diagnosis:
                 self._fill(histogram, request.axes, sample, name, shown)
             for census, counts in self.censuses:
                 if census.selection == name and sample != DATA:
-                    own = passing(selected[name], census.keep)
-                    codes, rows = np.unique(np.nan_to_num(own[census.column]), return_inverse=True)
-                    counts.update(dict(zip(codes, np.bincount(rows, own["weight"]), strict=True)))
+                    counted = passing(selected[name], census.keep)
+                    codes, rows = np.unique(
+                        np.nan_to_num(counted[census.column]), return_inverse=True
+                    )
+                    counts.update(
+                        dict(zip(codes, np.bincount(rows, counted["weight"]), strict=True))
+                    )
 
     def _follows_hidden(self, selection: Selection, selected: Mapping[str, Table]) -> bool:
         links = (self.selector.cuts[cut].among for cut in selection.cuts)
-        return any(own is not None and own not in selected for own in links)
+        return any(link is not None and link not in selected for link in links)
 
     def _fill_cuts(
         self, sample: str, name: str, table: Table, earlier: Mapping[str, Table]
@@ -115,19 +159,21 @@ class Diagnosis:
             return
         table, rows = self.selector.configured(table)
         events = group_labels([table[key] for key in EVENT_KEY])
-        # Of the rows that have failed at most one cut: that cut's position, or −1.
+        # We keep the rows that fail at most one cut. `failed` holds that cut's position, or −1.
         failed = np.full(len(rows), -1)
         for position, cut in enumerate(cuts):
             passes = self.selector.passes(cut, table, rows, events, earlier)
             stays = passes | (failed < 0)
             rows, failed = rows[stays], np.where(passes, failed, position)[stays]
         for position, cut in enumerate(cuts):
-            own = rows[(failed < 0) | (failed == position)]
-            own = own[np.isin(table["mode"][own], self.selector.mode_ids_of(cut))]
-            for axis, histogram in self.of_cuts.get((name, cut), []) if len(own) else []:
+            shown_rows = rows[(failed < 0) | (failed == position)]
+            shown_rows = shown_rows[
+                np.isin(table["mode"][shown_rows], self.selector.mode_ids_of(cut))
+            ]
+            for axis, histogram in self.of_cuts.get((name, cut), []) if len(shown_rows) else []:
                 formulas = [axis.variable, "true" if sample == DATA else self._signal(name)]
-                used = {"weight"}.union(*(parse(each).columns(table) for each in formulas))
-                shown = take({key: table[key] for key in used}, own)
+                used = {"weight"}.union(*(parse(formula).columns(table) for formula in formulas))
+                shown = take({key: table[key] for key in used}, shown_rows)
                 self._fill(histogram, [axis], sample, name, shown)
 
     def _signal(self, selection: str) -> str:
@@ -142,26 +188,37 @@ class Diagnosis:
             is_signal = parse(self._signal(selection)).passes(table)
             series = {MC_BACKGROUND: ~is_signal, MC_SIGNAL: is_signal}
         for name, rows in series.items():
-            histogram.fill(name, [own[rows] for own in values], table["weight"][rows])
+            histogram.fill(name, [column[rows] for column in values], table["weight"][rows])
 
-    def content(self) -> dict[str, Any]:
-        cuts = [
-            {"selection": name, "title": cut, "axes": [axis._asdict()]} | histogram.content()
+    def content(self) -> DiagnosisContent:
+        cuts: list[Panel] = [
+            {"selection": name, "title": cut, "axes": [axis._asdict()], **histogram.content()}
             for name, selection in self.selections.items()
             for cut in selection.cuts
             for axis, histogram in self.of_cuts.get((name, cut), [])
         ]
-        panels = [
-            own._asdict() | {"axes": [axis._asdict() for axis in own.axes]} | histogram.content()
-            for own, histogram in self.requests
-        ]
-        topologies = [
+        panels: list[RequestedPanel] = [
             {
-                "fit": own.fit,
-                "column": own.column,
-                "total": sum(counts.values()),
-                "decays": sorted(counts.items(), key=lambda n: (-n[1], n[0]))[:_LISTED_DECAYS],
+                "figure": request.figure,
+                "title": request.title,
+                "selection": request.selection,
+                "axes": [axis._asdict() for axis in request.axes],
+                "samples": request.samples,
+                "keep": request.keep,
+                "without": request.without,
+                **histogram.content(),
             }
-            for own, counts in self.censuses
+            for request, histogram in self.requests
+        ]
+        topologies: list[Topologies] = [
+            {
+                "fit": census.fit,
+                "column": census.column,
+                "total": sum(counts.values()),
+                "decays": sorted(counts.items(), key=lambda decay: (-decay[1], decay[0]))[
+                    :_LISTED_DECAYS
+                ],
+            }
+            for census, counts in self.censuses
         ]
         return {"cuts": cuts, "panels": panels, "topologies": topologies}

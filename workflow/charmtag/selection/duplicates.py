@@ -7,16 +7,19 @@ import numpy as np
 from charmtag.core.arrays import Table
 from charmtag.formats.candidates import COMMON, FILES_PER_SAMPLE
 
-_FEWEST = 10  # rows that agree by no chance
+# This many equal rows cannot be a coincidence.
+_FEWEST = 10
 
 
 def repeated_file(table: Table) -> tuple[int, int] | None:
-    """Return the number of a file that repeats most of its rows from another, and that other's.
+    """Find two files that share most of their rows, and return their numbers, the later first.
 
-    A job that ran twice writes other bytes, but the same numbers. Two jobs in one merged file give
-    that file's number twice.
+    A checksum misses this case, because a job that ran twice writes the same values but different
+    bytes. If both jobs were merged into one file, that file's number is returned twice.
     """
-    measured = [name for name, own in table.items() if name not in COMMON and own.dtype.kind == "f"]
+    measured = [
+        name for name, values in table.items() if name not in COMMON and values.dtype.kind == "f"
+    ]
     if not measured or len(np.unique(table["file"])) < 2:
         return None
     fingerprint = reduce(
@@ -34,6 +37,8 @@ def repeated_file(table: Table) -> tuple[int, int] | None:
         np.c_[files[later[same]], files[earlier[same]]], axis=0, return_counts=True
     )
     for pair, count in zip(pairs, counts, strict=True):
-        if count >= _FEWEST and 2 * count > min(np.count_nonzero(files == own) for own in pair):
+        if count >= _FEWEST and 2 * count > min(
+            np.count_nonzero(files == number) for number in pair
+        ):
             return int(pair[0] % FILES_PER_SAMPLE), int(pair[1] % FILES_PER_SAMPLE)
     return None

@@ -19,7 +19,10 @@ from charmtag.selection.settings import Selection, Smearing
 
 
 class Reading(NamedTuple):
-    """The columns to `read` by table, and those that are `kept` by selection."""
+    """How to read one sample's candidate files.
+
+    `read` lists the columns to read from each table, and `kept` those to store for each selection.
+    """
 
     sample: str
     read: dict[str, list[str]]
@@ -35,7 +38,11 @@ class Reading(NamedTuple):
 def select_files(
     paths: Sequence[Path], reading: Reading, selector: Selector, selections: Mapping[str, Selection]
 ) -> tuple[dict[str, Table], SampleSelection]:
-    """Return the selected tables with any generated counts, and what holds the cut-flows."""
+    """Apply all selections to a sample's candidate files.
+
+    Return the selected tables, with the table of generated counts if there is one, and the
+    SampleSelection, which holds the cut flows.
+    """
     selection = SampleSelection(selector, selections, reading.kept)
     counts = reading.generated_counts
     generated = [_counts_as_table(counts, selector.mode_ids)] if counts else []
@@ -61,13 +68,16 @@ def select_files(
 
 
 def _smearing(reading: Reading, file: int) -> Preparation:
-    """An event's candidates share their tracks, so they move alike and keep their ranks."""
+    """Return a function that smears the columns of one file.
+
+    All candidates of an event get the same random number, because they share their tracks.
+    """
 
     def smeared(table: Table) -> Table:
         for name in reading.smearing.keys() & table.keys():
-            own, rng = reading.smearing[name], stream(reading.seed, "smearing", name, file)
+            smearing, rng = reading.smearing[name], stream(reading.seed, "smearing", name, file)
             normal = normal_by_key([table["run"], table["event"]], rng)
-            table[name] = table[name] + own.shift + own.width * normal
+            table[name] = table[name] + smearing.shift + smearing.width * normal
         return table
 
     return smeared
@@ -77,8 +87,8 @@ def _counts_as_table(
     counts: Mapping[float, Mapping[str, float]], mode_ids: Mapping[str, int]
 ) -> Table:
     rows = [
-        (energy, mode_id, own.get(mode, 0))
-        for energy, own in counts.items()
+        (energy, mode_id, by_mode.get(mode, 0))
+        for energy, by_mode in counts.items()
         for mode, mode_id in mode_ids.items()
     ]
     return dict(zip(GENERATED_COLUMNS, np.array(rows).T, strict=True))

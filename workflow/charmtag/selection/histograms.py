@@ -1,7 +1,7 @@
 """Histograms of several series of candidates, filled a batch at a time."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
@@ -12,7 +12,10 @@ _TAIL, _MARGIN = 0.005, 0.04
 
 
 class Binning(NamedTuple):
-    """Without a `range`, it holds nearly all of the first entries, and the `lines`."""
+    """One axis of a histogram, with the values `lines` to be marked on it.
+
+    Without a `range`, the axis covers the central 99% of the first entries, and all `lines`.
+    """
 
     variable: str
     range: tuple[float, float] | None = None
@@ -31,7 +34,16 @@ class Binning(NamedTuple):
         )
 
 
+class HistogramContent(TypedDict):
+    """The `edges` of each axis, and each series' "counts" and, in one dimension, "variances"."""
+
+    edges: list[Array]
+    series: dict[str, dict[str, Array]]
+
+
 class Histogram:
+    """A weighted histogram of one or more dimensions, with separate sums for each series."""
+
     def __init__(self, axes: Sequence[Binning]) -> None:
         self._axes = axes
         self._edges: list[Array] = []
@@ -39,19 +51,29 @@ class Histogram:
         self._sums: dict[str, Array] = {}
 
     def fill(self, series: str, values: Sequence[Array], weights: Array) -> None:
+        """Add entries to `series`. `values` has one array for each axis, as long as `weights`."""
         points = np.column_stack(values).astype(float)
         finite = np.isfinite(points).all(axis=1)
         self._pending.append((series, points[finite], weights[finite].astype(float)))
-        if self._edges or sum(len(own) for *_, own in self._pending) >= _ENOUGH_FOR_A_RANGE:
+        if (
+            self._edges
+            or sum(len(pending_weights) for *_, pending_weights in self._pending)
+            >= _ENOUGH_FOR_A_RANGE
+        ):
             self._count_pending()
 
     def _count_pending(self) -> None:
         if not self._edges:
-            seen = [np.empty((0, len(self._axes))), *(own for _, own, _ in self._pending)]
+            seen = [
+                np.empty((0, len(self._axes))),
+                *(pending_points for _, pending_points, _ in self._pending),
+            ]
             columns = np.concatenate(seen).T
-            self._edges = [axis.edges(own) for axis, own in zip(self._axes, columns, strict=True)]
+            self._edges = [
+                axis.edges(column) for axis, column in zip(self._axes, columns, strict=True)
+            ]
         for series, points, weights in self._pending:
-            sums = [self._binned(points, own) for own in (weights, weights**2)]
+            sums = [self._binned(points, power) for power in (weights, weights**2)]
             self._sums[series] = self._sums.get(series, 0) + np.array(sums)
         self._pending = []
 
@@ -61,9 +83,8 @@ class Histogram:
         (edges,) = self._edges  # NumPy is quicker with a number of equal bins than with their edges
         return np.histogram(points[:, 0], len(edges) - 1, (edges[0], edges[-1]), weights=weights)[0]
 
-    def content(self) -> dict[str, Any]:
-        """Return the `edges` of each axis, and each series' `counts` and, in 1D, `variances`."""
+    def content(self) -> HistogramContent:
         self._count_pending()
         kept = ("counts", "variances") if len(self._axes) == 1 else ("counts",)
-        series = {name: dict(zip(kept, own, strict=False)) for name, own in self._sums.items()}
+        series = {name: dict(zip(kept, sums, strict=False)) for name, sums in self._sums.items()}
         return {"edges": self._edges, "series": series}

@@ -1,25 +1,42 @@
 """Choosing a cut's parameters by a figure of merit, on MC alone.
 
-The figures are S/√(S+B), and S/(a/2 + √B) for a search at a sigmas: Punzi, eConf C030908,
-MODT002 (2003). One parameter after another, in the order in which the cut names them, moves to its
-best grid point, until none does.
+The figure is S/√(S+B), or S/(a/2 + √B) for a search at a standard deviations (Punzi, eConf C030908,
+MODT002 (2003)). We move one parameter at a time to its best grid point, in the order in which the
+cut names them, and repeat until none moves. This is tried from the middle and both ends of the
+grids.
 """
 
 import re
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
-from charmtag.core.arrays import Table
+from charmtag.core.arrays import Array, Table
 from charmtag.expressions import parse
 from charmtag.selection.settings import Cut
 
 
-def optimise(cut: Cut, signal: Table, background: Table) -> dict[str, Any]:
-    """Return the best values and a scan of each. The tables' weights are expected events."""
+class Optimum(TypedDict):
+    """The best `values` of the parameters, with the figure of merit and the expected events there.
+
+    `scans` holds each parameter's grid and the figures along it, with the others at their best.
+    """
+
+    values: dict[str, float]
+    figure: float
+    signal: float
+    background: float
+    scans: dict[str, tuple[Array, list[float]]]
+
+
+def optimise(cut: Cut, signal: Table, background: Table) -> Optimum:
+    """Find a cut's best parameters. The tables' weights must add up to the expected events."""
     settings, formula = cut.optimise, parse(str(cut.formula))
     assert settings is not None
-    grids = {name: np.linspace(*own, settings.steps) for name, own in settings.parameters.items()}
+    grids = {
+        name: np.linspace(*interval, settings.steps)
+        for name, interval in settings.parameters.items()
+    }
     order = [word for word in dict.fromkeys(re.findall(r"\w+", formula.text)) if word in grids]
 
     def expected(values: dict[str, float]) -> tuple[float, float]:
@@ -57,5 +74,5 @@ def optimise(cut: Cut, signal: Table, background: Table) -> dict[str, Any]:
         "figure": figure(best),
         "signal": s,
         "background": b,
-        "scans": {name: [grid, scan(best, name)] for name, grid in grids.items()},
+        "scans": {name: (grid, scan(best, name)) for name, grid in grids.items()},
     }

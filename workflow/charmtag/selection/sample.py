@@ -1,6 +1,7 @@
 """All selections of one sample, a file at a time."""
 
 from collections.abc import Mapping
+from typing import TypedDict
 
 import numpy as np
 
@@ -8,6 +9,11 @@ from charmtag.core.arrays import Array, Table, concatenate, take
 from charmtag.core.errors import InputError, warn
 from charmtag.selection.cuts import CONFIGURED, Selector
 from charmtag.selection.settings import Selection, in_running_order
+
+
+class CutFlowStep(TypedDict):
+    candidates: int
+    events: float  # weighted
 
 
 class SampleSelection:
@@ -29,14 +35,15 @@ class SampleSelection:
                 tables[selection.table], selection.cuts, selected
             )
             self._pieces[name].append({key: selected[name][key] for key in self.kept.get(name, [])})
-            for line, counts in flow.items():
-                self._flows[name][line] = self._flows[name].get(line, 0) + counts
+            for step, counts in flow.items():
+                self._flows[name][step] = self._flows[name].get(step, 0) + counts
 
-    def cut_flows(self) -> dict[str, dict[str, dict[str, float]]]:
+    def cut_flows(self) -> dict[str, dict[str, CutFlowStep]]:
+        """Return, for each selection, what is left after each of its steps."""
         return {
             name: {
-                line: {"candidates": int(rows), "events": events}
-                for line, (rows, events) in flow.items()
+                step: {"candidates": int(rows), "events": events}
+                for step, (rows, events) in flow.items()
             }
             for name, flow in self._flows.items()
         }
@@ -45,7 +52,7 @@ class SampleSelection:
         """Return the kept selections, in an order that does not depend on the files."""
         tables = {}
         for name, flow in self._flows.items():
-            emptied = next((line for line, counts in flow.items() if not counts[0]), None)
+            emptied = next((step for step, counts in flow.items() if not counts[0]), None)
             if emptied is not None:
                 raise InputError(
                     f"selections.{name}: no candidate of {sample} is left at '{emptied}'; "

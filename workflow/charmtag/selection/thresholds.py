@@ -27,23 +27,25 @@ def _comparisons(node: ast.expr) -> Iterator[tuple[ast.expr, ast.expr]]:
 
 
 def thresholds(condition: str, parameters: Sequence[Mapping[str, float]]) -> dict[str, list[float]]:
-    """Return the values by quantity, for each set of the cut's `parameters`.
+    """Return each quantity that `condition` compares, with the values it is compared to.
+
+    `parameters` holds the sets of values that an optimised cut's parameters take.
 
     >>> thresholds("1 < x < 2 && !(y > top) || a < b", [{"top": 3}, {"top": 4}])
     {'x': [1.0, 2.0], 'y': [3.0, 4.0], 'a - b': [0.0]}
     """
-    found: dict[str, set[float]] = {}
+    limits: dict[str, set[float]] = {}
     known = parameters[0].keys() if parameters else set()
     for left, right in _comparisons(syntax_tree(condition)):
         sides = [parse(ast.unparse(side)) for side in (left, right)]
         varying = [side for side in sides if side.names - known]
         if len(varying) == 2:
-            found.setdefault(ast.unparse(ast.BinOp(left, ast.Sub(), right)), set()).add(0.0)
+            limits.setdefault(ast.unparse(ast.BinOp(left, ast.Sub(), right)), set()).add(0.0)
         elif varying:
             fixed = sides[1 - sides.index(varying[0])]
-            values = {fixed.number(own) for own in parameters or [{}]}
-            found.setdefault(varying[0].text, set()).update(values)
-    return {quantity: sorted(values) for quantity, values in found.items()}
+            values = {fixed.number(chosen) for chosen in parameters or [{}]}
+            limits.setdefault(varying[0].text, set()).update(values)
+    return {quantity: sorted(values) for quantity, values in limits.items()}
 
 
 def _is_energy(node: ast.expr) -> bool:

@@ -1,4 +1,4 @@
-"""What the name of a column says of it."""
+"""Guessing what a column holds from its name."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -21,18 +21,18 @@ _AMPGEN_NAMES = {
 
 def spelled(name: str, branches: Collection[str]) -> str | None:
     """Return the branch called `name`, or else one that differs from it only in letter case."""
-    alike = (own for own in branches if own.lower() == name.lower())
+    alike = (branch for branch in branches if branch.lower() == name.lower())
     return name if name in branches else next(alike, None)
 
 
 def unused_look_alikes(unmapped: Iterable[str], unused: Iterable[str]) -> Iterator[str]:
-    """Yield a warning for each of the keys weight and charge that a branch may have been for."""
+    """Warn of `unused` branches that look like a weight or a charge that is `unmapped`."""
     names = list(unused)
     for key in (key for key in unmapped if key in _LOOKS_LIKE):
-        if found := [name for name in names if _LOOKS_LIKE[key].fullmatch(name)]:
+        if matches := [name for name in names if _LOOKS_LIKE[key].fullmatch(name)]:
             yield (
-                f"{', '.join(found[:5])} may be a {key}, but is not used; in the layout, write "
-                f"{key}: {found[0]}, or {key}: 1 if it is none"
+                f"{', '.join(matches[:5])} may be a {key}, but is not used; in the layout, write "
+                f"{key}: {matches[0]}, or {key}: 1 if it is none"
             )
 
 
@@ -62,4 +62,4 @@ def ampgen_order(stems: Sequence[str], wanted: Sequence[str], place: str) -> tup
 
 def _in_order(stems: Sequence[str], names: Sequence[str], daughters: Sequence[str]) -> list[str]:
     left = list(zip(names, stems, strict=True))
-    return [left.pop([name for name, _ in left].index(own))[1] for own in daughters]
+    return [left.pop([name for name, _ in left].index(daughter))[1] for daughter in daughters]

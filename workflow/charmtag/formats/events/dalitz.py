@@ -11,9 +11,16 @@ _ROUNDING = 1e-5  # of the squared parent mass: single precision, and masses fro
 
 
 def dalitz_momenta(given: Mapping[str, Array], masses: Sequence[float], parent: float) -> Array:
-    """Return (events, 3, 4) at rest from two of s12, s13 and s23, or NaN outside the plot.
+    """Return four-momenta in the parent's rest frame for points of a Dalitz plot.
 
-    A spinless parent's amplitudes do not depend on the orientation, so all lie in one plane.
+    A spinless parent's amplitudes do not depend on the decay's orientation, so we put every decay
+    in the x-z plane. The result has the shape (events, 3, 4), and is NaN for a point outside the
+    plot.
+
+    Args:
+        given: Two of the squared masses s12, s13 and s23, each of shape (events,), in GeV².
+        masses: The three daughters' masses, in GeV.
+        parent: The parent's mass, in GeV.
     """
     squares = np.square(masses)
     third = parent**2 + squares.sum() - sum(given.values())

@@ -26,7 +26,10 @@ COUNTERS = ("run", "event", "mode", "count")  # here 9999 is a number like any o
 
 
 class Decoded(NamedTuple):
-    """The rows that pass the cut, of the `read` ones. Four-vectors are in GeV and not mirrored."""
+    """The rows of one chunk that pass the layout's cut. `read` counts the rows before the cut.
+
+    Four-vectors are in GeV, with the energy first. Those of conjugate decays are not yet mirrored.
+    """
 
     read: int
     columns: Table  # with the charge, weight and generator density, which are 1 unless mapped
@@ -36,7 +39,10 @@ class Decoded(NamedTuple):
 
 
 def needed_branches(layout: Layout, rows: Rows, place: str) -> set[str]:
-    """Raise InputError if a branch or side file is missing. No events are read."""
+    """Return the branches that a layout reads, without reading any events.
+
+    Raise InputError if a branch or a side file is missing. `place` names the tree in messages.
+    """
     for key, path in layout.side_paths(rows.path).items():
         if not path.is_file():
             raise InputError(f"{place}: side_files.{key}: there is no {path}; check the name")
@@ -49,7 +55,7 @@ def needed_branches(layout: Layout, rows: Rows, place: str) -> set[str]:
 
 
 def unused_columns(layout: Layout, rows: Rows, place: str) -> list[str]:
-    """Return warnings of branches that look like a weight or a charge, where that is not mapped."""
+    """Warn of unused branches that look like a weight or a charge, if the layout maps none."""
     # In a table of particles, a charge is that of a particle.
     keys = ["weight"] if layout.lines_per_event > 1 else ["weight", "charge"]
     needed = needed_branches(layout, rows, place)
@@ -76,7 +82,9 @@ def _events(layout: Layout, rows: Rows, place: str, size: int) -> Iterator[Table
                 "check the model and the end of the file"
             )
         if lines > 1:
-            chunk = {key: own.reshape(-1, lines, *own.shape[1:]) for key, own in chunk.items()}
+            chunk = {
+                key: values.reshape(-1, lines, *values.shape[1:]) for key, values in chunk.items()
+            }
         yield {ENTRY: np.arange(start, start := start + count // lines)} | chunk
 
 
@@ -95,7 +103,10 @@ def _with_side_files(layout: Layout, rows: Rows, place: str, size: int) -> Itera
 
 
 def _without(sentinels: Sequence[float], values: Any) -> Any:
-    """Turn sentinels into NaN. Integer branches stay, and a float is compared as it is stored."""
+    """Replace sentinels such as −999 by NaN, in real branches only.
+
+    A sentinel also matches its single-precision value.
+    """
     for sentinel in sentinels if holds_reals(values) else ():
         is_missing = (values == sentinel) | (values == np.float32(sentinel))
         values = np.where(is_missing, np.nan, values)
@@ -104,14 +115,14 @@ def _without(sentinels: Sequence[float], values: Any) -> Any:
 
 @dataclass(frozen=True)
 class Decoder:
-    """Reads decays of a parent into daughters of the given `masses`."""
+    """Applies a layout to a decay with the daughters' `masses` and `parent_mass`, in GeV."""
 
     layout: Layout
     masses: Sequence[float]
     parent_mass: float
 
     def chunks(self, rows: Rows, place: str, size: int = CHUNK) -> Iterator[Decoded]:
-        """`place` names the tree in messages. An empty one yields nothing."""
+        """Decode `size` events at a time. `place` names the tree in messages."""
         count, order = self.layout.daughter_count, self.layout.conjugate_order
         if count and count != len(self.masses):
             raise InputError(
@@ -131,7 +142,7 @@ class Decoder:
     def _decoded(self, stored: Table) -> Decoded:
         layout, count = self.layout, length(stored)
         table = {key: _without(layout.missing, values) for key, values in stored.items()}
-        vectors = {name: self._vector(own, table) for name, own in layout.vectors.items()}
+        vectors = {name: self._vector(vector, table) for name, vector in layout.vectors.items()}
         momenta, outside = self._momenta(table)
         names = daughter_vectors(DAUGHTER, layout.daughter_count)
         mapped = vectors | dict(zip(names, momenta.transpose(1, 0, 2), strict=True))
@@ -154,7 +165,9 @@ class Decoder:
             return np.empty((length(table), 0, 4)), outside
         if layout.dalitz is None:
             pairs = zip(layout.daughters, self.masses, strict=True)
-            momenta = np.stack([self._vector(own, table, mass) for own, mass in pairs], axis=1)
+            momenta = np.stack(
+                [self._vector(vector, table, mass) for vector, mass in pairs], axis=1
+            )
         else:
             formulas = layout.dalitz.formulas().items()
             given = {key: layout.scale**2 * parse(text)(table) for key, text in formulas}
@@ -166,7 +179,10 @@ class Decoder:
         return momenta, outside
 
     def _vector(self, vector: Vector, table: Table, mass: float = 0.0) -> Array:
-        layout, values = self.layout, {k: parse(v)(table) for k, v in vector.formulas().items()}
+        layout, values = (
+            self.layout,
+            {key: parse(text)(table) for key, text in vector.formulas().items()},
+        )
         p3 = layout.scale * np.stack([values[axis] for axis in ("px", "py", "pz")], axis=1)
         if vector.e is None:
             p4 = kinematics.on_shell(p3, values.get("mass", mass))

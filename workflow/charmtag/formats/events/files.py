@@ -22,7 +22,12 @@ _WRITTEN = (".npy", ".dat", ".root")
 
 
 class Events:
-    """Decays as the model writes them: `momenta` is (events, daughters, 4), energy first."""
+    """A sample of decays, with conjugate decays already mirrored into the model's convention.
+
+    `momenta` has the shape (events, daughters, 4), in GeV with the energy first. `weights` and
+    `generator_density` have the shape (events,), or are one number for all. The generator density
+    is relative to flat phase space. `source` names the sample in messages.
+    """
 
     def __init__(
         self,
@@ -34,7 +39,7 @@ class Events:
         self.momenta, self.source = np.asarray(momenta, dtype=float), source
         try:
             self.weights, self.generator_density = (
-                np.ones(self.momenta.shape[:1]) * own for own in (weights, generator_density)
+                np.ones(self.momenta.shape[:1]) * values for values in (weights, generator_density)
             )
         except ValueError:
             raise InputError(f"{source}: give one weight and one density for each event") from None
@@ -60,6 +65,7 @@ class Events:
 
 
 def check_suffix(path: Path) -> str:
+    """Return the suffix of `path`, or raise InputError if `write_events` cannot write that kind."""
     if path.suffix.lower() not in _WRITTEN:
         raise InputError(f"{path}: unknown kind of event file; use one of {', '.join(_WRITTEN)}")
     return path.suffix.lower()
@@ -68,7 +74,11 @@ def check_suffix(path: Path) -> str:
 def read_events(
     source: Path, daughters: Sequence[Species], parent_mass: float, layout: Layout | None = None
 ) -> Events:
-    """Read a file, a pattern, a list of files, or a layout that names its `files`."""
+    """Read decays from a file, a pattern, a list of files, or a layout that names its `files`.
+
+    `daughters` are in the model's order, and `parent_mass` is in GeV. Without a `layout`, the file
+    must have one of the known layouts.
+    """
     patterns, folder = [str(source)], Path()
     if names_files := source.suffix.lower() in (".yaml", ".yml"):
         layout = load_settings(EventFiles, source)
@@ -77,7 +87,10 @@ def read_events(
         paths = expand(patterns, folder)
     except ValueError as error:
         raise InputError(f"{source}: files: {error}" if names_files else str(error)) from None
-    masses, names = [own.mass for own in daughters], [own.name for own in daughters]
+    masses, names = (
+        [daughter.mass for daughter in daughters],
+        [daughter.name for daughter in daughters],
+    )
     parts: list[Table] = []
     outside, digests, with_events = (
         0,
@@ -86,11 +99,13 @@ def read_events(
     )
     for path in paths:
         with open_file(path) as file:
-            rows, own = _described(path, file, layout, names)
-            for note in unused_columns(own, rows, place_of(rows)) if path == paths[0] else ():
+            rows, file_layout = _tree_and_layout(path, file, layout, names)
+            for note in (
+                unused_columns(file_layout, rows, place_of(rows)) if path == paths[0] else ()
+            ):
                 warn(note)
             before = len(parts)
-            for chunk in Decoder(own, masses, parent_mass).chunks(rows, place_of(rows)):
+            for chunk in Decoder(file_layout, masses, parent_mass).chunks(rows, place_of(rows)):
                 parts.append(_as_written(chunk, place_of(rows)))
                 outside += chunk.outside
         if len(parts) == before and len(paths) > 1:
@@ -116,11 +131,15 @@ def _as_written(chunk: Decoded, place: str) -> Table:
     return kept | {"p4": kinematics.mirror(chunk.momenta, charge)}
 
 
-def _described(
+def _tree_and_layout(
     path: Path, file: File, layout: Layout | None, daughters: Sequence[str]
 ) -> tuple[Rows, Layout]:
-    """Return the tree to read and its layout, in which a known one fills in the daughters."""
-    # One layout may serve a pair of files of which only the other needs it.
+    """Return the tree to read and its layout.
+
+    If `layout` lists no daughters, they come from the known layout that matches the file.
+    """
+    # One --layout serves both the data and the MC, and only one of them may need it. So a file that
+    # lacks the layout's tree is read without the layout.
     unused = layout if layout and layout.tree and not file.has(layout.tree) else None
     layout = Layout() if unused or layout is None else layout
     if layout.daughter_count:
@@ -151,6 +170,7 @@ def _described(
 
 
 def write_events(path: Path, momenta: Array) -> None:
+    """Write momenta of shape (events, daughters, 4) in the format that the suffix names."""
     suffix = check_suffix(path)
     if suffix == ".root":
         from charmtag.formats.trees import write_root

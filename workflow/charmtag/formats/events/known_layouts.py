@@ -12,7 +12,7 @@ from charmtag.formats.events.layout import PER_EVENT
 from charmtag.formats.tables import MATRIX, Rows, numbered, place_of
 from charmtag.physics import kinematics
 
-Keys = dict[str, Any]  # a layout as it is written
+Keys = dict[str, Any]  # a layout as its YAML file would hold it
 
 ENERGIES = ("e", "en", "pe", "p_e", "energy", "p0")
 _PAIR = r"s_?{0}|m_?{0}_?(sq|2|\^2)|m2_?{0}|msq_?{0}"
@@ -25,13 +25,16 @@ def quoted(branch: str) -> str:
 
 
 def _optional(branches: Sequence[str], names: Mapping[str, str]) -> Keys:
-    found = {key: spelled(name, branches) for key, name in names.items()}
-    return {key: quoted(name) for key, name in found.items() if name}
+    spellings = {key: spelled(name, branches) for key, name in names.items()}
+    return {key: quoted(name) for key, name in spellings.items() if name}
 
 
 def _keys(branches: Sequence[str], vectors: list[list[str]], **optional: str) -> Keys:
-    """Each vector is E, px, py, pz, or just the last three."""
-    daughters = [dict(zip(kinematics.COMPONENTS[-len(own) :], own, strict=True)) for own in vectors]
+    """Return a layout. Each vector lists the branches of E, px, py, pz, or of px, py, pz."""
+    daughters = [
+        dict(zip(kinematics.COMPONENTS[-len(components) :], components, strict=True))
+        for components in vectors
+    ]
     return {"daughters": daughters} | _optional(branches, optional)
 
 
@@ -40,7 +43,7 @@ def _of_a_fitter(rows: Rows, daughters: int, wanted: Sequence[str]) -> Keys | No
 
     def stems(pattern: str) -> list[str]:
         return [
-            found[1] for name in branches if (found := re.fullmatch(pattern, name, re.IGNORECASE))
+            match[1] for name in branches if (match := re.fullmatch(pattern, name, re.IGNORECASE))
         ]
 
     def branch(name: str) -> str:
@@ -53,7 +56,9 @@ def _of_a_fitter(rows: Rows, daughters: int, wanted: Sequence[str]) -> Keys | No
             break
         lists = [branch(f"{axis}_FinalState") for axis in axes]
         return _keys(
-            branches, [[f"{own}[{i}]" for own in lists] for i in range(daughters)], weight="Weight"
+            branches,
+            [[f"{array}[{index}]" for array in lists] for index in range(daughters)],
+            weight="Weight",
         )
     if names := sorted(stems(r"En(P\d+)")):  # AmpTools' tutorial
         vectors = [[branch(axis + name) for axis in ("En", *axes[1:])] for name in names]
@@ -75,16 +80,16 @@ def _of_a_fitter(rows: Rows, daughters: int, wanted: Sequence[str]) -> Keys | No
 
 
 def _of_dalitz_variables(rows: Rows, daughters: int) -> Keys | None:
-    found = {
+    variables = {
         f"s{pair}": quoted(name)
         for pair in ("12", "13", "23")
         for name in rows.branches
         if re.fullmatch(_PAIR.format(pair), name, re.IGNORECASE)
     }
-    if daughters != 3 or len(found) < 2:
+    if daughters != 3 or len(variables) < 2:
         return None
     optional = _optional(rows.branches, {key: key for key in PER_EVENT})
-    return {"dalitz": dict(list(found.items())[:2])} | optional
+    return {"dalitz": dict(list(variables.items())[:2])} | optional
 
 
 def _a_particle_a_line(columns: Sequence[str], daughters: int) -> Keys:
@@ -104,7 +109,7 @@ def _of_a_header(rows: Rows, daughters: int) -> Keys | None:
 
 
 def _of_a_shape(rows: Rows, daughters: int) -> Keys | None:
-    """Columns without telling names hold the energy first, or only px, py, pz."""
+    """Guess from the number of columns. Each particle has E, px, py, pz, or px, py, pz."""
     columns = numbered(len(rows.branches))
     if rows.name:
         return None
@@ -116,7 +121,10 @@ def _of_a_shape(rows: Rows, daughters: int) -> Keys | None:
                 f"{rows.path}: has the shape {(rows.entries, *shape)}; "
                 f"the model needs (events, {daughters}, 4)"
             )
-        vectors = [[f"{MATRIX}[{k}][{mu}]" for mu in range(shape[1])] for k in range(daughters)]
+        vectors = [
+            [f"{MATRIX}[{daughter}][{mu}]" for mu in range(shape[1])]
+            for daughter in range(daughters)
+        ]
         return _keys([], vectors)
     is_incomplete = any(name.lower() in ("px", "py", "pz") for name in rows.branches)
     if is_incomplete or not {*columns} <= {*rows.branches, *rows.short_names}:
@@ -129,9 +137,9 @@ def _of_a_shape(rows: Rows, daughters: int) -> Keys | None:
 
 
 def recognise(rows: Rows, daughters: int, names: Sequence[str] = ()) -> Keys | None:
-    """Return the layout of a tree or table for so many daughters, if it is a known one.
+    """Return the layout of a tree or table with `daughters` particles, if it is a known one.
 
-    Where the file states its particles, they are put into the order of the daughters' `names`.
+    If the file names its particles, they are put into the order of the daughters' `names`.
     """
     kinds = (_of_dalitz_variables, _of_a_header, _of_a_shape)
     others = filter(None, (kind(rows, daughters) for kind in kinds))

@@ -19,6 +19,7 @@ Frame = Literal["lab", "cms"]
 
 
 def listed(value: Any) -> Any:
+    """Wrap a single value in a list, so that a setting may hold one item or several."""
     return value if isinstance(value, list) else [value]
 
 
@@ -121,12 +122,12 @@ class Layout(Document):
 
     def _vector_formulas(self) -> Iterator[tuple[str, str]]:
         owners: dict[str, Vector | DalitzVariables] = {
-            **{f"daughters.{position}": each for position, each in enumerate(self.daughters)},
-            **{f"vectors.{name}": each for name, each in self.vectors.items()},
+            **{f"daughters.{position}": vector for position, vector in enumerate(self.daughters)},
+            **{f"vectors.{name}": vector for name, vector in self.vectors.items()},
             **({"dalitz": self.dalitz} if self.dalitz else {}),
         }
-        for owner, each in owners.items():
-            yield from ((f"{owner}.{key}", text) for key, text in each.formulas().items())
+        for owner, variables in owners.items():
+            yield from ((f"{owner}.{key}", text) for key, text in variables.formulas().items())
 
     def _other_formulas(self) -> Iterator[tuple[str, str]]:
         yield from ((key, text) for key in (*PER_EVENT, "cut") if (text := getattr(self, key)))
@@ -136,11 +137,14 @@ class Layout(Document):
         """Return the branches to read; `place` names the tree in case one is missing."""
         mapped = {*self.vectors, *daughter_vectors(DAUGHTER, self.daughter_count)}
         needed: set[str] = set()
-        for formulas, own in ((self._vector_formulas(), set()), (self._other_formulas(), mapped)):
-            known = dict.fromkeys([*available, *own])
+        for formulas, defined in (
+            (self._vector_formulas(), set()),
+            (self._other_formulas(), mapped),
+        ):
+            known = dict.fromkeys([*available, *defined])
             for key, text in formulas:
                 try:
-                    needed |= parse(text).columns(known) - own
+                    needed |= parse(text).columns(known) - defined
                 except ValueError as error:
                     raise InputError(f"{place}: {key}: the branch {error}") from None
         return needed
