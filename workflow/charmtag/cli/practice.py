@@ -18,6 +18,7 @@ from charmtag.reconstruction.detected import Detected
 from charmtag.reconstruction.tables import BlockReconstruction
 from charmtag.settings.documents import INCLUDE
 from charmtag.simulation.events import simulate_block
+from charmtag.simulation.generator.decay_table import TableEntry
 from charmtag.simulation.generator.event_generator import EventGenerator
 from charmtag.simulation.generator.evtgen import read_decay_table
 from charmtag.simulation.generator.sources import ForcedDecays
@@ -71,7 +72,7 @@ class _Toy:
         self.dataset, self.channels = self.slices.dataset_of(self.name), self.analysis.channels()
 
     @cached_property
-    def particles(self) -> dict[str, object]:
+    def particles(self) -> dict[str, TableEntry]:
         return read_decay_table(**self.slices.decay_table(str(self.analysis.dataset)))
 
     def files(self) -> Iterator[tuple[Path, Writer]]:

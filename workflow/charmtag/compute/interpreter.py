@@ -20,7 +20,12 @@ _ALIGNMENT = 64  # bytes
 
 
 class Program(NamedTuple):
-    """A row of `code` is (operation, the result's register, a, b, c); one of `numbers` (k, m)."""
+    """A traced formula, ready to run on many events.
+
+    Each row of `code` is one instruction: the operation, the register of its result, and the
+    registers a, b and c. The same row of `numbers` holds its constants k and m; see `operations`.
+    `tables` holds the tables of np.interp. The last three fields are counts.
+    """
 
     code: Array
     numbers: Array
@@ -30,7 +35,7 @@ class Program(NamedTuple):
     outputs: int
 
     def __call__(self, inputs: Array) -> Array:
-        """Return (events, outputs) for (events, inputs)."""
+        """Run on `inputs` of shape (events, inputs), and return shape (events, outputs)."""
         if inputs.shape[1:] != (self.inputs,):
             raise ValueError(f"expected {self.inputs} numbers an event, not {inputs.shape[1:]}")
         outputs = np.empty((len(inputs), self.outputs))
@@ -51,7 +56,7 @@ class Program(NamedTuple):
 
 @kernel_in_place
 def _looked_up(tables: Array, start: int, x: float) -> float:
-    """As np.interp does, it keeps the values at the ends beyond them."""
+    """Interpolate linearly. Beyond the table's ends it returns the end values, like np.interp."""
     size = int(tables[start])
     low, high = start + 1, start + size
     if not tables[low] < x < tables[high]:

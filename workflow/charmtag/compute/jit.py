@@ -1,7 +1,7 @@
 """Compiling hot loops with numba, with a cache that cannot go stale.
 
-numba keeps a cached caller after its callee in another file has changed, so the
-cache folder is named after the source of every module that holds kernels.
+numba does not recompile a cached function when a function that it calls changes in another file. So
+we name the cache folder after the source of all modules that hold kernels.
 """
 
 import fcntl
@@ -54,20 +54,21 @@ def kernel(function: Function) -> Function:
 
 
 def kernel_in_place(function: Function) -> Function:
-    """The same, for a function that neither makes nor returns an array.
+    """Like `kernel`, for a function that neither creates nor returns an array.
 
-    It counts no references to its arguments, which would be most of the cost of a small call.
+    numba then does not count references to the arguments, which is most of the cost of a small
+    call.
     """
     return _compiled(function, _nrt=False)
 
 
 def kernel_inlined(function: Function) -> Function:
-    """The same as in place, and copied into each caller, whose loop can then use SIMD."""
+    """Like `kernel_in_place`, but copied into each caller, whose loop can then use SIMD."""
     return _compiled(function, _nrt=False, forceinline=True)
 
 
 def kernel_summing(function: Function) -> Function:
-    """The same as inlined, and free to add in any order, which a sum needs for SIMD."""
+    """Like `kernel_inlined`, but free to reorder additions, which a sum needs for SIMD."""
     return _compiled(function, "reassoc", _nrt=False, forceinline=True)
 
 
@@ -92,10 +93,10 @@ def _compiled(function: Function, *liberties: str, **options: bool) -> Function:
 
 
 def _load_without_the_compiler(dispatcher: Any) -> None:
-    """Save each job most of a second, in which numba imports all it would need to compile.
+    """Load cached kernels without importing numba's compiler, which saves most of a second.
 
-    That includes SciPy and other libraries' extensions. Cached code needs only numba's runtime,
-    and a compilation still imports the rest.
+    numba would import all that it needs to compile, including SciPy and other libraries'
+    extensions. Cached code needs only numba's runtime. A real compilation still imports the rest.
     """
     load = dispatcher._cache._load_overload
 

@@ -25,7 +25,7 @@ class TraceError(TypeError):
 
 
 class Step(NamedTuple):
-    """`operands` are the numbers of earlier steps."""
+    """One recorded operation. `operands` number earlier steps, and k and m are its constants."""
 
     operation: int
     operands: tuple[int, ...] = ()
@@ -34,7 +34,7 @@ class Step(NamedTuple):
 
 
 class _Traced:
-    """What every symbol refuses, and how NumPy's functions reach it."""
+    """The base of all symbols: it refuses what cannot be traced, and catches NumPy's calls."""
 
     __slots__ = ()
 
@@ -72,7 +72,10 @@ def _is_complex(value: Any) -> bool:
 
 
 class Symbol(_Traced):
-    """A real: `scale` times the result of a step, so that constant factors cost no instruction."""
+    """A real number for each event, held as `scale` times the result of a step.
+
+    Keeping the scale apart means that constant factors cost no instruction.
+    """
 
     __slots__ = ("scale", "step", "trace")
     imag = 0.0
@@ -154,7 +157,7 @@ class Symbol(_Traced):
 
 
 class Condition(Symbol):
-    """1 where it holds, and 0 elsewhere."""
+    """The result of a comparison: 1 where it holds, and 0 elsewhere."""
 
     __slots__ = ()
 
@@ -186,7 +189,7 @@ def _is_positive(value: Real, test: int) -> Condition | bool:
 
 
 class ComplexSymbol(_Traced):
-    """Each part is a symbol or a number."""
+    """A complex number for each event. Each of its parts is a Symbol or a constant."""
 
     __slots__ = ("imag", "real")
 
@@ -269,19 +272,21 @@ def _interpolated(x: Symbol, points: Any, values: Any) -> Complex:
     if points.ndim != 1 or points.shape != values.shape or not (np.diff(points) > 0).all():
         raise TraceError("np.interp needs rising points, and a value for each")
     if np.iscomplexobj(values):
-        return ComplexSymbol(*(_interpolated(x, points, own) for own in (values.real, values.imag)))
+        return ComplexSymbol(
+            *(_interpolated(x, points, part) for part in (values.real, values.imag))
+        )
     return x.applied(operations.LOOK_UP, x.trace.table(points, values))
 
 
 def _angle(z: Complex) -> Real:
-    """Half the angle has a tangent without a pole, but on the negative axis."""
+    """Return the phase of z from the tangent of half the phase, in a form without cancellation."""
     x, y, modulus = z.real, z.imag, abs(z)
     near_cut = np.where(y >= 0, np.pi, -np.pi) - 2 * np.arctan(y / (modulus - x))
     return np.where(x >= 0, 2 * np.arctan(y / np.maximum(modulus + x, 1e-300)), near_cut)
 
 
 def _complex_root(z: ComplexSymbol) -> Complex:
-    """The principal root, from its larger part, which has no cancellation."""
+    """Return the principal root. Its larger part is computed first, to avoid cancellation."""
     large = np.sqrt((abs(z) + abs(z.real)) / 2)
     small = z.imag / np.maximum(2 * large, 1e-300)
     left = ComplexSymbol(abs(small), np.where(z.imag >= 0, large, -large))

@@ -71,12 +71,12 @@ class Trace:
 
 
 def _needed(steps: dict[int, Step]) -> dict[int, Step]:
-    """Return the steps that lead to a store, each as late as it can be."""
+    """Return the steps that some output needs, each placed as late as possible."""
     ordered: dict[int, Step] = {}
     pending = [number for number, step in steps.items() if step.operation == operations.STORE][::-1]
     while pending:
         step = steps[pending[-1]]
-        missing = [each for each in step.operands if each not in ordered]
+        missing = [operand for operand in step.operands if operand not in ordered]
         if missing:
             pending.append(missing[0])
         else:
@@ -85,11 +85,11 @@ def _needed(steps: dict[int, Step]) -> dict[int, Step]:
 
 
 def _uses(steps: dict[int, Step]) -> Counter[int]:
-    return Counter(each for step in steps.values() for each in set(step.operands))
+    return Counter(operand for step in steps.values() for operand in set(step.operands))
 
 
 def _fused(steps: dict[int, Step]) -> dict[int, Step]:
-    """Merge each product into the sum that alone uses it, which saves a store and a load."""
+    """Merge a product into a sum if nothing else uses it, which saves a store and a load."""
     uses, fused = _uses(steps), dict(steps)
     for number, (operation, operands, k, m) in steps.items():
         if operation == operations.SUM:
@@ -100,12 +100,16 @@ def _fused(steps: dict[int, Step]) -> dict[int, Step]:
 
 
 def _instructions(steps: dict[int, Step]) -> Iterator[tuple[list[int], tuple[float, float]]]:
-    """Give each result a register, and take it back after its last use."""
+    """Yield the instructions. Each result gets a register, which is freed after its last use."""
     uses, free = _uses(steps), list(reversed(range(len(steps))))
     registers: dict[int, int] = {}
     for number, (operation, operands, k, m) in steps.items():
         registers[number] = free.pop()
-        sources = [registers[each] for each in operands]
+        sources = [registers[operand] for operand in operands]
         yield [operation, registers[number], *sources, *[0] * (3 - len(sources))], (k, m)
         uses.subtract(set(operands))
-        free += [registers[each] for each in dict.fromkeys((*operands, number)) if not uses[each]]
+        free += [
+            registers[operand]
+            for operand in dict.fromkeys((*operands, number))
+            if not uses[operand]
+        ]

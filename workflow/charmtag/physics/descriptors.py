@@ -13,6 +13,8 @@ MAX_VERTICES = 20
 
 @dataclass(frozen=True)
 class Decay:
+    """A parent and its daughters, by their EvtGen names."""
+
     parent: str
     daughters: tuple[str, ...]
 
@@ -31,7 +33,11 @@ class Decay:
 
 @dataclass(frozen=True)
 class Descriptor:
-    """A particle, and for an unstable one its two daughters and their orbital momentum."""
+    """A particle in a decay chain.
+
+    An unstable one has two `daughters`, and `wave` is their orbital angular momentum if the chain
+    states it.
+    """
 
     name: str
     wave: int | None = None

@@ -1,12 +1,15 @@
 """A least-squares kinematic fit with Lagrange multipliers.
 
-Each particle keeps its mass. Its three-momentum has one error along the measured
-direction and one across it. Constraints fix the masses of any sets of particles and,
-optionally, the four-momentum of all of them.
+Each particle keeps its mass. Its three-momentum has one error along the measured direction and one
+across it. Constraints fix the masses of any sets of particles and, optionally, the total
+four-momentum.
 
-Every constraint is a function of the summed four-momentum P of its members, with dC = n·dP for a
-four-vector n, its normal. Rows are fitted side by side, each in a lane of the arrays, so that the
-innermost loops use SIMD. A lane whose fit has ended takes the next row.
+Every constraint C is a function of the summed four-momentum P of its members. We write its
+derivative as dC = n·dP, and call the four-vector n its normal.
+
+Many candidates are fitted side by side, so that the innermost loops use SIMD. Each takes one
+position, or lane, along the last axis of the arrays. When a lane's fit has ended, it takes the next
+candidate. In the loops, k numbers the particles, and c and d the constraints.
 """
 
 from collections.abc import Sequence
@@ -38,6 +41,8 @@ Vector = tuple[float, float, float]
 
 
 class MassConstraint(NamedTuple):
+    """Fixes the invariant mass of the particles at these positions to `mass`, in GeV."""
+
     particles: tuple[int, ...]
     mass: float
 
@@ -50,11 +55,20 @@ def kinematic_fit(
     total: Array | None = None,
     hopeless: float = np.inf,
 ) -> tuple[Array, Array]:
-    """Fit each row of p4 (rows, particles, 4), with errors (rows, particles, 2) in GeV.
+    """Fit many candidates, and return their fitted four-momenta, shaped like `p4`, and their χ².
 
-    Returns the fitted four-momenta and χ². A fit that fails, or whose χ² exceeds
-    `hopeless` at any iteration, has NaN momenta and an infinite χ². Arrays that are stored
-    particle by particle, as the result is, are not copied.
+    A fit that fails has NaN momenta and an infinite χ². Inputs that are stored particle by particle
+    in memory, as the result is, are not copied.
+
+    Args:
+        p4: The measured four-momenta, of shape (candidates, particles, 4), in GeV.
+        errors: The momentum errors along and across each particle's direction, of shape
+            (candidates, particles, 2), in GeV.
+        masses: The particles' masses, in GeV.
+        constraints: The mass constraints.
+        total: If given, the four-momentum that all particles must add up to, of shape (candidates,
+            4).
+        hopeless: A fit is given up, and fails, once its χ² exceeds this.
     """
     count = len(constraints) + (0 if total is None else 4)
     members, lanes = np.ones((count, len(masses)), dtype=np.bool_), np.zeros(count, _CONSTRAINT)
@@ -125,8 +139,8 @@ def _evaluate(
     for lane in range(_LANES):
         fit["violation"][lane] = 0.0
     for c in range(len(constraints)):
-        own = constraints[c]
-        value, normal = own["value"], own["normal"]
+        constraint = constraints[c]
+        value, normal = constraint["value"], constraint["normal"]
         if c < mass_count:
             normal.fill(0.0)
             for k in range(len(particles)):
@@ -136,12 +150,12 @@ def _evaluate(
             for lane in range(_LANES):
                 p3 = _get(normal, lane)
                 mass = np.sqrt(max(normal[0, lane] ** 2 - _dot(p3, p3), 1e-12))
-                value[lane], inverse = mass - own["target"][lane], 1 / mass
+                value[lane], inverse = mass - constraint["target"][lane], 1 / mass
                 normal[0, lane] *= inverse
                 _put(normal, lane, _get(normal, lane, inverse))
         else:
             for lane in range(_LANES):
-                value[lane] = -own["target"][lane]
+                value[lane] = -constraint["target"][lane]
             for k in range(len(particles)):
                 for lane in range(_LANES):
                     value[lane] += particles[k]["p4"][c - mass_count, lane]
@@ -161,16 +175,16 @@ def _linearise(particles: Array, constraints: Array, members: Array, matrix: Arr
         for c in range(len(constraints)):
             if not members[c, k]:
                 continue
-            own = constraints[c]
+            constraint = constraints[c]
             for lane in range(_LANES):
-                slope = _slope(own["normal"], particle, lane)
+                slope = _slope(constraint["normal"], particle, lane)
                 back = _minus(_get(particle["measured"], lane), _get(particle["p4"], lane))
-                _put(own["step"], lane, _times_covariance(slope, particle, lane))
-                _put(own["slope"], lane, slope)
-                own["value"][lane] += _dot(slope, back)
+                _put(constraint["step"], lane, _times_covariance(slope, particle, lane))
+                _put(constraint["slope"], lane, slope)
+                constraint["value"][lane] += _dot(slope, back)
             for d in range(c + 1):
                 if members[d, k]:
-                    steps, slopes = own["step"], constraints[d]["slope"]
+                    steps, slopes = constraint["step"], constraints[d]["slope"]
                     for lane in range(_LANES):
                         matrix[c, d, lane] += _dot(_get(steps, lane), _get(slopes, lane))
 
@@ -210,10 +224,10 @@ def _move(particles: Array, masses: Array, constraints: Array, members: Array, f
         pull = particle["pull"]  # the sum of λ n over its constraints
         pull.fill(0.0)
         for c in range(len(constraints)):
-            own = constraints[c]
+            constraint = constraints[c]
             for lane in range(_LANES * members[c, k]):
                 for mu in range(4):
-                    pull[mu, lane] += own["value"][lane] * own["normal"][mu, lane]
+                    pull[mu, lane] += constraint["value"][lane] * constraint["normal"][mu, lane]
         for lane in range(_LANES):
             measured = _get(particle["measured"], lane)
             step = _times_covariance(_slope(pull, particle, lane), particle, lane)
@@ -261,7 +275,7 @@ def _fit_rows(
     fitted: Array,
     chi2s: Array,
 ) -> None:
-    """`rows` holds the row of each lane, or −1."""
+    """Run all fits. `rows` holds the candidate that each lane is fitting, or −1 if it is idle."""
     particles, constraints, fit = state[0], state[1], state[2][0]
     mass_count, waiting = len(constraints) - totals.shape[1], 0
     while True:
@@ -273,8 +287,8 @@ def _fit_rows(
                     chi2s[rows[lane]] = fit["chi2"][lane] if converged else np.inf
                     for k in range(len(particles)):
                         for mu in range(4):
-                            found = particles[k]["p4"][mu, lane]
-                            fitted[k, rows[lane], mu] = found if converged else np.nan
+                            component = particles[k]["p4"][mu, lane]
+                            fitted[k, rows[lane], mu] = component if converged else np.nan
                     rows[lane] = -1
             if rows[lane] < 0 and waiting < len(chi2s):
                 for k in range(len(particles)):

@@ -25,6 +25,7 @@ def signed_root(square: Array) -> Array:
 
 
 def mass(p4: Array) -> Array:
+    """Return the invariant mass, which is negative for a spacelike vector."""
     return signed_root(p4[..., 0] ** 2 - p4[..., 1] ** 2 - p4[..., 2] ** 2 - p4[..., 3] ** 2)
 
 
@@ -46,9 +47,10 @@ def to_rest_frame(p4: Array, frame: Array) -> Array:
 
 
 def mirror(events: Array, charge: Array) -> Array:
-    """Invert the three-momenta of (events, daughters, 4) where `charge` is negative.
+    """Return a copy of `events` with the three-momenta inverted where `charge` is negative.
 
-    CP takes a conjugate decay to the decay as written, with its momenta inverted.
+    This is a CP transformation: it turns a conjugate decay into the decay as written. `events` has
+    the shape (events, daughters, 4), and `charge` the shape (events,).
     """
     mirrored = np.array(events, dtype=float)
     mirrored[charge < 0, :, 1:] *= -1
@@ -56,7 +58,11 @@ def mirror(events: Array, charge: Array) -> Array:
 
 
 def collision(energy: Array, crossing_angle: float) -> Array:
-    """Return the lab four-momentum of two beams, each tilted by `crossing_angle` towards +x."""
+    """Return the e+e- system's lab four-momentum, of shape (..., 4).
+
+    `energy` is the centre-of-mass energy. Each beam is tilted towards +x by `crossing_angle`, in
+    radians.
+    """
     p4 = np.zeros((*np.shape(energy), 4))
     p4[..., 0] = energy / np.cos(crossing_angle)
     p4[..., 1] = energy * np.tan(crossing_angle)
@@ -64,9 +70,10 @@ def collision(energy: Array, crossing_angle: float) -> Array:
 
 
 def circle(point: Array, pt: Array, charge: Array, field: float) -> tuple[Array, Array]:
-    """Return the centre (2, tracks) and radius, in cm, of tracks in a field along z, in tesla.
+    """Return the centres and radii, in cm, of tracks in a magnetic `field` along z, in tesla.
 
-    `point` and the transverse momentum `pt` are (2, tracks). Positive tracks turn clockwise.
+    `point` is a point on each track in cm, and `pt` is the transverse momentum there. These and the
+    centres have the shape (2, tracks). Positive tracks turn clockwise.
     """
     scale = 1 / (0.003 * field)
     return point + scale * charge * np.stack([pt[1], -pt[0]]), scale * np.hypot(*pt)
@@ -83,8 +90,10 @@ def vector_columns(name: str) -> list[str]:
 
 
 def vector_from(table: Table, name: str) -> Array:
+    """Return the four-vector `name` of a table, with the shape (rows, 4)."""
     return np.stack([table[column] for column in vector_columns(name)], axis=-1, dtype=float)
 
 
 def as_columns(name: str, p4: Array) -> Table:
+    """Return the four table columns that hold `p4`, of shape (rows, 4), under `name`."""
     return dict(zip(vector_columns(name), p4.T, strict=True))

@@ -19,7 +19,10 @@ class TagMode(Settings):
 
 
 class DecayTree(NamedTuple):
-    """`label` is the name under which an intermediate particle is configured."""
+    """A particle with its decay, down to tracks and photons.
+
+    `label` is the key of an intermediate particle in `reconstruction.particles`.
+    """
 
     name: str
     label: str = ""
@@ -67,7 +70,8 @@ class DecayTree(NamedTuple):
 def decay_tree(text: str, intermediates: Mapping[str, str], label: str = "") -> DecayTree:
     """Expand a decay through `intermediates`, a map from labels to decays.
 
-    A daughter is a detected particle, a label, or a particle that just one label decays.
+    Each daughter must be a detected particle, a label, or a particle that is the parent of exactly
+    one label's decay.
     """
     decay = parse_decay(text)
     others = {key: value for key, value in intermediates.items() if key != label}

@@ -17,7 +17,10 @@ _COMMON = (
 
 @dataclass(frozen=True)
 class Species:
-    """Masses and widths are in GeV, the decay length cτ in cm; None means not known."""
+    """A kind of particle. Masses and widths are in GeV, and the decay length cτ is in cm.
+
+    None means that a property is not known.
+    """
 
     name: str
     mass: float
@@ -39,22 +42,22 @@ def species(name: str) -> Species:
     -1
     """
     try:
-        found = Particle.from_evtgen_name(name)
+        particle = Particle.from_evtgen_name(name)
     except (MatchingIDNotFound, ParticleNotFound):
         raise ValueError(
             f"unknown particle '{name}' (names are EvtGen's); {suggest(name, _COMMON.split())}"
         ) from None
     return Species(
         name=name,
-        mass=(found.mass or 0.0) / 1000,
-        charge=round(found.charge or 0),
-        spin=float(found.J or 0),
-        parity=int(found.P) if int(found.P) in (-1, 1) else None,
-        width=(found.width or 0.0) / 1000,
-        decay_length=(found.ctau or 0.0) / 10,
-        pdg_id=int(found.pdgid),
-        self_conjugate=found.is_self_conjugate,
-        latex=found.latex_name,
+        mass=(particle.mass or 0.0) / 1000,
+        charge=round(particle.charge or 0),
+        spin=float(particle.J or 0),
+        parity=int(particle.P) if int(particle.P) in (-1, 1) else None,
+        width=(particle.width or 0.0) / 1000,
+        decay_length=(particle.ctau or 0.0) / 10,
+        pdg_id=int(particle.pdgid),
+        self_conjugate=particle.is_self_conjugate,
+        latex=particle.latex_name,
     )
 
 
@@ -65,7 +68,7 @@ def conjugate(name: str) -> str:
     >>> conjugate("D0"), conjugate("K_S0")
     ('anti-D0', 'K_S0')
     """
-    found = species(name)
-    if found.self_conjugate:
+    particle = species(name)
+    if particle.self_conjugate:
         return name
-    return str(EvtGenName2PDGIDBiMap[Particle.from_pdgid(-found.pdg_id).pdgid])
+    return str(EvtGenName2PDGIDBiMap[Particle.from_pdgid(-particle.pdg_id).pdgid])

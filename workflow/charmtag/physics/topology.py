@@ -1,8 +1,8 @@
 """A charm meson's true final state as one integer, for tables and cuts.
 
-Resonances are looked through; the particles below are not. The code has three bits
-for the count of each of them and two for the parent, so a float64 holds it exactly.
-Decays of an anticharm meson are coded as their conjugates.
+Only the particles listed below count; any other resonance is replaced by its daughters. The code
+has three bits for the number of each listed particle and two for the parent, so a float64 holds it
+exactly. The decay of an anticharm meson has the code of its conjugate.
 """
 
 from collections.abc import Iterable
@@ -35,6 +35,7 @@ PARENT_UNIT = 8 ** len(_SLOTS)
 
 
 def final_state_code(daughters: Iterable[str]) -> int:
+    """Return the daughters' part of a decay code, or raise ValueError for a resonance."""
     try:
         return sum(UNITS[name] for name in daughters)
     except KeyError as error:

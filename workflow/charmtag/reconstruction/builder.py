@@ -20,11 +20,11 @@ from charmtag.reconstruction.vertex import fit_vertex
 
 @dataclass(frozen=True, eq=False)
 class Particles(Combinable):
-    """Candidates for one decay tree.
+    """The candidates for one decay tree, with a row for each.
 
-    `columns` also has the intermediate's properties; a track or photon has errors and its
-    row among the detected objects instead. Row i of the candidates is made of the rows
-    `links[i]` of the `lists`.
+    `lists` holds the candidates for each daughter, and the column `links` gives each candidate's
+    rows in those lists. An intermediate particle also has columns for its properties, such as its
+    fit's χ². A track or photon has `errors` instead, and its `row` among the detected objects.
     """
 
     tree: DecayTree
@@ -37,8 +37,11 @@ class Particles(Combinable):
 
     @cached_property
     def daughters(self) -> list["Particles"]:
-        """The daughters, row by row."""
-        return [each.take(self["links"][:, k]) for k, each in enumerate(self.lists)]
+        """The candidates' daughters, each with the same rows as the candidates."""
+        return [
+            daughter_list.take(self["links"][:, position])
+            for position, daughter_list in enumerate(self.lists)
+        ]
 
     def descendants(self) -> Iterator["Particles"]:
         for daughter in self.daughters:
@@ -46,40 +49,45 @@ class Particles(Combinable):
             yield from daughter.descendants()
 
     def leaves(self) -> list["Particles"]:
-        return [each for each in self.descendants() if not each.lists]
+        return [particles for particles in self.descendants() if not particles.lists]
 
     def sources(self, rows: Array | None = None) -> Iterator[tuple["Particles", Array]]:
-        """Yield the list that each leaf comes from, with its rows there. No column is copied."""
+        """Yield the list that each track or photon comes from, with its rows in that list."""
         links = self["links"] if rows is None else self["links"].take(rows, axis=0)
-        for own, linked in zip(self.lists, links.T, strict=True):
-            yield from own.sources(linked) if own.lists else [(own, linked)]
+        for daughter_list, linked in zip(self.lists, links.T, strict=True):
+            yield from (
+                daughter_list.sources(linked) if daughter_list.lists else [(daughter_list, linked)]
+            )
 
 
 def measurements(*parents: Particles) -> tuple[Array, Array, list[float]]:
-    """Return the momenta, errors and masses of the leaves, as the kinematic fit takes them."""
+    """Return the tracks and photons of `parents` as `p4`, `errors` and `masses` of a fit."""
     sources = [source for parent in parents for source in parent.sources()]
     p4, errors = (np.empty((len(sources), len(parents[0]), size)) for size in (4, 2))
-    for k, (own, rows) in enumerate(sources):
+    for position, (leaf, rows) in enumerate(sources):
         # In the default mode, NumPy would fill a copy first.
-        own["p4"].take(rows, axis=0, out=p4[k], mode="clip")
-        own["errors"].take(rows, axis=0, out=errors[k], mode="clip")
-    masses = [species(own.tree.name).mass for own, _ in sources]
+        leaf["p4"].take(rows, axis=0, out=p4[position], mode="clip")
+        leaf["errors"].take(rows, axis=0, out=errors[position], mode="clip")
+    masses = [species(leaf.tree.name).mass for leaf, _ in sources]
     return p4.swapaxes(0, 1), errors.swapaxes(0, 1), masses
 
 
 def pair_up(lists: Sequence[Combinable]) -> Array:
-    """Return the rows of every combination of `lists` that uses no object twice."""
+    """Return every combination of one row from each list that uses no track or shower twice.
+
+    The result holds row numbers, and has the shape (combinations, lists).
+    """
     return combine(lists)["links"]
 
 
 def _recover(electrons: Particles, photons: Particles, angle: float) -> None:
     """Add the photons that lie along each electron to it, and mark them as used."""
-    own, near = pair_up([electrons, photons]).T
-    p3, k3 = electrons["p4"][:, 1:], photons["p4"][near, 1:]
-    sizes = np.linalg.norm(p3[own], axis=1) * np.linalg.norm(k3, axis=1)
-    inside = np.sum(p3[own] * k3, axis=1) > np.cos(angle) * sizes
-    np.add.at(p3, own[inside], k3[inside])
-    np.add.at(electrons["mask"], own[inside], photons["mask"][near[inside]])
+    electron, photon = pair_up([electrons, photons]).T
+    p3, k3 = electrons["p4"][:, 1:], photons["p4"][photon, 1:]
+    sizes = np.linalg.norm(p3[electron], axis=1) * np.linalg.norm(k3, axis=1)
+    inside = np.sum(p3[electron] * k3, axis=1) > np.cos(angle) * sizes
+    np.add.at(p3, electron[inside], k3[inside])
+    np.add.at(electrons["mask"], electron[inside], photons["mask"][photon[inside]])
     electrons.columns["p4"] = kinematics.on_shell(p3, species(electrons.tree.name).mass)
 
 
@@ -87,9 +95,10 @@ Fitted = dict[tuple[DecayTree, tuple[float, float], str], Particles]
 
 
 class Builder:
-    """Builds each list once, in the events of a block that are `wanted`.
+    """Builds and caches lists of candidates, in the events of a block that `wanted` marks.
 
-    The builders of one block share the particles that they have `fitted`.
+    `fitted` holds the intermediate particles that have been fitted. All builders of a block share
+    it.
     """
 
     def __init__(
@@ -100,7 +109,7 @@ class Builder:
         self._mesons: dict[tuple[DecayTree, tuple[float, float]], Particles] = {}
 
     def particles(self, tree: DecayTree, cut: str | None = None) -> Particles:
-        """`cut` replaces the usual one of a track or a photon."""
+        """Return the candidates for `tree`. For a track or photon, `cut` replaces the usual cut."""
         key = (tree, None if tree.daughters else cut)
         if key not in self._built:
             self._built[key] = (
@@ -130,7 +139,9 @@ class Builder:
         if events is not None:
             listed = np.bincount(events, minlength=len(self.wanted)) > 0
             first = lists[0].take(listed[lists[0]["event"]])
-            lists = tuple(first if each is lists[0] else each for each in lists)
+            lists = tuple(
+                first if daughter_list is lists[0] else daughter_list for daughter_list in lists
+            )
         return Particles(combine(lists, window), tree, lists)
 
     def truth(self, particles: Particles) -> Array:
@@ -143,34 +154,38 @@ class Builder:
         return record.if_species(record.number(particles["event"], positions), tree.name)
 
     def _detected(self, tree: DecayTree, cut: str | None) -> Particles:
-        own, objects = species(tree.name), self.detected.objects(tree)
-        if own.charge:
+        particle, objects = species(tree.name), self.detected.objects(tree)
+        if particle.charge:
             good = objects.passing(cut or self.settings.track_cut(tree.name))
-            good = good & (objects.table["charge"] == own.charge)
+            good = good & (objects.table["charge"] == particle.charge)
         else:
             good = objects.passing(cut or self.settings.photons)
         rows = np.flatnonzero(good)
         if not self.wanted.all():
             rows = rows[self.wanted[objects.event[rows]]]
-        found = Particles(objects.as_particles(rows, own.mass), tree)
+        candidates = Particles(objects.as_particles(rows, particle.mass), tree)
         if tree.name in ELECTRONS and (recovery := self.settings.recovery):
-            _recover(found, self.particles(DecayTree("gamma"), recovery.photons), recovery.angle)
-        return found
+            _recover(
+                candidates, self.particles(DecayTree("gamma"), recovery.photons), recovery.angle
+            )
+        return candidates
 
     def _intermediate(self, tree: DecayTree, settings: Intermediate) -> Particles:
         key = (tree, settings.mass, settings.fit)
-        found = self._among(self._fitted[key], settings.tracks) if key in self._fitted else None
-        if found is None:
-            found = self._fit(tree, settings)
-            self._fitted.setdefault(key, found)
+        candidates = (
+            self._among(self._fitted[key], settings.tracks) if key in self._fitted else None
+        )
+        if candidates is None:
+            candidates = self._fit(tree, settings)
+            self._fitted.setdefault(key, candidates)
         if settings.keep is None:
-            return found
-        return found.take(parse(settings.keep).passes(found.columns))
+            return candidates
+        return candidates.take(parse(settings.keep).passes(candidates.columns))
 
     def _among(self, built: Particles, track_cut: str | None) -> Particles | None:
-        """Return our share of another builder's particles, if those had all of our daughters."""
+        """Select our candidates from another builder's, or return None if some may be missing."""
         kept = np.ones(len(built), dtype=bool)
-        for k, theirs in enumerate(built.lists):
+        for position, theirs in enumerate(built.lists):
             if theirs.lists or theirs.tree.name in ELECTRONS:  # these differ by more than a cut
                 return None
             ours = self.particles(theirs.tree, track_cut if theirs.tree.is_track else None)
@@ -179,19 +194,21 @@ class Builder:
             shared = is_ours[theirs["row"]]
             if np.count_nonzero(shared) < len(ours):
                 return None
-            kept &= shared[built["links"][:, k]]
+            kept &= shared[built["links"][:, position]]
         return built.take(kept)
 
     def _fit(self, tree: DecayTree, settings: Intermediate) -> Particles:
-        found = self.combined(tree, settings.mass, settings.tracks)
+        candidates = self.combined(tree, settings.mass, settings.tracks)
         if settings.fit == "mass":
-            p4, errors, masses = measurements(found)
+            p4, errors, masses = measurements(candidates)
             constraint = MassConstraint(tuple(range(len(masses))), species(tree.name).mass)
-            fitted, found.columns["chi2"] = kinematic_fit(p4, errors, masses, [constraint])
-            found.columns["p4"] = fitted.sum(axis=1)
-            found.columns["cos_theta"] = np.abs(kinematics.cos_theta(p4)).min(axis=1)
-            found = found.take(np.isfinite(found["chi2"]))
+            fitted, candidates.columns["chi2"] = kinematic_fit(p4, errors, masses, [constraint])
+            candidates.columns["p4"] = fitted.sum(axis=1)
+            candidates.columns["cos_theta"] = np.abs(kinematics.cos_theta(p4)).min(axis=1)
+            candidates = candidates.take(np.isfinite(candidates["chi2"]))
         elif settings.fit == "vertex":
-            first, second = (self.detected.lines(own["row"][rows]) for own, rows in found.sources())
-            found.columns["chi2"], found.columns["flight"] = fit_vertex(first, second)
-        return found
+            first, second = (
+                self.detected.lines(tracks["row"][rows]) for tracks, rows in candidates.sources()
+            )
+            candidates.columns["chi2"], candidates.columns["flight"] = fit_vertex(first, second)
+        return candidates

@@ -86,14 +86,18 @@ class Channels:
 
     def _side(self, prefix: str, tree: DecayTree, side: Side, sample: str) -> list[str]:
         names = [*SIDE_VARIABLES, *side.extras]
-        labels = [each.label for each in tree.descendants() if each.label]
-        for label, own in zip(labels, numbered(labels), strict=True):
-            names += [f"{own}_{key}" for key in PROPERTIES[self.settings.particles[label].fit]]
+        labels = [node.label for node in tree.descendants() if node.label]
+        for label, stem in zip(labels, numbered(labels), strict=True):
+            names += [f"{stem}_{key}" for key in PROPERTIES[self.settings.particles[label].fit]]
         if sample != candidates.DATA:
-            names += [f"{own}_matched" for own in numbered(labels)]
+            names += [f"{stem}_matched" for stem in numbered(labels)]
             names += ["matched", "generated", "decay"]
         vectors = daughter_vectors(prefix, len(tree.daughters))
-        tracks = [name for name, own in zip(vectors, tree.daughters, strict=True) if own.is_track]
+        tracks = [
+            name
+            for name, daughter in zip(vectors, tree.daughters, strict=True)
+            if daughter.is_track
+        ]
         return [
             *(f"{prefix}_{name}" for name in names),
             *_vectors(vectors),
@@ -106,5 +110,5 @@ def _vectors(names: list[str]) -> list[str]:
 
 
 def _photons(prefix: str, tree: DecayTree) -> list[str]:
-    count = sum(each.name == "gamma" for each in tree.descendants())
+    count = sum(node.name == "gamma" for node in tree.descendants())
     return daughter_vectors(f"{prefix}_gamma", count)

@@ -12,7 +12,11 @@ from charmtag.core.arrays import Array, Table, offsets
 
 @dataclass(frozen=True, eq=False)
 class Combinable:
-    """`columns` has event, in order, p4, and a mask with a bit for each track or shower used."""
+    """Candidates that can be combined, sorted by event.
+
+    Their columns include `event`, `p4`, and `mask`, which has one bit set for each track or shower
+    that a candidate uses.
+    """
 
     columns: Table
 
@@ -24,42 +28,44 @@ class Combinable:
 
     @cached_property
     def starts(self) -> Array:
-        """Where each event starts, up to the last one that has any."""
+        """The first row of each event, up to the last event that has a candidate."""
         return offsets(np.bincount(self["event"]))
 
 
 def combine(lists: Sequence[Combinable], window: tuple[float, float] = (0.0, np.inf)) -> Table:
-    """Return the event, p4, mask and mass of the combinations in the mass window.
+    """Return all combinations of one candidate from each list with a mass in `window` (GeV).
 
-    The column `links` has their rows in the lists. A list that is given twice gives each of its
-    pairs once.
+    The columns are event, p4, mask, mass and `links`, which holds each combination's rows in the
+    lists. If the same list is given twice, each pair of its candidates appears only once.
     """
-    found = {key: lists[0][key] for key in ("event", "p4", "mask")}
-    found["links"] = np.arange(len(lists[0]))[:, None]
-    for k, added in enumerate(lists[1:], 1):
-        twin = max((j for j in range(k) if lists[j] is added), default=-1)
+    combinations = {key: lists[0][key] for key in ("event", "p4", "mask")}
+    combinations["links"] = np.arange(len(lists[0]))[:, None]
+    for position, added in enumerate(lists[1:], 1):
+        twin = max((earlier for earlier in range(position) if lists[earlier] is added), default=-1)
         # More particles only add mass, so the upper limit holds from the start.
-        found = _extended(found, added, twin, window[0] if k == len(lists) - 1 else 0.0, window[1])
-    return found
+        combinations = _extended(
+            combinations, added, twin, window[0] if position == len(lists) - 1 else 0.0, window[1]
+        )
+    return combinations
 
 
 def _extended(begun: Table, added: Combinable, twin: int, low: float, high: float) -> Table:
     event, links, starts = begun["event"], begun["links"], added.starts
-    first, stop = (starts.take(each, mode="clip") for each in (event, event + 1))
+    first, stop = (starts.take(index, mode="clip") for index in (event, event + 1))
     if twin >= 0:
         first = links[:, twin] + 1
     parts = begun["p4"], begun["mask"], added["p4"], added["mask"]
     pairs = np.empty((np.sum(stop - first), 2), dtype=np.uint32)
     count = _find_pairs(*parts, first, stop, low * low if low else -np.inf, high * high, pairs)
-    found: Table = {
+    extended: Table = {
         "event": np.empty(count, dtype=np.int64),
         "links": np.empty((count, links.shape[1] + 1), dtype=np.int64),
         "p4": np.empty((count, 4)),
         "mask": np.empty(count, dtype=np.uint64),
         "mass": np.empty(count),
     }
-    _add_up(pairs, event, links, *parts, *found.values())
-    return found
+    _add_up(pairs, event, links, *parts, *extended.values())
+    return extended
 
 
 @kernel_in_place
@@ -74,13 +80,13 @@ def _find_pairs(
     most_square: float,
     pairs: Array,
 ) -> int:
-    """Try each row with the added rows from its `first` to its `stop`; return how many pass."""
+    """Pair each row with the added rows from `first` to `stop`, and return how many pairs pass."""
     count = 0
     for i in range(len(p4)):
-        own, mask = (p4[i, 0], p4[i, 1], p4[i, 2], p4[i, 3]), masks[i]
+        base, mask = (p4[i, 0], p4[i, 1], p4[i, 2], p4[i, 3]), masks[i]
         for j in range(np.uint64(first[i]), np.uint64(stop[i])):  # unsigned indices are faster
-            e, x = own[0] + added_p4[j, 0], own[1] + added_p4[j, 1]
-            y, z = own[2] + added_p4[j, 2], own[3] + added_p4[j, 3]
+            e, x = base[0] + added_p4[j, 0], base[1] + added_p4[j, 1]
+            y, z = base[2] + added_p4[j, 2], base[3] + added_p4[j, 3]
             square = e * e - x * x - y * y - z * z
             # Overwriting a pair that fails is faster than a branch that cannot be predicted.
             pairs[count, 0], pairs[count, 1] = i, j

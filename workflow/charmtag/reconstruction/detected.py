@@ -1,4 +1,4 @@
-"""A block's tracks and showers with their cuts, shared by all who reconstruct it."""
+"""The tracks and showers of a block of events, shared by all analyses that reconstruct it."""
 
 from functools import cached_property
 
@@ -18,6 +18,8 @@ _LINE = ("px", "py", "pz", "d0", "z0", "sigma_position", "charge")
 
 
 class Objects:
+    """A block's tracks or showers. Each event's first `most` get mask bits from `first_bit` on."""
+
     def __init__(self, objects: Collection, first_bit: int, most: int) -> None:
         p, pt, cos_theta = derived = np.empty((3, len(objects.event)))
         self._p3 = objects.columns["px"], objects.columns["py"], objects.columns["pz"]
@@ -71,7 +73,10 @@ def _fill_measurements(
 
 
 class Detected:
-    """Data have no `record`."""
+    """A block's tracks and showers, and the four-momentum of each event's collision.
+
+    `crossing_angle` is that of each beam, in radians. Only MC has a truth `record`.
+    """
 
     def __init__(self, raw: RawEvents, crossing_angle: float, is_mc: bool) -> None:
         self.raw, self.is_mc = raw, is_mc
@@ -83,7 +88,7 @@ class Detected:
         return self.tracks if leaf.is_track else self.showers
 
     def lines(self, rows: Array) -> Table:
-        """Return what vertices need of some tracks."""
+        """Return the parameters that a vertex fit needs, for the tracks `rows`."""
         return {name: self.tracks.table[name][rows] for name in _LINE}
 
     @cached_property

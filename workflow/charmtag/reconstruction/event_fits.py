@@ -20,7 +20,11 @@ Positions = tuple[int, ...]
 
 
 class Hypotheses(NamedTuple):
-    """Each is a double tag, a spare photon, and whether that joins the tag or the signal."""
+    """Guesses at the excited meson's photon.
+
+    Each has the row of a double tag, the row of a spare photon, and whether that photon joins the
+    tag or the signal.
+    """
 
     pair: Array
     photon: Array
@@ -41,13 +45,21 @@ def _positions(tree: DecayTree, first: int) -> Iterator[tuple[DecayTree, Positio
 
 
 def _with_photon(pairs: Array, photons: Array, tried: Hypotheses) -> Array:
-    """Return (hypotheses, particles, values), stored particle by particle as the fit takes it."""
-    own = pairs.swapaxes(0, 1).take(tried.pair, axis=1)
-    return np.concatenate([own, photons.take(tried.photon, axis=0)[None]]).swapaxes(0, 1)
+    """Append each hypothesis's photon to its double tag's particles.
+
+    The result has the shape (hypotheses, particles, values). In memory it is ordered by particle,
+    so that the fit need not copy it.
+    """
+    particles = pairs.swapaxes(0, 1).take(tried.pair, axis=1)
+    return np.concatenate([particles, photons.take(tried.photon, axis=0)[None]]).swapaxes(0, 1)
 
 
 class PairFitter:
-    """Fits double tags of one mode. The particles are the signal's, the tag's, and a photon."""
+    """Runs the kinematic fits of the double tags of one tag mode.
+
+    Row i of `signal`, `tag` and `collision` belongs to double tag i. A fit's particles are the
+    signal's tracks and photons, then the tag's, then any spare photon.
+    """
 
     def __init__(
         self,
@@ -68,7 +80,7 @@ class PairFitter:
                 daughter_vectors(prefix, len(tree.daughters)), tree.daughters, strict=True
             ):
                 below = list(_positions(daughter, first))
-                self.intermediates += [each for each in below if each[0].label]
+                self.intermediates += [node for node in below if node[0].label]
                 self.daughters[name] = below[-1][1]
                 first += len(self.daughters[name])
         both = {"event": tag["event"], "p4": tag["p4"], "mask": tag["mask"] | signal["mask"]}
@@ -91,7 +103,7 @@ class PairFitter:
             columns[f"chi2_{name}"] = chi2
             for daughter, positions in self.daughters.items():
                 if fit.keep_momenta and not (fit.signal_only and daughter.startswith("tag")):
-                    p4 = reduce(np.add, (fitted[:, k] for k in positions))
+                    p4 = reduce(np.add, (fitted[:, position] for position in positions))
                     columns |= kinematics.as_columns(f"{name}_{daughter}", p4)
         return columns
 
@@ -105,10 +117,10 @@ class PairFitter:
 
     def _constraints(self, fit: FitSettings, excited_tag: bool = False) -> list[MassConstraint]:
         sides = {"signal": self._side("sig", fit.move), "tag": self._side("tag", fit.move)}
-        found = [
+        constraints = [
             MassConstraint(sides[key], self.meson_mass) for key in sides if key in fit.constraints
         ]
-        found += [
+        constraints += [
             MassConstraint(positions, species(tree.name).mass)
             for tree, positions in self.intermediates
             if tree.label in fit.constraints
@@ -116,8 +128,8 @@ class PairFitter:
         ]
         if "excited" in fit.constraints:
             members = (*sides["tag" if excited_tag else "signal"], len(self.masses))
-            found.append(MassConstraint(members, species(str(self.settings.excited)).mass))
-        return found
+            constraints.append(MassConstraint(members, species(str(self.settings.excited)).mass))
+        return constraints
 
     def _fit(self, fit: FitSettings) -> tuple[Array, Array]:
         used = slice(len(self._side("sig", [])) if fit.signal_only else None)
@@ -134,13 +146,13 @@ class PairFitter:
         chi2, sides = np.empty(len(tried.pair)), []
         for excited_tag in (True, False):
             rows = np.flatnonzero(tried.excited_tag == excited_tag)
-            own = tried.take(rows)
+            hypotheses = tried.take(rows)
             fitted, chi2[rows] = kinematic_fit(
-                _with_photon(self.p4, self.photons["p4"], own),
-                _with_photon(self.errors, self.photons["errors"], own),
+                _with_photon(self.p4, self.photons["p4"], hypotheses),
+                _with_photon(self.errors, self.photons["errors"], hypotheses),
                 [*self.masses, 0.0],
                 self._constraints(fit, excited_tag),
-                self.collision[own.pair],
+                self.collision[hypotheses.pair],
                 self.settings.hopeless_chi2,
             )
             sides.append((rows, fitted))
@@ -156,7 +168,7 @@ class PairFitter:
         return p4, self._by_pair(name, chi2[best], np.inf)
 
     def _by_pair(self, name: str, values: Array, missing: float) -> Array:
-        """Spread the values of a fit's successes over all double tags."""
+        """Return a value for every double tag, with `missing` where the fit `name` failed."""
         spread = np.full((len(self.p4), *values.shape[1:]), missing)
         spread[self.chosen[name].pair] = values
         return spread

@@ -20,46 +20,52 @@ def _tracks(builder: Builder, particles: Particles, rows: Array | slice = slice(
 
 
 def _delta_m(builder: Builder, mesons: Particles) -> Array:
-    """Take the spare photon with which the recoil mass is nearest the meson's own."""
+    """Return M(meson + γ) − M(meson), in GeV.
+
+    Of the spare photons, we take the one that brings the recoil mass nearest to the meson's nominal
+    mass.
+    """
     photons = builder.particles(DecayTree("gamma"))
-    own, photon = pair_up([mesons, photons]).T
-    both = mesons["p4"][own] + photons["p4"][photon]
-    recoil = kinematics.mass(builder.detected.collision[mesons["event"][own]] - both)
-    order = np.lexsort((np.abs(recoil - species(mesons.tree.name).mass), own))
-    best = order[np.unique(own[order], return_index=True)[1]]
+    meson, photon = pair_up([mesons, photons]).T
+    both = mesons["p4"][meson] + photons["p4"][photon]
+    recoil = kinematics.mass(builder.detected.collision[mesons["event"][meson]] - both)
+    order = np.lexsort((np.abs(recoil - species(mesons.tree.name).mass), meson))
+    best = order[np.unique(meson[order], return_index=True)[1]]
     masses = np.full(len(mesons), np.nan)
-    masses[own[best]] = kinematics.mass(both[best])
+    masses[meson[best]] = kinematics.mass(both[best])
     return masses - mesons["mass"]
 
 
 def _conversion_radius(builder: Builder, mesons: Particles) -> Array:
-    pair = [each for each in mesons.leaves() if each.tree.name in ELECTRONS]
+    pair = [leaf for leaf in mesons.leaves() if leaf.tree.name in ELECTRONS]
     if len(pair) != 2:
         return np.full(len(mesons), np.nan)
-    first, second = (_tracks(builder, each) for each in pair)
+    first, second = (_tracks(builder, electron) for electron in pair)
     return conversion_radius(first, second, builder.settings.field)
 
 
 def _partner_flight(builder: Builder, mesons: Particles) -> Array:
-    """Return how significantly any direct pion and a spare track meet away from the collision."""
+    """Return the largest flight significance of a vertex of a direct pion and a spare track."""
     largest = np.zeros(len(mesons))
-    for pions in (each for each in mesons.daughters if each.tree.name in ("pi+", "pi-")):
+    for pions in (
+        daughter for daughter in mesons.daughters if daughter.tree.name in ("pi+", "pi-")
+    ):
         others = builder.particles(DecayTree(conjugate(pions.tree.name)), _ANY)
-        own, other = pair_up([mesons, others]).T
-        chi2, flight = fit_vertex(_tracks(builder, pions, own), _tracks(builder, others, other))
-        np.maximum.at(largest, own[chi2 < _ONE_VERTEX], flight[chi2 < _ONE_VERTEX])
+        meson, other = pair_up([mesons, others]).T
+        chi2, flight = fit_vertex(_tracks(builder, pions, meson), _tracks(builder, others, other))
+        np.maximum.at(largest, meson[chi2 < _ONE_VERTEX], flight[chi2 < _ONE_VERTEX])
     return largest
 
 
 def _spare_tracks(builder: Builder, mesons: Particles) -> Array:
-    used = sum(each.tree.name != "gamma" for each in mesons.leaves())
+    used = sum(leaf.tree.name != "gamma" for leaf in mesons.leaves())
     return builder.detected.raw.track.counts[mesons["event"]] - used
 
 
 def _spare_energy(builder: Builder, mesons: Particles) -> Array:
     photons, largest = builder.particles(DecayTree("gamma")), np.zeros(len(mesons))
-    own, photon = pair_up([mesons, photons]).T
-    np.maximum.at(largest, own, photons["p4"][photon, 0])
+    meson, photon = pair_up([mesons, photons]).T
+    np.maximum.at(largest, meson, photons["p4"][photon, 0])
     return largest
 
 

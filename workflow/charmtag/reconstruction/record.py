@@ -1,4 +1,4 @@
-"""What the generator's record says of candidates. Only MC samples are asked."""
+"""The generator's truth record, for matching candidates in MC samples."""
 
 from functools import cache
 
@@ -27,7 +27,7 @@ def _units(charm: int) -> Array:
 
 
 @kernel_in_place
-def _climb(
+def _link_particles(
     starts: Array, ids: Array, positions: Array, mothers: Array, daughter_counts: Array, keys: Array
 ) -> None:
     """Fill each particle's mother, number of daughters and key. Mothers come first in an event."""
@@ -62,30 +62,36 @@ def _common_mothers(
     mothers: Array,
     daughter_counts: Array,
     wanted: tuple[int, int],
-    found: Array,
+    result: Array,
 ) -> None:
-    """Seen from above, an ω stands for its daughters."""
-    for row in range(len(found)):
+    """Fill the true mother of each row's daughters, or −1. An ω counts as its daughters."""
+    for row in range(len(result)):
         common, count = -1, 0
         for k in range(len(daughters)):
-            own = daughters[k, row]
-            mother = mothers[own]
+            daughter = daughters[k, row]
+            mother = mothers[daughter]
             if ids[mother] == _OMEGA and wanted[0] != _OMEGA:
                 mother = mothers[mother]
             common = mother if k == 0 or mother == common else -1
-            count += daughter_counts[own] if ids[own] == _OMEGA else 1
+            count += daughter_counts[daughter] if ids[daughter] == _OMEGA else 1
         is_wanted = (ids[common] == wanted[0]) | (ids[common] == wanted[1])
-        found[row] = common if is_wanted & (daughter_counts[common] == count) else -1
+        result[row] = common if is_wanted & (daughter_counts[common] == count) else -1
 
 
 class Record:
-    """True particles are numbered through the block. Number −1 is nothing, of id 0."""
+    """A block's true particles, numbered through all its events.
+
+    The number −1 stands for no particle, and has the PDG id 0. `decay_keys` and `codes` describe
+    the decay of each event's charm meson (+1) and anticharm meson (−1).
+    """
 
     def __init__(self, mc: Collection) -> None:
         self.mc, self.ids = mc, np.append(mc.columns["id"], np.int16(0))
         self.mothers = np.full(len(self.ids), -1, dtype=np.int32)
         self._daughter_counts, keys = (np.zeros(len(self.ids), dtype=kind) for kind in ("i1", "i8"))
-        _climb(mc.starts, self.ids, mc.columns["mother"], self.mothers, self._daughter_counts, keys)
+        _link_particles(
+            mc.starts, self.ids, mc.columns["mother"], self.mothers, self._daughter_counts, keys
+        )
         self.decay_keys, self.codes = {}, {}
         for charm in _CHARMS:
             mesons, codes = np.empty((2, len(mc.counts)), dtype=np.int64)
@@ -103,9 +109,9 @@ class Record:
 
         A self-conjugate final state may come from either flavour.
         """
-        pdg_id, found = species(tree.name).pdg_id, np.empty(len(daughters[0]), dtype=np.int64)
+        pdg_id, mothers = species(tree.name).pdg_id, np.empty(len(daughters[0]), dtype=np.int64)
         wanted = pdg_id, -pdg_id if tree.is_self_conjugate else pdg_id
         _common_mothers(
-            np.array(daughters), self.ids, self.mothers, self._daughter_counts, wanted, found
+            np.array(daughters), self.ids, self.mothers, self._daughter_counts, wanted, mothers
         )
-        return found
+        return mothers

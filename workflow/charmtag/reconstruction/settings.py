@@ -93,8 +93,10 @@ class Reconstruction(Settings):
     hopeless_chi2: PositiveFloat = 5000.0
 
     def tree(self, decay: str, label: str = "") -> DecayTree:
-        tree = decay_tree(decay, {key: each.decay for key, each in self.particles.items()}, label)
-        if self.electrons is None and any(each.name in ELECTRONS for each in tree.descendants()):
+        tree = decay_tree(
+            decay, {key: particle.decay for key, particle in self.particles.items()}, label
+        )
+        if self.electrons is None and any(node.name in ELECTRONS for node in tree.descendants()):
             raise ValueError("electrons have no track cuts; add reconstruction.electrons")
         return tree
 
@@ -104,7 +106,10 @@ class Reconstruction(Settings):
         return self.kaons if name.startswith("K") else self.pions
 
     def objects(self) -> str:
-        """Return all that decides the particles below the mesons, to tell who can share them."""
+        """Return the settings of tracks, photons and intermediate particles, as text.
+
+        Analyses for which this is equal can share their lists of those particles.
+        """
         return self.model_dump_json(exclude={"tag", "signal", "excited", "fits", "hopeless_chi2"})
 
     def has_photon(self, fit: FitSettings) -> bool:
@@ -150,5 +155,5 @@ class Reconstruction(Settings):
         if fit.signal_only and fit.move:
             raise SettingError(("move",), "a fit of the signal alone has no other side; remove one")
         if fit.photon_from is not None:
-            choosers = [name for name, own in self.fits.items() if self.has_photon(own)]
+            choosers = [name for name, other in self.fits.items() if self.has_photon(other)]
             require_known(("photon_from",), "fit with a photon", fit.photon_from, choosers)

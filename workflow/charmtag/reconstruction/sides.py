@@ -19,15 +19,15 @@ _PIONS = ("pi+", "pi-", "pi0")
 
 
 @kernel_in_place
-def _fill_masses(p4: Array, events: Array, collisions: Array, mass: float, found: Array) -> None:
+def _fill_masses(p4: Array, events: Array, collisions: Array, mass: float, results: Array) -> None:
     """Fill the squared recoil and beam-constrained masses, and ΔE, in the collision's frame."""
     for i in range(len(p4)):
-        own, total = p4[i], collisions[events[i]]
+        meson, total = p4[i], collisions[events[i]]
         energy = np.sqrt(_product(total, total))
-        own_energy = _product(own, total) / energy
-        square = own_energy**2 - _product(own, own)
-        found[0, i] = (energy - np.sqrt(square + mass**2)) ** 2 - square
-        found[1, i], found[2, i] = energy**2 / 4 - square, own_energy - energy / 2
+        meson_energy = _product(meson, total) / energy
+        square = meson_energy**2 - _product(meson, meson)
+        results[0, i] = (energy - np.sqrt(square + mass**2)) ** 2 - square
+        results[1, i], results[2, i] = energy**2 / 4 - square, meson_energy - energy / 2
 
 
 @kernel_inlined
@@ -36,9 +36,13 @@ def _product(a: Array, b: Array) -> float:
 
 
 def side_variables(mesons: Particles, collisions: Array, names: Container[str]) -> Table:
-    """Return the masses of mesons, and their softest pion if that is among the `names`."""
-    recoil, constrained, delta_e = found = np.empty((3, len(mesons)))
-    _fill_masses(mesons["p4"], mesons["event"], collisions, species(mesons.tree.name).mass, found)
+    """Return the mesons' mass, recoil mass, beam-constrained mass and ΔE, in GeV.
+
+    `collisions` holds each event's four-momentum, with the shape (events, 4). If `names` has
+    pion_p, the momentum of the softest pion is added.
+    """
+    recoil, constrained, delta_e = results = np.empty((3, len(mesons)))
+    _fill_masses(mesons["p4"], mesons["event"], collisions, species(mesons.tree.name).mass, results)
     variables = {
         "mass": mesons["mass"],
         "mrec": kinematics.signed_root(recoil),
@@ -46,7 +50,9 @@ def side_variables(mesons: Particles, collisions: Array, names: Container[str]) 
         "delta_e": delta_e,
     }
     if "pion_p" in names:
-        pions = [each["p4"] for each in mesons.descendants() if each.tree.name in _PIONS]
+        pions = [
+            daughter["p4"] for daughter in mesons.descendants() if daughter.tree.name in _PIONS
+        ]
         variables["pion_p"] = reduce(
             np.minimum, map(kinematics.momentum, pions), np.full(len(mesons), np.inf)
         )
@@ -54,15 +60,16 @@ def side_variables(mesons: Particles, collisions: Array, names: Container[str]) 
 
 
 def side_columns(prefix: str, mesons: Particles, side: Side, builder: Builder) -> Table:
-    own = side_variables(mesons, builder.detected.collision, SIDE_VARIABLES)
-    own |= {name: EXTRAS[name](builder, mesons) for name in side.extras}
-    inner = [each for each in mesons.descendants() if each.lists]
-    for label, each in zip(numbered([each.tree.label for each in inner]), inner, strict=True):
-        for key in {"mass", "chi2", "flight", "cos_theta"} & each.columns.keys():
-            own[f"{label}_{key}"] = each[key]
+    """Return the table columns of one side, whose names start with `prefix`: tag or sig."""
+    variables = side_variables(mesons, builder.detected.collision, SIDE_VARIABLES)
+    variables |= {name: EXTRAS[name](builder, mesons) for name in side.extras}
+    inner = [node for node in mesons.descendants() if node.lists]
+    for label, particles in zip(numbered([node.tree.label for node in inner]), inner, strict=True):
+        for key in {"mass", "chi2", "flight", "cos_theta"} & particles.columns.keys():
+            variables[f"{label}_{key}"] = particles[key]
         if builder.detected.is_mc:
-            own[f"{label}_matched"] = builder.truth(each) >= 0
-    columns = {f"{prefix}_{key}": value for key, value in own.items()}
+            variables[f"{label}_matched"] = builder.truth(particles) >= 0
+    columns = {f"{prefix}_{key}": value for key, value in variables.items()}
     daughters, tracks = mesons.daughters, builder.detected.tracks.table
     for name, daughter in zip(daughter_vectors(prefix, len(daughters)), daughters, strict=True):
         columns |= kinematics.as_columns(name, daughter["p4"])
@@ -75,9 +82,9 @@ def photon_columns(prefix: str, mesons: Particles) -> Table:
     """Return a side's measured photons; of each diphoton the more energetic comes first."""
     photons: list[Array] = []
     for parent in [mesons, *mesons.descendants()]:
-        own = [each["p4"] for each in parent.daughters if each.tree.name == "gamma"]
-        if own:
-            stacked = np.stack(own)
+        direct = [daughter["p4"] for daughter in parent.daughters if daughter.tree.name == "gamma"]
+        if direct:
+            stacked = np.stack(direct)
             order = np.argsort(-stacked[:, :, :1], axis=0)
             photons.extend(np.take_along_axis(stacked, order, axis=0))
     columns: Table = {}

@@ -21,11 +21,15 @@ from charmtag.reconstruction.settings import Side
 from charmtag.reconstruction.sides import photon_columns, side_columns, side_variables
 
 CHARGES = (1, -1)
-Reader = tuple[Channels, list[float]]  # with its energies
+Reader = tuple[Channels, list[float]]  # an analysis that reads a block, with its energies
 
 
 class BlockReconstruction:
-    """Analyses with the same cuts on tracks, photons and intermediate particles share them."""
+    """Reconstructs one block of events for one or more analyses.
+
+    Analyses with the same cuts on tracks, photons and intermediate particles share their lists.
+    `weight` and `file` fill the columns of those names.
+    """
 
     def __init__(self, detected: Detected, sample: str, weight: float, file: int) -> None:
         self.detected, self.sample, self.weight, self.file = detected, sample, weight, file
@@ -34,22 +38,26 @@ class BlockReconstruction:
         self._fitted: Fitted = {}
 
     def all_tables(self, readers: Sequence[Reader]) -> list[dict[str, Table]]:
-        """Those with the most photons go first, so that the others can take their fits."""
+        """Return each analysis's tables.
 
-        def photons(k: int) -> int:
-            builder = self._builder(*readers[k])
+        The analyses that accept the most photons run first, so that the others can reuse their
+        fits.
+        """
+
+        def photons(position: int) -> int:
+            builder = self._builder(*readers[position])
             return len(builder.particles(DecayTree("gamma")))
 
         order = sorted(range(len(readers)), key=photons, reverse=True)
-        tables = {k: self.tables(*readers[k]) for k in order}
-        return [tables[k] for k in range(len(readers))]
+        tables = {position: self.tables(*readers[position]) for position in order}
+        return [tables[position] for position in range(len(readers))]
 
     def tables(self, channels: Channels, energies: Sequence[float]) -> dict[str, Table]:
         builder, columns = self._builder(channels, energies), channels.columns(self.sample)
         pieces: dict[str, list[Table]] = {name: [] for name in columns}
         for name, piece in (self._tagged if channels.modes else self._untagged)(channels, builder):
             pieces[name].append(piece)
-        tables = {name: _merged(own, columns[name]) for name, own in pieces.items()}
+        tables = {name: _merged(parts, columns[name]) for name, parts in pieces.items()}
         if self.record is not None:
             tables[GENERATED] = self._generated(channels, self.record)
         return tables
@@ -57,15 +65,15 @@ class BlockReconstruction:
     def _builder(self, channels: Channels, energies: Sequence[float]) -> Builder:
         settings, tracks = channels.settings, self.detected.tracks
         # Few events have electrons, and without tags the others are of no use.
-        leaves = {each.name for each in channels.signal.descendants()}
+        leaves = {node.name for node in channels.signal.descendants()}
         needs_pair = not channels.modes and leaves >= set(ELECTRONS)
         key = (settings.objects(), needs_pair, *energies)
         if key not in self._builders:
             wanted = np.isin(self.header["energy"], energies)
             for name in ELECTRONS if needs_pair else ():
-                found = tracks.passing(settings.track_cut(name))
-                found = found & (tracks.table["charge"] == species(name).charge)
-                wanted &= np.bincount(tracks.event[found], minlength=len(wanted)) > 0
+                electrons = tracks.passing(settings.track_cut(name))
+                electrons = electrons & (tracks.table["charge"] == species(name).charge)
+                wanted &= np.bincount(tracks.event[electrons], minlength=len(wanted)) > 0
             self._builders[key] = Builder(self.detected, settings, wanted, self._fitted)
         return self._builders[key]
 
@@ -78,26 +86,28 @@ class BlockReconstruction:
     def _untagged(self, channels: Channels, builder: Builder) -> Iterator[tuple[str, Table]]:
         side, (mode,) = channels.settings.signal, UNTAGGED.values()
         for charge in _charges(channels.signal):
-            found = self._kept(builder.mesons(channels.signal.with_charge(charge), side.mass), side)
-            keys = self._keys(found, mode, charge)
-            yield SINGLE_TAGS, keys | self._signal_side(channels, builder, found)
+            signals = self._kept(
+                builder.mesons(channels.signal.with_charge(charge), side.mass), side
+            )
+            keys = self._keys(signals, mode, charge)
+            yield SINGLE_TAGS, keys | self._signal_side(channels, builder, signals)
 
     def _tagged(self, channels: Channels, builder: Builder) -> Iterator[tuple[str, Table]]:
         settings, side, listed = channels.settings, channels.tag_side, channels.tags
         photons = builder.particles(DecayTree("gamma"))
         for charge in CHARGES:
-            found = {
+            tags_by_mode = {
                 mode: self._kept(builder.mesons(tree.with_charge(charge), side.mass), side)
                 for mode, tree in listed.items()
                 if charge in _charges(tree)
             }
-            if not found:
+            if not tags_by_mode:
                 continue
-            tagged = np.concatenate([tags["event"] for tags in found.values()])
+            tagged = np.concatenate([tags["event"] for tags in tags_by_mode.values()])
             tree = channels.signal.with_charge(charge)
             signals = builder.combined(tree, settings.signal.mass, events=tagged)
             signals = self._kept(signals, settings.signal)
-            for mode, tags in found.items():
+            for mode, tags in tags_by_mode.items():
                 single = self._keys(tags, channels.modes[mode].id, charge)
                 single |= side_columns("tag", tags, side, builder)
                 single |= self._truth("tag", builder, tags, list(listed.values()))
@@ -137,13 +147,14 @@ class BlockReconstruction:
         truth = builder.truth(mesons)
         keys = [key for tree in listed for key in _both_keys(tree)]
         if mesons.tree.is_self_conjugate:
-            # It stands for the meson that matches it, or else for one that decayed to it.
-            own, other = (
+            # A self-conjugate candidate has no flavour. We give it that of the true meson that it
+            # matches, or else that of a meson that decayed to this final state.
+            is_as_written, is_conjugate = (
                 record.decay_keys[sign * mesons.tree.charm][event]
                 == tree_key(mesons.tree.with_charge(sign))
                 for sign in CHARGES
             )
-            charm[other & ~own] *= -1
+            charm[is_conjugate & ~is_as_written] *= -1
             charm = np.where(truth >= 0, np.sign(record.ids[truth]), charm)
 
         def of_meson(values: dict[int, Array]) -> Array:
@@ -156,8 +167,9 @@ class BlockReconstruction:
             f"{prefix}_decay": of_meson(record.codes),
         }
         if prefix == "sig" and "forced_charge" in self.header:
-            # Only the forced decay counts as generated, so only it may count as found. The other
-            # meson's candidates stay, since they compete for the best one as they do in data.
+            # Only the forced decay counts as generated, so only it may count as found. If the other
+            # meson also decayed to the signal, its candidates get the weight 0. They are kept,
+            # because they compete for the best candidate as they do in data.
             is_forced = charm == self.header["forced_charge"][event] * listed[0].charm
             columns["weight"] = np.where(is_generated & ~is_forced, 0.0, self.weight)
         return columns
@@ -176,21 +188,24 @@ class BlockReconstruction:
         for mode, tree in (trees or dict.fromkeys(UNTAGGED.values(), channels.signal)).items():
             counts = np.zeros(len(energies))
             for charge in CHARGES:
-                own = tree.with_charge(charge)
-                found = record.decay_keys[own.charm] == tree_key(own)
-                found &= self.header.get("forced_charge", charge) == charge
-                counts += self.weight * np.bincount(which[found], minlength=len(energies))
+                charged_tree = tree.with_charge(charge)
+                is_generated = record.decay_keys[charged_tree.charm] == tree_key(charged_tree)
+                is_generated &= self.header.get("forced_charge", charge) == charge
+                counts += self.weight * np.bincount(which[is_generated], minlength=len(energies))
             ids = np.full(len(energies), mode, dtype=np.int32)
             rows.append({"energy": energies, "mode": ids, "count": counts})
         return concatenate(rows)
 
 
 def _matched_either_way(builder: Builder, tag: Particles, signal: Particles, table: Table) -> Table:
-    """Where both sides have one final state, as K+ π− against K+ π−, nothing tells them apart."""
+    """Also count a double tag as matched if its two sides are swapped.
+
+    If both sides have the same final state, such as K+ π− against K+ π−, nothing tells them apart.
+    """
     crossed = np.logical_and(
         *(
-            builder.truth(replace(own, tree=own.tree.of_other_flavour())) >= 0
-            for own in (tag, signal)
+            builder.truth(replace(mesons, tree=mesons.tree.of_other_flavour())) >= 0
+            for mesons in (tag, signal)
         )
     )
     return {name: table[name] | crossed for name in ("tag_matched", "sig_matched")}

@@ -29,14 +29,18 @@ def detect(
 
 
 def _stream(seed: int, *labels: str | float) -> np.random.Generator:
-    """Kernels draw one number at a time, which is faster with SFC64 than with the default."""
+    """Return a stream of SFC64, which is faster than the default for one number at a time."""
     return np.random.Generator(np.random.SFC64(stream(seed, *labels).integers(2**63, size=4)))
 
 
 def simulate_block(
     generator: EventGenerator, card: DetectorCard, block: Block, seed: int, sample: str
 ) -> RawEvents:
-    """The generator and the detector have their own streams, so a card changes no true event."""
+    """Generate one block of events, and pass it through the detector.
+
+    The generator and the detector use separate random streams, so a different detector card leaves
+    the true events unchanged.
+    """
     labels = (sample, block.process, block.energy, block.first_event)
     generated = generator.generate(
         block.process, block.energy, block.events, _stream(seed, "generate", *labels)

@@ -35,7 +35,10 @@ def from_columns(columns: Table) -> Array:
 
 @kernel_in_place
 def shuffle_within_events(particles: Array, rows: Array, rng: np.random.Generator) -> None:
-    """The generator's order would tell which of two like particles came from a resonance."""
+    """Shuffle `rows` within each event.
+
+    Otherwise their order would reveal which of two identical particles came from a resonance.
+    """
     first = 0
     for i in range(1, len(rows)):
         if particles[rows[i]]["event"] != particles[rows[first]]["event"]:
@@ -68,7 +71,7 @@ def set_momentum(particle: Row, p3: Vector) -> None:
 
 @kernel_inlined
 def make_secondary(particle: Row, pdg_id: int, charge: int, mass: float, p3: Vector) -> None:
-    """Turn a copy of a particle into one that it has made, which the truth record lacks."""
+    """Turn a copy of a particle into a secondary, which has no entry in the truth record."""
     particle["pdg_id"], particle["charge"], particle["mc"] = pdg_id, charge, -1
     particle["mass"], particle["decay_length"] = mass, 0.0
     set_momentum(particle, p3)

@@ -13,6 +13,8 @@ BLOCK_EVENTS = 10_000
 
 
 class Block(NamedTuple):
+    """Consecutive events of one process at one energy (GeV), with their own random stream."""
+
     process: str
     energy: float
     run: int
@@ -21,6 +23,7 @@ class Block(NamedTuple):
 
 
 def inclusive_counts(dataset: Dataset, size: float) -> dict[tuple[str, float], int]:
+    """Return the number of events by process and energy, for `size` times the luminosity."""
     return {
         (name, energy): round(size * process.scale * dataset.expected_events(name, energy))
         for name, process in dataset.processes.items()
@@ -31,7 +34,10 @@ def inclusive_counts(dataset: Dataset, size: float) -> dict[tuple[str, float], i
 def forced_counts(
     dataset: Dataset, sample: ForcedSample, energies: Iterable[float]
 ) -> dict[tuple[str, float], int]:
-    expected = {each: dataset.expected_events(sample.process, each) for each in sorted(energies)}
+    """Share a forced sample's events among the energies, in proportion to the data's."""
+    expected = {
+        energy: dataset.expected_events(sample.process, energy) for energy in sorted(energies)
+    }
     total = sum(expected.values())
     return {
         (sample.process, energy): round(sample.events * share / total)

@@ -22,8 +22,8 @@ THRESHOLD_MARGIN = 0.002
 
 
 class Beam(Settings):
-    crossing_angle: float = 0.011  # of each beam
-    energy_spread: NonNegativeFloat  # of the collision energy
+    crossing_angle: float = 0.011  # rad, of each beam
+    energy_spread: NonNegativeFloat  # GeV, of the collision energy
     initial_state_radiation: bool = True
 
     @pydantic.field_validator("energy_spread")
@@ -61,9 +61,9 @@ def _mass_of(final_state: str) -> float:
     particles = [species(name) for name in final_state.split()]
     if not 2 <= len(particles) <= MOST_DAUGHTERS:
         raise ValueError(f"list 2 to {MOST_DAUGHTERS} particles, separated by spaces")
-    if sum(each.charge or 0 for each in particles):
+    if sum(particle.charge or 0 for particle in particles):
         raise ValueError("charge is not conserved; check the signs")
-    return sum(each.mass for each in particles)
+    return sum(particle.mass for particle in particles)
 
 
 class GeneratedDecay(Settings):
@@ -89,7 +89,7 @@ class GeneratedDecay(Settings):
 
 def lepton_pair(model: Model) -> tuple[int, ...]:
     """Return the positions of the leptons, which every chain must make from one vector meson."""
-    pair = tuple(k for k, name in enumerate(model.daughter_names) if name in _LEPTONS)
+    pair = tuple(position for position, name in enumerate(model.daughter_names) if name in _LEPTONS)
     for chain in model.chains if pair else ():
         makers = [node for node in chain.trees[0].resonant_nodes() if node.leaves == pair]
         if len(pair) != 2 or not makers or makers[0].spin != 1:
@@ -156,9 +156,11 @@ class Dataset(Physics, Document):
 
     def expected_events(self, process: str, energy: float) -> float:
         """Return the number of events at the full luminosity."""
-        own = self.processes[process]
+        settings = self.processes[process]
         return (
-            1000 * self.luminosities[energy] * own.cross_section_at.get(energy, own.cross_section)
+            1000
+            * self.luminosities[energy]
+            * settings.cross_section_at.get(energy, settings.cross_section)
         )
 
 

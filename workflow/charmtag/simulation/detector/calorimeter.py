@@ -37,6 +37,10 @@ _SOFTEST_PHOTON = 1e-3  # GeV
 def measure_showers(
     particles: Array, tracks: Array, events: int, card: DetectorCard, rng: np.random.Generator
 ) -> Array:
+    """Return the showers, as SHOWER records in event order.
+
+    `particles` holds the PARTICLE records of `events` events, and `tracks` their TRACK records.
+    """
     emc, fakes, field = (
         as_record(card.calorimeter),
         as_record(card.fake_showers),
@@ -54,7 +58,7 @@ def measure_showers(
     _measure_showers(particles, photons, splitting, noise, emc, fakes, field, showers, starts, rng)
     showers, nearest = showers[: starts[-1]], np.full(starts[-1], -np.inf)
     _nearest_tracks(showers, starts, tracks, emc.radius, field, nearest)
-    _describe(showers, emc, nearest)
+    _fill_errors(showers, emc, nearest)
     showers["isolation"] = np.arccos(nearest)
     return showers
 
@@ -111,11 +115,11 @@ def measured_momentum(seen: Row) -> Vector:
 def energy_over_momentum(
     particle: Row, track: Row, card: Calorimeter, field: float, rng: np.random.Generator
 ) -> float:
-    """Return what a track leaves in the calorimeter, over its momentum.
+    """Return the energy that a track leaves in the calorimeter, over its momentum.
 
-    Electrons leave all that they have kept. A hadron that showers leaves a share x of its
-    momentum, with the density 3(1 − x)², like the least of three uniform numbers. The other
-    tracks only ionise.
+    An electron leaves all the energy that it has not lost before. A hadron that showers leaves a
+    share x of its momentum with the density 3(1 − x)², which we draw as the smallest of three
+    uniform numbers. All other tracks only ionise.
     """
     p3 = measured_momentum(track)
     p, arrives = norm(p3), half_turn_sine(transverse(p3), card.radius, field) < 1
@@ -188,7 +192,7 @@ def _measure_showers(
     starts: Array,
     rng: np.random.Generator,
 ) -> None:
-    """Also fill where each event starts. A shower that is not seen is overwritten by the next."""
+    """Fill `showers` and each event's start. An unseen shower is overwritten by the next one."""
     end = photon = hadron = 0
     for event in range(len(noise)):
         while photon < len(photons) and particles[photons[photon]]["event"] == event:
@@ -209,7 +213,7 @@ def _measure_showers(
 def _nearest_tracks(
     showers: Array, starts: Array, tracks: Array, radius: float, field: float, nearest: Array
 ) -> None:
-    """Raise each shower's `nearest` to its momentum along the impact of any track."""
+    """Fill `nearest` with each shower's largest momentum component along any track's impact."""
     for row in range(len(tracks)):
         track = tracks[row]
         impact, arrives = _impact(measured_momentum(track), track["charge"], radius, field)
@@ -219,7 +223,7 @@ def _nearest_tracks(
 
 
 @kernel_in_place
-def _describe(showers: Array, card: Calorimeter, nearest: Array) -> None:
+def _fill_errors(showers: Array, card: Calorimeter, nearest: Array) -> None:
     """Fill the errors, and turn `nearest` into a cosine, which is −1 without any track."""
     for i in range(len(showers)):
         p3 = measured_momentum(showers[i])

@@ -24,7 +24,7 @@ _ELECTRON_MASS = species("e-").mass
 
 
 def traverse(particles: Array, card: DetectorCard, rng: np.random.Generator) -> Array:
-    """Return the particles that come out of the material."""
+    """Return the PARTICLE records after the material, with conversion pairs and bremsstrahlung."""
     radii = np.array([layer.radius for layer in card.material.values()])
     depths = np.cumsum([0.0, *(layer.thickness for layer in card.material.values())])
     after = np.empty(2 * len(particles), dtype=PARTICLE)
@@ -73,9 +73,9 @@ def _convert(photon: Row, charge: int, share: float, radius: float, field: float
     if field:
         bending = 1 / (0.003 * field)  # cm/GeV; positive tracks turn clockwise
         centre = x + bending * charge * p3[1], y - bending * charge * p3[0], 0.0
-        own_radius, distance = bending * pt, transverse(centre)
-        x, y, _ = scaled(centre, 1 - own_radius / distance)
-        z -= own_radius * np.arctan(radius / own_radius) * p3[2] / pt
+        track_radius, distance = bending * pt, transverse(centre)
+        x, y, _ = scaled(centre, 1 - track_radius / distance)
+        z -= track_radius * np.arctan(radius / track_radius) * p3[2] / pt
         p3 = -charge * pt * centre[1] / distance, charge * pt * centre[0] / distance, p3[2]
     make_secondary(photon, -charge * ELECTRON, charge, _ELECTRON_MASS, p3)
     photon["origin"][0], photon["origin"][1], photon["origin"][2] = x, y, z

@@ -51,6 +51,7 @@ _PION_MASS, _KAON_MASS, _ELECTRON_MASS = (species(name).mass for name in ("pi+",
 
 
 def measure_tracks(particles: Array, card: DetectorCard, rng: np.random.Generator) -> Array:
+    """Return the tracks that are found of the PARTICLE records, as TRACK records in event order."""
     tracking, pid, emc = map(as_record, (card.tracking, card.identification, card.calorimeter))
     rows = np.flatnonzero(particles["charge"] != 0)
     rows = rows[: _keep_found(particles, rows, tracking, rng)]
@@ -114,7 +115,7 @@ def _fit_track(particle: Row, card: Tracking, track: Row, rng: np.random.Generat
 
 @kernel_inlined
 def _log(value: float) -> float:
-    """Single precision is faster, and far below the resolution."""
+    """Take the logarithm in single precision. It is faster, and far finer than the resolution."""
     return np.log(np.float32(value))
 
 
@@ -151,8 +152,8 @@ def _identify(
     measured = norm(measured_momentum(track))
 
     def likelihood(mass: float) -> float:
-        own_loss, own_time = _signals(mass / measured, time_scale, card)
-        return -0.5 * ((loss - own_loss) ** 2 + (time - own_time) ** 2)
+        expected_loss, expected_time = _signals(mass / measured, time_scale, card)
+        return -0.5 * ((loss - expected_loss) ** 2 + (time - expected_time) ** 2)
 
     track["time"] = time * card.tof_resolution if timed else np.nan
     track["pid_pion"], track["pid_kaon"] = likelihood(_PION_MASS), likelihood(_KAON_MASS)

@@ -1,8 +1,9 @@
 """Choosing what decays into what, before any momentum is drawn.
 
-A charm meson first takes a replaced decay with its branching fraction. Otherwise it
-decays by the table, all the way down, and tries again if it has reached a replaced
-final state by any route. So a replaced branching fraction is exactly the generated one.
+A dataset may replace some final states of the decay table by decays of its own. A charm meson first
+gets the chance to take one of those, with its branching fraction. Otherwise it decays by the table,
+all the way down. If that reaches a replaced final state by any route, it tries the table again. So
+a replaced decay is generated with exactly its stated branching fraction.
 """
 
 import numpy as np
@@ -41,11 +42,17 @@ def grow_events(
     coherence: Array,
     rng: np.random.Generator,
 ) -> tuple[Array, Array]:
-    """Return the nodes of all events, and where each event starts.
+    """Choose the decay trees of events. Return their NODE records, and where each event starts.
 
-    Where `signal_charm` is not 0, the meson of that charm takes its forced channel, and
-    both mesons' keys must be among the rows (is the signal, key) of `wanted`; without a row for
-    a tag, the other meson decays freely. `coherence` is described in its module.
+    Args:
+        table: The decay table of one process.
+        energy: The collision energy, in GeV.
+        signal_charm: For each event, the charm (±1) of the meson that takes its forced channel, or
+            0 if nothing is forced.
+        wanted: Rows of (is the signal, decay key). The forced meson's decay must match a signal
+            row, and the other meson's a tag row. A meson for which there is no row decays freely.
+        coherence: The rows that `coherence.coherence_table` returns.
+        rng: The random generator.
     """
     species = table.species.copy()
     species[-1]["mass"] = energy
@@ -81,18 +88,18 @@ def _pick(channels: Array, first: int, count: int, uniform: float) -> int:
 def _summarise(species: Array, nodes: Array, i: int) -> bool:
     """Fill a node from its daughters; return whether it is heavy enough to make them."""
     node = nodes[i]
-    own = species[node["species"]]
+    particle = species[node["species"]]
     lightest, key, code = 0.0, 0, 0
     for j in range(node["first"], node["first"] + node["count"]):
         unit = species[nodes[j]["species"]]["unit"]
         lightest += nodes[j]["lightest"]
         key += nodes[j]["key"]
         code += unit if unit else nodes[j]["code"]
-    node["key"] = particle_key(own["pdg_id"], key) if own["pdg_id"] else key
+    node["key"] = particle_key(particle["pdg_id"], key) if particle["pdg_id"] else key
     node["code"] = code
     is_root = node["species"] == len(species) - 1
-    node["lightest"] = lightest + 2 * _ROOM if own["width"] or is_root else own["mass"]
-    return own["width"] > 0 or node["count"] < 2 or lightest + 4 * _ROOM < own["mass"]
+    node["lightest"] = lightest + 2 * _ROOM if particle["width"] or is_root else particle["mass"]
+    return particle["width"] > 0 or node["count"] < 2 or lightest + 4 * _ROOM < particle["mass"]
 
 
 @kernel_in_place
@@ -107,20 +114,23 @@ def _cascade(
     limit: int,
     rng: np.random.Generator,
 ) -> int:
-    """Decay node `top`, then all below it but charm mesons; return the new end, or −1."""
+    """Decay the node `top` and its descendants, except charm mesons below it.
+
+    New nodes are written from `start` on. Return their end, or −1 if the attempt failed.
+    """
     i, end = top, start
     while i < end:
         node = nodes[i]
-        own = species[node["species"]]
-        if channel < 0 and (i == top or (own["count"] and not own["charm"])):
-            channel = _pick(channels, own["first"], own["count"], rng.random())
+        particle = species[node["species"]]
+        if channel < 0 and (i == top or (particle["count"] and not particle["charm"])):
+            channel = _pick(channels, particle["first"], particle["count"], rng.random())
         if channel >= 0:
             chosen = channels[channel]
             node["first"], node["count"], node["source"] = end, chosen["count"], chosen["source"]
             for position in range(chosen["first"], chosen["first"] + chosen["count"]):
                 child = nodes[end]
                 child["species"] = daughters[position]
-                child["mother"] = i if own["pdg_id"] else node["mother"]
+                child["mother"] = i if particle["pdg_id"] else node["mother"]
                 child["first"], child["count"], child["source"] = 0, 0, -1
                 end += 1
             if end > limit:
@@ -134,19 +144,19 @@ def _cascade(
 
 @kernel_in_place
 def _is_replaced(channels: Array, first: int, count: int, code: int) -> bool:
-    found = False
+    is_listed = False
     for channel in range(first, first + count):
-        found |= channels[channel]["code"] == code
-    return found
+        is_listed |= channels[channel]["code"] == code
+    return is_listed
 
 
 @kernel_in_place
 def _is_wanted(wanted: Array, is_signal: bool, key: int) -> bool:
-    found, is_free = False, True
+    is_listed, is_free = False, True
     for row in range(len(wanted)):
         is_free &= wanted[row, 0] != is_signal
-        found |= wanted[row, 0] == is_signal and wanted[row, 1] == key
-    return found or is_free
+        is_listed |= wanted[row, 0] == is_signal and wanted[row, 1] == key
+    return is_listed or is_free
 
 
 @kernel_in_place
@@ -181,22 +191,30 @@ def _grow(
                 return False
         other = 0.0  # the C of the meson that has decayed already
         for i in range(root + 1, end):
-            own = species[nodes[i]["species"]]
-            first, count = own["first_replaced"], own["count_replaced"]
-            is_signal, start, choose, done = own["charm"] == signal_charm[event], end, True, False
-            while own["charm"] and not done:
+            particle = species[nodes[i]["species"]]
+            first, count = particle["first_replaced"], particle["count_replaced"]
+            is_signal, start, choose, done = (
+                particle["charm"] == signal_charm[event],
+                end,
+                True,
+                False,
+            )
+            while particle["charm"] and not done:
                 if choose:
                     channel = (
-                        own["forced"] if is_signal else _pick(channels, first, count, rng.random())
+                        particle["forced"]
+                        if is_signal
+                        else _pick(channels, first, count, rng.random())
                     )
                 end = _cascade(species, channels, daughters, nodes, i, channel, start, limit, rng)
-                # A failed attempt by the table stays with the table; an unwanted one starts anew.
+                # After a failed decay, or one by the table into a replaced final state, we keep the
+                # choice between table and replacement. After an unwanted decay we choose again.
                 choose = end >= 0 and (
                     channel >= 0 or not _is_replaced(channels, first, count, nodes[i]["code"])
                 )
                 done = choose and _is_wanted(wanted, is_signal, nodes[i]["key"])
                 if done:
-                    value = _coherence_of(coherence, own["charm"], nodes[i]["code"])
+                    value = _coherence_of(coherence, particle["charm"], nodes[i]["code"])
                     done = other == 0 or rng.random() * (1 + abs(other)) < 1 - other * value
                     other = value if done else other
                 tries += 1

@@ -1,9 +1,9 @@
 """The quantum correlation of a D0 and its antiparticle from a vector state.
 
-Two decays f and g come together at the relative rate 1 − C(f) C(g). C is 2F − 1 for the CP-even
-fraction F, and 2 r R cos δ / (1 + r²) for a flavour tag. Without mixing, the C of all decays
-average to 0, so that no single tag notices. The decays that are not listed share the C that
-sees to this.
+Two decays f and g occur together at the relative rate 1 − C(f) C(g). For a decay with the CP-even
+fraction F, C = 2F − 1. For a flavour tag, C = 2 r R cos δ / (1 + r²). Without mixing, C must
+average to 0 over all decays, so that single-tag rates do not change. All decays that are not listed
+get one common C, which is chosen to make it so.
 """
 
 from collections.abc import Mapping
@@ -23,7 +23,10 @@ _PILOT = 40_000
 
 
 def coherence_table(table: DecayTable, listed: Mapping[str, float], energy: float) -> Array:
-    """Return a row for each listed decay and its conjugate, then one for all others."""
+    """Return COHERENCE records: one for each listed decay and conjugate, then one for the rest.
+
+    `listed` maps decays to their C, and `energy` is the collision energy in GeV.
+    """
     if not listed:
         return UNCORRELATED
     rows = [
@@ -34,7 +37,7 @@ def coherence_table(table: DecayTable, listed: Mapping[str, float], energy: floa
     unforced = np.zeros(_PILOT, dtype=np.int64), np.empty((0, 2), dtype=np.int64)
     nodes, _ = grow_events(table, energy, *unforced, UNCORRELATED, stream(0, "coherence"))
     charm = table.species["charm"][nodes["species"]]
-    counts = [np.sum((charm == own) & (nodes["code"] == code)) for own, code, _ in rows]
+    counts = [np.sum((charm == sign) & (nodes["code"] == code)) for sign, code, _ in rows]
     rest = -np.dot(counts, [value for *_, value in rows]) / (np.count_nonzero(charm) - sum(counts))
     if not abs(rest) <= 1:
         raise InputError("coherence: the other decays cannot balance these; lower their fractions")

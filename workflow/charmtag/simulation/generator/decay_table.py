@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 
@@ -40,8 +40,24 @@ _NARROW = 0.001  # GeV; narrower particles keep their nominal mass
 _LONG_LIVED = 0.1  # cm
 
 
+class TableEntry(TypedDict):
+    """One name in an EvtGen table, which may be an alias of the real `particle`.
+
+    Each of its `channels` is a branching fraction and the daughters' names. A resonance also has
+    any `mass` and `width` that the table gives it, in GeV.
+    """
+
+    particle: str
+    channels: list[tuple[float, list[str]]]
+    mass: NotRequired[float]
+    width: NotRequired[float]
+
+
 class SpecialDecay(NamedTuple):
-    """`source` numbers the model that gives the momenta. A forced decay has no fraction."""
+    """A replaced or forced decay. A forced one has no branching fraction.
+
+    `source` is the number of the model that gives its momenta, or PHASE_SPACE.
+    """
 
     decay: Decay
     branching_fraction: float | None
@@ -57,8 +73,9 @@ class DecayTable(NamedTuple):
 
 
 def build_table(
-    particles: Mapping[str, Any], process: Process, special: Sequence[SpecialDecay]
+    particles: Mapping[str, TableEntry], process: Process, special: Sequence[SpecialDecay]
 ) -> DecayTable:
+    """Return the arrays for one process, from an EvtGen table's entries and the special decays."""
     index = {name: row for row, name in enumerate(particles)}
     rows = np.zeros(len(index) + 1, dtype=SPECIES)
     channels: list[tuple[float, int, int, int, int]] = []
@@ -72,21 +89,27 @@ def build_table(
 
     def add_ordinary(row: Any, options: Sequence[tuple[float, Sequence[str]]]) -> None:
         row["first"], row["count"] = len(channels), len(options)
-        options = sorted(options, key=lambda each: -each[0])  # so that a search ends early
+        options = sorted(options, key=lambda option: -option[0])  # so that a search ends early
         sums = np.cumsum([fraction for fraction, _ in options])
         for total, (_, names) in zip(sums, options, strict=True):
-            if len(names) > 2 and all(names.count(each) == 1 for each in ELECTRONS):
+            if len(names) > 2 and all(names.count(lepton) == 1 for lepton in ELECTRONS):
                 ordered = sorted(names, key=lambda name: name in ELECTRONS)
                 add(total / sums[-1], ordered, source=VIRTUAL_PHOTON)
             else:
                 add(total / sums[-1], names)
 
     for row, entry in zip(rows, particles.values(), strict=False):
-        _describe(row, entry)
+        _fill_species(row, entry)
         add_ordinary(row, entry["channels"])
-        own = [each for each in _with_conjugates(special) if each.decay.parent == entry["particle"]]
+        of_this_parent = [
+            special_decay
+            for special_decay in _with_conjugates(special)
+            if special_decay.decay.parent == entry["particle"]
+        ]
         row["first_replaced"], total = len(channels), 0.0
-        for decay, fraction, source in sorted(own, key=lambda each: each[1] is None):
+        for decay, fraction, source in sorted(
+            of_this_parent, key=lambda special_decay: special_decay[1] is None
+        ):
             if fraction is None:
                 row["forced"] = len(channels)
             else:
@@ -104,9 +127,10 @@ def build_table(
     return DecayTable(rows, np.array(channels, dtype=CHANNEL), np.array(daughters))
 
 
-def _describe(row: Any, entry: Mapping[str, Any]) -> None:
+def _fill_species(row: Any, entry: TableEntry) -> None:
     name, is_stable = entry["particle"], not entry["channels"]
-    particle = replace(species(name), **{k: entry[k] for k in ("mass", "width") if k in entry})
+    pdg = species(name)
+    particle = replace(pdg, mass=entry.get("mass", pdg.mass), width=entry.get("width", pdg.width))
     is_charm = name in PARENTS or conjugate(name) in PARENTS
     if is_stable and name not in UNITS:
         raise InputError(f"decay_table: {name} is produced but has no decays; add them")
@@ -119,4 +143,4 @@ def _describe(row: Any, entry: Mapping[str, Any]) -> None:
 
 
 def _with_conjugates(special: Sequence[SpecialDecay]) -> list[SpecialDecay]:
-    return [*special, *(each._replace(decay=each.decay.conjugate()) for each in special)]
+    return [*special, *(entry._replace(decay=entry.decay.conjugate()) for entry in special)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,12 @@ from charmtag.physics.particles import species
 from charmtag.simulation.final_state import PARTICLE, PHOTON, make_secondary
 from charmtag.simulation.generator.cascade import grow_events
 from charmtag.simulation.generator.coherence import coherence_table
-from charmtag.simulation.generator.decay_table import PHASE_SPACE, SpecialDecay, build_table
+from charmtag.simulation.generator.decay_table import (
+    PHASE_SPACE,
+    SpecialDecay,
+    TableEntry,
+    build_table,
+)
 from charmtag.simulation.generator.momenta import collisions, decay_all
 from charmtag.simulation.generator.sources import ForcedDecays, ModelDecays
 from charmtag.simulation.settings import Physics
@@ -23,14 +27,25 @@ from charmtag.simulation.settings import Physics
 
 @dataclass(frozen=True)
 class Generated:
+    """True events: a row of `header` for each, the truth `record`, and the stable particles."""
+
     header: Table
     record: Collection
     stable: Array  # of PARTICLE
 
 
 class EventGenerator:
+    """Generates the processes of a dataset.
+
+    `particles` is a table as `read_decay_table` returns it. With `forced`, one meson of each event
+    decays to the signal.
+    """
+
     def __init__(
-        self, physics: Physics, particles: Mapping[str, Any], forced: ForcedDecays | None = None
+        self,
+        physics: Physics,
+        particles: Mapping[str, TableEntry],
+        forced: ForcedDecays | None = None,
     ) -> None:
         self.physics, self.forced = physics, forced
         self.sources: list[ModelDecays | ForcedDecays] = []
@@ -42,11 +57,11 @@ class EventGenerator:
             self.source_charm.append(np.sign(species(parent).pdg_id))
             return len(self.sources) - 1
 
-        for each in physics.decays.values():
+        for replaced in physics.decays.values():
             source = PHASE_SPACE
-            if each.model is not None:
-                source = add(ModelDecays(each.model), each.decay.parent)
-            special.append(SpecialDecay(each.decay, each.branching_fraction, source))
+            if replaced.model is not None:
+                source = add(ModelDecays(replaced.model), replaced.decay.parent)
+            special.append(SpecialDecay(replaced.decay, replaced.branching_fraction, source))
         if forced is not None:
             decay = forced.sample.decay
             special.append(SpecialDecay(decay, None, add(forced, decay.parent)))
@@ -59,12 +74,14 @@ class EventGenerator:
     def generate(
         self, process: str, energy: float, count: int, rng: np.random.Generator
     ) -> Generated:
+        """Return `count` events of `process` at the collision `energy`, in GeV."""
         table = self.tables[process]
         signal_charm, wanted = np.zeros(count, dtype=np.int64), np.empty((0, 2), dtype=np.int64)
         if self.forced is not None:
             signal_charm, wanted = rng.choice([-1, 1], count), self.forced.wanted
         if process not in self.coherences:
-            # Efficiencies count against the generated tags, so forced decays need no correlation.
+            # Forced decays need no correlation, because their efficiency is measured relative to
+            # the generated tags.
             listed = {} if self.forced else self.physics.processes[process].coherence
             self.coherences[process] = coherence_table(table, listed, energy)
         coherence = self.coherences[process]
@@ -107,20 +124,20 @@ def _forced_header(forced: ForcedDecays, decays: Array, signal_charm: Array) -> 
 
 
 def _particles(
-    known: Array, nodes: Array, starts: Array, momenta: tuple[Array, Array, Array, Array]
+    species_rows: Array, nodes: Array, starts: Array, momenta: tuple[Array, Array, Array, Array]
 ) -> tuple[Collection, Array]:
     """Return the truth record, without resonances and radiated photons, and the final state."""
     counts = np.empty(len(starts) - 1, dtype=np.int64)
     ids, mothers, positions = (np.empty(len(nodes), dtype=kind) for kind in ("i2", "i1", "i1"))
-    recorded = _fill_record(known, nodes, starts, positions, counts, ids, mothers)
+    recorded = _fill_record(species_rows, nodes, starts, positions, counts, ids, mothers)
     stable = np.empty(len(nodes) + len(momenta[-1]), dtype=PARTICLE)
-    count = _fill_final_state(known, nodes, starts, positions, *momenta, stable)
+    count = _fill_final_state(species_rows, nodes, starts, positions, *momenta, stable)
     return Collection(counts, {"id": ids[:recorded], "mother": mothers[:recorded]}), stable[:count]
 
 
 @kernel_in_place
 def _fill_record(
-    known: Array,
+    species_rows: Array,
     nodes: Array,
     starts: Array,
     positions: Array,
@@ -133,7 +150,7 @@ def _fill_record(
         first = end
         for i in range(starts[event], starts[event + 1]):
             mother = nodes[i]["mother"]
-            positions[i], ids[end] = end - first, known[nodes[i]["species"]]["pdg_id"]
+            positions[i], ids[end] = end - first, species_rows[nodes[i]["species"]]["pdg_id"]
             mothers[end] = positions[mother] if mother >= 0 else -1
             end += ids[end] != 0  # the next node overwrites a resonance
         counts[event] = end - first
@@ -142,7 +159,7 @@ def _fill_record(
 
 @kernel_in_place
 def _fill_final_state(
-    known: Array,
+    species_rows: Array,
     nodes: Array,
     starts: Array,
     positions: Array,
@@ -155,10 +172,13 @@ def _fill_final_state(
     end = radiated = 0
     for event in range(len(starts) - 1):
         for i in range(starts[event], starts[event + 1]):
-            own, particle = known[nodes[i]["species"]], stable[end]
+            properties, particle = species_rows[nodes[i]["species"]], stable[end]
             particle["event"], particle["mc"] = event, positions[i]
-            particle["pdg_id"], particle["charge"] = own["pdg_id"], own["charge"]
-            particle["mass"], particle["decay_length"] = own["mass"], own["decay_length"]
+            particle["pdg_id"], particle["charge"] = properties["pdg_id"], properties["charge"]
+            particle["mass"], particle["decay_length"] = (
+                properties["mass"],
+                properties["decay_length"],
+            )
             for mu in range(4):
                 particle["p4"][mu] = lab[i, mu]
             for axis in range(3):

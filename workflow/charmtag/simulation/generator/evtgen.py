@@ -1,7 +1,8 @@
 """Reading the part of an EvtGen decay table that a set of particles can reach.
 
-The toy ignores decay models, so a table may name any. The parser of `decaylanguage` takes only
-those that it knows, and keeps the first of two definitions; so only its data are used here.
+The toy ignores EvtGen's decay models, so a table may name any. We use only the data files of
+`decaylanguage`, because its parser refuses models that it does not know, and keeps the first of two
+definitions rather than the last.
 """
 
 import re
@@ -9,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 from decaylanguage import data
 from decaylanguage.dec.enums import known_decay_models
@@ -19,6 +20,7 @@ from charmtag.core.text_files import open_text
 from charmtag.core.units import require_gev
 from charmtag.physics.particles import conjugate, species
 from charmtag.physics.topology import PARENTS, UNITS
+from charmtag.simulation.generator.decay_table import TableEntry
 from charmtag.simulation.settings import BUNDLED_TABLES
 
 # Particles that reach the detector, whatever the table says of them.
@@ -36,7 +38,7 @@ Channel = tuple[float, list[str]]
 
 
 class _Definition(NamedTuple):
-    """A particle's decays as of a line: its own `channels`, or those of `source`."""
+    """A particle's decays as defined at `line`: its `channels`, or a copy of `source`'s."""
 
     line: int
     channels: list[Channel]
@@ -56,11 +58,11 @@ class _Table:
         self._poles: dict[str, tuple[int, list[float]]] = {}
         with open_text(path, lenient=True) as file:
             words = (re.findall(r"[^\s;,]+|;", text.partition("#")[0]) for text in file)
-            lines = ((number, own) for number, own in enumerate(words, 1) if own)
-            for number, own in lines:
-                self._statement(number, own, lines)
+            lines = ((number, tokens) for number, tokens in enumerate(words, 1) if tokens)
+            for number, tokens in lines:
+                self._statement(number, tokens, lines)
 
-    def _refusal(self, line: int, message: str) -> InputError:
+    def _error_at(self, line: int, message: str) -> InputError:
         return InputError(f"{self.path}:{line}: {message}")
 
     def _statement(
@@ -68,7 +70,7 @@ class _Table:
     ) -> None:
         command, *names = words
         if len(names) < _WORDS_AFTER.get(command, 0):
-            raise self._refusal(line, f"{command} lacks a name; add it")
+            raise self._error_at(line, f"{command} lacks a name; add it")
         if command == "Decay":
             self._define(names[0], _Definition(line, list(self._block(line, names[1:], rest))))
         elif command == "CDecay":
@@ -87,10 +89,10 @@ class _Table:
                 words = next(rest, (0, [";"]))[1]
         elif command == "Particle":
             if not (len(names) in (2, 3) and all(map(_NUMBER.fullmatch, names[1:]))):
-                raise self._refusal(line, "write Particle NAME MASS WIDTH, in GeV")
+                raise self._error_at(line, "write Particle NAME MASS WIDTH, in GeV")
             self._poles[names[0]] = line, [float(number) for number in names[1:]]
         elif not _IGNORED.fullmatch(command):
-            raise self._refusal(
+            raise self._error_at(
                 line,
                 f"'{shortened(command, 40)}' starts nothing that we read in an EvtGen decay table; "
                 "remove the line, or check decay_table",
@@ -108,19 +110,25 @@ class _Table:
                 if word == "Enddecay" and not pending:
                     return
                 if word in ("Enddecay", "Decay"):
-                    raise self._refusal(line, "a ; or an Enddecay is missing above; add it")
+                    raise self._error_at(line, "a ; or an Enddecay is missing above; add it")
                 if word != ";":
                     pending.append(word)
                 elif pending:
                     yield self._channel(line, pending)
                     pending = []
-        raise self._refusal(start, "this Decay has no Enddecay; add it")
+        raise self._error_at(start, "this Decay has no Enddecay; add it")
 
     def _channel(self, line: int, words: list[str]) -> Channel:
-        """The model is the first word that we know as one, or else the last before its numbers."""
+        """Split a decay line into its fraction and its daughters.
+
+        The daughters end at the decay model. That is the first word that we know as a model, or
+        else the last word before the model's numbers.
+        """
         fraction, *names = (word for word in words if word != "PHOTOS")
         if not _NUMBER.fullmatch(fraction):
-            raise self._refusal(line, f"'{shortened(fraction, 40)}' is no fraction; start with one")
+            raise self._error_at(
+                line, f"'{shortened(fraction, 40)}' is no fraction; start with one"
+            )
         for end, word in enumerate([*names, "0"]):
             if word in self._models:
                 break
@@ -128,12 +136,12 @@ class _Table:
             if _NUMBER.fullmatch(word) or is_constant:
                 end -= 1
                 if end < 0 or self._is_particle(names[end]):
-                    raise self._refusal(line, "this decay has no model; end it with PHSP;")
+                    raise self._error_at(line, "this decay has no model; end it with PHSP;")
                 break
         # Without its semicolon, a line would take the next one for its model's parameters.
         for number, name in zip(names[end:], names[end + 1 :], strict=False):
             if _NUMBER.fullmatch(number) and name in _STABLE:
-                raise self._refusal(line, "a ; is missing above; add it")
+                raise self._error_at(line, "a ; is missing above; add it")
         return float(fraction), names[:end]
 
     def _is_particle(self, name: str) -> bool:
@@ -149,22 +157,27 @@ class _Table:
         return name if name in self.aliases else conjugate(name)
 
     def channels(self, name: str, waiting: tuple[str, ...] = ()) -> list[Channel]:
-        """The last definition holds. If only one charge is defined again, it holds for both."""
-        own = self._latest.get(name)
-        if own is None:
+        """Return a particle's decays by its last definition.
+
+        If only one of two conjugate particles is redefined, the new decays hold for both.
+        """
+        definition = self._latest.get(name)
+        if definition is None:
             return []
         if name in waiting:
-            raise self._refusal(own.line, f"the decays of {name} refer to themselves; list them")
+            raise self._error_at(
+                definition.line, f"the decays of {name} refer to themselves; list them"
+            )
         with suppress(ValueError):
             partner = self._conjugate(name)
             other = self._latest.get(partner)
-            is_newer = other and other.line > own.line and not other.is_conjugate
+            is_newer = other and other.line > definition.line and not other.is_conjugate
             if is_newer and self._counts[partner] > self._counts[name]:
-                own = _Definition(own.line, [], name, is_conjugate=True)
-        if own.source is None:
-            return own.channels
-        if not own.is_conjugate:
-            return self.channels(own.source, (*waiting, name))
+                definition = _Definition(definition.line, [], name, is_conjugate=True)
+        if definition.source is None:
+            return definition.channels
+        if not definition.is_conjugate:
+            return self.channels(definition.source, (*waiting, name))
         channels = self.channels(self._conjugate(name), (*waiting, name))
         return [(share, [*map(self._conjugate, names)]) for share, names in channels if share > 0]
 
@@ -173,38 +186,47 @@ class _Table:
         particle, names = self.aliases.get(name, name), {name}
         with suppress(ValueError):
             names.add(self._conjugate(name))
-        if not (given := [self._poles[own] for own in names if own in self._poles]):
+        if not (
+            given := [self._poles[candidate] for candidate in names if candidate in self._poles]
+        ):
             return {}
         line, values = max(given)
         try:
             pole = dict(zip(("mass", "width"), map(require_gev, values), strict=False))
         except ValueError as error:
-            raise self._refusal(line, str(error)) from None
+            raise self._error_at(line, str(error)) from None
         if not {particle, conjugate(particle)} & {*UNITS, *PARENTS}:
             return pole
-        if any(abs(getattr(species(particle), k) - n) > _SAME_MASS for k, n in pole.items()):
-            raise self._refusal(
+        if any(
+            abs(getattr(species(particle), key) - value) > _SAME_MASS for key, value in pole.items()
+        ):
+            raise self._error_at(
                 line, f"the reconstruction takes {particle} from the PDG tables; remove this line"
             )
         return {}
 
 
-def read_decay_table(table: str, particles: Iterable[str]) -> dict[str, Any]:
-    """Map each name to the real `particle` behind it and its [fraction, daughters] `channels`.
+def read_decay_table(table: str, particles: Iterable[str]) -> dict[str, TableEntry]:
+    """Return the entries of `particles` and of all that they can decay to, by name.
 
-    A resonance also has any `mass` and `width` that the table gives it, in GeV.
+    `table` is the path of an EvtGen table, or the name of a bundled one.
     """
     path = Path(str(data.basepath / BUNDLED_TABLES[table]) if table in BUNDLED_TABLES else table)
-    read, found, pending = _Table(path), dict[str, Any](), sorted(particles)
+    parsed, entries, pending = _Table(path), dict[str, TableEntry](), sorted(particles)
     while pending:
         name = pending.pop()
-        if name in found:
+        if name in entries:
             continue
         try:
-            particle = species(read.aliases.get(name, name)).name
-            channels = [] if name in _STABLE else [own for own in read.channels(name) if own[0] > 0]
-            found[name] = {"particle": particle, "channels": channels} | read.pole(name)
+            particle = species(parsed.aliases.get(name, name)).name
+            channels = (
+                []
+                if name in _STABLE
+                else [channel for channel in parsed.channels(name) if channel[0] > 0]
+            )
+            entry = {"particle": particle, "channels": channels} | parsed.pole(name)
+            entries[name] = cast(TableEntry, entry)
         except ValueError as error:
             raise InputError(f"{path}: {error}") from None
         pending += [daughter for _, daughters in channels for daughter in daughters]
-    return found
+    return entries

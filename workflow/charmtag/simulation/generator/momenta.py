@@ -24,10 +24,11 @@ _WIDTHS = 15  # how far from its pole a resonance reaches
 
 
 def collisions(beam: Beam, energy: float, thresholds: Array, rng: np.random.Generator) -> Array:
-    """Return the lab four-momentum of each hadronic system, above its threshold.
+    """Return the lab four-momentum of each event's hadronic system, with the shape (events, 4).
 
-    The ISR photon leaves along the beam with the leading-log spectrum, and the cross
-    section rises from the threshold like the square root of the energy to spare.
+    `energy` is the nominal collision energy, and `thresholds` holds the least mass of each event's
+    final state, both in GeV. The ISR photon leaves along the beam with the leading-log spectrum.
+    Above a threshold, the cross section rises as the square root of the excess energy.
     """
     power = 2 * ALPHA / np.pi * (2 * np.log(energy / species("e-").mass) - 1)
     energies, shares = np.zeros((2, len(thresholds)))
@@ -59,9 +60,10 @@ def _draw_masses(
     phases: Array,
     rng: np.random.Generator,
 ) -> None:
-    """Draw the daughters' masses from Breit-Wigners, cut to what the parent can afford.
+    """Draw the daughters' masses from Breit-Wigner shapes, cut off at the kinematic limits.
 
-    `masses` starts as their least ones. `phases` is room for the range of each one's phase.
+    On entry, `masses` holds their least masses. `phases` is scratch space for the range of each
+    Breit-Wigner phase.
     """
     first, n = nodes[i]["first"], nodes[i]["count"]
     spare = mass
@@ -69,9 +71,9 @@ def _draw_masses(
         spare -= masses[k]
     ceiling = breakup(mass, masses[0], masses[1]) if n == 2 else 0.0
     for k in range(n):
-        own, lightest = species[nodes[first + k]["species"]], masses[k]
-        if own["width"]:
-            pole, half, reach = own["mass"], own["width"] / 2, _WIDTHS * own["width"]
+        daughter, lightest = species[nodes[first + k]["species"]], masses[k]
+        if daughter["width"]:
+            pole, half, reach = daughter["mass"], daughter["width"] / 2, _WIDTHS * daughter["width"]
             high = min(lightest + spare, max(pole, lightest) + reach)
             low = max(lightest, min(pole, high) - reach)
             phases[k, 0] = np.arctan((low - pole) / half)
@@ -79,10 +81,10 @@ def _draw_masses(
     for _ in range(1000):
         total = 0.0
         for k in range(n):
-            own = species[nodes[first + k]["species"]]
-            if own["width"]:
+            daughter = species[nodes[first + k]["species"]]
+            if daughter["width"]:
                 phase = phases[k, 0] + (phases[k, 1] - phases[k, 0]) * rng.random()
-                masses[k] = own["mass"] + own["width"] / 2 * np.tan(phase)
+                masses[k] = daughter["mass"] + daughter["width"] / 2 * np.tan(phase)
             total += masses[k]
         if total < mass and (
             n != 2 or rng.random() * ceiling <= breakup(mass, masses[0], masses[1])
@@ -102,9 +104,20 @@ def decay_all(
     radiation: bool,
     rng: np.random.Generator,
 ) -> tuple[Array, Array, Array, Array]:
-    """Return each node's lab momentum and origin, then the radiated photons and their emitters.
+    """Give momenta to all decays.
 
-    `model_decays` holds, in the nodes' order, the rest-frame daughters of those with a source.
+    Return each node's lab four-momentum (nodes, 4) in GeV and its origin (nodes, 3) in cm, then the
+    radiated photons (photons, 4) and the node that emitted each.
+
+    Args:
+        species: The SPECIES records of the decay table.
+        nodes: The NODE records of all events.
+        systems: The four-momentum of each event's hadronic system, of shape (events, 4).
+        alpha: A two-body process follows 1 + alpha cos²θ.
+        model_decays: For each node that decays by a model, in order, its daughters' four-momenta in
+            its rest frame.
+        radiation: Whether charged daughters may radiate a photon.
+        rng: The random generator.
     """
     lab, origins, node_masses = (
         np.empty((len(nodes), 4)),

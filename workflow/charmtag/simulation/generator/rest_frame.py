@@ -1,4 +1,8 @@
-"""One decay in its parent's rest frame. `p4` holds the daughters in its first `n` rows."""
+"""One decay in its parent's rest frame.
+
+`p4` holds the four-momenta of the `n` daughters in its first rows, and `masses` their masses.
+`mass` is the parent's. All are in GeV.
+"""
 
 import numpy as np
 
@@ -14,6 +18,7 @@ _MOST_EXACT = 5
 
 @kernel_inlined
 def breakup(mass: float, a: float, b: float) -> float:
+    """Return the momentum of the daughters, of masses a and b, in a two-body decay at rest."""
     return np.sqrt(max((mass**2 - (a + b) ** 2) * (mass**2 - (a - b) ** 2), 0.0)) / (2 * mass)
 
 
@@ -59,7 +64,7 @@ def rescale(p4: Array, masses: Array, n: int, total: float) -> None:
 
 
 @kernel_in_place
-def _democratic(p4: Array, masses: Array, n: int, mass: float, rng: np.random.Generator) -> None:
+def _rambo(p4: Array, masses: Array, n: int, mass: float, rng: np.random.Generator) -> None:
     """RAMBO, Comput. Phys. Commun. 40, 359 (1986), without its weight for the masses."""
     e = x = y = z = 0.0
     for k in range(n):
@@ -123,7 +128,7 @@ def phase_space(
 ) -> None:
     """Decay uniformly in phase space; two daughters follow 1 + alpha cos²θ."""
     if n > _MOST_EXACT:
-        _democratic(p4, masses, n, mass, rng)
+        _rambo(p4, masses, n, mass, rng)
         return
     if n == 1:
         p4[0, 0], p4[0, 1], p4[0, 2], p4[0, 3] = mass, 0.0, 0.0, 0.0
@@ -143,10 +148,11 @@ def phase_space(
 def dalitz_decay(
     p4: Array, masses: Array, n: int, mass: float, systems: Array, rng: np.random.Generator
 ) -> None:
-    """Decay with a virtual photon that makes the last two daughters.
+    """Decay through a virtual photon that makes the last two daughters.
 
-    Its mass follows Kroll and Wada, Phys. Rev. 98, 1355 (1955), without a form factor. That is
-    exact beside one photon, and approximate otherwise. The pair decays isotropically.
+    The pair's mass follows Kroll and Wada, Phys. Rev. 98, 1355 (1955), without a form factor. That
+    is exact if the only other daughter is a photon, and approximate otherwise. The pair decays
+    isotropically.
     """
     lepton, heaviest = masses[n - 1], mass
     for k in range(n - 2):
@@ -167,7 +173,10 @@ def dalitz_decay(
 
 @kernel_inlined
 def most_radiation(energy: float, mass: float) -> float:
-    """Return a bound on the chance in `radiate`, without its logarithms: rapidity/β < γ."""
+    """Return an upper bound on the probability in `radiate` that needs no logarithm.
+
+    It uses rapidity / β < γ.
+    """
     return 2 * ALPHA / np.pi * (energy / mass - 1) * _WIDEST_SPAN
 
 

@@ -1,8 +1,9 @@
 """Decays at rest that follow an amplitude model, or that are forced for the signal MC.
 
-A model treats a lepton pair as two spinless particles, whose rate |J·n|² depends on their axis n.
-Summed over the spins of light leptons, the rate is that of the two axes across theirs. So turning
-the model's pairs by a right angle, about a random axis, gives the leptons' distribution.
+A model treats a lepton pair as two spinless particles, so its rate |J·n|² depends on the pair's
+axis n. For real light leptons, summed over spins, the rate is instead the sum of |J·n|² over the
+two directions perpendicular to their axis. So we get the leptons' distribution by turning each of
+the model's pairs by a right angle, in a random direction.
 """
 
 from collections.abc import Sequence
@@ -19,7 +20,8 @@ from charmtag.physics.modes import DecayTree
 from charmtag.physics.truth import tree_key
 from charmtag.simulation.settings import ForcedSample, lepton_pair
 
-# Of a forced sample's decays; the others follow the resonance peaks alone.
+# The share of a forced sample's decays that follow the model. The rest follow only the peaks of its
+# resonances.
 _MODEL_SHARES = {"importance": 0.0, "mixed": 0.6, "model": 1.0}
 
 
@@ -27,18 +29,20 @@ def _turned(decays: Array, pair: tuple[int, ...], towards: Array) -> tuple[Array
     """Return the decays with the pair along each of two directions across its own axis."""
     total = decays[:, pair].sum(axis=1)
     at_rest = kinematics.to_rest_frame(decays[:, pair[0]], total)
-    axis, found = at_rest[:, 1:].copy(), []
+    axis, turned = at_rest[:, 1:].copy(), []
     for _ in range(2):
         towards = np.cross(axis, towards)
         towards *= (kinematics.momentum(at_rest) / np.linalg.norm(towards, axis=1))[:, None]
         at_rest[:, 1:] = towards
-        found.append(decays.copy())
-        found[-1][:, pair[0]] = kinematics.to_rest_frame(at_rest, total * [1, -1, -1, -1])
-        found[-1][:, pair[1]] = total - found[-1][:, pair[0]]
-    return found[0], found[1]
+        turned.append(decays.copy())
+        turned[-1][:, pair[0]] = kinematics.to_rest_frame(at_rest, total * [1, -1, -1, -1])
+        turned[-1][:, pair[1]] = total - turned[-1][:, pair[0]]
+    return turned[0], turned[1]
 
 
 class ModelDecays:
+    """Draws decays at rest from a model, with the shape (decays, daughters, 4)."""
+
     def __init__(self, model: Model) -> None:
         self.pair = lepton_pair(model)
         self.amplitudes = amplitude_model(model)
@@ -52,7 +56,7 @@ class ModelDecays:
 
     def intensity(self, decays: Array) -> Array:
         views = _turned(decays, self.pair, np.ones(3)) if self.pair else (decays,)
-        return np.mean([self.amplitudes.intensity(each) for each in views], axis=0)
+        return np.mean([self.amplitudes.intensity(view) for view in views], axis=0)
 
 
 class ForcedDecays:

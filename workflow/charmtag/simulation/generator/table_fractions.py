@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
 from math import factorial, prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from charmtag.physics.descriptors import Decay
 from charmtag.physics.modes import DecayTree
 from charmtag.physics.particles import species
 from charmtag.physics.topology import OMEGA, UNITS
+from charmtag.simulation.generator.decay_table import TableEntry
 
 FinalState = tuple[str, ...]  # sorted names, with resonances looked through
 Fractions = dict[FinalState, float]
@@ -24,15 +25,15 @@ class ToySignal(NamedTuple):
 
 
 class TableFractions:
-    """`particles` is a table as `read_decay_table` returns it."""
+    """Computes true branching fractions from a table as `read_decay_table` returns it."""
 
-    def __init__(self, particles: Mapping[str, Any]) -> None:
+    def __init__(self, particles: Mapping[str, TableEntry]) -> None:
         self._particles = particles
         self._final_states = cache(self._summed_over_routes)
 
     def _summed_over_routes(self, name: str) -> Fractions:
         channels = self._particles[name]["channels"]
-        total, found = (
+        total, fractions = (
             sum(fraction for fraction, _ in channels),
             defaultdict[FinalState, float](float),
         )
@@ -40,33 +41,36 @@ class TableFractions:
             states: Fractions = {(): fraction / total}
             for daughter in daughters:
                 particle = self._particles[daughter]["particle"]
-                own: Fractions = (
+                of_daughter: Fractions = (
                     {(particle,): 1.0} if particle in UNITS else self._final_states(daughter)
                 )
-                states = _together(states, own)
+                states = _together(states, of_daughter)
             for state, share in states.items():
-                found[state] += share
-        return found
+                fractions[state] += share
+        return fractions
 
     def branching_fraction(self, signal: ToySignal) -> float:
-        """As in the generator, the table shares what the replaced decays leave, among those of its
-        final states that are light enough."""
+        """Return the branching fraction with which the toy generates the signal.
+
+        As in the generator, the table's final states share what the replaced decays leave over,
+        except for those that are too heavy.
+        """
         decay = signal.forced
         given = {
-            tuple(sorted(own.daughters)): fraction
-            for each, fraction in signal.replaced
-            for own in (each, each.conjugate())
-            if own.parent == decay.parent
+            tuple(sorted(either.daughters)): fraction
+            for replaced, fraction in signal.replaced
+            for either in (replaced, replaced.conjugate())
+            if either.parent == decay.parent
         }
         if (wanted := tuple(sorted(decay.daughters))) in given:
             return given[wanted]
-        stock = {
+        from_table = {
             state: share
             for state, share in self._final_states(decay.parent).items()
             if state not in given and _least_mass(state) < species(decay.parent).mass
         }
-        scale = (1 - sum(given.values())) / sum(stock.values()) if stock else 0.0
-        generated = given | {state: scale * share for state, share in stock.items()}
+        scale = (1 - sum(given.values())) / sum(from_table.values()) if from_table else 0.0
+        generated = given | {state: scale * share for state, share in from_table.items()}
         return self._share_of(generated, [DecayTree(name) for name in decay.daughters])
 
     def subdecays(self, signal: ToySignal) -> float:
@@ -92,11 +96,11 @@ class TableFractions:
 
 
 def _together(first: Fractions, second: Fractions) -> Fractions:
-    found = defaultdict[FinalState, float](float)
+    fractions = defaultdict[FinalState, float](float)
     for one, one_share in first.items():
         for other, other_share in second.items():
-            found[tuple(sorted(one + other))] += one_share * other_share
-    return found
+            fractions[tuple(sorted(one + other))] += one_share * other_share
+    return fractions
 
 
 def _orders(things: Sequence[object]) -> int:
