@@ -41,7 +41,10 @@ def mc_batches(count: int) -> Iterator[tuple[Array, Array]]:
 def numpy_formulas(events: Array) -> Iterator[tuple[slice, Formulas]]:
     """Yield our formulas on plain arrays, a block at a time."""
     for rows in chunks(len(events), _NUMPY_BLOCK):
-        yield rows, Formulas(MODEL, [[*own] for own in events[rows].transpose(1, 2, 0).copy()])
+        yield (
+            rows,
+            Formulas(MODEL, [[*daughter] for daughter in events[rows].transpose(1, 2, 0).copy()]),
+        )
 
 
 def numpy_amplitudes(events: Array) -> Array:
@@ -50,6 +53,6 @@ def numpy_amplitudes(events: Array) -> Array:
     values = np.zeros((len(names), 2, len(events)))
     for rows, formulas in numpy_formulas(events):
         for chain in MODEL.chains:
-            own = formulas.chain(chain)
-            values[names.index(chain.amplitude), :, rows] += own.real, own.imag
+            amplitude = formulas.chain(chain)
+            values[names.index(chain.amplitude), :, rows] += amplitude.real, amplitude.imag
     return values

@@ -60,7 +60,10 @@ def _branches(table, is_mc):
             out[name] = _with_sentinels(table[key].astype(float if is_real else np.int32))
     for name, vectors in MATRICES.items():
         if f"{vectors[0]}_e" in table:
-            rows = [[table[f"{own}_{axis}"] for axis in ("px", "py", "pz", "e")] for own in vectors]
+            rows = [
+                [table[f"{vector}_{axis}"] for axis in ("px", "py", "pz", "e")]
+                for vector in vectors
+            ]
             out[name] = np.nan_to_num(1000 * np.array(rows, dtype=float).transpose(2, 0, 1))
     if "mcp4" in out:  # the tables mirror a conjugate's true momenta, and BOSS does not
         out["mcp4"][:, :, :3] *= table["charge"][:, None, None]
@@ -87,7 +90,7 @@ def write_boss_file(path, candidates, is_mc, rows=slice(None)):
         def write(name, table):
             branches = _branches({key: values[rows] for key, values in table.items()}, is_mc)
             tree = sink.mktree(
-                name, {key: ak.Array(own).type.content for key, own in branches.items()}
+                name, {key: ak.Array(values).type.content for key, values in branches.items()}
             )
             if len(branches["Ecms"]):
                 tree.extend(branches)

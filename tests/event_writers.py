@@ -35,7 +35,11 @@ def write_rntuple(path, name, branches):
 
 
 def scalars(names, events=EVENTS):
-    return {name: events[:, k, mu] for k, own in enumerate(names) for mu, name in enumerate(own)}
+    return {
+        name: events[:, k, mu]
+        for k, components in enumerate(names)
+        for mu, name in enumerate(components)
+    }
 
 
 def boss_matrix(events=EVENTS, rows=6, columns=6):

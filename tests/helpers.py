@@ -60,17 +60,17 @@ def reference_events(name):
 
 def gun(name, count, momentum, origin=(0, 0, 0)):
     """Particles across the beam, one an event."""
-    own = species(name)
+    particle = species(name)
     same = {
-        "pdg_id": own.pdg_id,
-        "charge": own.charge,
-        "mass": own.mass,
-        "decay_length": own.decay_length,
+        "pdg_id": particle.pdg_id,
+        "charge": particle.charge,
+        "mass": particle.mass,
+        "decay_length": particle.decay_length,
         "mc": 0,
     }
     return {key: np.full(count, value) for key, value in same.items()} | {
         "event": np.arange(count),
-        "p4": kinematics.on_shell(np.tile([momentum, 0.0, 0.0], (count, 1)), own.mass),
+        "p4": kinematics.on_shell(np.tile([momentum, 0.0, 0.0], (count, 1)), particle.mass),
         "origin": np.tile(np.array(origin, dtype=float), (count, 1)),
     }
 
@@ -92,7 +92,7 @@ def forced_tables(dataset, particles, channels, sample, energy, events):
 def read_json(path):
     """A result without its provenance and checksum, which differ from run to run."""
     content = json.loads(path.read_text())
-    return {key: own for key, own in content.items() if key not in ("provenance", "checksum")}
+    return {key: value for key, value in content.items() if key not in ("provenance", "checksum")}
 
 
 def all_results(folder):
@@ -101,9 +101,9 @@ def all_results(folder):
     found = {path: read_json(path) for path in results.rglob("*.json")}
     for path in results.rglob("*.npz"):
         with np.load(path) as archive:
-            found[path] = {key: own.tobytes() for key, own in archive.items()}
+            found[path] = {key: array.tobytes() for key, array in archive.items()}
     found |= {path: path.read_text() for path in results.rglob("*.md")}
-    return {str(path.relative_to(results)): own for path, own in found.items()}
+    return {str(path.relative_to(results)): stored for path, stored in found.items()}
 
 
 def run_in(folder, *words, status=0, env=None, python=sys.executable):

@@ -47,14 +47,16 @@ def candidates(rng, modes, tag_losses=(0, 0), look_alikes=0.0):
         "sigMatch": is_true,
         "rank": rng.random(len(event)),
     }
-    return {"ST": tags, "DT": {key: own[is_true | is_false] for key, own in pairs.items()}}
+    return {"ST": tags, "DT": {key: values[is_true | is_false] for key, values in pairs.items()}}
 
 
 def write(path, trees):
     path.parent.mkdir(exist_ok=True)
     with uproot.recreate(path) as file:
         for name, columns in trees.items():
-            file.mktree(name, {key: own.dtype for key, own in columns.items()}).extend(columns)
+            file.mktree(name, {key: values.dtype for key, values in columns.items()}).extend(
+                columns
+            )
 
 
 def pairs_of_mesons(rng, events):
@@ -141,7 +143,9 @@ def measured(**changes):
             outputs = {"candidates": f"candidates/{sample}/{chunk}.root"}
             run("import_ntuples", settings, {"ntuples": files}, outputs)
     for stage in nominal_stages(share, "mine"):
-        inputs = {key: [Path("steps", own) for own in names] for key, names in stage.inputs.items()}
+        inputs = {
+            key: [Path("steps", file) for file in names] for key, names in stage.inputs.items()
+        }
         run(
             stage.step, getattr(share, stage.step)("mine", **stage.wildcards), inputs, stage.outputs
         )

@@ -72,8 +72,8 @@ def set_up(count: int, repeats: int) -> tuple[float, float, float]:
 
     time, likelihood = timed(prepared, repeats)
     first, second = (
-        likelihood.nll(dict(zip(_COUPLINGS, [*own.real[1:], *own.imag[1:]], strict=True)))
-        for own in POINTS
+        likelihood.nll(dict(zip(_COUPLINGS, [*point.real[1:], *point.imag[1:]], strict=True)))
+        for point in POINTS
     )
     return time, peak_gigabytes(), (second - first) / 2
 
@@ -99,10 +99,10 @@ def _floating_columns(events: Array) -> Columns:
     stated_mass = MODEL.parameters[f"{FLOATED}.mass"]
 
     def fill(name: str, rows: slice, *values: Array) -> None:
-        for k, own in enumerate(values):
+        for k, column in enumerate(values):
             if f"{name}_{k}" not in columns:
                 columns[f"{name}_{k}"] = np.zeros(len(events))
-            columns[f"{name}_{k}"][rows] += own
+            columns[f"{name}_{k}"][rows] += column
 
     for rows, formulas in workload.numpy_formulas(events):
 
@@ -110,13 +110,13 @@ def _floating_columns(events: Array) -> Columns:
             return 1.0 if node.name == FLOATED else formulas.lineshape(node)
 
         for k, chain in enumerate(MODEL.chains):
-            own, node = formulas.chain(chain, others), next(chain.trees[0].resonant_nodes())
+            amplitude, node = formulas.chain(chain, others), next(chain.trees[0].resonant_nodes())
             if node.name != FLOATED:
-                fill(f"a{_NAMES.index(chain.amplitude)}", rows, own.real, own.imag)
+                fill(f"a{_NAMES.index(chain.amplitude)}", rows, amplitude.real, amplitude.imag)
                 continue
             s, sa, sb = formulas.masses_squared(node)
             width = running_width(MODEL.vertex(node, s, sa, sb), 1.0, 1.0, stated_mass)
-            fill(f"c{k}", rows, own.real, own.imag, s, width)
+            fill(f"c{k}", rows, amplitude.real, amplitude.imag, s, width)
     return columns
 
 

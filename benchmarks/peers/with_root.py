@@ -46,7 +46,7 @@ def phase_space(parent: float, masses: Any, count: int) -> tuple[float, Any, Any
 def density(centres: Any, points: Any) -> tuple[float, Any, Any]:
     """Return the time, the values, and each kernel's width."""
     axes = [ROOT.RooRealVar(f"x{k}", "", -10, 10) for k in range(centres.shape[1])]
-    columns = {axis.GetName(): own.copy() for axis, own in zip(axes, centres.T, strict=True)}
+    columns = {axis.GetName(): column.copy() for axis, column in zip(axes, centres.T, strict=True)}
     data, listed = ROOT.RooDataSet.from_numpy(columns, axes), ROOT.RooArgList(*axes)
     # Adaptive, with the default width and reach, and without a rotation.
     pdf, values = (
@@ -67,7 +67,9 @@ def _fitted(signal: Any, x: Any, data: Any, degree: int, shape: list[Any]) -> An
     model = ROOT.RooAddPdf("model", "", [signal, background], yields)
     if model.fitTo(data, Extended=True, PrintLevel=-1, Save=True).status():
         raise SystemExit("RooFit did not converge")
-    values, errors = np.array([(own.getVal(), own.getError()) for own in (yields[0], *shape)]).T
+    values, errors = np.array(
+        [(parameter.getVal(), parameter.getError()) for parameter in (yields[0], *shape)]
+    ).T
     return values, errors
 
 
@@ -88,8 +90,8 @@ def binned(values: Any, mc: Any, limits: tuple[float, float], bins: int) -> tupl
     x.setBins(bins)
     x.setBins(1001, "cache")  # an even number would shift the convolution by half a bin
     data, shape = (
-        ROOT.RooDataHist.from_numpy(np.histogram(own, bins, limits)[0], [x], [bins], [limits])
-        for own in (values, mc)
+        ROOT.RooDataHist.from_numpy(np.histogram(sample, bins, limits)[0], [x], [bins], [limits])
+        for sample in (values, mc)
     )
 
     def fitted() -> Answer:

@@ -22,19 +22,19 @@ class _Columns(AbsPDF):
 
     def init_params(self, name: str = "") -> None:
         start = [*self.truth.real[1:], *self.truth.imag[1:]]
-        self.free = [Variable(f"p{k}", value=float(own)) for k, own in enumerate(start)]
+        self.free = [Variable(f"p{k}", value=float(initial)) for k, initial in enumerate(start)]
 
     def pdf(self, data: dict[str, Any]) -> Any:
-        real, imag = tf.split(tf.stack([own() for own in self.free]), 2)
+        real, imag = tf.split(tf.stack([variable() for variable in self.free]), 2)
         couplings = tf.concat([self.truth[:1], tf.complex(real, imag)], 0)
         total = tf.linalg.matvec(data["amplitudes"], couplings)
         return tf.math.real(total) ** 2 + tf.math.imag(total) ** 2
 
 
 def fit(data: Any, mc: Any, weights: Any, truth: Any) -> tuple[float, tuple[Any, Any]]:
-    def sample(columns: Any, own: Any) -> dict[str, Any]:
+    def sample(columns: Any, weights: Any) -> dict[str, Any]:
         amplitudes = (columns[:, 0] + 1j * columns[:, 1]).T
-        return {"amplitudes": tf.constant(amplitudes), "weight": tf.constant(own)}
+        return {"amplitudes": tf.constant(amplitudes), "weight": tf.constant(weights)}
 
     def fitted() -> tuple[Any, Any]:
         model = Model(_Columns(truth))

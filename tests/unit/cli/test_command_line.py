@@ -84,5 +84,5 @@ def test_a_label_that_is_no_formula_is_plotted_as_text(tmp_path, capsys):
         axes.set(xlabel='$\\nonsense$ < "1" {x}', ylabel="$M_1$")
 
     assert (tmp_path / "plot.png").stat().st_size > 1000
-    assert [own.label.get_parse_math() for own in (axes.xaxis, axes.yaxis)] == [False, True]
+    assert [axis.label.get_parse_math() for axis in (axes.xaxis, axes.yaxis)] == [False, True]
     assert capsys.readouterr().err.count("shown as written") == 1

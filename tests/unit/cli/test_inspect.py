@@ -66,7 +66,7 @@ def angles(path, events):
         "phi": np.arctan2(events[..., 2], events[..., 1]),
         "mass": kinematics.mass(events),
     }
-    lists = {f"Track_{key}": ak.from_regular(ak.Array(own)) for key, own in columns.items()}
+    lists = {f"Track_{key}": ak.from_regular(ak.Array(values)) for key, values in columns.items()}
     return write_rntuple(path / "a.root", "Events", lists)
 
 
@@ -133,7 +133,7 @@ def test_inspect_leaves_a_parent_out_and_knows_light_particles(charmtag, rng, ma
     )
     (tree,) = as_json(charmtag, "t.root")["trees"]
 
-    assert [own["px"] for own in tree["layout"]["daughters"]] == ["l1_px", "l2_px"]
+    assert [daughter["px"] for daughter in tree["layout"]["daughters"]] == ["l1_px", "l2_px"]
     assert tree["notes"][0].endswith(f"like a {name}")
 
 

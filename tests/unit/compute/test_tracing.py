@@ -112,7 +112,8 @@ def test_a_models_program_equals_its_formulas_on_arrays(name, rng):
     events = Sampler(model).draw(5000, rng)
     formulas = Formulas(model, events.transpose(1, 2, 0))
     expected = [
-        np.broadcast_to(own.real + 1j * own.imag, 5000) for own in map(formulas.chain, model.chains)
+        np.broadcast_to(amplitude.real + 1j * amplitude.imag, 5000)
+        for amplitude in map(formulas.chain, model.chains)
     ]
 
     np.testing.assert_allclose(part_basis(model)(events)[:, 0].T, expected, rtol=1e-5, atol=1e-9)
@@ -121,7 +122,9 @@ def test_a_models_program_equals_its_formulas_on_arrays(name, rng):
 def test_no_result_depends_on_the_number_of_threads(monkeypatch):
     def results(threads):
         monkeypatch.setenv(THREADS, threads)
-        data, flat = (charmtag.generate(two_peaks(), 9000, flat=own) for own in (False, True))
+        data, flat = (
+            charmtag.generate(two_peaks(), 9000, flat=is_flat) for is_flat in (False, True)
+        )
         options = {"background": flat[:600], "purity": 0.99, "floating": ["R.mass"], "starts": 0}
         return charmtag.fit(two_peaks(), data, flat, **options).summary
 

@@ -144,7 +144,11 @@ def test_no_code_names_an_analysis(project):
 
 def test_every_key_is_documented():
     def schemas(base):
-        return {own for each in base.__subclasses__() for own in (each, *schemas(each))}
+        return {
+            schema
+            for subclass in base.__subclasses__()
+            for schema in (subclass, *schemas(subclass))
+        }
 
     pages = ["config/README.md", *(f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md"))]
     text = "".join((ROOT / page).read_text() for page in pages)
@@ -185,7 +189,7 @@ def test_a_code_hash_follows_relative_imports_and_packages(tmp_path):
         (tmp_path / "mine" / name).parent.mkdir(exist_ok=True, parents=True)
         (tmp_path / "mine" / name).write_text(text)
 
-    assert modules_of("one", tmp_path / "mine") == [tmp_path / "mine" / own for own in files][:-1]
+    assert modules_of("one", tmp_path / "mine") == [tmp_path / "mine" / file for file in files][:-1]
 
 
 def test_no_step_loads_a_module_by_its_name():

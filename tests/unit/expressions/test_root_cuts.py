@@ -16,8 +16,10 @@ def evaluated(text, as_cut=False, size=5):
         tree = file.tree("t")
         columns = expression.columns([*tree.branches, *tree.short_names])
         evaluate = expression.passes if as_cut else expression
-        chunks = ({"": np.zeros(count)} | own for count, own in tree.read_in_chunks(columns, size))
-        return np.concatenate([evaluate(own) for own in chunks]).tolist()
+        chunks = (
+            {"": np.zeros(count)} | chunk for count, chunk in tree.read_in_chunks(columns, size)
+        )
+        return np.concatenate([evaluate(chunk) for chunk in chunks]).tolist()
 
 
 @pytest.mark.parametrize(

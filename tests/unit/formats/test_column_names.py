@@ -87,7 +87,9 @@ def ampgen_file(names, events):
         for k, name in enumerate(names, 1)
     ]
     columns = dict(zip(np.ravel(branches), events.reshape(len(events), -1).T, strict=True))
-    write_tree("ampgen.root", "DalitzEventList", {str(key): own for key, own in columns.items()})
+    write_tree(
+        "ampgen.root", "DalitzEventList", {str(key): values for key, values in columns.items()}
+    )
     return "ampgen.root"
 
 
@@ -116,7 +118,7 @@ def test_one_large_basket_is_unpacked_once(monkeypatch):
         uproot.TBranch, "array", lambda *a, **k: unpacked.append(k) or basket(*a, **k)
     )
     with open_root(Path("one.root")) as file:
-        chunks = [own["x"] for _, own in file.tree("t").read_in_chunks(["x"], 300)]
+        chunks = [chunk["x"] for _, chunk in file.tree("t").read_in_chunks(["x"], 300)]
 
     np.testing.assert_array_equal(np.concatenate(chunks), values)
     assert len(unpacked) == 1

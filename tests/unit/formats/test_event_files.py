@@ -153,7 +153,9 @@ def test_lhcb_has_mev_in_a_subfolder_and_no_energies():
     layout = {
         "tree": "Tuple/DecayTree",
         "unit": "MeV",
-        "daughters": [dict(zip(("px", "py", "pz"), own, strict=True)) for own in names],
+        "daughters": [
+            dict(zip(("px", "py", "pz"), components, strict=True)) for components in names
+        ],
     }
 
     assert charmtag.intensity(MODEL, read("a.root", layout)) == pytest.approx(

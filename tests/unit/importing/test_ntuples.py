@@ -47,8 +47,8 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 def tree(events=EVENTS, **more):
     count = len(events)
     same = {"run": -9999.0, "mode": 401, "Ecms": ENERGY}
-    own = {"evt": np.arange(count), "charm": np.resize(SIGNS, count), "p4": boss_matrix(events)}
-    return {key: np.full(count, value) for key, value in same.items()} | own | more
+    columns = {"evt": np.arange(count), "charm": np.resize(SIGNS, count), "p4": boss_matrix(events)}
+    return {key: np.full(count, value) for key, value in same.items()} | columns | more
 
 
 def sample(pairs=PAIRS, **keys):
@@ -57,23 +57,23 @@ def sample(pairs=PAIRS, **keys):
     return McNtuples.model_validate(given)
 
 
-def diagnosed(own):
-    return diagnose(own, "mc", "sig", MASSES, MODEL.parent.mass)
+def diagnosed(ntuples):
+    return diagnose(ntuples, "mc", "sig", MASSES, MODEL.parent.mass)
 
 
-def imported(own):
+def imported(ntuples):
     settings = {
         "sample": "inclusive_mc",
-        "ntuples": own.model_dump(mode="json"),
+        "ntuples": ntuples.model_dump(mode="json"),
         "first_file": 0,
         "momenta": "sig",
         "masses": MASSES,
         "parent_mass": MODEL.parent.mass,
     }
-    path = own.paths()[0].with_name("candidates.root")
-    import_ntuples.run(Job(settings, {"ntuples": own.paths()}, {"candidates": [path]}))
+    path = ntuples.paths()[0].with_name("candidates.root")
+    import_ntuples.run(Job(settings, {"ntuples": ntuples.paths()}, {"candidates": [path]}))
     with uproot.open(path) as file:
-        return {name: file[name].arrays(library="np") for name, _, _ in own.sources()}
+        return {name: file[name].arrays(library="np") for name, _, _ in ntuples.sources()}
 
 
 def with_columns(**columns):
@@ -119,8 +119,8 @@ def test_unusable_rows_and_empty_trees_are_reported(capsys):
     events = np.concatenate([EVENTS, 0.8 * EVENTS[:3], np.zeros((2, 4, 4))])
     write_trees("n1.root", {"DT": tree(events, chi2=np.resize([-999.0, 1, 2], 25))})
     write_trees("n2.root", {"DT": tree(EVENTS[:0], chi2=np.zeros(0))})
-    own = sample(with_columns(chi2="chi2"))
-    report, table = "\n".join(diagnosed(own)), imported(own)["double_tags"]
+    ntuples = sample(with_columns(chi2="chi2"))
+    report, table = "\n".join(diagnosed(ntuples)), imported(ntuples)["double_tags"]
 
     assert len(table["event"]) == 25
     assert "double_tags, with 1 more files: 25 rows" in report
@@ -227,7 +227,7 @@ def test_batches_keep_events_whole_across_trees(rng, monkeypatch, tmp_path):
         "tags": Selection(table="single_tags", cuts=["best"]),
         "pairs": Selection(table="double_tags", cuts=["tagged"]),
     }
-    read = {own.table: columns for own in selections.values()}
+    read = {selection.table: columns for selection in selections.values()}
     smearing = {"chi2": Smearing(width=0.1)}
     reading = Reading("data", read, dict.fromkeys(selections, columns), {}, False, smearing, 1)
     selector = Selector(

@@ -52,8 +52,8 @@ def test_the_minimum_is_that_of_a_general_optimiser():
 
     def mass(pulls):
         shifts = [
-            (own * error[[0, 1, 1]]) @ frame
-            for own, error, frame in zip(pulls.reshape(2, 3), errors[0], frames, strict=True)
+            (pull * error[[0, 1, 1]]) @ frame
+            for pull, error, frame in zip(pulls.reshape(2, 3), errors[0], frames, strict=True)
         ]
         return kinematics.mass(kinematics.on_shell(photons[0, :, 1:] + shifts, 0).sum(axis=0))
 

@@ -31,16 +31,16 @@ OBJECTS = st.lists(
 
 @given(OBJECTS, OBJECTS)
 def test_combinations_equal_brute_force(twins, others):
-    lists = [np.array(each, dtype=int).reshape(-1, 3) for each in (twins, others, twins)]
+    lists = [np.array(entries, dtype=int).reshape(-1, 3) for entries in (twins, others, twins)]
     twin, other = (
         Combinable(
             {
-                "event": own[:, 0].copy(),
-                "mask": own[:, 1].astype(np.uint64),
-                "p4": np.outer(own[:, 2], [1.0, 0, 0, 0]),
+                "event": entries[:, 0].copy(),
+                "mask": entries[:, 1].astype(np.uint64),
+                "p4": np.outer(entries[:, 2], [1.0, 0, 0, 0]),
             }
         )
-        for own in lists[:2]
+        for entries in lists[:2]
     )
     found = combine([twin, other, twin], (4.5, 9.5))
     expected = [
@@ -54,7 +54,7 @@ def test_combinations_equal_brute_force(twins, others):
 
     assert found["links"].tolist() == expected
     assert found["mass"].tolist() == [
-        sum(own[row, 2] for own, row in zip(lists, rows, strict=True)) for rows in expected
+        sum(entries[row, 2] for entries, row in zip(lists, rows, strict=True)) for rows in expected
     ]
 
 
@@ -182,8 +182,8 @@ def test_mirrored_candidates_have_the_handedness_that_was_generated(matched, ana
     table = take(matched, matched["charge"] == charge)
     measured = kinematics.mirror(momenta_from(table, "fit2c_sig", 4), table["charge"])
     odd = [
-        amplitudes(analysis.amplitude.model, each)[:, 4]
-        for each in (measured, momenta_from(table, "true", 4))
+        amplitudes(analysis.amplitude.model, p4)[:, 4]
+        for p4 in (measured, momenta_from(table, "true", 4))
     ]
 
     assert np.mean((odd[0] / odd[1]).real > 0) > 0.95

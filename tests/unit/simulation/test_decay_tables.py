@@ -32,9 +32,11 @@ def test_the_stock_table_reads_as_decaylanguage_reads_it(particles):
     assert len(particles) > 50
     for name, entry in particles.items():
         if entry["channels"]:
-            stable = {own for mode in parser.list_decay_modes(name) for own in mode}
+            stable = {daughter for mode in parser.list_decay_modes(name) for daughter in mode}
             modes = parser.build_decay_chains(name, stable_particles=stable)[name]
-            assert entry["channels"] == [(own["bf"], own["fs"]) for own in modes if own["bf"] > 0]
+            assert entry["channels"] == [
+                (mode["bf"], mode["fs"]) for mode in modes if mode["bf"] > 0
+            ]
 
 
 @pytest.mark.parametrize(

@@ -109,10 +109,10 @@ def test_electrons_are_identified_and_few_pions_pass_for_them(project, card, rng
     def accepted(name, loss):
         calorimeter = card.calorimeter.model_copy(update={"electron_loss": loss})
         changed = card.model_copy(update={"calorimeter": calorimeter})
-        own = detect(from_columns(gun(name, 50_000, 0.6)), 50_000, changed, rng)[0].columns
-        p = np.sqrt(own["px"] ** 2 + own["py"] ** 2 + own["pz"] ** 2)
+        tracks = detect(from_columns(gun(name, 50_000, 0.6)), 50_000, changed, rng)[0].columns
+        p = np.sqrt(tracks["px"] ** 2 + tracks["py"] ** 2 + tracks["pz"] ** 2)
         cut = project.signals["ds_rare_ee/pi_phi"].reconstruction.electrons
-        return len(passing(own | {"p": p, "cos_theta": own["pz"] / p}, cut)["p"]) / len(p)
+        return len(passing(tracks | {"p": p, "cos_theta": tracks["pz"] / p}, cut)["p"]) / len(p)
 
     # Without a time of flight these look like kaons. Tails and bremsstrahlung take a tenth more.
     timed = card.identification.tof_efficiency
@@ -146,8 +146,8 @@ def test_pairs_are_correlated_but_single_decays_are_not(project, neutral_particl
     coherence = {"even": 1, "odd": -1, "mixed": -0.6, "flavour": -0.11}
     shares = {"even": 0.1, "odd": 0.15, "mixed": 0.2, "flavour": 0.2}
     decays = {
-        key: ReplacedDecay(branching_fraction=shares[key], phase_space=f"D0 -> {own}")
-        for key, own in finals.items()
+        key: ReplacedDecay(branching_fraction=shares[key], phase_space=f"D0 -> {daughters}")
+        for key, daughters in finals.items()
     }
     dataset = project.datasets["psi3770"].model_copy(update={"decays": decays})
     events = EventGenerator(dataset, neutral_particles).generate(

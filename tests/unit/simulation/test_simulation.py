@@ -42,7 +42,9 @@ def quiet(dataset, **changes):
 @pytest.mark.parametrize("process", ["ds_star_ds", "open_charm", "continuum"])
 def test_events_conserve_four_momentum_and_charge(dataset, particles, process, rng):
     stable = EventGenerator(quiet(dataset), particles).generate(process, ENERGY, 10_000, rng).stable
-    totals = np.stack([np.bincount(stable["event"], each) for each in stable["p4"].T], axis=1)
+    totals = np.stack(
+        [np.bincount(stable["event"], component) for component in stable["p4"].T], axis=1
+    )
 
     assert np.abs(totals - [ENERGY / np.cos(0.011), ENERGY * np.tan(0.011), 0, 0]).max() < 1e-7
     assert not np.bincount(stable["event"], stable["charge"]).any()
@@ -72,7 +74,9 @@ def test_short_lived_kaons_fly_their_lifetime(generator, rng):
     mothers = record.mothers[record.number(stable["event"], stable["mc"])]
     rows = (record.ids[mothers] == 310) & (np.abs(stable["pdg_id"]) == 211)
     _, first, which = np.unique(mothers[rows], return_index=True, return_inverse=True)
-    momenta = np.stack([np.bincount(which, each) for each in stable["p4"][rows].T], axis=1)
+    momenta = np.stack(
+        [np.bincount(which, component) for component in stable["p4"][rows].T], axis=1
+    )
     proper = (
         np.linalg.norm(stable["origin"][rows][first], axis=1)
         * 0.4976
@@ -163,14 +167,14 @@ def shoot(dataset, rng, name, momentum, origin=(0, 0, 0)):
 
 
 def test_tracks_have_the_published_resolution_and_know_their_errors(dataset, rng):
-    own = shoot(dataset, rng, "pi+", 1.0, origin=(3, 1, -2))[0].columns
-    p = np.sqrt(own["px"] ** 2 + own["py"] ** 2 + own["pz"] ** 2)
+    tracks = shoot(dataset, rng, "pi+", 1.0, origin=(3, 1, -2))[0].columns
+    p = np.sqrt(tracks["px"] ** 2 + tracks["py"] ** 2 + tracks["pz"] ** 2)
 
-    assert np.median(own["sigma_along"]) == pytest.approx(0.005, rel=0.05)
-    assert stats.iqr((p - 1) / own["sigma_along"], scale="normal") == pytest.approx(
+    assert np.median(tracks["sigma_along"]) == pytest.approx(0.005, rel=0.05)
+    assert stats.iqr((p - 1) / tracks["sigma_along"], scale="normal") == pytest.approx(
         1.1, abs=0.05
     )  # with tails
-    assert [np.mean(own["d0"]), np.mean(own["z0"])] == pytest.approx([1, -2], abs=0.01)
+    assert [np.mean(tracks["d0"]), np.mean(tracks["z0"])] == pytest.approx([1, -2], abs=0.01)
 
 
 @pytest.mark.parametrize(("name", "collection"), [("pi+", 0), ("gamma", 1)])
@@ -185,8 +189,8 @@ def test_the_order_of_an_events_objects_says_nothing_of_the_truth(dataset, rng, 
 
 def test_identification_worsens_with_momentum(dataset, rng):
     def mistaken(name, momentum):
-        own = shoot(dataset, rng, name, momentum)[0].columns
-        return np.mean((own["pid_kaon"] > own["pid_pion"]) != (name == "K+"))
+        tracks = shoot(dataset, rng, name, momentum)[0].columns
+        return np.mean((tracks["pid_kaon"] > tracks["pid_pion"]) != (name == "K+"))
 
     for name in ("K+", "pi+"):
         assert mistaken(name, 0.4) < 0.02 < mistaken(name, 1.2) < 0.2
@@ -207,16 +211,16 @@ def test_the_corrections_are_the_ratios_of_the_two_cards(project, name):
     ratios = {"pi+": pion, "e+": pion, "K+": pion * data.tracking.kaon_factor, "K_S0": pion**2}
     ratios["pi0"] = (data.calorimeter.efficiency / mc.calorimeter.efficiency) ** 2
 
-    for analysis in (own for own in project.signals.values() if own.dataset == name):
+    for analysis in (signal for signal in project.signals.values() if signal.dataset == name):
         found = {
-            particle: parse(own.ratio).number({"p": 0.5})
-            for own in analysis.corrections.values()
-            for particle in own.particles
+            particle: parse(correction.ratio).number({"p": 0.5})
+            for correction in analysis.corrections.values()
+            for particle in correction.particles
         }
         assert found == pytest.approx(
             {
-                f"sig{k}": ratios[own.replace("-", "+")]
-                for k, own in enumerate(analysis.decay.daughters, 1)
+                f"sig{k}": ratios[daughter.replace("-", "+")]
+                for k, daughter in enumerate(analysis.decay.daughters, 1)
             },
             abs=5e-5,
         )
@@ -241,7 +245,7 @@ def test_batches_hold_whole_blocks_in_order(generator, dataset):
     block = simulate_block(
         generator, dataset.detectors.mc, plan.Block("ds_star_ds", ENERGY, 1, 0, 300), 1, "mc"
     )
-    parts = [each.shower for each in in_batches([block] * 3, 500)]
+    parts = [batch.shower for batch in in_batches([block] * 3, 500)]
 
     assert [len(part.counts) for part in parts] == [600, 300]
     assert [part.counts.sum() for part in parts] == [len(part.columns["px"]) for part in parts]
