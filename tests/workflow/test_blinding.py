@@ -44,12 +44,12 @@ def blind(lifted, tmp_path_factory):
 
 
 def test_results_are_offset_and_their_relative_errors_are_not(lifted, blind):
-    true, shown = (read_json(own / RESULTS / "summary.json") for own in (lifted, blind))
-    before, after = (own["branching_fractions"]["dp_kskspi"] for own in (true, shown))
+    true, shown = (read_json(run / RESULTS / "summary.json") for run in (lifted, blind))
+    before, after = (summary["branching_fractions"]["dp_kskspi"] for summary in (true, shown))
     factor = after["value"] / before["value"]
     shifts = [
-        read_json(own / VARIATION)["results"]["branching_fractions"]["dp_kskspi"]["shift"]
-        for own in (lifted, blind)
+        read_json(run / VARIATION)["results"]["branching_fractions"]["dp_kskspi"]["shift"]
+        for run in (lifted, blind)
     ]
 
     assert (true["blinded"], shown["blinded"]) == (False, True)
@@ -68,21 +68,23 @@ def test_results_are_offset_and_their_relative_errors_are_not(lifted, blind):
 
 def numbers_in(folder):
     files = [*(folder / RESULTS).rglob("*"), *(folder / "logs/dp_kskspi").rglob("*")]
-    texts = (own.read_text() for own in files if own.suffix in (".json", ".yaml", ".md", ".log"))
+    texts = (path.read_text() for path in files if path.suffix in (".json", ".yaml", ".md", ".log"))
     found = (re.findall(r"\d+\.\d{3,}(?:e-?\d+)?", text) for text in texts)
-    return np.array([float(number) for each in found for number in each])
+    return np.array([float(number) for match in found for number in match])
 
 
 def test_no_text_file_or_log_holds_a_true_result(lifted, blind):
     true = read_json(lifted / RESULTS / "summary.json")
     kinds = ("branching_fractions", "fractions", "phases", "magnitudes", "parameters")
-    secrets = [own["value"] for kind in kinds for own in true[kind].values() if "stat" in own]
+    secrets = [
+        result["value"] for kind in kinds for result in true[kind].values() if "stat" in result
+    ]
     secrets += [true["signal_yield"]["value"], true["fit"]["signal_events"]]
     secrets += [true["region_yields"]["signal_region"]["value"]]
 
     def found(folder):
         numbers = numbers_in(folder)
-        return [own for own in secrets if np.isclose(numbers, abs(own), 1e-9, 0).any()]
+        return [secret for secret in secrets if np.isclose(numbers, abs(secret), 1e-9, 0).any()]
 
     assert found(lifted) == secrets
     assert found(blind) == []
@@ -102,24 +104,29 @@ def test_no_purity_or_curve_leads_back_to_the_yield(lifted, blind):
     def odds(purity):
         return purity["value"] / (1 - purity["value"])
 
-    true, shown = (read_json(own / RESULTS / "summary.json") for own in (lifted, blind))
+    true, shown = (read_json(run / RESULTS / "summary.json") for run in (lifted, blind))
     factor = shown["signal_yield"]["value"] / true["signal_yield"]["value"]
-    fits = [read_json(own / RESULTS / "yields/purity.json")["fits"][0] for own in (lifted, blind)]
+    fits = [read_json(run / RESULTS / "yields/purity.json")["fits"][0] for run in (lifted, blind)]
     files = [
         path for path in (blind / RESULTS).rglob("yields/*.json") if path.stem != "single_tags"
     ]
     regions = [
-        own for path in files for fit in read_json(path)["fits"] for own in fit["regions"].values()
+        region
+        for path in files
+        for fit in read_json(path)["fits"]
+        for region in fit["regions"].values()
     ]
 
     # With the true background, each purity gives the blind yield.
     assert odds(fits[1]["purity"]) == pytest.approx(factor * odds(fits[0]["purity"]))
     assert list(shown["purities"].values()) == [fits[1]["purity"]]
     assert not np.isclose(numbers_in(blind), fits[0]["purity"]["value"], 1e-9, 0).any()
-    assert len(regions) > 6 and not any("purity" in own or "in_window" in own for own in regions)
+    assert len(regions) > 6 and not any(
+        "purity" in region or "in_window" in region for region in regions
+    )
     for plots in zip(*(fit["regions"]["signal_region"]["plots"] for fit in fits), strict=True):
         background = np.sum([*plots[1]["components"].values()], axis=0)
-        before, after = (np.array(own["total"], dtype=float) - background for own in plots)
+        before, after = (np.array(plot["total"], dtype=float) - background for plot in plots)
         tails = np.isfinite(after)
         assert after[tails].sum() == pytest.approx(factor * before[tails].sum())
 
@@ -127,8 +134,8 @@ def test_no_purity_or_curve_leads_back_to_the_yield(lifted, blind):
 @pytest.mark.parametrize("kind", ["double_tags", "purity"])
 def test_plots_show_the_sidebands_and_not_the_signal_region(lifted, blind, kind):
     true, shown = (
-        read_json(own / RESULTS / f"yields/{kind}.json")["fits"][0]["regions"]["signal_region"]
-        for own in (lifted, blind)
+        read_json(run / RESULTS / f"yields/{kind}.json")["fits"][0]["regions"]["signal_region"]
+        for run in (lifted, blind)
     )
 
     for before, after in zip(true["plots"], shown["plots"], strict=True):
@@ -138,16 +145,18 @@ def test_plots_show_the_sidebands_and_not_the_signal_region(lifted, blind, kind)
         assert counts[~hidden].tolist() == np.array(before["counts"])[~hidden].tolist()
         assert 0 < counts.sum() < 0.1 * sum(before["counts"])
         assert "signal" not in after["components"]
-    assert [own.name for own in (blind / RESULTS / "plots/amplitude").glob("*.png")] == [
+    assert [path.name for path in (blind / RESULTS / "plots/amplitude").glob("*.png")] == [
         "correlations.png"
     ]
 
 
 def test_distributions_show_only_the_data_of_single_tags(lifted, blind):
     def with_data(folder):
-        own = read_json(folder / RESULTS / "selected/diagnosis.json")
+        diagnosis = read_json(folder / RESULTS / "selected/diagnosis.json")
         return {
-            plot["selection"] for plot in own["cuts"] + own["panels"] if "data" in plot["series"]
+            plot["selection"]
+            for plot in diagnosis["cuts"] + diagnosis["panels"]
+            if "data" in plot["series"]
         }
 
     assert (with_data(lifted), with_data(blind)) == (

@@ -16,9 +16,9 @@ counting = partial(snakemake, base=TESTS / "miniature_counting.yaml")
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    own = tmp_path_factory.mktemp("counting")
-    counting(own)
-    return own
+    folder = tmp_path_factory.mktemp("counting")
+    counting(folder)
+    return folder
 
 
 @pytest.fixture(scope="module")
@@ -27,12 +27,15 @@ def summary(folder):
 
 
 def test_the_sideband_analysis_recovers_what_was_generated(summary):
-    own, neutral = summary("d_kpiomega"), summary("d_kpiomega/ks_pi0_omega")
+    combined, neutral = summary("d_kpiomega"), summary("d_kpiomega/ks_pi0_omega")
     fraction, regions = neutral["cp_even_fraction"], neutral["region_yields"]
 
-    assert own["data"] == "toy"
-    assert own["closure"]["branching_fractions"]["probability"] > 0.001
-    assert all(each["stat"] < 0.12 * each["value"] for each in own["branching_fractions"].values())
+    assert combined["data"] == "toy"
+    assert combined["closure"]["branching_fractions"]["probability"] > 0.001
+    assert all(
+        result["stat"] < 0.12 * result["value"]
+        for result in combined["branching_fractions"].values()
+    )
     assert fraction["value"] == pytest.approx(0.2, abs=3.3 * fraction["stat"])
     assert fraction["stat"] < 0.09
     assert regions["B"]["value"] > 3 * regions["B"]["stat"]  # it peaks without an omega
@@ -54,16 +57,19 @@ def test_flat_mc_misses_the_resonance_and_reweighted_mc_does_not(folder):
 
 
 def test_shared_uncertainties_cancel_in_the_ratio(summary):
-    own = summary("d_kpiomega")
-    ratio, (below, above) = own["ratios"]["R0"], own["branching_fractions"].values()
+    combined = summary("d_kpiomega")
+    ratio, (below, above) = combined["ratios"]["R0"], combined["branching_fractions"].values()
 
     def relative(source):
-        return own["systematics"]["sources"][source]["errors"].get("ratios.R0", 0) / ratio["value"]
+        return (
+            combined["systematics"]["sources"][source]["errors"].get("ratios.R0", 0)
+            / ratio["value"]
+        )
 
     assert ratio["value"] == pytest.approx(above["value"] / below["value"])
     assert (ratio["predicted"], ratio["generated"]) == (0.4, pytest.approx(0.12 / 0.13568))
     assert ratio["stat"] / ratio["value"] == pytest.approx(
-        np.hypot(*(each["stat"] / each["value"] for each in (above, below))), rel=0.03
+        np.hypot(*(result["stat"] / result["value"] for result in (above, below))), rel=0.03
     )
     assert ratio["tag_stat"] / ratio["value"] < 0.2 * above["tag_stat"] / above["value"]
     assert [relative(key) for key in ("tag_yields", "omega_decay")] == pytest.approx(
@@ -76,21 +82,21 @@ def test_one_variation_runs_in_every_signal(folder):
     target = "results/d_kpiomega/variations/eta_veto_up/result.json"
     counting(folder, target)
     results = read_json(folder / target)["results"]
-    below, above = (own["value"] for own in results["branching_fractions"].values())
+    below, above = (result["value"] for result in results["branching_fractions"].values())
 
     assert results["ratios"]["R0"]["value"] == pytest.approx(above / below)
     assert results["ratios"]["R0"]["shift"] != 0
 
 
 def test_the_rare_decay_is_found_and_the_search_gives_a_limit(summary):
-    own, search = summary("ds_rare_ee"), summary("ds_rare_ee/k_pi0_ee")
-    found, limit = own["branching_fractions"]["pi_phi"], own["limits"]["k_pi0_ee"]
+    combined, search = summary("ds_rare_ee"), summary("ds_rare_ee/k_pi0_ee")
+    found, limit = combined["branching_fractions"]["pi_phi"], combined["limits"]["k_pi0_ee"]
 
-    assert own["closure"]["branching_fractions"]["probability"] > 0.001
+    assert combined["closure"]["branching_fractions"]["probability"] > 0.001
     assert -0.1 * found["value"] < found["lower"] < 0 < -found["lower"] < found["upper"]
-    assert own["signals"]["pi_phi"]["significance"] > 10
-    assert own["from_printed_inputs"]["pi_phi"]["value"] == pytest.approx(1.176e-5, abs=1e-8)
-    assert (limit["confidence"], list(own["branching_fractions"])) == (0.9, ["pi_phi"])
+    assert combined["signals"]["pi_phi"]["significance"] > 10
+    assert combined["from_printed_inputs"]["pi_phi"]["value"] == pytest.approx(1.176e-5, abs=1e-8)
+    assert (limit["confidence"], list(combined["branching_fractions"])) == (0.9, ["pi_phi"])
     assert limit["value"] > limit["without_systematics"] > 2.3 * search["sensitivity"]
     assert list(limit["expected"].values()) == sorted(limit["expected"].values())
     assert (

@@ -113,7 +113,7 @@ def test_a_held_job_is_retried_with_more_memory_and_gives_the_local_numbers(queu
     (undisturbed / target).unlink()
     (queue / "fates").write_text("hold")
     done = snakemake(undisturbed, target, *QUICKLY, base=TINY, cores=1)
-    first, second = (int(own["mem"]) for own in submissions(queue))
+    first, second = (int(submission["mem"]) for submission in submissions(queue))
 
     assert "Job 0 was held" in done.stdout + done.stderr
     assert not (queue / "0").exists()

@@ -57,13 +57,15 @@ def test_the_copy_is_the_example_with_fewer_toys_and_files_of_its_own(started, c
 
     def origins(tree):
         items = tree.items() if isinstance(tree, dict) else ()
-        return {each for key, own in items for each in (key.origin, *origins(own))}
+        return {origin for key, value in items for origin in (key.origin, *origins(value))}
 
-    for name, own in copy.signals.items():
+    for name, analysis in copy.signals.items():
         whole = example + name.removeprefix("mine")
         shipped = project.signals[whole]
-        assert own.model_dump(exclude=STUDIES) == shipped.model_dump(exclude=STUDIES)
-        assert all(study.toys <= 30 for study in (*own.toys.values(), *own.yield_toys.values()))
+        assert analysis.model_dump(exclude=STUDIES) == shipped.model_dump(exclude=STUDIES)
+        assert all(
+            study.toys <= 30 for study in (*analysis.toys.values(), *analysis.yield_toys.values())
+        )
         assert Slices(copy).dataset_of(name) == Slices(project).dataset_of(whole)
     assert all(origin.startswith(str(folder)) for origin in origins(copy.written(name)[0]))
 
@@ -74,22 +76,22 @@ def test_ntuples_are_refused_until_the_examples_numbers_are_reviewed(
     folder = shutil.copytree(started[0], tmp_path / "copy")
     monkeypatch.chdir(folder)
     config = folder / "config/config.yaml"
-    for name, own in copy.signals.items():
+    for name, analysis in copy.signals.items():
         for sample in SAMPLES:
-            tables = own.channels().columns(sample) | {"generated": GENERATED_COLUMNS}
+            tables = analysis.channels().columns(sample) | {"generated": GENERATED_COLUMNS}
             with write_root(Path("ntuples", name.partition("/")[2], sample, "0.root")) as writer:
                 for table, columns in tables.items():
                     writer.extend(table, {column: rng.random(0) for column in columns})
     edit(config, r"^    # (ntuples:|signals:|  )", r"    \1")
-    if not own.tags:  # real data must state their number of meson pairs
-        pairs = dict.fromkeys(own.energies, 1000)
+    if not analysis.tags:  # real data must state their number of meson pairs
+        pairs = dict.fromkeys(analysis.energies, 1000)
         edit(config, r"^(    from: .*)$", rf"\1\n    branching: {{pairs: {pairs}}}")
 
     refusal = r"\.yaml:\d+: analyses\.mine\.\S*corrections: .* corrections, systematics, published"
     with pytest.raises(InputError, match=refusal):
         load_project(folder)
     edit(config, r"^  - .*\n", "")
-    assert not any(own.is_toy for own in load_project(folder).signals.values())
+    assert not any(analysis.is_toy for analysis in load_project(folder).signals.values())
 
 
 def test_the_default_is_the_smallest_example_and_no_file_is_overwritten(charmtag, tmp_path):

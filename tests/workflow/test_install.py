@@ -48,7 +48,9 @@ def test_the_steps_conda_environment_has_the_packages_dependencies():
     needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     listed = yaml.safe_load((ROOT / "workflow/envs/steps.yaml").read_text())["dependencies"][-1]
 
-    assert listed["pip"] == [own for own in needed if not own.startswith(("snakemake", "typer"))]
+    assert listed["pip"] == [
+        requirement for requirement in needed if not requirement.startswith(("snakemake", "typer"))
+    ]
 
 
 def test_results_may_go_elsewhere_and_the_command_line_changes_the_config(folder, tmp_path):

@@ -29,7 +29,9 @@ def test_a_new_decay_is_typed_in_and_fitted(tmp_path):
     model, result = charmtag.load_model(tmp_path / "d0.yaml"), json.loads(printed[2])
     truth = {
         "phases": {
-            name: own.phase for name, own in model.amplitudes.items() if name != model.reference
+            name: amplitude.phase
+            for name, amplitude in model.amplitudes.items()
+            if name != model.reference
         }
     }
     truth["parameters"] = {

@@ -73,14 +73,19 @@ def test_the_tables_fractions_are_those_that_the_generator_makes(neutral, rng):
     codes = Record(
         EventGenerator(dataset, particles).generate("pairs", 3.773, events, rng).record
     ).codes
-    replaced = [(own.decay, own.branching_fraction) for own in dataset.decays.values()]
+    replaced = [
+        (replacement.decay, replacement.branching_fraction)
+        for replacement in dataset.decays.values()
+    ]
 
     for daughters in ("K- pi+", "K- pi+ pi0", "K_S0 pi+ pi-", "K- pi+ omega", "K- e+ nu_e"):
         decay = parse_decay(f"D0 -> {daughters}")
         expected = TableFractions(particles).branching_fraction(
             ToySignal(decay, DecayTree(""), replaced)
         )
-        count = sum(np.sum(own == decay_code("D0", decay.daughters)) for own in codes.values())
+        count = sum(
+            np.sum(of_charm == decay_code("D0", decay.daughters)) for of_charm in codes.values()
+        )
         assert count == pytest.approx(2 * events * expected, abs=3.3 * count**0.5)
 
 
@@ -115,8 +120,10 @@ def test_subdecays_multiply(forced, reconstructed, expected):
 def test_like_sign_pairs_match_whichever_is_taken_for_the_tag(folder, neutral):
     changes = {"signal": "D0 -> K+ pi-", "tags": ["k_pi"], "checks": None}
     changes["signal_mc"] = {"phase_space": "D0 -> K+ pi-"}
-    own = load_project(folder, (), {"analyses": {"k_pi": changes}}).signals["k_pi"]
-    pairs = forced_tables(*neutral, own.channels(), own.signal_mc, 3.773, 1000)[1]["double_tags"]
+    analysis = load_project(folder, (), {"analyses": {"k_pi": changes}}).signals["k_pi"]
+    pairs = forced_tables(*neutral, analysis.channels(), analysis.signal_mc, 3.773, 1000)[1][
+        "double_tags"
+    ]
 
     assert len(pairs["event"]) > 500
     assert pairs["sig_matched"].mean() > 0.97 and pairs["weight"].min() == 1

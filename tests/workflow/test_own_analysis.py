@@ -164,7 +164,7 @@ def test_a_files_events_count_once(repeat, message):
 def merge(path, *parts):
     """Join files as hadd does."""
     trees = {
-        name: uproot.concatenate([f"{own}:{name}" for own in parts], library="np")
+        name: uproot.concatenate([f"{part}:{name}" for part in parts], library="np")
         for name in ("ST", "DT")
     }
     made_up.write(Path(path), trees)
@@ -173,8 +173,8 @@ def merge(path, *parts):
 def selected_data():
     tables = read_tables(Path("steps/selected/data.npz"))
     return {
-        name: sorted(own["tag_mbc" if name == "single_tags" else "sig_mbc"])
-        for name, own in tables.items()
+        name: sorted(table["tag_mbc" if name == "single_tags" else "sig_mbc"])
+        for name, table in tables.items()
     }
 
 
@@ -211,8 +211,8 @@ def test_one_job_twice_in_a_merged_file_is_refused():
 def rearranged(order):
     with uproot.open("ntuples/data.root") as file:
         trees = {name: file[name].arrays(library="np") for name in ("ST", "DT")}
-    for name, own in trees.items():
-        trees[name] = {key: values[order(own)] for key, values in own.items()}
+    for name, columns in trees.items():
+        trees[name] = {key: values[order(columns)] for key, values in columns.items()}
     made_up.write(Path("ntuples/data.root"), trees)
 
 
@@ -260,7 +260,7 @@ def test_a_weight_that_is_not_mapped_is_named(capsys):
 
 def reversed_keys(tree):
     if isinstance(tree, dict):
-        return {key: reversed_keys(own) for key, own in reversed(tree.items())}
+        return {key: reversed_keys(value) for key, value in reversed(tree.items())}
     return [*map(reversed_keys, tree)] if isinstance(tree, list) else tree
 
 
@@ -274,10 +274,10 @@ def test_the_order_of_keys_decides_nothing(project, name, folder):
     )
     turned = load_project(folder)
 
-    for key, own in project.signals_of(name).items():
-        other, shares = turned.signals[key], [Slices(each) for each in (project, turned)]
-        assert other == own
-        assert list(other.optimised_cuts.items()) == list(own.optimised_cuts.items())
+    for key, analysis in project.signals_of(name).items():
+        other, shares = turned.signals[key], [Slices(version) for version in (project, turned)]
+        assert other == analysis
+        assert list(other.optimised_cuts.items()) == list(analysis.optimised_cuts.items())
         assert len({share.counted(key)["signal"].regions[0] for share in shares}) == 1
         assert len({share.summary(key)["largest_study"] for share in shares}) == 1
         order = other.reconstruction.fit_order()
@@ -287,7 +287,7 @@ def test_the_order_of_keys_decides_nothing(project, name, folder):
 
 def as_plain(tree):
     if isinstance(tree, dict):
-        return {str(key): as_plain(own) for key, own in tree.items()}
+        return {str(key): as_plain(value) for key, value in tree.items()}
     return [*map(as_plain, tree)] if isinstance(tree, list) else tree
 
 

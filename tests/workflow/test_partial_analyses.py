@@ -22,7 +22,10 @@ Energy group;Tag;Yield;Yield error;Efficiency (%);Efficiency error (%)
 
 def flat(table):
     return {
-        (g, m, k): own[k] for g, modes in table.items() for m, own in modes.items() for k in own
+        (g, m, k): entry[k]
+        for g, modes in table.items()
+        for m, entry in modes.items()
+        for k in entry
     }
 
 
@@ -191,9 +194,11 @@ def test_an_amplitude_fit_alone_and_yields_alone(toy, tmp_path):
 
     assert "branching_fractions" not in amplitudes | yields
     for kind, name in (("phases", "KpiS"), ("fractions", "Kst")):
-        own = amplitudes[kind][name]
-        assert own["value"] == pytest.approx(whole[kind][name]["generated"], abs=3.3 * own["stat"])
-        assert own["syst"] > 0
+        fitted = amplitudes[kind][name]
+        assert fitted["value"] == pytest.approx(
+            whole[kind][name]["generated"], abs=3.3 * fitted["stat"]
+        )
+        assert fitted["syst"] > 0
     assert count["value"] == pytest.approx(tags["weight"][true].sum(), rel=0.04)
     assert 0 < count["syst"] < count["stat"]
     page = (tmp_path / "results/report/index.html").read_text("utf-8")

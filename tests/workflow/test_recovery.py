@@ -24,9 +24,9 @@ RESULTS = "results/dp_kskspi"
 def kill_with_all_its_jobs(process):
     leader = psutil.Process(process.pid)
     leader.suspend()
-    for each in [*leader.children(recursive=True), leader]:
+    for member in [*leader.children(recursive=True), leader]:
         with suppress(psutil.NoSuchProcess):
-            each.kill()
+            member.kill()
     process.wait()
 
 
@@ -103,7 +103,7 @@ def test_every_result_records_how_it_was_made(undisturbed):
     assert (fit["settings"]["seed"], fit["settings"]["starts"]) == (1, 3)
     assert fit["inputs"] == {
         name: hashlib.sha256((undisturbed / name).read_bytes()).hexdigest()
-        for name in (f"{RESULTS}/amplitude/{own}.npz" for own in ("samples", "overlaps"))
+        for name in (f"{RESULTS}/amplitude/{stem}.npz" for stem in ("samples", "overlaps"))
     }
 
 

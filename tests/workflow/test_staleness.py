@@ -31,7 +31,7 @@ def change(folder, **analyses):
     path = folder / "config/config.yaml"
     config = yaml.safe_load(path.read_text())
     mine = config["analyses"]["mine"]
-    config["analyses"] |= {name: mine | own for name, own in analyses.items()}
+    config["analyses"] |= {name: mine | changes for name, changes in analyses.items()}
     path.write_text(yaml.safe_dump(config))
 
 
@@ -76,7 +76,7 @@ def test_a_file_is_read_again_only_if_it_changed(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / ".snakemake").mkdir()
     path, read, sha256_of = tmp_path / "a.dat", [], digests.sha256_of
-    monkeypatch.setattr(digests, "sha256_of", lambda own: read.append(own) or sha256_of(own))
+    monkeypatch.setattr(digests, "sha256_of", lambda file: read.append(file) or sha256_of(file))
     monkeypatch.setattr(digests, "_CLOCK_TICK", 0)
     path.write_text("1")
     state, first = path.stat(), digests.digests_of([path])
@@ -174,7 +174,7 @@ def test_no_old_number_stays_when_the_only_analysis_fails(folder):
 
 
 def test_the_workflow_runs_without_a_writable_home(folder):
-    env = {key: own for key, own in os.environ.items() if not key.startswith(("XDG_", "MPL"))}
+    env = {key: value for key, value in os.environ.items() if not key.startswith(("XDG_", "MPL"))}
     shutil.rmtree(folder / "results/mine/plots/yields")
     printed = run(folder, "mine", env=env | {"HOME": "/dev/null/home"})
 

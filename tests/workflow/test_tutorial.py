@@ -67,11 +67,11 @@ def test_the_branching_fraction_is_the_generated_one(folder):
 
 def test_check_reports_on_every_sample(folder, charmtag):
     report, printed = charmtag("check", "--directory", folder, "--json")
-    own = report["analyses"]["dp_kkpi"]
+    analysis = report["analyses"]["dp_kkpi"]
 
-    assert (own["data"], own["variations"], printed) == ("user", 1, "")
+    assert (analysis["data"], analysis["variations"], printed) == ("user", 1, "")
     for sample in ("data", "inclusive_mc", "signal_mc"):
-        assert any(f"ntuples.{sample}.double_tags" in line for line in own["inputs"])
+        assert any(f"ntuples.{sample}.double_tags" in line for line in analysis["inputs"])
 
 
 def test_check_shows_no_counts_of_blind_data(changed, charmtag):

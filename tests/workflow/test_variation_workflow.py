@@ -71,8 +71,8 @@ def results(toy, config):
 
 
 def shift_of_the_total(result):
-    own = result["results"]["branching_fractions"]["ds_kkpipi0"]
-    return own["shift"] / own["nominal"]
+    branching_fraction = result["results"]["branching_fractions"]["ds_kkpipi0"]
+    return branching_fraction["shift"] / branching_fraction["nominal"]
 
 
 def test_a_model_variation_runs_alone_and_shows_its_shifts(toy):
@@ -92,11 +92,11 @@ def test_a_model_variation_runs_alone_and_shows_its_shifts(toy):
 
 
 def test_a_cut_variation_reruns_from_the_selection_on(results):
-    own = results["narrow_ks"]
-    total = own["results"]["branching_fractions"]["ds_kkpipi0"]
+    varied = results["narrow_ks"]
+    total = varied["results"]["branching_fractions"]["ds_kkpipi0"]
 
-    assert own["stages"][0] == "select data"
-    assert {"fit_yields single_tags", "fit_amplitudes", "branching"} < set(own["stages"])
+    assert varied["stages"][0] == "select data"
+    assert {"fit_yields single_tags", "fit_amplitudes", "branching"} < set(varied["stages"])
     assert 0 < abs(total["barlow"]) < 3.3
 
 
@@ -109,8 +109,10 @@ def test_known_effects_give_their_shifts(results):
         (0.99 / 0.98) ** 3 - 1, abs=1e-6
     )
     assert abs(shift_of_the_total(results["other_reference"])) < 1e-5
-    assert max(abs(own["shift"]) for own in fractions.values()) < 1e-4
-    assert [own["shift"] for own in phases.values()] == pytest.approx([wrap(turn)] * 14, abs=1e-3)
+    assert max(abs(fraction["shift"]) for fraction in fractions.values()) < 1e-4
+    assert [phase["shift"] for phase in phases.values()] == pytest.approx(
+        [wrap(turn)] * 14, abs=1e-3
+    )
 
 
 def test_phase_shifts_wrap(toy, tmp_path):
@@ -122,8 +124,8 @@ def test_phase_shifts_wrap(toy, tmp_path):
     phases = read_json(toy / target("turned"))["results"]["phases"]
     turn = wrap(1.5 - phases["phi_rho_P"]["nominal"])
 
-    assert max(abs(own["value"] - own["nominal"]) for own in phases.values()) > np.pi
-    assert [own["shift"] for own in phases.values()] == pytest.approx([turn] * 14, abs=1e-3)
+    assert max(abs(phase["value"] - phase["nominal"]) for phase in phases.values()) > np.pi
+    assert [phase["shift"] for phase in phases.values()] == pytest.approx([turn] * 14, abs=1e-3)
 
 
 def test_other_signal_mc_is_simulated_for_that_variation_alone(toy, results):
@@ -186,20 +188,21 @@ def test_editing_our_lineshapes_reruns_their_users_but_a_comment_does_not(toy, t
 
 def test_totals_reach_every_result_and_say_that_they_are_partial(toy):
     summary = read_json(toy / RESULTS / "summary.json")
-    own, total = summary["systematics"], summary["branching_fractions"]["ds_kkpipi0"]
+    systematics, total = summary["systematics"], summary["branching_fractions"]["ds_kkpipi0"]
     by_source = [
-        each["errors"].get("branching_fractions.ds_kkpipi0", 0) for each in own["sources"].values()
+        source["errors"].get("branching_fractions.ds_kkpipi0", 0)
+        for source in systematics["sources"].values()
     ]
     rho = read_json(toy / target("rho_breit_wigner"))["results"]["phases"]["phi_rho_D"]["shift"]
 
     assert total["syst"] == pytest.approx(np.linalg.norm(by_source))
-    assert own["sources"]["rho_lineshape"]["errors"]["phases.phi_rho_D"] == abs(rho)
+    assert systematics["sources"]["rho_lineshape"]["errors"]["phases.phi_rho_D"] == abs(rho)
     assert summary["phases"]["phi_rho_D"]["syst"] >= abs(rho) > 0
     assert (
         summary["branching_fractions"]["phi_rho"]["syst"]
         > 0.029 * summary["branching_fractions"]["phi_rho"]["value"]
     )
-    assert own["partial"] and "masses_and_widths" in own["left_out"]
+    assert systematics["partial"] and "masses_and_widths" in systematics["left_out"]
     assert summary["checks"]["by_charge"]["probability"] > 0.001
     assert re.search(
         r"\*\*partial\*\*.*tracking \(quoted\)", (toy / RESULTS / "tables.md").read_text(), re.S

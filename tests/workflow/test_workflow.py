@@ -68,20 +68,22 @@ def test_the_generated_values_come_back(summary):
 
 @pytest.mark.parametrize("name", ["ds_kskpipi", "dp_kskspi"])
 def test_the_other_analyses_recover_what_was_generated(toy, name):
-    own = read_json(toy / "results" / name / "summary.json")
-    total = own["branching_fractions"][name]
+    summary = read_json(toy / "results" / name / "summary.json")
+    total = summary["branching_fractions"][name]
 
     assert total["stat"] < 0.06 * total["value"]
-    assert len(own["closure"]) == 3
-    assert all(test["probability"] > 0.001 for test in own["closure"].values()), own["closure"]
-    assert all(pull["failed"] == 0 for pull in own["pulls"].values())
+    assert len(summary["closure"]) == 3
+    assert all(test["probability"] > 0.001 for test in summary["closure"].values()), summary[
+        "closure"
+    ]
+    assert all(pull["failed"] == 0 for pull in summary["pulls"].values())
 
 
 def test_the_dalitz_analysis_floats_profiles_and_builds_its_model(toy):
     folder = toy / "results/dp_kskspi"
     snakemake(toy, "results/dp_kskspi/model_building/stepwise.json")
-    own = read_json(folder / "summary.json")
-    mass = own["parameters"]["K*+.mass"]
+    summary = read_json(folder / "summary.json")
+    mass = summary["parameters"]["K*+.mass"]
 
     assert abs(mass["value"] - mass["generated"]) < 3.3 * mass["stat"]
     assert [-mass["lower"], mass["upper"]] == pytest.approx([mass["stat"]] * 2, rel=0.1)
@@ -90,7 +92,7 @@ def test_the_dalitz_analysis_floats_profiles_and_builds_its_model(toy):
         "Kst",
         "KpiS",
     ]
-    assert len(own["candidates"]) == 5
+    assert len(summary["candidates"]) == 5
     assert {"dalitz.png", "scans.png"} < {
         path.name for path in (folder / "plots/amplitude").iterdir()
     }
@@ -109,7 +111,9 @@ def test_every_step_stays_within_the_memory_that_it_asks_for(toy):
     used = re.findall(r"^finished (\w+) in .* with (\d+) MB", logs, re.M)
 
     assert len(dict(used)) > 15
-    assert [(step, own) for step, own in used if int(own) > NEEDS[step].megabytes] == []
+    assert [
+        (step, megabytes) for step, megabytes in used if int(megabytes) > NEEDS[step].megabytes
+    ] == []
 
 
 def test_toy_batches_differ(toy):
@@ -188,7 +192,9 @@ def numbers(tree, path=()):
     if isinstance(tree, dict | list):
         items = tree.items() if isinstance(tree, dict) else enumerate(tree)
         return {
-            key: value for name, own in items for key, value in numbers(own, (*path, name)).items()
+            key: value
+            for name, branch in items
+            for key, value in numbers(branch, (*path, name)).items()
         }
     return {path: tree} if isinstance(tree, int | float) else {}
 
