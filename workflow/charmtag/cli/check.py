@@ -6,6 +6,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from charmtag.amplitude.model.schema import Model
+from charmtag.cli.output import CheckedSignal, CheckReport
 from charmtag.cli.working_folder import Call
 from charmtag.config.analysis import Analysis, Key
 from charmtag.config.project import Project
@@ -81,14 +82,14 @@ def _check_decay_tables(project: Project) -> None:
             read_decay_table(**slices.decay_table(name))
 
 
-def checked(call: Call) -> dict[str, Any]:
-    """Check every signal and each of its variations, and return the report as JSON content.
+def checked(call: Call) -> CheckReport:
+    """Check every signal and each of its variations, and return what was found.
 
     The first fault raises InputError.
     """
     variations, project = call.variations, call.variations.project
     _check_decay_tables(project)
-    report = {}
+    report: dict[str, CheckedSignal] = {}
     for folder, analysis in project.signals.items():
         checks = _InputChecks(project, folder)
         with progress_bar(f"Checking {folder}"):

@@ -8,6 +8,7 @@ from string import Template
 from charmtag.cli import example_files
 from charmtag.cli.new_files import write_new
 from charmtag.cli.ntuple_skeleton import skeleton
+from charmtag.cli.output import NewAnalysis
 from charmtag.config.analysis import Analysis
 from charmtag.config.project import Project, load_project, reserved_names
 from charmtag.config.schema import schemas
@@ -125,7 +126,7 @@ def _files(project: Project, example: str, name: str) -> dict[Path, str]:
     return {Path("Snakefile"): _from_template("Snakefile"), **dict(sorted(texts.items()))}
 
 
-def new_analysis(folder: Path, example: str | None, name: str | None) -> dict[str, object]:
+def new_analysis(folder: Path, example: str | None, name: str | None) -> NewAnalysis:
     """Write a new analysis into `folder`, and return a summary of what was written.
 
     `example` names the shipped analysis to copy; by default, the one with the fewest simulated

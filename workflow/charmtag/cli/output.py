@@ -3,7 +3,7 @@
 import json
 import shlex
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Final, TypedDict
 
 from rich import box
 from rich.console import Console
@@ -15,6 +15,39 @@ from charmtag.formats.results import FORMAT, plain
 
 _IN_PERCENT = ("fractions", "parts")
 _MINIMA_SHOWN = 5
+
+
+class VariationRow(TypedDict):
+    """`in_total` says whether it enters the totals, and `stages` lists those that it repeats."""
+
+    analysis: str
+    variation: str
+    source: str
+    in_total: bool
+    stages: list[str]
+    target: str
+    state: str
+
+
+class CheckedSignal(TypedDict):
+    """`data` is "toy" or "user", and `inputs` holds lines about the ntuples."""
+
+    data: str
+    variations: int
+    variations_in_use: int
+    inputs: list[str]
+
+
+class CheckReport(TypedDict):
+    config: list[str]
+    analyses: dict[str, CheckedSignal]
+
+
+class NewAnalysis(TypedDict):
+    folder: str
+    analysis: str
+    example: str
+    files: list[str]
 
 
 def show_numbers(values: Array, as_json: bool) -> None:
@@ -40,11 +73,11 @@ def show(result: Mapping[str, Any], as_json: bool) -> None:
             console.print(_table(key, value))
 
 
-def show_variations(rows: list[dict[str, Any]], as_json: bool) -> None:
+def show_variations(rows: list[VariationRow], as_json: bool) -> None:
     if as_json:
         show({"variations": rows}, as_json)
         return
-    keys = ("variation", "source", "state")
+    keys: Final = ("variation", "source", "state")
     for analysis in dict.fromkeys(row["analysis"] for row in rows):
         analysis_rows = [row for row in rows if row["analysis"] == analysis]
         widths = {key: max(len(row[key]) for row in analysis_rows) for key in keys}
@@ -57,7 +90,7 @@ def show_variations(rows: list[dict[str, Any]], as_json: bool) -> None:
     print("* enters the totals of this configuration" if rows else "There are no variations.")
 
 
-def show_check(report: Mapping[str, Any], as_json: bool) -> None:
+def show_check(report: CheckReport, as_json: bool) -> None:
     if as_json:
         show(report, as_json)
         return
@@ -70,7 +103,7 @@ def show_check(report: Mapping[str, Any], as_json: bool) -> None:
     print("No errors. Run it with snakemake --cores 8 and the same options.")
 
 
-def show_new_folder(made: Mapping[str, Any], as_json: bool) -> None:
+def show_new_folder(made: NewAnalysis, as_json: bool) -> None:
     if as_json:
         show(made, as_json)
         return

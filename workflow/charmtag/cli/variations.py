@@ -4,8 +4,8 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
 
+from charmtag.cli.output import VariationRow
 from charmtag.cli.working_folder import Call
 from charmtag.core.errors import InputError, suggest
 from charmtag.formats.results import read_json
@@ -27,14 +27,14 @@ def _pending(targets: list[str], call: Call) -> set[str]:
     return set(re.findall(r"^\s+output: ([^,\s]+)", printed, re.MULTILINE))
 
 
-def listed(analyses: list[str], call: Call) -> list[dict[str, Any]]:
-    """Return a row of JSON content for each variation of `analyses`, or of all if that is empty."""
+def listed(analyses: list[str], call: Call) -> list[VariationRow]:
+    """Return a row for each variation of `analyses`, or of all if that is empty."""
     variations = call.variations
     known = [*variations.project.analyses, *variations.of]
     for name in (name for name in analyses if name not in known):
         raise InputError(f"unknown analysis '{name}'; {suggest(name, known)}")
     wanted = {folder for name in analyses for folder in variations.project.signals_of(name)}
-    rows: list[dict[str, Any]] = [
+    rows: list[VariationRow] = [
         {
             "analysis": folder,
             "variation": name,
