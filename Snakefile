@@ -8,19 +8,19 @@ sys.path.insert(
     0, str(Path(workflow.current_basedir.get_path_or_uri(secret_free=True), "workflow"))
 )
 
-from charmtag.pipeline import snakemake_hooks
-from charmtag.pipeline.invocation import project_for
-from charmtag.pipeline.variations import Variations
 from charmtag.core.errors import exit_on_error
-from charmtag.steps.after_failure import after_failure
+from charmtag.pipeline import snakemake_hooks
+from charmtag.pipeline.after_failure import after_failure
+from charmtag.pipeline.invocation import project_for
+from charmtag.pipeline.signals import Pipeline
+from charmtag.pipeline.variations import check_variations_in_use
 
 with exit_on_error():
     snakemake_hooks.install(workflow)
-    project = project_for(workflow)
-    variations = Variations(project)
+    pipeline = Pipeline(project_for(workflow))
     if workflow.is_main_process:
-        variations.check_those_in_use()
-snakemake_hooks.on_failure(workflow, lambda: after_failure(workflow, share))
+        check_variations_in_use(pipeline)
+snakemake_hooks.on_failure(workflow, lambda: after_failure(workflow, pipeline))
 
 
 include: "workflow/rules/common.smk"
@@ -41,5 +41,5 @@ rule all:
     default_target: True
     input:
         [path for analysis in project.analyses for path in deliverables(analysis)],
-        EXPORTS,
-        REPORT,
+        [path.rstrip("/") for path in Export.OUTPUTS.values()],
+        Report.OUTPUTS["page"],

@@ -10,8 +10,9 @@ import uproot
 
 from benchmarks.measuring import Row, seconds, timed
 from charmtag.core.arrays import chunks, take
+from charmtag.importing.settings import McNtuples
+from charmtag.pipeline.job import USERS_FILES, Job
 from charmtag.steps import import_ntuples
-from charmtag.steps.job import Job
 
 _ROWS, _SMALL_BASKET = 4_000_000, 50_000
 
@@ -24,15 +25,16 @@ def _import_time(folder: Path, basket: int) -> float:
         for rows in chunks(_ROWS, basket):
             tree.extend(take(table, rows))
     columns = {"run": 1, "event": "evt", "energy": 3.773, "mode": 0, "tag_mbc": "mBC"}
-    settings = {
-        "sample": "data",
-        "ntuples": {"files": "*", "single_tags": {"charge": 1, "columns": columns}},
-        "first_file": 0,
-        "momenta": "sig",
-        "masses": [0.4937, 0.1396],
-        "parent_mass": 1.865,
-    }
-    job = Job(settings, {"ntuples": [path]}, {"candidates": [folder / "candidates.root"]})
+    layout = {"files": "*", "single_tags": {"charge": 1, "columns": columns}}
+    settings = import_ntuples.StepSettings(
+        "data", McNtuples.model_validate(layout), 0, "sig", [0.4937, 0.1396], 1.865, {}, {}
+    )
+    job = Job(
+        "import_ntuples",
+        settings,
+        {USERS_FILES: [path]},
+        {"candidates": [folder / "candidates.root"]},
+    )
     return timed(partial(import_ntuples.run, job), repeats=3)[0]
 
 

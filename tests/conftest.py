@@ -14,10 +14,8 @@ import yaml
 from hypothesis import settings
 
 from charmtag.cli.main import main
-from charmtag.config.project import load_project
-from charmtag.pipeline.slices import Slices
-from charmtag.simulation.generator.evtgen import read_decay_table
-from helpers import ROOT, TINY, TWO_PEAKS, snakemake
+from charmtag.pipeline.loading import load_project
+from helpers import ROOT, TINY, TWO_PEAKS, particles_of, snakemake
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -64,7 +62,7 @@ def project():
 
 @pytest.fixture(scope="session")
 def particles(project):
-    return read_decay_table(**Slices(project).decay_table("ds"))
+    return particles_of(project.datasets["ds"])
 
 
 def made_once(tmp_path_factory, name, **options):

@@ -16,6 +16,7 @@ from charmtag.reconstruction.tables import BlockReconstruction
 from charmtag.settings.documents import overlay, validate
 from charmtag.simulation.events import simulate_block
 from charmtag.simulation.generator.event_generator import EventGenerator
+from charmtag.simulation.generator.evtgen import read_decay_table
 from charmtag.simulation.generator.sources import ForcedDecays
 from charmtag.simulation.plan import Block
 
@@ -127,3 +128,7 @@ def snakemake(folder, *arguments, configs=(), check=True, base=MINIATURE, root=R
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert not (check and done.returncode), done.stderr[-5000:]
     return done
+
+
+def particles_of(dataset):
+    return read_decay_table(dataset.decay_table, dataset.named_particles)

@@ -3,20 +3,18 @@
 Each meson decays to K−π+, or to K−π+π0, and is found by chance. So the truth is known exactly.
 """
 
-import json
 import shutil
 from pathlib import Path
 
 import numpy as np
 import uproot
 import yaml
-from pydantic_core import to_jsonable_python
 
-from charmtag.config.project import load_project
-from charmtag.pipeline.slices import Slices
-from charmtag.pipeline.stages import nominal_stages
-from charmtag.steps.execution import execute
-from charmtag.steps.job import Job
+from charmtag.pipeline.execution import execute
+from charmtag.pipeline.loading import load_project
+from charmtag.pipeline.signals import Pipeline
+from charmtag.pipeline.variation_plan import varied_stages
+from charmtag.steps.import_ntuples import ImportNtuples
 from helpers import ROOT, read_json
 
 K_PI, K_PI_PI0, OTHER = 100, 101, 0
@@ -131,22 +129,10 @@ def new_folder(folder, events=40_000, **detector):
 
 def measured(**changes):
     """Run the steps from import to branching fraction in this process, in the working directory."""
-    share = Slices(load_project(Path.cwd(), (), {"analyses": {"mine": changes}}))
-
-    def run(step, settings, inputs, outputs):
-        outputs = {key: [Path("steps", name)] for key, name in outputs.items()}
-        execute(step, Job(json.loads(json.dumps(to_jsonable_python(settings))), inputs, outputs))
-
-    for sample in share.analyses["mine"].samples:
-        for chunk, files in enumerate(share.ntuple_jobs("mine", sample)):
-            settings = share.import_ntuples("mine", sample, str(chunk))
-            outputs = {"candidates": f"candidates/{sample}/{chunk}.root"}
-            run("import_ntuples", settings, {"ntuples": files}, outputs)
-    for stage in nominal_stages(share, "mine"):
-        inputs = {
-            key: [Path("steps", file) for file in names] for key, names in stage.inputs.items()
-        }
-        run(
-            stage.step, getattr(share, stage.step)("mine", **stage.wildcards), inputs, stage.outputs
-        )
-    return read_json(Path("steps/branching.json"))
+    signal = Pipeline(load_project(Path.cwd(), (), {"analyses": {"mine": changes}})).signals["mine"]
+    for sample, jobs in signal.ntuple_jobs.items():
+        for chunk in range(len(jobs)):
+            execute(ImportNtuples(signal, sample, chunk).job())
+    for stage in varied_stages(signal):
+        execute(stage.job())
+    return read_json(Path("results/mine/branching.json"))

@@ -8,11 +8,11 @@ import pytest
 
 from charmtag.cli.init import new_analysis
 from charmtag.cli.new_files import write_new
-from charmtag.config.project import load_project
 from charmtag.core.errors import InputError
 from charmtag.formats.candidates import GENERATED_COLUMNS, SAMPLES
 from charmtag.formats.trees import write_root
-from charmtag.pipeline.slices import Slices
+from charmtag.pipeline.loading import load_project
+from charmtag.pipeline.signals import Pipeline
 from charmtag.settings.documents import load_yaml
 from helpers import ODD_NAME, ROOT, run_in
 
@@ -66,7 +66,7 @@ def test_the_copy_is_the_example_with_fewer_toys_and_files_of_its_own(started, c
         assert all(
             study.toys <= 30 for study in (*analysis.toys.values(), *analysis.yield_toys.values())
         )
-        assert Slices(copy).dataset_of(name) == Slices(project).dataset_of(whole)
+        assert Pipeline(copy).signals[name].dataset == Pipeline(project).signals[whole].dataset
     assert all(origin.startswith(str(folder)) for origin in origins(copy.written(name)[0]))
 
 

@@ -5,16 +5,14 @@ import shutil
 import numpy as np
 import pytest
 
-from charmtag.config.project import load_project
 from charmtag.physics.descriptors import parse_decay
 from charmtag.physics.modes import DecayTree, decay_tree
 from charmtag.physics.topology import decay_code
-from charmtag.pipeline.slices import Slices
+from charmtag.pipeline.loading import load_project
 from charmtag.reconstruction.record import Record
 from charmtag.simulation.generator.event_generator import EventGenerator
-from charmtag.simulation.generator.evtgen import read_decay_table
 from charmtag.simulation.generator.table_fractions import TableFractions, ToySignal
-from helpers import ROOT, TESTS, forced_tables, read_json, run_in
+from helpers import ROOT, TESTS, forced_tables, particles_of, read_json, run_in
 
 CLOSING = ["k_pi", "k_pi_pi", "k_k_pi", "self_conjugate", "untagged"]
 
@@ -64,8 +62,8 @@ def test_a_stock_decay_has_a_closure_test_and_wrong_subdecays_a_warning(summarie
 
 @pytest.fixture(scope="module")
 def neutral(folder):
-    share = Slices(load_project(folder))
-    return share.datasets["neutral"], read_decay_table(**share.decay_table("neutral"))
+    dataset = load_project(folder).datasets["neutral"]
+    return dataset, particles_of(dataset)
 
 
 def test_the_tables_fractions_are_those_that_the_generator_makes(neutral, rng):

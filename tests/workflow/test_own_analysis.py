@@ -9,10 +9,11 @@ import uproot
 import yaml
 
 import made_up
-from charmtag.config.project import load_project
 from charmtag.core.errors import InputError
 from charmtag.formats.results import read_tables
-from charmtag.pipeline.slices import Slices
+from charmtag.pipeline.loading import load_project
+from charmtag.pipeline.signals import Pipeline
+from charmtag.steps.summary import Summarise
 from helpers import read_json, run_in
 from made_up import FRACTIONS, K_PI, measured, new_folder
 
@@ -171,7 +172,7 @@ def merge(path, *parts):
 
 
 def selected_data():
-    tables = read_tables(Path("steps/selected/data.npz"))
+    tables = read_tables(Path("results/mine/selected/data.npz"))
     return {
         name: sorted(table["tag_mbc" if name == "single_tags" else "sig_mbc"])
         for name, table in tables.items()
@@ -275,11 +276,14 @@ def test_the_order_of_keys_decides_nothing(project, name, folder):
     turned = load_project(folder)
 
     for key, analysis in project.signals_of(name).items():
-        other, shares = turned.signals[key], [Slices(version) for version in (project, turned)]
+        other, signals = (
+            turned.signals[key],
+            [Pipeline(version).signals[key] for version in (project, turned)],
+        )
         assert other == analysis
         assert list(other.optimised_cuts.items()) == list(analysis.optimised_cuts.items())
-        assert len({share.counted(key)["signal"].regions[0] for share in shares}) == 1
-        assert len({share.summary(key)["largest_study"] for share in shares}) == 1
+        assert len({signal.counted["signal"].regions[0] for signal in signals}) == 1
+        assert len({Summarise(signal).settings().largest_study for signal in signals}) == 1
         order = other.reconstruction.fit_order()
         for fit, settings in other.reconstruction.fits.items():
             assert order.index(settings.photon_from or fit) <= order.index(fit)

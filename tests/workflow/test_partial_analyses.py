@@ -4,8 +4,8 @@ import pytest
 import uproot
 
 from charmtag.branching.tag_table import read_tag_table
-from charmtag.config.project import load_project
 from charmtag.core.errors import InputError
+from charmtag.pipeline.loading import load_project
 from helpers import ROOT, read_json, snakemake
 
 CLEAN = """group,mode,count,count_error,efficiency,efficiency_error

@@ -14,8 +14,8 @@ import psutil
 import pytest
 
 from charmtag.amplitude.fitting.stored import read_overlaps
-from charmtag.config.project import load_project, project_from
 from charmtag.formats.checksums import provenance_of, verify_all
+from charmtag.pipeline.loading import load_project, project_from
 from helpers import ROOT, TINY, all_results, snakemake, snakemake_command
 
 RESULTS = "results/dp_kskspi"

@@ -12,7 +12,7 @@ from boss_writer import write_boss_file
 from charmtag.amplitude.model.schema import load_model
 from charmtag.formats.candidates import SAMPLES
 from charmtag.formats.checksums import provenance_of
-from charmtag.pipeline.resources import NEEDS
+from charmtag.pipeline.stage import declared_stages
 from helpers import TESTS, read_json, snakemake
 
 RESULTS = "results/ds_kkpipi0"
@@ -110,10 +110,10 @@ def test_every_step_stays_within_the_memory_that_it_asks_for(toy):
     logs = "".join(path.read_text() for path in toy.glob("logs/**/*.log"))
     used = re.findall(r"^finished (\w+) in .* with (\d+) MB", logs, re.M)
 
+    asked = {s.__module__.split(".")[-1]: s.NEEDS.megabytes for s in declared_stages()}
+
     assert len(dict(used)) > 15
-    assert [
-        (step, megabytes) for step, megabytes in used if int(megabytes) > NEEDS[step].megabytes
-    ] == []
+    assert [(step, megabytes) for step, megabytes in used if int(megabytes) > asked[step]] == []
 
 
 def test_toy_batches_differ(toy):

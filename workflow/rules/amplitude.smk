@@ -1,112 +1,111 @@
+from charmtag.steps.amplitude_results import QuoteAmplitudes
+from charmtag.steps.amplitude_samples import AmplitudeSamples
+from charmtag.steps.fit_amplitudes import FitAmplitudes
+from charmtag.steps.overlaps import OverlapBatch, Overlaps
+from charmtag.steps.profiles import ScanProfiles
+
+
 rule amplitude_samples:
     """Data, normalisation MC and background density of each energy group."""
     input:
-        unpack(inputs_of("amplitude_samples")),
+        unpack(inputs(AmplitudeSamples)),
     output:
-        samples="results/{analysis}/amplitude/samples.npz",
+        **outputs(AmplitudeSamples),
     log:
         "logs/{analysis}/amplitude_samples.log",
     conda:
         environment
     threads: 1
     resources:
-        **needs("amplitude_samples"),
+        **AmplitudeSamples.NEEDS.resources(),
     params:
-        settings=settings(share.amplitude_samples),
-        code=code("amplitude_samples"),
+        **parameters(AmplitudeSamples),
     shell:
-        step("amplitude_samples", [*SAMPLES, "purity"], ["samples"])
+        STEP
 
 
 rule overlaps:
     """Generator-level overlap integrals of the fit model."""
     input:
-        batches=overlap_batches_of,
+        unpack(inputs(Overlaps)),
     output:
-        overlaps="results/{analysis}/amplitude/overlaps.npz",
+        **outputs(Overlaps),
     log:
         "logs/{analysis}/overlaps.log",
     conda:
         environment
     threads: 1
     resources:
-        **needs("overlaps"),
+        **Overlaps.NEEDS.resources(),
     params:
-        settings=settings(share.overlaps),
-        code=code("overlaps"),
+        **parameters(Overlaps),
     shell:
-        step("overlaps", ["batches"], ["overlaps"])
+        STEP
 
 
 use rule overlaps as overlap_batch with:
     input:
-        batches=[],
+        unpack(inputs(OverlapBatch)),
     output:
-        overlaps="results/{analysis}/amplitude/overlaps/{batch}.npz",
+        **outputs(OverlapBatch),
     log:
         "logs/{analysis}/overlaps_{batch}.log",
     params:
-        settings=settings(share.overlap_batch),
-        code=code("overlaps"),
+        **parameters(OverlapBatch),
 
 
 rule fit_amplitudes:
     """The couplings, from many starts."""
     input:
-        unpack(inputs_of("fit_amplitudes")),
+        unpack(inputs(FitAmplitudes)),
     output:
-        fit="results/{analysis}/amplitude/fit.json",
+        **outputs(FitAmplitudes),
     log:
         "logs/{analysis}/fit_amplitudes.log",
     conda:
         environment
     threads: 1
     resources:
-        **needs("fit_amplitudes"),
+        **FitAmplitudes.NEEDS.resources(),
     params:
-        settings=settings(share.fit_amplitudes),
-        code=code("fit_amplitudes"),
+        **parameters(FitAmplitudes),
     shell:
-        step("fit_amplitudes", ["samples", "overlaps"], ["fit"])
+        STEP
 
 
 rule amplitude_results:
     """Fractions, matrices, goodness of fit, projections, and the fitted model as a model file."""
     input:
-        **FITTED,
-        pulls=bias_study_of,
+        unpack(inputs(QuoteAmplitudes)),
     output:
-        results="results/{analysis}/amplitude/results.json",
-        model="results/{analysis}/fitted_model.yaml",
+        **outputs(QuoteAmplitudes),
     log:
         "logs/{analysis}/amplitude_results.log",
     conda:
         environment
     threads: 1
     resources:
-        **needs("amplitude_results"),
+        **QuoteAmplitudes.NEEDS.resources(),
     params:
-        settings=settings(share.amplitude_results),
-        code=code("amplitude_results"),
+        **parameters(QuoteAmplitudes),
     shell:
-        step("amplitude_results", [*FITTED, "pulls"], ["results", "model"])
+        STEP
 
 
 rule profiles:
     """MINOS intervals and likelihood scans, where the config asks for them."""
     input:
-        **FITTED,
+        unpack(inputs(ScanProfiles)),
     output:
-        profiles="results/{analysis}/amplitude/profiles.json",
+        **outputs(ScanProfiles),
     log:
         "logs/{analysis}/profiles.log",
     conda:
         environment
     threads: 1
     resources:
-        **needs("profiles"),
+        **ScanProfiles.NEEDS.resources(),
     params:
-        settings=settings(share.profiles),
-        code=code("profiles"),
+        **parameters(ScanProfiles),
     shell:
-        step("profiles", [*FITTED], ["profiles"])
+        STEP

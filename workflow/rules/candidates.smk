@@ -1,9 +1,14 @@
+from charmtag.steps.decay_table import ReadDecayTable
+from charmtag.steps.import_ntuples import ImportNtuples
+from charmtag.steps.simulate import Simulate, SimulateSignal
+
+
 rule decay_table:
     """The part of the EvtGen table that a dataset can reach."""
     input:
-        own=own_decay_table,
+        unpack(inputs(ReadDecayTable)),
     output:
-        table="results/datasets/{dataset}/decay_table.json",
+        **outputs(ReadDecayTable),
     log:
         "logs/datasets/{dataset}/decay_table.log",
     localrule: True
@@ -11,27 +16,27 @@ rule decay_table:
         environment
     threads: 1
     resources:
-        **needs("decay_table"),
+        **ReadDecayTable.NEEDS.resources(),
     params:
-        settings=settings(share.decay_table_with_digest),
-        code=code("decay_table"),
+        **parameters(ReadDecayTable),
     shell:
-        step("decay_table", ["own"], ["table"])
+        STEP
 
 
-for dataset_name in filter(share.readers, project.datasets):
+for dataset_name in filter(pipeline.readers, project.datasets):
 
     rule:
         """The candidates in a chunk of toy data or inclusive MC, for all analyses that share it."""
         name:
             f"simulate_{dataset_name}"
         input:
-            table=f"results/datasets/{dataset_name}/decay_table.json",
+            unpack(inputs(Simulate, dataset=dataset_name)),
         output:
-            candidates=[
-                f"results/{own}/candidates/{{sample}}/{{chunk}}.root"
-                for own in share.readers(dataset_name)
-            ],
+            candidates=expand(
+                Simulate.OUTPUTS["candidates"],
+                analysis=[signal.folder for signal in pipeline.readers(dataset_name)],
+                allow_missing=True,
+            ),
         log:
             f"logs/datasets/{dataset_name}/simulate/{{sample}}_{{chunk}}.log",
         wildcard_constraints:
@@ -40,20 +45,19 @@ for dataset_name in filter(share.readers, project.datasets):
             environment
         threads: 1
         resources:
-            **needs("simulate"),
+            **Simulate.NEEDS.resources(),
         params:
-            settings=settings(partial(share.simulate, dataset_name)),
-            code=code("simulate"),
+            **parameters(Simulate, dataset=dataset_name),
         shell:
-            step("simulate", ["table"], ["candidates"])
+            STEP
 
 
 rule simulate_signal:
     """The same for events with the signal forced against a tag."""
     input:
-        table=decay_table_of,
+        unpack(inputs(SimulateSignal)),
     output:
-        candidates="results/{analysis}/candidates/signal_mc/{chunk}.root",
+        **outputs(SimulateSignal),
     log:
         "logs/{analysis}/simulate/signal_mc_{chunk}.log",
     wildcard_constraints:
@@ -62,20 +66,19 @@ rule simulate_signal:
         environment
     threads: 1
     resources:
-        **needs("simulate"),
+        **SimulateSignal.NEEDS.resources(),
     params:
-        settings=settings(share.simulate_signal),
-        code=code("simulate"),
+        **parameters(SimulateSignal),
     shell:
-        step("simulate", ["table"], ["candidates"])
+        STEP
 
 
 rule import_ntuples:
     """The same tables, from a user's files."""
     input:
-        ntuples=ntuples_of,
+        unpack(inputs(ImportNtuples)),
     output:
-        candidates="results/{analysis}/candidates/{sample}/{chunk}.root",
+        **outputs(ImportNtuples),
     log:
         "logs/{analysis}/import/{sample}_{chunk}.log",
     wildcard_constraints:
@@ -84,10 +87,8 @@ rule import_ntuples:
         environment
     threads: 1
     resources:
-        **needs("import_ntuples"),
+        **ImportNtuples.NEEDS.resources(),
     params:
-        settings=settings(share.import_ntuples),
-        step=refusing(share.import_step),
-        code=lambda w: code(share.import_step(**w)),
+        **parameters(ImportNtuples),
     shell:
-        step("{params.step}", ["ntuples"], ["candidates"])
+        STEP

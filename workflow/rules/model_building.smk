@@ -1,39 +1,41 @@
+from charmtag.steps.build_model import BuildModel, SelectModel
+
+
 rule build_model:
     """Each amplitude's significance on removal, or each candidate's when added."""
     input:
-        **FITTED,
+        unpack(inputs(BuildModel)),
     output:
-        table="results/{analysis}/model_building/{task,significances|candidates}.json",
+        **outputs(BuildModel),
     log:
         "logs/{analysis}/{task}.log",
+    wildcard_constraints:
+        task=any_of(BuildModel.TASKS),
     conda:
         environment
     threads: 1
     resources:
-        **needs("build_model"),
+        **BuildModel.NEEDS.resources(),
     params:
-        settings=settings(share.build_model),
-        code=code("build_model"),
+        **parameters(BuildModel),
     shell:
-        step("build_model", [*FITTED], ["table"])
+        STEP
 
 
 rule select_model:
     """Stepwise selection among the model's amplitudes and the candidates, on request."""
     input:
-        **FITTED,
+        unpack(inputs(SelectModel)),
     output:
-        table="results/{analysis}/model_building/stepwise.json",
-        model="results/{analysis}/model_building/selected_model.yaml",
+        **outputs(SelectModel),
     log:
         "logs/{analysis}/stepwise.log",
     conda:
         environment
     threads: 1
     resources:
-        **needs("build_model"),
+        **SelectModel.NEEDS.resources(),
     params:
-        settings=settings(share.select_model),
-        code=code("build_model"),
+        **parameters(SelectModel),
     shell:
-        step("build_model", [*FITTED], ["table", "model"])
+        STEP

@@ -1,10 +1,16 @@
+from charmtag.steps.plot_amplitudes import PlotAmplitudes
+from charmtag.steps.plot_results import PlotResults
+from charmtag.steps.plot_selection import PlotSelection
+from charmtag.steps.plot_yields import PlotYields
+from charmtag.steps.report import Report
+
+
 rule plot_selection:
     """N−1 plots, the scans of optimised cuts, sidebands, and the configured figures."""
     input:
-        diagnosis="results/{analysis}/selected/diagnosis.json",
-        optimised=optimised_cuts_of,
+        unpack(inputs(PlotSelection)),
     output:
-        plots=figures("selection"),
+        plots=figures(PlotSelection),
     log:
         "logs/{analysis}/plot_selection.log",
     localrule: True
@@ -12,21 +18,19 @@ rule plot_selection:
         environment
     threads: 1
     resources:
-        **needs("plot_selection"),
+        **PlotSelection.NEEDS.resources(),
     params:
-        settings=settings(share.plot_selection),
-        code=code("plot_selection"),
+        **parameters(PlotSelection),
     shell:
-        step("plot_selection", ["diagnosis", "optimised"], ["plots"])
+        STEP
 
 
 rule plot_yields:
     """Each yield fit with its pulls."""
     input:
-        fits=refusing(yield_fits),
-        inclusive_mc=if_it_has(has_tag_background, "selected/inclusive_mc.npz"),
+        unpack(inputs(PlotYields)),
     output:
-        plots=figures("yields"),
+        plots=figures(PlotYields),
     log:
         "logs/{analysis}/plot_yields.log",
     localrule: True
@@ -34,21 +38,19 @@ rule plot_yields:
         environment
     threads: 1
     resources:
-        **needs("plot_yields"),
+        **PlotYields.NEEDS.resources(),
     params:
-        settings=settings(share.plot_yields),
-        code=code("plot_yields"),
+        **parameters(PlotYields),
     shell:
-        step("plot_yields", ["fits", "inclusive_mc"], ["plots"])
+        STEP
 
 
 rule plot_amplitudes:
     """The amplitude fit in every mass, its matrices, and any Dalitz plot and scans."""
     input:
-        results="results/{analysis}/amplitude/results.json",
-        profiles=profiles_of,
+        unpack(inputs(PlotAmplitudes)),
     output:
-        plots=figures("amplitude"),
+        plots=figures(PlotAmplitudes),
     log:
         "logs/{analysis}/plot_amplitudes.log",
     localrule: True
@@ -56,22 +58,19 @@ rule plot_amplitudes:
         environment
     threads: 1
     resources:
-        **needs("plot_amplitudes"),
+        **PlotAmplitudes.NEEDS.resources(),
     params:
-        settings=settings(share.plot_amplitudes),
-        code=code("plot_amplitudes"),
+        **parameters(PlotAmplitudes),
     shell:
-        step("plot_amplitudes", ["results", "profiles"], ["plots"])
+        STEP
 
 
 rule plot_results:
     """A limit's likelihood, the Dalitz reweighting, and the pulls of toys."""
     input:
-        summary="results/{analysis}/summary.json",
-        branching=results_of("branching"),
-        toys=toy_batches_of,
+        unpack(inputs(PlotResults)),
     output:
-        plots=figures("results"),
+        plots=figures(PlotResults),
     log:
         "logs/{analysis}/plot_results.log",
     localrule: True
@@ -79,28 +78,19 @@ rule plot_results:
         environment
     threads: 1
     resources:
-        **needs("plot_results"),
+        **PlotResults.NEEDS.resources(),
     params:
-        settings=settings(share.plot_results),
-        code=code("plot_results"),
+        **parameters(PlotResults),
     shell:
-        step("plot_results", ["summary", "branching", "toys"], ["plots"])
-
-
-REPORT = ["results/report/index.html"]
+        STEP
 
 
 rule report:
     """One page with all results, tables and figures."""
     input:
-        summaries=expand("results/{folder}/summary.json", folder=FOLDERS),
-        sheets=expand("results/{folder}/tables.json", folder=FOLDERS),
-        diagnoses=expand("results/{folder}/selected/diagnosis.json", folder=project.signals),
-        fits=[path for folder in project.signals for path in yield_fits(folder)],
-        plots=plots_of(project.signals),
+        unpack(inputs(Report)),
     output:
-        page=REPORT[0],
-        figures=directory("results/report/figures"),
+        **outputs(Report),
     log:
         "logs/report.log",
     localrule: True
@@ -108,9 +98,8 @@ rule report:
         environment
     threads: 1
     resources:
-        **needs("report"),
+        **Report.NEEDS.resources(),
     params:
-        settings=settings(partial(share.report, project.analyses)),
-        code=code("report"),
+        **parameters(Report),
     shell:
-        step("report", ["summaries", "sheets", "diagnoses", "fits"], ["page", "figures"])
+        STEP

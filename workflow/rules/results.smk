@@ -1,51 +1,33 @@
-from charmtag.pipeline.export_slices import summary_with_setup
+from charmtag.steps.branching import MeasureBranching
+from charmtag.steps.combine import Combine
+from charmtag.steps.summary import Summarise
 
 
 rule branching:
     """Efficiencies, and the branching fraction."""
     input:
-        unpack(inputs_of("branching")),
+        unpack(inputs(MeasureBranching)),
     output:
-        results="results/{analysis}/branching.json",
+        **outputs(MeasureBranching),
     log:
         "logs/{analysis}/branching.log",
     conda:
         environment
     threads: 1
     resources:
-        **needs("branching"),
+        **MeasureBranching.NEEDS.resources(),
     params:
-        settings=settings(share.branching),
-        code=code("branching"),
+        **parameters(MeasureBranching),
     shell:
-        step("branching", [*SAMPLES, "single_tags", "signal_fit", "fit"], ["results"])
-
-
-COLLECTED = {
-    "branching": results_of("branching"),
-    "yields": results_of("yields"),
-    "amplitudes": with_amplitude_fit("amplitude/results.json"),
-    "purity": if_it_has(lambda own: own.yields.purity, "yields/purity.json"),
-    "building": with_amplitude_fit(*(f"model_building/{task}.json" for task in BUILDING)),
-    "pulls": studies_of,
-    "yield_toys": yield_batches_of,
-    "profiles": profiles_of,
-    "variations": variations_of,
-    "optimised": optimised_cuts_of,
-    "cut_flows": for_each_sample("selected/{}_cut_flow.json"),
-    "decay_table": lambda w: [decay_table_of(w)] if project.signals[w.analysis].is_toy else [],
-}
+        STEP
 
 
 rule summary:
     """All results of a signal with their systematic uncertainties, for programs and for people."""
     input:
-        **COLLECTED,
+        unpack(inputs(Summarise)),
     output:
-        summary="results/{analysis}/summary.json",
-        tables="results/{analysis}/tables.md",
-        sheets="results/{analysis}/tables.json",
-        shifts="results/{analysis}/shifts.json",
+        **outputs(Summarise),
     log:
         "logs/{analysis}/summary.log",
     localrule: True
@@ -53,23 +35,19 @@ rule summary:
         environment
     threads: 1
     resources:
-        **needs("summary"),
+        **Summarise.NEEDS.resources(),
     params:
-        settings=settings(partial(summary_with_setup, share)),
-        code=code("summary"),
+        **parameters(Summarise),
     shell:
-        step("summary", [*COLLECTED], ["summary", "tables", "sheets", "shifts"])
+        STEP
 
 
 rule combine:
     """The signals of one analysis side by side, with the ratios of their branching fractions."""
     input:
-        summaries=of_each_signal("summary.json"),
-        shifts=of_each_signal("shifts.json"),
+        unpack(inputs(Combine)),
     output:
-        summary="results/{analysis}/summary.json",
-        tables="results/{analysis}/tables.md",
-        sheets="results/{analysis}/tables.json",
+        **outputs(Combine),
     log:
         "logs/{analysis}/combine.log",
     wildcard_constraints:
@@ -79,12 +57,11 @@ rule combine:
         environment
     threads: 1
     resources:
-        **needs("combine"),
+        **Combine.NEEDS.resources(),
     params:
-        settings=settings(share.combine),
-        code=code("combine"),
+        **parameters(Combine),
     shell:
-        step("combine", ["summaries", "shifts"], ["summary", "tables", "sheets"])
+        STEP
 
 
 for analysis_name in project.analyses:

@@ -1,63 +1,62 @@
+from charmtag.steps.diagnose import Diagnose
+from charmtag.steps.optimise import OptimiseCuts
+from charmtag.steps.select import Select
+
+
 rule optimise:
     """The parameters of the cuts that are chosen on MC."""
     input:
-        unpack(inputs_of("optimise")),
+        unpack(inputs(OptimiseCuts)),
     output:
-        optimised="results/{analysis}/selected/optimised_cuts.json",
+        **outputs(OptimiseCuts),
     log:
         "logs/{analysis}/optimise.log",
     conda:
         environment
     threads: 1
     resources:
-        **needs("optimise"),
+        **OptimiseCuts.NEEDS.resources(),
     params:
-        settings=settings(share.optimise),
-        code=code("optimise"),
+        **parameters(OptimiseCuts),
     shell:
-        step("optimise", ["inclusive_mc", "signal_mc"], ["optimised"])
+        STEP
 
 
 rule select:
     """Every selection of a sample, with its cut-flow."""
     input:
-        unpack(inputs_of("select")),
+        unpack(inputs(Select)),
     output:
-        selected="results/{analysis}/selected/{sample}.npz",
-        cut_flow="results/{analysis}/selected/{sample}_cut_flow.json",
+        **outputs(Select),
     log:
         "logs/{analysis}/select_{sample}.log",
     group:
-        group_of("selections", in_each_signal=True)
+        group_of("selections")
     conda:
         environment
     threads: 1
     resources:
-        **needs("select"),
+        **Select.NEEDS.resources(),
     params:
-        settings=settings(share.select),
-        code=code("select"),
+        **parameters(Select),
     shell:
-        step("select", ["candidates", "optimised"], ["selected", "cut_flow"])
+        STEP
 
 
 rule diagnose:
     """Histograms of the data and the inclusive MC, and the true decays of the background."""
     input:
-        data=candidates_of("data"),
-        inclusive_mc=candidates_of("inclusive_mc"),
-        optimised=optimised_cuts_of,
+        unpack(inputs(Diagnose)),
     output:
-        diagnosis="results/{analysis}/selected/diagnosis.json",
+        **outputs(Diagnose),
     log:
         "logs/{analysis}/diagnose.log",
     conda:
         environment
     threads: 1
     resources:
-        **needs("diagnose"),
+        **Diagnose.NEEDS.resources(),
     params:
-        settings=settings(share.diagnose),
-        code=code("diagnose"),
+        **parameters(Diagnose),
     shell:
-        step("diagnose", ["data", "inclusive_mc", "optimised"], ["diagnosis"])
+        STEP

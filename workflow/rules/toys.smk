@@ -1,29 +1,33 @@
+from charmtag.steps.pulls import SumUpPulls
+from charmtag.steps.toys import Toys
+from charmtag.steps.yield_toys import YieldToys
+
+
 rule toys:
     """A batch of toys, drawn and fitted."""
     input:
-        **FITTED,
+        unpack(inputs(Toys)),
     output:
-        batch="results/{analysis}/toys/{study}/{batch}.npz",
+        **outputs(Toys),
     log:
         "logs/{analysis}/toys/{study}_{batch}.log",
     conda:
         environment
     threads: 1
     resources:
-        **needs("toys"),
+        **Toys.NEEDS.resources(),
     params:
-        settings=settings(share.toys),
-        code=code("toys"),
+        **parameters(Toys),
     shell:
-        step("toys", [*FITTED], ["batch"])
+        STEP
 
 
 rule pulls:
     """Means and widths of a study's pulls."""
     input:
-        batches=batches_of,
+        unpack(inputs(SumUpPulls)),
     output:
-        pulls="results/{analysis}/toys/{study}.json",
+        **outputs(SumUpPulls),
     log:
         "logs/{analysis}/toys/{study}.log",
     localrule: True
@@ -31,31 +35,27 @@ rule pulls:
         environment
     threads: 1
     resources:
-        **needs("pulls"),
+        **SumUpPulls.NEEDS.resources(),
     params:
-        settings=settings(share.pulls),
-        code=code("pulls"),
+        **parameters(SumUpPulls),
     shell:
-        step("pulls", ["batches"], ["pulls"])
+        STEP
 
 
 rule yield_toys:
     """A batch of toys of a yield fit."""
     input:
-        inclusive_mc="results/{analysis}/selected/inclusive_mc.npz",
-        signal_mc=if_it_has(lambda own: "signal_mc" in own.samples, "selected/signal_mc.npz"),
-        fits=studied_fit_of,
+        unpack(inputs(YieldToys)),
     output:
-        batch="results/{analysis}/yield_toys/{study}/{batch}.npz",
+        **outputs(YieldToys),
     log:
         "logs/{analysis}/yield_toys/{study}_{batch}.log",
     conda:
         environment
     threads: 1
     resources:
-        **needs("yield_toys"),
+        **YieldToys.NEEDS.resources(),
     params:
-        settings=settings(share.yield_toys),
-        code=code("yield_toys"),
+        **parameters(YieldToys),
     shell:
-        step("yield_toys", ["inclusive_mc", "signal_mc", "fits"], ["batch"])
+        STEP

@@ -1,35 +1,36 @@
+from charmtag.steps.combine_variation import CombineVariation
+from charmtag.steps.import_ntuples import ImportVariedNtuples
+from charmtag.steps.simulate import SimulateVariedSignal
+from charmtag.steps.vary import Vary
+
+
 rule vary:
     """The stages that one variation changes, and the shifts of its results."""
     input:
-        nominal=refusing(lambda analysis, variation: variations.plan(analysis, variation).inputs()),
+        unpack(inputs(Vary)),
     output:
-        result="results/{analysis}/variations/{variation}/result.json",
-        stages=directory("results/{analysis}/variations/{variation}/stages"),
+        **outputs(Vary),
     log:
         "logs/{analysis}/variations/{variation}.log",
     group:
-        group_of("variations", in_each_signal=True)
+        group_of("variations")
     conda:
         environment
     threads: 1
     resources:
-        **needs("vary"),
+        **Vary.NEEDS.resources(),
     params:
-        settings=settings(
-            lambda analysis, variation: variations.plan(analysis, variation).settings()
-        ),
-        code=lambda w: [code("vary"), *(code(stage.step) for stage, _ in plan_of(w).stages)],
+        **parameters(Vary),
     shell:
-        step("vary", ["nominal"], ["result"])
+        STEP
 
 
 rule combine_variation:
     """One variation in all signals of an analysis that have it."""
     input:
-        results=refusing(signals_results),
-        nominal=of_each_signal("branching.json"),
+        unpack(inputs(CombineVariation)),
     output:
-        result="results/{analysis}/variations/{variation}/result.json",
+        **outputs(CombineVariation),
     log:
         "logs/{analysis}/variations/{variation}.log",
     wildcard_constraints:
@@ -39,33 +40,31 @@ rule combine_variation:
         environment
     threads: 1
     resources:
-        **needs("combine_variation"),
+        **CombineVariation.NEEDS.resources(),
     params:
-        settings=settings(share.combine_variation),
-        code=code("combine_variation"),
+        **parameters(CombineVariation),
     shell:
-        step("combine_variation", ["results", "nominal"], ["result"])
+        STEP
 
 
 # A variation may have signal MC or ntuples of its own.
 use rule simulate_signal as simulate_varied_signal with:
+    input:
+        unpack(inputs(SimulateVariedSignal)),
     output:
-        candidates="results/{analysis}/variations/{variation}/candidates/signal_mc/{chunk}.root",
+        **outputs(SimulateVariedSignal),
     log:
         "logs/{analysis}/variations/{variation}/simulate_{chunk}.log",
     params:
-        settings=settings(for_its_candidates("simulate_signal")),
-        code=code("simulate"),
+        **parameters(SimulateVariedSignal),
 
 
 use rule import_ntuples as import_varied_ntuples with:
     input:
-        ntuples=varied_ntuples_of,
+        unpack(inputs(ImportVariedNtuples)),
     output:
-        candidates="results/{analysis}/variations/{variation}/candidates/{sample}/{chunk}.root",
+        **outputs(ImportVariedNtuples),
     log:
         "logs/{analysis}/variations/{variation}/import_{sample}_{chunk}.log",
     params:
-        settings=settings(for_its_candidates("import_ntuples")),
-        step=refusing(for_its_candidates("import_step")),
-        code=lambda w: code(for_its_candidates("import_step")(**w)),
+        **parameters(ImportVariedNtuples),

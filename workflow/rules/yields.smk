@@ -1,20 +1,22 @@
+from charmtag.steps.fit_yields import FitYields
+
+
 rule fit_yields:
     """The fits of the single tags, of the signal, or for the purities."""
     input:
-        unpack(inputs_of("fit_yields")),
+        unpack(inputs(FitYields)),
     output:
-        fits="results/{analysis}/yields/{kind}.json",
+        **outputs(FitYields),
     log:
         "logs/{analysis}/fit_{kind}.log",
     group:
-        group_of("yields", in_each_signal=True)
+        group_of("yields")
     conda:
         environment
     threads: 1
     resources:
-        **needs("fit_yields"),
+        **FitYields.NEEDS.resources(),
     params:
-        settings=settings(share.fit_yields),
-        code=code("fit_yields"),
+        **parameters(FitYields),
     shell:
-        step("fit_yields", [*SAMPLES], ["fits"])
+        STEP

@@ -19,7 +19,7 @@ from charmtag.amplitude.samples.background import density_between
 from charmtag.amplitude.samples.sample import Sample
 from charmtag.amplitude.sampling.generate import DecayGenerator
 from charmtag.amplitude.sampling.overlaps import phase_space_overlaps, sample_overlaps
-from charmtag.pipeline.rules import settings
+from charmtag.pipeline.rules import settings_file
 from charmtag.results.collection import Results
 from charmtag.results.kinds import FRACTIONS
 from charmtag.results.quantity import Quantity
@@ -231,11 +231,10 @@ def test_a_users_lineshape_evaluates_and_floats(tmp_path):
 def test_editing_a_users_lineshape_changes_the_steps_settings(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     model = custom_model(tmp_path)
-    path_for = settings(lambda: {"model": model})
-    before = path_for({})
+    before = settings_file({"model": model})
     (tmp_path / "shapes.py").write_text(CUSTOM_SHAPE.replace("1 /", "2 /"))
 
-    assert path_for({}) != before
+    assert settings_file({"model": model}) != before
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,5 @@
 """Loading and checking the configuration, and what each step is handed of it."""
 
-import re
-import shutil
 from types import SimpleNamespace
 
 import pytest
@@ -9,12 +7,15 @@ from pydantic_core import to_json
 from snakemake.cli import get_argument_parser
 from snakemake.settings.types import SchedulingSettings
 
-from charmtag.config.project import Project, load_project
+from charmtag.config.project import Project
 from charmtag.core.errors import InputError
-from charmtag.pipeline.code_hash import PACKAGE, code_hash, modules_of
-from charmtag.pipeline.slices import Slices
+from charmtag.pipeline.code_hash import PACKAGE
+from charmtag.pipeline.loading import load_project
+from charmtag.pipeline.signals import Pipeline
 from charmtag.pipeline.snakemake_hooks import lift_default_rate_limit
 from charmtag.settings.documents import Settings, load_yaml
+from charmtag.simulation.plan import inclusive_jobs
+from charmtag.steps.simulate import Simulate, SimulateSignal
 from helpers import ROOT
 
 
@@ -94,8 +95,8 @@ def test_numbers_from_the_command_line_may_be_text():
 
 
 def test_the_papers_sample_sizes_load():
-    share = Slices(load_project(ROOT, [ROOT / "config/paper.yaml"]))
-    blocks = [block for job in share.inclusive_jobs("ds", "data") for block in job]
+    dataset = load_project(ROOT, [ROOT / "config/paper.yaml"]).datasets["ds"]
+    blocks = [block for job in inclusive_jobs(dataset, "data") for block in job]
 
     assert sum(b.events for b in blocks if b.process == "ds_star_ds") == pytest.approx(
         6.47e6, rel=0.01
@@ -103,37 +104,17 @@ def test_the_papers_sample_sizes_load():
 
 
 def test_the_fit_model_is_not_the_truth(load, project):
-    varied = Slices(load(analysis("amplitude: {model: {resonances: {phi: {width: 0.005}}}}")))
+    varied = Pipeline(load(analysis("amplitude: {model: {resonances: {phi: {width: 0.005}}}}")))
 
-    def handed(share):
+    def handed(pipeline):
         return to_json(
-            [share.simulate("ds", "data", "0"), share.simulate_signal("ds_kkpipi0", "0")]
+            [
+                Simulate(pipeline, "ds", "data", 0).settings(),
+                SimulateSignal(pipeline.signals["ds_kkpipi0"], 0).settings(),
+            ]
         )
 
-    assert handed(varied) == handed(Slices(project))
-
-
-def test_code_hashes_follow_code_and_imports_but_not_comments(tmp_path):
-    def hashes(name, edit):
-        package = shutil.copytree(PACKAGE, tmp_path / name / "charmtag")
-        path = package / "amplitude/lineshapes/barriers.py"
-        path.write_text(edit(path.read_text()))
-        return {
-            step: code_hash(step, package)
-            for step in ("fit_amplitudes", "fit_yields", "select", "simulate")
-        }
-
-    before = hashes("before", str)
-    commented = hashes(
-        "commented", lambda text: text.replace('"""Breakup', '"""The breakup') + "# note\n"
-    )
-    edited = hashes("edited", lambda text: text.replace("(13, 9", "(13, 8"))
-
-    assert commented == before
-    assert [step for step in before if edited[step] != before[step]] == [
-        "fit_amplitudes",
-        "simulate",
-    ]
+    assert handed(varied) == handed(Pipeline(project))
 
 
 def test_no_code_names_an_analysis(project):
@@ -166,36 +147,3 @@ def test_only_snakemakes_default_rate_limit_is_lifted(words):
     lift_default_rate_limit(workflow)
 
     assert workflow.scheduling_settings.max_jobs_per_timespan is (limit if words else None)
-
-
-def test_only_steps_with_amplitudes_depend_on_lineshapes():
-    def has_lineshapes(step):
-        return any("lineshapes" in path.parts for path in modules_of(step))
-
-    for step in ("import_ntuples", "select", "diagnose", "optimise", "fit_yields", "yield_toys"):
-        assert not has_lineshapes(step), step
-    assert has_lineshapes("import_modelled_ntuples")
-
-
-def test_a_code_hash_follows_relative_imports_and_packages(tmp_path):
-    files = {
-        "steps/one.py": "from ..tools import first",
-        "tools/__init__.py": "",
-        "tools/first.py": "from . import second",
-        "tools/second.py": "",
-        "tools/unused.py": "",
-    }
-    for name, text in files.items():
-        (tmp_path / "mine" / name).parent.mkdir(exist_ok=True, parents=True)
-        (tmp_path / "mine" / name).write_text(text)
-
-    assert modules_of("one", tmp_path / "mine") == [tmp_path / "mine" / file for file in files][:-1]
-
-
-def test_no_step_loads_a_module_by_its_name():
-    """A variation does, through `execution`, and its rule hashes each step that it calls."""
-    used = {path for step in (PACKAGE / "steps").glob("*.py") for path in modules_of(step.stem)}
-    by_name = re.compile(r"import_module|__import__|pkgutil|entry_points")
-
-    assert len(used) > 200
-    assert [path.name for path in used if by_name.search(path.read_text())] == ["execution.py"]

@@ -11,7 +11,6 @@ import yaml
 from hepdata_validator.full_submission_validator import FullSubmissionValidator
 
 from charmtag import api
-from charmtag.config.project import load_project
 from charmtag.exports.csv_files import write_csv_files
 from charmtag.exports.hepdata import write_submissions
 from charmtag.exports.latex import write_latex
@@ -19,9 +18,11 @@ from charmtag.exports.latex_macros import macros
 from charmtag.exports.models import write_checked_model
 from charmtag.exports.note import note_skeleton
 from charmtag.exports.results import Folder
-from charmtag.pipeline.export_slices import exported_models
+from charmtag.pipeline.loading import load_project
+from charmtag.pipeline.signals import Pipeline
 from charmtag.report.tables.cells import compared
 from charmtag.report.tables.table_layout import book, read_sheets
+from charmtag.steps.export import Export
 from helpers import ROOT, TWO_PEAKS, read_json, snakemake
 
 AWKWARD = [
@@ -224,4 +225,4 @@ def test_a_blind_search_is_labelled_and_has_no_observed_limit(tmp_path):
 def test_a_blind_fit_is_no_input_of_the_exports():
     project = load_project(ROOT, changes={"analyses": {"dp_kskspi": {"blind": True}}})
 
-    assert exported_models(project, project.analyses) == ["ds_kkpipi0", "ds_kskpipi"]
+    assert Export(Pipeline(project)).settings().models == ["ds_kkpipi0", "ds_kskpipi"]

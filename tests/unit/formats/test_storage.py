@@ -15,9 +15,9 @@ from charmtag.core.errors import FitError, StorageError
 from charmtag.formats.checksums import provenance_of, stamp, verified_sha256
 from charmtag.formats.results import read_json, read_tables, write_json, write_tables, write_text
 from charmtag.formats.trees import write_root
+from charmtag.pipeline.execution import execute
 from charmtag.pipeline.failures import causes
-from charmtag.steps.execution import execute
-from charmtag.steps.job import Job
+from charmtag.pipeline.job import Job
 
 RECORD = {"sources": {"a\n'b'.root": "12"}}
 TABLE = {"x": np.arange(50.0)}
@@ -83,9 +83,11 @@ def run_step(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
     def call(run, settings=None, **inputs):
-        monkeypatch.setitem(sys.modules, "charmtag.steps.trial", SimpleNamespace(run=run))
+        monkeypatch.setitem(
+            sys.modules, "charmtag.steps.trial", SimpleNamespace(run=run, StepSettings=dict)
+        )
         outputs = {"result": [Path("out/result.json")], "plots": [Path("out/plots")]}
-        execute("trial", Job(settings or {}, inputs, outputs))
+        execute(Job("trial", settings or {}, inputs, outputs))
         return provenance_of(Path("out/result.json"))
 
     return call
@@ -128,7 +130,7 @@ def test_a_users_files_are_recorded_and_a_blinding_phrase_is_not(run_step):
         "jobs": [{"blinding": ["open sesame", "x", False]}],
         "config": {"analyses": {"x": {"blind": "open sesame"}}},
     }
-    record = run_step(write_both, settings, ntuples=[Path("mine.root")])
+    record = run_step(write_both, settings, users_files=[Path("mine.root")])
     first = Path("out/result.json").rename("first.json")
     expected = {
         name: hashlib.sha256(name.encode()).hexdigest()

@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 import uproot
+from pydantic_core import to_jsonable_python
 
 import charmtag
 from charmtag.core.errors import InputError
 from charmtag.formats.results import read_tables
-from charmtag.steps import import_modelled_ntuples, import_ntuples, select
-from charmtag.steps.job import Job
+from charmtag.pipeline.execution import execute
+from charmtag.pipeline.job import USERS_FILES, Job
 from helpers import two_peaks
 
 COUNT = 5000
@@ -33,16 +34,17 @@ def imported(folder, events, charge="q", generated_with=None):
     settings = {
         "sample": "signal_mc",
         "ntuples": sample,
-        "generated_with": generated_with,
+        "generated_with": to_jsonable_python(generated_with),
         "first_file": 4,
         "momenta": "fit",
         "masses": [0.2, 0.3, 0.4],
         "parent_mass": 3.0,
+        "digests": {},
+        "side_files": {},
     }
     path = folder / "candidates.root"
-    (import_modelled_ntuples if generated_with else import_ntuples).run(
-        Job(settings, {"ntuples": [folder / "mine.root"]}, {"candidates": [path]})
-    )
+    step = "import_modelled_ntuples" if generated_with else "import_ntuples"
+    execute(Job(step, settings, {USERS_FILES: [folder / "mine.root"]}, {"candidates": [path]}))
     return uproot.open(path)["double_tags"].arrays(library="np")
 
 
@@ -75,10 +77,7 @@ def test_generated_counts_may_be_given_as_numbers(tmp_path):
     imported(tmp_path, charmtag.generate(two_peaks(), COUNT, flat=True))
     columns = ["file", "run", "event", "energy", "mode", "charge", "weight"]
     settings = {
-        "cuts": {},
-        "selections": {"pairs": {"table": "double_tags"}},
-        "mode_ids": {"a": 7, "b": 8},
-        "energies": [3.773],
+        "selecting": [{"pairs": {"table": "double_tags"}}, {}, {"a": 7, "b": 8}, [3.773]],
         "hidden_table": None,
         "reading": {
             "sample": "signal_mc",
@@ -91,8 +90,13 @@ def test_generated_counts_may_be_given_as_numbers(tmp_path):
         },
     }
     outputs = {"selected": [tmp_path / "selected.npz"], "cut_flow": [tmp_path / "flow.json"]}
-    select.run(
-        Job(settings, {"candidates": [tmp_path / "candidates.root"], "optimised": []}, outputs)
+    execute(
+        Job(
+            "select",
+            settings,
+            {"candidates": [tmp_path / "candidates.root"], "optimised": []},
+            outputs,
+        )
     )
 
     np.testing.assert_equal(

@@ -15,12 +15,12 @@ from charmtag.importing.diagnosis import diagnose
 from charmtag.importing.reader import check_files
 from charmtag.importing.settings import McNtuples
 from charmtag.physics import kinematics
+from charmtag.pipeline.execution import execute
+from charmtag.pipeline.job import USERS_FILES, Job
 from charmtag.selection import batches
 from charmtag.selection.cuts import Selector
 from charmtag.selection.files import Reading, select_files
 from charmtag.selection.settings import Cut, Selection, Smearing
-from charmtag.steps import import_ntuples
-from charmtag.steps.job import Job
 from event_writers import (
     EVENTS,
     MASSES,
@@ -69,9 +69,11 @@ def imported(ntuples):
         "momenta": "sig",
         "masses": MASSES,
         "parent_mass": MODEL.parent.mass,
+        "digests": {},
+        "side_files": {},
     }
     path = ntuples.paths()[0].with_name("candidates.root")
-    import_ntuples.run(Job(settings, {"ntuples": ntuples.paths()}, {"candidates": [path]}))
+    execute(Job("import_ntuples", settings, {USERS_FILES: ntuples.paths()}, {"candidates": [path]}))
     with uproot.open(path) as file:
         return {name: file[name].arrays(library="np") for name, _, _ in ntuples.sources()}
 

@@ -9,9 +9,9 @@ import pytest
 from scipy import stats
 
 from charmtag.config.figures import FigurePlan
-from charmtag.config.project import load_project
 from charmtag.core.errors import InputError
 from charmtag.physics.topology import decay_code
+from charmtag.pipeline.loading import load_project
 from charmtag.report.agreement import fit_chi2, poisson_interval, pulls_of_two
 from charmtag.report.attention import Concern, concerns
 from charmtag.report.names import html_decay

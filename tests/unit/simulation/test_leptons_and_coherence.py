@@ -8,7 +8,6 @@ from charmtag.core.arrays import take
 from charmtag.formats.subsets import passing
 from charmtag.physics import kinematics
 from charmtag.physics.topology import decay_code
-from charmtag.pipeline.slices import Slices
 from charmtag.reconstruction.record import Record
 from charmtag.reconstruction.vertex import conversion_radius
 from charmtag.simulation.detector import material
@@ -16,10 +15,9 @@ from charmtag.simulation.events import detect
 from charmtag.simulation.final_state import from_columns
 from charmtag.simulation.generator import rest_frame
 from charmtag.simulation.generator.event_generator import EventGenerator
-from charmtag.simulation.generator.evtgen import read_decay_table
 from charmtag.simulation.generator.sources import ModelDecays
 from charmtag.simulation.settings import ReplacedDecay
-from helpers import forced_tables, gun
+from helpers import forced_tables, gun, particles_of
 
 
 @pytest.fixture(scope="module")
@@ -138,7 +136,7 @@ def test_recovered_photons_bring_the_phi_back(project, particles):
 
 @pytest.fixture(scope="module")
 def neutral_particles(project):
-    return read_decay_table(**Slices(project).decay_table("psi3770"))
+    return particles_of(project.datasets["psi3770"])
 
 
 def test_pairs_are_correlated_but_single_decays_are_not(project, neutral_particles, rng):

@@ -7,9 +7,11 @@ from pydantic_core import to_json
 from charmtag.amplitude.sampling.overlaps import overlaps_near, phase_space_overlaps
 from charmtag.branching.printed import printed_systematic
 from charmtag.branching.settings import Branching, BranchingRatio
-from charmtag.config.project import load_project
 from charmtag.core.errors import FitError, InputError
-from charmtag.pipeline.variations import Variations
+from charmtag.pipeline.loading import load_project
+from charmtag.pipeline.signals import Pipeline
+from charmtag.pipeline.variations import plan_of, variations_in_use, variations_of
+from charmtag.steps.simulate import Simulate
 from charmtag.systematics.budget import Budget, quantities, require_valid
 from charmtag.systematics.consistency import consistency
 from charmtag.systematics.limits import final_limit
@@ -21,8 +23,8 @@ from helpers import ROOT, two_peaks
 
 
 @pytest.fixture(scope="module")
-def variations():
-    return Variations(load_project(ROOT, [ROOT / "config/paper.yaml"]))
+def signals():
+    return Pipeline(load_project(ROOT, [ROOT / "config/paper.yaml"])).signals
 
 
 @pytest.fixture
@@ -30,7 +32,9 @@ def plan(tmp_path):
     def of(source, analysis="ds_kkpipi0", name="mine"):
         text = f"analyses:\n  {analysis}:\n    systematics:\n      own: {source}\n"
         (tmp_path / "mine.yaml").write_text(text)
-        return Variations(load_project(ROOT, [tmp_path / "mine.yaml"])).plan(analysis, name)
+        return plan_of(
+            Pipeline(load_project(ROOT, [tmp_path / "mine.yaml"])).signals[analysis], name
+        )
 
     return of
 
@@ -62,25 +66,24 @@ def test_numbers_per_track_add_up_to_the_papers(project, name):
         )
 
 
-def test_the_papers_configuration_runs_every_variation_and_none_changes_the_toy_data(variations):
-    def data_of(share, dataset):
-        return to_json(share.simulate(dataset, "data", "0"))
+def test_the_papers_configuration_runs_every_variation_and_none_changes_the_toy_data(signals):
+    def data_of(signal):
+        return to_json(Simulate.settings_for([signal], "dataset", "data", 0))
 
-    assert sum(map(len, variations.of.values())) > 200
-    for folder, own in variations.of.items():
-        assert variations.in_use(folder) == list(own)
-        for name in own:
-            plan = variations.plan(folder, name)
+    assert sum(len(variations_of(signal)) for signal in signals.values()) > 200
+    for signal in signals.values():
+        assert variations_in_use(signal) == list(variations_of(signal))
+        for name in variations_of(signal):
+            plan = plan_of(signal, name)
             assert plan.new_samples in ([], ["signal_mc"])
-        dataset = plan.before.dataset
-        assert data_of(plan.candidates, dataset) == data_of(plan.nominal, dataset)
+        assert data_of(plan.candidates) == data_of(signal)
 
 
-def test_the_shorthand_moves_each_parameter_up_and_down(variations):
+def test_the_shorthand_moves_each_parameter_up_and_down(signals):
     def varied(name):
-        return variations.plan("ds_kkpipi0", name).after.amplitude
+        return plan_of(signals["ds_kkpipi0"], name).varied.analysis.amplitude
 
-    nominal = variations.project.signals["ds_kkpipi0"].amplitude.model.parameters
+    nominal = signals["ds_kkpipi0"].analysis.amplitude.model.parameters
     for name, changed in {
         "K1_1270_width_down": {"K1(1270).width": 0.080},
         "Kstp_mass_up": {"K*+.mass": 0.89192},
@@ -90,7 +93,9 @@ def test_the_shorthand_moves_each_parameter_up_and_down(variations):
     assert varied("background_purity_shift_down").background.purity_shift == -1
     assert (
         "f1420_KstK"
-        in variations.plan("ds_kskpipi", "with_f1420_KstK").after.amplitude.model.amplitudes
+        in plan_of(
+            signals["ds_kskpipi"], "with_f1420_KstK"
+        ).varied.analysis.amplitude.model.amplitudes
     )
 
 
@@ -124,8 +129,8 @@ def test_a_variation_repeats_what_it_touches(plan, overlay, affects, stages):
     assert plan(f"{{affects: {affects}, variations: {{mine: {overlay}}}}}").labels == stages
 
 
-def test_another_decay_model_keeps_the_optimised_cuts_and_the_data(variations):
-    assert variations.plan("ds_rare_ee/k_pi0_ee", "resonant_hadrons").labels == [
+def test_another_decay_model_keeps_the_optimised_cuts_and_the_data(signals):
+    assert plan_of(signals["ds_rare_ee/k_pi0_ee"], "resonant_hadrons").labels == [
         "candidates signal_mc",
         "select signal_mc",
         "fit_yields untagged",

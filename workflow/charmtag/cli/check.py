@@ -14,8 +14,10 @@ from charmtag.core.errors import InputError
 from charmtag.core.progress import progress_bar, tracked
 from charmtag.formats.candidates import DATA
 from charmtag.location import CONFIG
-from charmtag.pipeline.slices import Slices
+from charmtag.pipeline.signals import Pipeline
+from charmtag.pipeline.variations import plan_of, variations_in_use, variations_of
 from charmtag.settings.documents import located
+from charmtag.simulation.settings import BUNDLED_TABLES
 from charmtag.systematics.expansion import Variation
 
 _TRIAL_EVENTS = 2000
@@ -73,13 +75,12 @@ class _InputChecks:
             raise self._error_at(variation.key, f"in {variation.name}: {error}") from None
 
 
-def _check_decay_tables(project: Project) -> None:
-    slices = Slices(project)
-    for name in filter(slices.readers, project.datasets):
-        if slices.own_decay_table(name):
+def _check_decay_tables(pipeline: Pipeline) -> None:
+    for name, dataset in pipeline.project.datasets.items():
+        if pipeline.readers(name) and dataset.decay_table not in BUNDLED_TABLES:
             from charmtag.simulation.generator.evtgen import read_decay_table  # slow to import
 
-            read_decay_table(**slices.decay_table(name))
+            read_decay_table(dataset.decay_table, dataset.named_particles)
 
 
 def checked(call: Call) -> CheckReport:
@@ -87,19 +88,19 @@ def checked(call: Call) -> CheckReport:
 
     The first fault raises InputError.
     """
-    variations, project = call.variations, call.variations.project
-    _check_decay_tables(project)
+    project = call.pipeline.project
+    _check_decay_tables(call.pipeline)
     report: dict[str, CheckedSignal] = {}
-    for folder, analysis in project.signals.items():
+    for folder, signal in call.pipeline.signals.items():
         checks = _InputChecks(project, folder)
         with progress_bar(f"Checking {folder}"):
-            notes = checks.notes(analysis)
-        for name, variation in tracked(f"Variations of {folder}", variations.of[folder].items()):
-            notes += checks.notes_of_variation(variation, variations.plan(folder, name).after)
+            notes = checks.notes(signal.analysis)
+        for name, variation in tracked(f"Variations of {folder}", variations_of(signal).items()):
+            notes += checks.notes_of_variation(variation, plan_of(signal, name).varied.analysis)
         report[folder] = {
-            "data": "toy" if analysis.is_toy else "user",
-            "variations": len(variations.of[folder]),
-            "variations_in_use": len(variations.in_use(folder)),
+            "data": signal.origin,
+            "variations": len(variations_of(signal)),
+            "variations_in_use": len(variations_in_use(signal)),
             "inputs": notes,
         }
     return {"config": [*map(str, (call.home / CONFIG, *call.overlays))], "analyses": report}

@@ -10,12 +10,13 @@ from charmtag.cli.new_files import write_new
 from charmtag.cli.ntuple_skeleton import skeleton
 from charmtag.cli.output import NewAnalysis
 from charmtag.config.analysis import Analysis
-from charmtag.config.project import Project, load_project, reserved_names
+from charmtag.config.project import Project, reserved_names
 from charmtag.config.schema import schemas
 from charmtag.core.errors import InputError
-from charmtag.formats.candidates import DATA, INCLUSIVE_MC
+from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC
 from charmtag.location import CONFIG, SHIPPED
-from charmtag.pipeline.slices import Slices
+from charmtag.pipeline.loading import load_project
+from charmtag.pipeline.signals import Pipeline
 from charmtag.settings.yaml_files import parse_yaml
 
 # These keys of an example hold numbers for the toy or from the paper. A user must replace them
@@ -82,10 +83,10 @@ def _ntuples_hint(name: str, signals: list[str]) -> str:
 
 
 def _simulated_events(project: Project, example: str) -> int:
-    slices, signals = Slices(project), project.signals_of(example)
-    jobs = [job for folder in signals for job in slices.forced_jobs(folder)]
-    for dataset in {str(analysis.dataset) for analysis in signals.values()}:
-        jobs += slices.inclusive_jobs(dataset, DATA) + slices.inclusive_jobs(dataset, INCLUSIVE_MC)
+    signals = Pipeline(project).signals_of(example)
+    jobs = [job for signal in signals for job in signal.toy_jobs(SIGNAL_MC)]
+    for reader in {signal.analysis.dataset: signal for signal in signals}.values():
+        jobs += reader.toy_jobs(DATA) + reader.toy_jobs(INCLUSIVE_MC)
     return sum(block.events for job in jobs for block in job)
 
 

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from textwrap import indent
 
 from charmtag.config.analysis import Analysis
-from charmtag.config.columns import sample_columns
 from charmtag.formats.candidates import (
     DATA,
     GENERATED,
@@ -17,6 +16,7 @@ from charmtag.formats.candidates import (
     daughter_vectors,
 )
 from charmtag.physics.kinematics import COMPONENTS, vector_columns
+from charmtag.pipeline.columns import optimiser_columns, sample_columns
 
 _BESIDE_THE_TREE = {
     "charge": "positive for the decays as written, negative for their conjugates",
@@ -36,7 +36,7 @@ def _columns_read(analysis: Analysis, sample: str) -> dict[str, set[str]]:
         for table, columns in reversed(sample_columns(analysis, sample).read.items())
     }
     if analysis.optimised_cuts and sample != DATA:
-        for table, columns in sample_columns(analysis, sample, to_optimise=True).read.items():
+        for table, columns in optimiser_columns(analysis, sample).read.items():
             read[table] |= {*columns}
     return read
 

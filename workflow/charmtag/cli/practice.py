@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from charmtag.cli.new_files import Writer, write_new
-from charmtag.config.project import project_from
 from charmtag.core.arrays import Table, concatenate
 from charmtag.core.progress import tracked
 from charmtag.formats import candidates
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SAMPLES, SIGNAL_MC
 from charmtag.formats.trees import write_root
-from charmtag.pipeline.slices import Slices
+from charmtag.pipeline.loading import project_from
+from charmtag.pipeline.signals import Pipeline
 from charmtag.reconstruction.detected import Detected
 from charmtag.reconstruction.tables import BlockReconstruction
 from charmtag.settings.documents import INCLUDE
@@ -67,21 +67,18 @@ def _as_branches(table: Table, daughters: int, is_mc: bool) -> Table:
 
 class _Toy:
     def __init__(self) -> None:
-        self.slices = Slices(project_from({INCLUDE: "resources/practice.yaml"}, "practice", []))
-        ((self.name, self.analysis),) = self.slices.analyses.items()
-        self.dataset, self.channels = self.slices.dataset_of(self.name), self.analysis.channels()
+        project = project_from({INCLUDE: "resources/practice.yaml"}, "practice", [])
+        (self.signal,) = Pipeline(project).signals.values()
+        self.analysis, self.dataset = self.signal.analysis, self.signal.dataset
+        self.channels = self.analysis.channels()
 
     @cached_property
     def particles(self) -> dict[str, TableEntry]:
-        return read_decay_table(**self.slices.decay_table(str(self.analysis.dataset)))
+        return read_decay_table(self.dataset.decay_table, self.dataset.named_particles)
 
     def files(self) -> Iterator[tuple[Path, Writer]]:
         for sample in SAMPLES:
-            if sample == SIGNAL_MC:
-                jobs = self.slices.forced_jobs(self.name)
-            else:
-                jobs = self.slices.inclusive_jobs(str(self.analysis.dataset), sample)
-            for number, blocks in enumerate(jobs):
+            for number, blocks in enumerate(self.signal.toy_jobs(sample)):
                 yield Path(f"toy_{sample}_{number}.root"), partial(self._write, sample, blocks)
 
     def _write(self, sample: str, blocks: list[Block], path: Path) -> None:
@@ -91,7 +88,7 @@ class _Toy:
         generator, pieces = EventGenerator(self.dataset, self.particles, forced), []
         for block in tracked(f"Simulating {path.name}", blocks):
             card = cards.mc if is_mc else cards.data
-            raw = simulate_block(generator, card, block, self.slices.seed, sample)
+            raw = simulate_block(generator, card, block, self.signal.seed, sample)
             detected = Detected(raw, self.dataset.beam.crossing_angle, is_mc)
             reconstruction = BlockReconstruction(detected, sample, 1.0, 0)
             pieces.append(reconstruction.tables(self.channels, self.analysis.energies))
@@ -105,7 +102,7 @@ class _Toy:
 def write_practice_files(folder: Path) -> dict[str, object]:
     """Simulate the tutorial's ntuples into `folder`, and return their true parameters."""
     toy = _Toy()
-    truth = toy.slices.truth(toy.name)
+    truth = toy.signal.truth
     assert truth is not None
     about = {
         "signal": toy.analysis.signal,

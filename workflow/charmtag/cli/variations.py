@@ -10,6 +10,7 @@ from charmtag.cli.working_folder import Call
 from charmtag.core.errors import InputError, suggest
 from charmtag.formats.results import read_json
 from charmtag.location import SNAKEFILE
+from charmtag.pipeline.variations import plan_of, variations_of
 
 
 def _pending(targets: list[str], call: Call) -> set[str]:
@@ -29,24 +30,24 @@ def _pending(targets: list[str], call: Call) -> set[str]:
 
 def listed(analyses: list[str], call: Call) -> list[VariationRow]:
     """Return a row for each variation of `analyses`, or of all if that is empty."""
-    variations = call.variations
-    known = [*variations.project.analyses, *variations.of]
+    project, signals = call.pipeline.project, call.pipeline.signals
+    known = [*project.analyses, *signals]
     for name in (name for name in analyses if name not in known):
         raise InputError(f"unknown analysis '{name}'; {suggest(name, known)}")
-    wanted = {folder for name in analyses for folder in variations.project.signals_of(name)}
+    wanted = {folder for name in analyses for folder in project.signals_of(name)}
     rows: list[VariationRow] = [
         {
             "analysis": folder,
             "variation": name,
             "source": variation.source,
-            "in_total": variations.project.runs(variation.quick) and not variation.is_check,
-            "stages": variations.plan(folder, name).labels,
+            "in_total": project.runs(variation.quick) and not variation.is_check,
+            "stages": plan_of(signal, name).labels,
             "target": f"results/{folder}/variations/{name}/result.json",
             "state": "not run",
         }
-        for folder, by_name in variations.of.items()
+        for folder, signal in signals.items()
         if not analyses or folder in wanted
-        for name, variation in by_name.items()
+        for name, variation in variations_of(signal).items()
     ]
     made = [row for row in rows if Path(row["target"]).is_file()]
     pending = _pending([row["target"] for row in made], call)

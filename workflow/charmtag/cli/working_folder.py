@@ -5,11 +5,11 @@ from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from charmtag.config.project import load_project
 from charmtag.core.errors import InputError
 from charmtag.location import CONFIG, SHIPPED
 from charmtag.pipeline.invocation import home_among
-from charmtag.pipeline.variations import Variations
+from charmtag.pipeline.loading import load_project
+from charmtag.pipeline.signals import Pipeline
 
 
 class Call(NamedTuple):
@@ -21,7 +21,7 @@ class Call(NamedTuple):
 
     home: Path
     overlays: list[Path]
-    variations: Variations
+    pipeline: Pipeline
 
 
 @contextmanager
@@ -38,4 +38,4 @@ def working_in(directory: Path | None, configs: Sequence[Path]) -> Iterator[Call
             "make one with charmtag init, or give --configfile"
         )
     with chdir(working):
-        yield Call(home or SHIPPED, overlays, Variations(load_project(home or SHIPPED, overlays)))
+        yield Call(home or SHIPPED, overlays, Pipeline(load_project(home or SHIPPED, overlays)))

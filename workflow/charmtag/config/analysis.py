@@ -18,7 +18,14 @@ from charmtag.physics.particles import species
 from charmtag.reconstruction.columns import Channels
 from charmtag.reconstruction.settings import Reconstruction
 from charmtag.report.settings import Figures
-from charmtag.selection.settings import Correction, Cut, Selection, Smearing, in_running_order
+from charmtag.selection.settings import (
+    Correction,
+    Cut,
+    Selecting,
+    Selection,
+    Smearing,
+    in_running_order,
+)
 from charmtag.settings.documents import Document, Energy, Name
 from charmtag.simulation.settings import ForcedSample
 from charmtag.systematics.settings import Check, Source
@@ -178,6 +185,12 @@ class Analysis(Document):
                 cut: selection_of.get(cut, name) for cut in cuts if self.cuts[cut].optimise
             }
         return selection_of
+
+    @property
+    def selecting(self) -> Selecting:
+        names = (name for selection in self.selections.values() for name in selection.cuts)
+        cuts = {name: self.cuts[name] for name in names}
+        return Selecting(self.selections, cuts, self.mode_ids, sorted(self.energies))
 
     def tags_among(self, modes: list[str] | None) -> list[str]:
         """Return the modes in use that a setting with these `modes` applies to."""

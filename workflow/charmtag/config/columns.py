@@ -1,17 +1,18 @@
-"""Which columns an analysis reads from each sample, and whether the sample has them."""
+"""Which columns a formula needs, and whether a sample has them."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
+from itertools import product
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from charmtag.config.analysis import Analysis, Key
-from charmtag.core.errors import SettingError, require_known
+from charmtag.core.errors import SettingError
 from charmtag.expressions import parse
 from charmtag.formats import candidates
-from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC, daughter_vectors
+from charmtag.formats.candidates import DATA, SIGNAL_MC
 from charmtag.reconstruction.columns import Channels
 
 _CHANNELS = TypeAdapter(Channels)
@@ -34,14 +35,15 @@ def _reconstructed(channels: bytes, sample: str) -> dict[str, set[str]]:
     return {name: set(columns) for name, columns in tables.items()}
 
 
-def available(analysis: Analysis, sample: str, table: str, mode: str) -> set[str]:
+def _available(analysis: Analysis, sample: str, table: str, mode: str) -> set[str]:
+    """Return the columns that a sample's table of candidates has for one mode."""
     if analysis.ntuples is None:
         return _reconstructed(to_json(analysis.channels([mode])), sample)[table]
     sources = getattr(getattr(analysis.ntuples, sample), table)
-    holders = [each for each in sources if each.holds_mode(analysis.mode_ids[mode])]
+    holders = [source for source in sources if source.holds_mode(analysis.mode_ids[mode])]
     if not holders:
         raise SettingError(("ntuples", sample, table), f"no tree holds the mode {mode}; add one")
-    return set.intersection(*(set(each.provides(analysis.momenta)) for each in holders))
+    return set.intersection(*(set(source.provides(analysis.momenta)) for source in holders))
 
 
 def _cut_uses(analysis: Analysis) -> Iterator[Use]:
@@ -53,7 +55,7 @@ def _cut_uses(analysis: Analysis) -> Iterator[Use]:
                 yield Use(key, cut.among, "tag_candidate", cut.modes)
 
 
-def _optimiser_uses(analysis: Analysis, sample: str) -> Iterator[Use]:
+def optimiser_uses(analysis: Analysis, sample: str) -> Iterator[Use]:
     for name, selection in analysis.optimised_cuts.items():
         cut, key = analysis.cuts[name], ("cuts", name, "optimise")
         kind = "signal" if sample == SIGNAL_MC else "background"
@@ -61,130 +63,48 @@ def _optimiser_uses(analysis: Analysis, sample: str) -> Iterator[Use]:
         yield Use((*key, kind), selection, getattr(cut.optimise, kind), cut.modes)
 
 
-def _yield_uses(analysis: Analysis, sample: str, kind: str) -> Iterator[Use]:
+def spectrum_uses(analysis: Analysis, kind: str, with_signal: bool) -> Iterator[Use]:
+    """Yield what says which candidates a yield fit counts, and perhaps which of them are signal."""
     spectrum, key = analysis.yields.spectra[kind], ("yields", kind)
-    selection = spectrum.selection
-    # Efficiencies, the amplitude fit and toys apply the definition of signal to more samples.
-    matched: set[str] = {spectrum.signal.sample}
-    if kind == "purity" or (kind == analysis.signal_kind and analysis.has_branching):
-        matched.add(SIGNAL_MC)
-    studies = {name: own for name, own in analysis.yield_toys.items() if own.fit == kind}
-    is_subtracted = kind == "purity" or (kind == analysis.signal_kind and analysis.branching.dalitz)
-    if any(own.injected for own in studies.values()):
-        matched.add(SIGNAL_MC)
-    if is_subtracted or any(own.truth is None for own in studies.values()):
-        matched.add(INCLUSIVE_MC)
-    if sample in (DATA, INCLUSIVE_MC, *spectrum.shape_samples, *matched):
-        yield Use((*key, "keep"), selection, spectrum.keep)
-        for axis in spectrum.axes:
-            yield Use((*key, "variable"), selection, axis.variable)
-        for label, region in spectrum.regions.items():
-            yield Use((*key, "regions", label), selection, region.keep)
-    if sample in matched:
-        yield Use((*key, "signal", "keep"), selection, spectrum.signal.keep)
-    for label, peak in spectrum.peaking.items():
-        for formula in (peak.keep, peak.relative_to):
-            if formula is not None and sample == peak.sample:
-                yield Use((*key, "peaking", label), selection, formula, peak.modes)
-    for label, factor in spectrum.factors.items():
-        for formula in (factor.keep, factor.numerator, factor.denominator):
-            if sample == factor.sample:
-                yield Use((*key, "factors", label), selection, formula)
-    for name, study in studies.items():
-        if study.truth and sample == INCLUSIVE_MC:
-            yield Use(("yield_toys", name, "truth"), selection, study.truth)
+    yield Use((*key, "keep"), spectrum.selection, spectrum.keep)
+    for axis in spectrum.axes:
+        yield Use((*key, "variable"), spectrum.selection, axis.variable)
+    for label, region in spectrum.regions.items():
+        yield Use((*key, "regions", label), spectrum.selection, region.keep)
+    if with_signal:
+        yield Use((*key, "signal", "keep"), spectrum.selection, spectrum.signal.keep)
 
 
-def _amplitude_uses(analysis: Analysis, sample: str) -> Iterator[Use]:
-    settings, selection = analysis.amplitude_fit, analysis.amplitude_selection
-    if sample == INCLUSIVE_MC and not settings.has_mc_background:
-        return
-    if settings.sample:
-        yield Use(("amplitude", "sample", "keep"), selection, settings.sample.keep)
-    if settings.sample and sample != DATA:
-        yield Use(("amplitude", "sample", "signal"), selection, settings.sample.signal)
-    for vector in daughter_vectors(settings.momenta, len(settings.model.daughters)):
-        yield Use(("amplitude", "momenta"), selection, vector)
-    if sample == DATA and settings.background and (sidebands := settings.background.sidebands):
-        yield Use(("amplitude", "background", "sidebands"), selection, sidebands)
-    if sample == SIGNAL_MC:
-        yield Use(("amplitude",), selection, "generator_density")
-        yield from _correction_uses(analysis, selection)
-
-
-def _correction_uses(analysis: Analysis, selection: str) -> Iterator[Use]:
+def correction_uses(analysis: Analysis, selection: str) -> Iterator[Use]:
     for name, correction in analysis.corrections.items():
         for vector in correction.particles:
             yield Use(("corrections", name, "particles"), selection, vector)
 
 
-def _later_uses(analysis: Analysis, sample: str) -> Iterator[Use]:
-    """Yield what the stages after the selection read."""
-    for kind in analysis.yields.spectra:
-        yield from _yield_uses(analysis, sample, kind)
-    if analysis.amplitude:
-        yield from _amplitude_uses(analysis, sample)
-    if not analysis.has_branching:
-        return
-    selection, dalitz = analysis.signal_fit.selection, analysis.branching.dalitz
-    for formula in (*dalitz.masses, dalitz.keep) if dalitz else ():
-        yield Use(("branching", "dalitz"), selection, formula)
-    if sample != SIGNAL_MC:
-        return
-    yield from _correction_uses(analysis, selection)
-    if analysis.amplitude or dalitz:
-        true = daughter_vectors("true", 3 if dalitz else len(analysis.decay.daughters))
-        for formula in (*true, "generator_density"):
-            yield Use(("ntuples", SIGNAL_MC), selection, formula)
+class ColumnResolver:
+    """Finds the columns of formulas in one sample, and raises SettingError for a missing one."""
 
+    def __init__(self, analysis: Analysis, sample: str) -> None:
+        self._analysis, self._sample = analysis, sample
+        self._available = cache(partial(_available, analysis, sample))
 
-class SampleColumns(NamedTuple):
-    read: dict[str, list[str]]  # by table
-    kept: dict[str, list[str]]  # by selection
+    def columns(self, use: Use) -> set[str]:
+        table, columns = self._analysis.selections[use.selection].table, set()
+        for mode in self._analysis.tags_among(use.modes):
+            place = f"the {table} of {self._sample}"
+            columns |= _resolved(use, self._available(table, mode), place, mode)
+        return columns
 
-
-def sample_columns(analysis: Analysis, sample: str, to_optimise: bool = False) -> SampleColumns:
-    """Resolve every use to columns, or raise SettingError for one that the sample lacks."""
-    tables = {selection.table for selection in analysis.selections.values()}
-    offered = {
-        (t, mode): available(analysis, sample, t, mode)
-        for t in tables
-        for mode in analysis.mode_ids
-    }
-    read = {table: set(candidates.COMMON) for table in sorted(tables)}
-    kept: dict[str, set[str]] = {}
-    later = (_optimiser_uses if to_optimise else _later_uses)(analysis, sample)
-    for uses, is_later in ((_cut_uses(analysis), False), (later, True)):
-        for use in uses:
-            table = analysis.selections[use.selection].table
-            for mode in analysis.tags_among(use.modes):
-                columns = _resolved(use, offered[table, mode], f"the {table} of {sample}", mode)
-                read[table] |= columns
-                if is_later:
-                    kept.setdefault(use.selection, set(candidates.COMMON)).update(columns)
-    for name in analysis.mc_smearing if sample == SIGNAL_MC and not to_optimise else ():
-        require_known(("mc_smearing", name), "column in use", name, set().union(*read.values()))
-    return SampleColumns(
-        *({key: sorted(own) for key, own in each.items()} for each in (read, kept))
-    )
-
-
-def resolved_for(analysis: Analysis, sample: str, use: Use) -> set[str]:
-    """Return the columns of one use, or raise SettingError for one that the sample lacks."""
-    table, columns = analysis.selections[use.selection].table, set()
-    for mode in analysis.tags_among(use.modes):
-        offered = available(analysis, sample, table, mode)
-        columns |= _resolved(use, offered, f"the {table} of {sample}", mode)
-    return columns
-
-
-def cut_columns(analysis: Analysis, sample: str) -> dict[str, set[str]]:
-    """Return, by table, the columns that the selections need."""
-    tables: list[str] = sorted({own.table for own in analysis.selections.values()})
-    read = {table: set(candidates.COMMON) for table in tables}
-    for use in _cut_uses(analysis):
-        read[analysis.selections[use.selection].table] |= resolved_for(analysis, sample, use)
-    return read
+    def cut_columns(self) -> dict[str, set[str]]:
+        """Return, by table, the columns that the selections need."""
+        selections = self._analysis.selections
+        tables: list[str] = sorted({selection.table for selection in selections.values()})
+        for table, mode in product(tables, self._analysis.mode_ids):
+            self._available(table, mode)  # refuses a mode that no tree holds
+        read = {table: set(candidates.COMMON) for table in tables}
+        for use in _cut_uses(self._analysis):
+            read[selections[use.selection].table] |= self.columns(use)
+        return read
 
 
 def _resolved(use: Use, offered: set[str], place: str, mode: str) -> set[str]:

@@ -1,10 +1,9 @@
 """Which figures an analysis gets, given the samples and the columns that it has."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from charmtag.config.analysis import Analysis
-from charmtag.config.columns import Use, cut_columns, resolved_for
+from charmtag.config.columns import ColumnResolver, Use
 from charmtag.core.errors import SettingError, require_known
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SINGLE_TAGS, daughter_vectors
 from charmtag.report.settings import Distribution
@@ -15,24 +14,8 @@ from charmtag.yields.settings import SpectrumSettings
 _SIDEBAND_BINS, _PLANE_BINS = 25, 50
 
 
-def plot_folders(own: Analysis) -> list[str]:
-    wanted = {
-        "selection": True,
-        "yields": own.yields.spectra,
-        "amplitude": own.amplitude,
-        "results": own.toys or own.yield_toys or own.branching.dalitz or own.branching.limit,
-    }
-    return [name for name, reason in wanted.items() if reason]
-
-
-def has_tag_background(own: Analysis) -> bool:
-    """Whether the selected inclusive MC tells true single tags from their background."""
-    fit = own.yields.single_tags
-    return fit is not None and fit.signal.sample == INCLUSIVE_MC
-
-
 def _all_of(*conditions: str) -> str:
-    return " && ".join(f"({own})" for own in conditions)
+    return " && ".join(f"({condition})" for condition in conditions)
 
 
 def _between(variable: str, edges: tuple[float, float]) -> str:
@@ -40,26 +23,26 @@ def _between(variable: str, edges: tuple[float, float]) -> str:
 
 
 def _in_range(spectrum: SpectrumSettings) -> str:
-    return _all_of(spectrum.keep, *(_between(own.variable, own.range) for own in spectrum.axes))
+    return _all_of(spectrum.keep, *(_between(axis.variable, axis.range) for axis in spectrum.axes))
 
 
-def _formulas(own: Distribution) -> list[str]:
-    return [own.keep, *(axis.variable for axis in (own.x, own.y) if axis)]
+def _formulas(figure: Distribution) -> list[str]:
+    return [figure.keep, *(axis.variable for axis in (figure.x, figure.y) if axis)]
 
 
 def check_figures(analysis: Analysis) -> None:
     """The toy's columns are known, so a missing one is a mistake. Ntuples may just lack it."""
     uses = []
-    for name, own in analysis.figures.distributions.items():
+    for name, figure in analysis.figures.distributions.items():
         key = ("figures", "distributions", name)
-        require_known((*key, "selection"), "selection", own.selection, analysis.selections)
-        for cut in own.without:
+        require_known((*key, "selection"), "selection", figure.selection, analysis.selections)
+        for cut in figure.without:
             require_known((*key, "without"), "cut", cut, analysis.cuts)
-        uses += [Use(key, own.selection, formula) for formula in _formulas(own)]
+        uses += [Use(key, figure.selection, formula) for formula in _formulas(figure)]
     if analysis.figures.sidebands and (selection := _sideband_selection(analysis)):
         uses.append(Use(("figures", "sidebands"), selection, analysis.figures.sidebands))
     for use in uses if analysis.is_toy else ():
-        resolved_for(analysis, DATA, use)
+        ColumnResolver(analysis, DATA).columns(use)
 
 
 def _sideband_fit(analysis: Analysis) -> SpectrumSettings | None:
@@ -79,8 +62,9 @@ class FigurePlan:
 
     def __init__(self, analysis: Analysis) -> None:
         self.analysis = analysis
-        self.samples = [own for own in (DATA, INCLUSIVE_MC) if own in analysis.samples]
-        self.read = {sample: cut_columns(analysis, sample) for sample in self.samples}
+        self.samples = [sample for sample in (DATA, INCLUSIVE_MC) if sample in analysis.samples]
+        self._resolvers = {sample: ColumnResolver(analysis, sample) for sample in self.samples}
+        self.read = {sample: self._resolvers[sample].cut_columns() for sample in self.samples}
         self.hidden_table = None if analysis.blind is False else analysis.signal_table
         self.signals = {
             selection: condition
@@ -88,23 +72,15 @@ class FigurePlan:
             if self._reads(INCLUSIVE_MC, selection, [condition])
         }
         wanted = [*self._configured(), *self._planes(), *self._sidebands()]
-        self.requests = [own for own in map(self._with_its_samples, wanted) if own]
+        self.requests = list(filter(None, map(self._with_its_samples, wanted)))
         self.censuses = list(self._censuses())
-
-    def settings(self) -> dict[str, Any]:
-        read = {
-            sample: {table: sorted(columns) for table, columns in tables.items()}
-            for sample, tables in self.read.items()
-        }
-        keys = ("hidden_table", "signals", "requests", "censuses")
-        return {"read": read} | {key: getattr(self, key) for key in keys}
 
     def left_out(self) -> list[str]:
         """Return the configured distributions for which the data lack a column."""
         return [
             name
-            for name, own in self.analysis.figures.distributions.items()
-            if not self._reads(DATA, own.selection, _formulas(own))
+            for name, figure in self.analysis.figures.distributions.items()
+            if not self._reads(DATA, figure.selection, _formulas(figure))
         ]
 
     def _reads(self, sample: str, selection: str, formulas: list[str]) -> bool:
@@ -112,33 +88,41 @@ class FigurePlan:
         if sample not in self.samples:
             return False
         try:
-            found = [resolved_for(self.analysis, sample, Use((), selection, f)) for f in formulas]
+            found = [self._resolvers[sample].columns(Use((), selection, f)) for f in formulas]
         except SettingError:
             return False
         self.read[sample][self.analysis.selections[selection].table].update(*found)
         return True
 
-    def _with_its_samples(self, own: Request) -> Request | None:
+    def _with_its_samples(self, request: Request) -> Request | None:
         """Only a configured distribution is of use without the data, and sidebands need both."""
-        formulas = [own.keep, *(axis.variable for axis in own.axes)]
-        is_hidden = self.analysis.selections[own.selection].table == self.hidden_table
-        allowed = [sample for sample in own.samples if not (is_hidden and sample == DATA)]
-        samples = [sample for sample in allowed if self._reads(sample, own.selection, formulas)]
-        if not samples or (own.figure != "distributions" and samples != own.samples):
+        formulas = [request.keep, *(axis.variable for axis in request.axes)]
+        is_hidden = self.analysis.selections[request.selection].table == self.hidden_table
+        allowed = [sample for sample in request.samples if not (is_hidden and sample == DATA)]
+        samples = [sample for sample in allowed if self._reads(sample, request.selection, formulas)]
+        if not samples or (request.figure != "distributions" and samples != request.samples):
             return None
-        return own._replace(samples=samples)
+        return request._replace(samples=samples)
 
     def _signal_conditions(self) -> dict[str, str]:
-        found = {own.selection: own.signal.keep for own in self.analysis.yields.spectra.values()}
+        found = {fit.selection: fit.signal.keep for fit in self.analysis.yields.spectra.values()}
         given = self.analysis.amplitude and self.analysis.amplitude.sample
         return found | ({given.selection: given.signal} if given and given.signal != "true" else {})
 
     def _configured(self) -> Iterator[Request]:
-        for name, own in self.analysis.figures.distributions.items():
-            axes = [Binning(a.variable, a.range, a.bins, a.lines) for a in (own.x, own.y) if a]
-            samples = [DATA] if own.y else [DATA, INCLUSIVE_MC]
+        for name, figure in self.analysis.figures.distributions.items():
+            axes = [
+                Binning(a.variable, a.range, a.bins, a.lines) for a in (figure.x, figure.y) if a
+            ]
+            samples = [DATA] if figure.y else [DATA, INCLUSIVE_MC]
             yield Request(
-                "distributions", name, own.selection, axes, samples, own.keep, tuple(own.without)
+                "distributions",
+                name,
+                figure.selection,
+                axes,
+                samples,
+                figure.keep,
+                tuple(figure.without),
             )
 
     def _window(self, name: str | None) -> tuple[float, float] | None:
@@ -147,7 +131,7 @@ class FigurePlan:
     def _central(self, fit: SpectrumSettings) -> list[str]:
         """Return the conditions of a fit's windows and of its signal region."""
         windows = [(axis.variable, self._window(axis.window)) for axis in fit.axes]
-        regions = [own.keep for own in fit.regions.values()]
+        regions = [region.keep for region in fit.regions.values()]
         return [_between(variable, window) for variable, window in windows if window] + regions[:1]
 
     def _planes(self) -> Iterator[Request]:
@@ -155,10 +139,11 @@ class FigurePlan:
         if fit is None or fit.second is None:
             return
         axes = [
-            Binning(own.variable, own.range, _PLANE_BINS, self._window(own.window) or ())
-            for own in fit.axes
+            Binning(axis.variable, axis.range, _PLANE_BINS, self._window(axis.window) or ())
+            for axis in fit.axes
         ]
-        for name, keep in ({k: own.keep for k, own in fit.regions.items()} or {"": "true"}).items():
+        regions = {name: region.keep for name, region in fit.regions.items()}
+        for name, keep in (regions or {"": "true"}).items():
             yield Request("planes", name, fit.selection, axes, [DATA], _all_of(fit.keep, keep))
 
     def _sideband_condition(self, fit: SpectrumSettings | None) -> str | None:
@@ -175,14 +160,14 @@ class FigurePlan:
             return
         keep = _all_of(condition, _in_range(fit) if fit else "true")
         axes = [
-            Binning(own.variable, own.range, _SIDEBAND_BINS) for own in (fit.axes if fit else ())
+            Binning(axis.variable, axis.range, _SIDEBAND_BINS) for axis in (fit.axes if fit else ())
         ]
         vectors = daughter_vectors(analysis.momenta, len(analysis.decay.daughters))
-        quantities = [f"momentum({own})" for own in vectors]
+        quantities = [f"momentum({vector})" for vector in vectors]
         if background := analysis.amplitude and analysis.amplitude.background:
-            groups = (", ".join(vectors[k] for k in own) for own in background.positions)
-            quantities = [f"mass({own})" for own in groups]
-        for axis in [*axes, *(Binning(own, bins=_SIDEBAND_BINS) for own in quantities)]:
+            groups = (", ".join(vectors[k] for k in group) for group in background.positions)
+            quantities = [f"mass({group})" for group in groups]
+        for axis in [*axes, *(Binning(formula, bins=_SIDEBAND_BINS) for formula in quantities)]:
             yield Request("sidebands", "", selection, [axis], [DATA, INCLUSIVE_MC], keep)
 
     def _censuses(self) -> Iterator[Census]:

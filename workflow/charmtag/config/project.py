@@ -1,7 +1,7 @@
 """The whole configuration: loaded, merged and checked before any job starts."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -12,21 +12,14 @@ from pydantic import Field, PrivateAttr
 from charmtag.branching.settings import BranchingRatio
 from charmtag.config.analysis import Analysis, Key
 from charmtag.config.checks import CheckedAnalysis
-from charmtag.config.columns import sample_columns
-from charmtag.config.doubts import doubts_about, doubts_about_dataset
-from charmtag.core.errors import SettingError, checked_at, require_known, warn
-from charmtag.formats.candidates import DATA, SINGLE_TAGS
+from charmtag.core.errors import SettingError, checked_at, require_known
+from charmtag.formats.candidates import SINGLE_TAGS
 from charmtag.importing.samples import check_copies
-from charmtag.location import CONFIG, SHIPPED
-from charmtag.settings import yaml_files
+from charmtag.location import SHIPPED
 from charmtag.settings.documents import (
     Document,
     Name,
     Tree,
-    load_yaml,
-    overlay,
-    resolve_includes,
-    validate,
 )
 from charmtag.simulation.settings import BUNDLED_TABLES, Dataset
 
@@ -67,12 +60,12 @@ class SeveralSignals(Document):
         return self
 
 
-def _has_signals(tree: Any) -> bool:
+def has_signals(tree: Any) -> bool:
     return isinstance(tree, dict) and "signals" in tree
 
 
 def _of_its_kind(tree: Any) -> Analysis | SeveralSignals:
-    return (SeveralSignals if _has_signals(tree) else CheckedAnalysis).model_validate(tree)
+    return (SeveralSignals if has_signals(tree) else CheckedAnalysis).model_validate(tree)
 
 
 class Project(Document):
@@ -182,12 +175,8 @@ class Project(Document):
             )
 
     def check_inputs(self, analysis: Analysis) -> None:
-        """Raise SettingError if the dataset or the ntuples cannot supply what `analysis` reads."""
+        """Raise SettingError if the dataset or the ntuples do not suit `analysis`."""
         (self._check_dataset if analysis.is_toy else _check_ntuples)(analysis)
-        for sample in analysis.samples:
-            sample_columns(analysis, sample)
-            if analysis.optimised_cuts and sample != DATA:
-                sample_columns(analysis, sample, to_optimise=True)
 
     def _check_dataset(self, analysis: Analysis) -> None:
         assert analysis.signal_mc is not None
@@ -240,79 +229,3 @@ def check_ntuple_files(analysis: Analysis, place: str) -> None:
         for sample in analysis.samples:
             check_files(getattr(analysis.ntuples, sample), f"{place}.ntuples.{sample}")
         check_copies(analysis.ntuples, f"{place}.ntuples")
-
-
-def _with_shared_keys(analysis: Any) -> Any:
-    """Lay each signal's keys over those that stand beside `signals`."""
-    if not (_has_signals(analysis) and isinstance(analysis["signals"], dict)):
-        return analysis
-    joint = {key: value for key, value in analysis.items() if key in SeveralSignals.model_fields}
-    shared = {key: value for key, value in analysis.items() if key not in joint}
-    signals = {
-        name: overlay(shared, signal) if isinstance(signal, dict) else signal
-        for name, signal in analysis["signals"].items()
-    }
-    return joint | {"signals": signals}
-
-
-def load_project(
-    root: Path, overlays: Sequence[Path] = (), changes: Tree | None = None, again: bool = False
-) -> Project:
-    """Load and check the config/config.yaml below `root`, with overlays applied.
-
-    The files `overlays` are applied in order, and then `changes`, which come from --config. A job
-    on a cluster passes `again`, because the main process has already printed the warnings and
-    opened every ntuple.
-    """
-    search = [Path.cwd(), root, SHIPPED]
-    tree = load_yaml(root / CONFIG, search)
-    for path in overlays:
-        tree = overlay(tree, load_yaml(path, search))
-    tree = overlay(tree, resolve_includes(_with_origin(changes or {}, "--config"), search))
-    return _checked(tree, root / CONFIG, again)
-
-
-def project_from(
-    settings: Tree, origin: str, folders: Sequence[Path], again: bool = False
-) -> Project:
-    """Check `settings` as the whole config.
-
-    `origin` names their source in messages, and includes are looked for in `folders`. `again` is as
-    for `load_project`.
-    """
-    return _checked(
-        resolve_includes(_with_origin(settings, origin), [*folders, SHIPPED]), origin, again
-    )
-
-
-def _checked(tree: Tree, source: Path | str, again: bool) -> Project:
-    if isinstance(tree.get("analyses"), dict):
-        tree["analyses"] = {
-            name: _with_shared_keys(entry) for name, entry in tree["analyses"].items()
-        }
-    project = validate(Project, tree, source)
-    project._tree = tree
-    for name, dataset in () if again else project.datasets.items():
-        for text in doubts_about_dataset(dataset):
-            warn(f"datasets.{name}.{text}")
-    for folder, analysis in () if again else project.signals.items():
-        place = ".".join(map(str, project.written(folder)[1]))
-        for text in doubts_about(analysis):
-            warn(f"{place}.{text}")
-        check_ntuple_files(analysis, place)
-    return project
-
-
-def _with_origin(value: Any, origin: str) -> Any:
-    """Mark each key with `origin` for messages, and turn the text "null" into None.
-
-    Snakemake's --config passes a nested null on as text.
-    """
-    if not isinstance(value, dict):
-        return None if value in ("null", "~") else value
-    tree: Tree = {}
-    for name, item in value.items():
-        key = yaml_files.Key(name)
-        key.origin = origin
-        tree[key] = _with_origin(item, origin)
-    return tree

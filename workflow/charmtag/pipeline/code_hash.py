@@ -1,11 +1,13 @@
 """A hash of a step's code, so that editing a module reruns exactly the steps that import it.
 
 It follows import statements, and cannot follow a module that is loaded by its name. A test sees to
-it that no step does that.
+it that no step does that. A step's `Stage` is left out, with the imports that only it needs:
+Snakemake sees the settings and the files that it gives.
 """
 
 import ast
 import hashlib
+from collections.abc import Iterable
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
@@ -21,11 +23,33 @@ def _paths(package: Path, module: str) -> list[Path]:
     return [path for path in files if path.is_file()]
 
 
+def _names_in(statements: Iterable[ast.stmt]) -> set[str]:
+    nodes = (node for statement in statements for node in ast.walk(statement))
+    return {node.id for node in nodes if isinstance(node, ast.Name)}
+
+
+def _is_stage(statement: ast.stmt) -> bool:
+    assignments = (part for part in getattr(statement, "body", ()) if isinstance(part, ast.Assign))
+    return isinstance(statement, ast.ClassDef) and "OUTPUTS" in _names_in(assignments)
+
+
+def _drop_stages(step: ast.Module) -> None:
+    used = _names_in(statement for statement in step.body if not _is_stage(statement))
+    kept = [s for s in step.body if not _is_stage(s) or getattr(s, "name", "") in used]
+    used = _names_in(kept)
+    for statement in kept:
+        if isinstance(statement, ast.ImportFrom):
+            statement.names = [n for n in statement.names if (n.asname or n.name) in used]
+    step.body = [s for s in kept if not isinstance(s, ast.ImportFrom) or s.names]
+
+
 @cache
 def _examine(package: Path, path: Path) -> tuple[str, set[Path]]:
     """Return a module's code without comments and docstrings, and the modules it imports."""
     tree, names = ast.parse(path.read_bytes()), []
     folder = ".".join(path.parent.relative_to(package.parent).parts)
+    if path.parent.name == "steps":
+        _drop_stages(tree)
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom):
             module = resolve_name("." * node.level + (node.module or ""), folder)
@@ -45,7 +69,7 @@ def modules_of(step: str, package: Path = PACKAGE) -> list[Path]:
     pending, seen = {package / "steps" / f"{step}.py"}, set[Path]()
     while pending:
         seen |= pending
-        pending = {each for path in pending for each in _examine(package, path)[1]} - seen
+        pending = {module for path in pending for module in _examine(package, path)[1]} - seen
     return sorted(seen)
 
 

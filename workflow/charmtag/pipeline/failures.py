@@ -20,6 +20,8 @@ def causes(logs: Iterable[str]) -> dict[str, str]:
         log: Path(log).read_text("utf-8", "replace").splitlines() if Path(log).is_file() else []
         for log in sorted(logs)
     }
-    unfinished = [log for log, own in lines.items() if not (own and own[-1].startswith(FINISHED))]
+    unfinished = [
+        log for log, text in lines.items() if not (text and text[-1].startswith(FINISHED))
+    ]
     stated = {log: cause for log in unfinished if (cause := _cause(lines[log]))}
     return stated or dict.fromkeys((unfinished or [*lines])[:1], _SILENT)

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from charmtag.config.project import Project, load_project, project_from
+from charmtag.config.project import Project
 from charmtag.core.errors import InputError
 from charmtag.location import CONFIG
+from charmtag.pipeline.loading import load_project, project_from
 
 
 def home_among(folders: Iterable[Path]) -> Path | None:

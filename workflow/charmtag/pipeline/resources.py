@@ -1,4 +1,4 @@
-"""The memory and run time that each step asks a scheduler for."""
+"""The memory and run time that a step asks a scheduler for."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -14,42 +14,22 @@ class Need(NamedTuple):
     megabytes_per_gb: int = 0
     minutes_per_gb: int = 0
 
+    def resources(self) -> dict[str, Callable[..., int]]:
+        """Return a rule's resources, which double with each retry."""
+        memory = _request(self.megabytes, self.megabytes_per_gb)
+        return {
+            "mem_mb": memory,
+            "htcondor_request_mem_mb": memory,  # that executor ignores mem_mb
+            "runtime": _request(self.minutes, self.minutes_per_gb),
+        }
+
 
 # The fixed parts also hold the Snakemake processes around a remote step, and numba's compilation.
 # Candidates are read in batches; selected tables and amplitude samples are held whole.
-_READS_CANDIDATES = Need(1000, 10, 1000, 5)
-_READS_TABLES = Need(1000, 10, 4000, 30)
-_FITS_AMPLITUDES = Need(1000, 20, 6000, 100)
-_SMALL = Need(500, 5)
-NEEDS = {
-    "decay_table": _SMALL,
-    "simulate": Need(2000, 15),
-    "import_ntuples": _READS_CANDIDATES,
-    "optimise": _READS_CANDIDATES,
-    "select": _READS_CANDIDATES,
-    "diagnose": _READS_CANDIDATES,
-    "fit_yields": _READS_TABLES,
-    "yield_toys": _READS_TABLES,
-    "amplitude_samples": _READS_TABLES,
-    "branching": _READS_TABLES,
-    "overlaps": Need(1500, 15),
-    "fit_amplitudes": _FITS_AMPLITUDES,
-    "amplitude_results": _FITS_AMPLITUDES,
-    "profiles": _FITS_AMPLITUDES,
-    "build_model": _FITS_AMPLITUDES,
-    "toys": _FITS_AMPLITUDES,
-    "vary": Need(1500, 10, 2000, 15),
-    "pulls": _SMALL,
-    "plot_yields": _READS_TABLES,
-    "plot_amplitudes": _SMALL,
-    "plot_results": _SMALL,
-    "plot_selection": _SMALL,
-    "summary": _SMALL,
-    "export": _SMALL,
-    "report": _SMALL,
-    "combine": _SMALL,
-    "combine_variation": _SMALL,
-}
+READS_CANDIDATES = Need(1000, 10, 1000, 5)
+READS_TABLES = Need(1000, 10, 4000, 30)
+FITS_AMPLITUDES = Need(1000, 20, 6000, 100)
+SMALL = Need(500, 5)
 
 
 def _gigabytes(paths: Iterable[str]) -> float:
@@ -64,14 +44,3 @@ def _request(fixed: int, per_gb: int) -> Callable[..., int]:
         return first << (attempt - 1)
 
     return amount
-
-
-def needs(step: str) -> dict[str, Callable[..., int]]:
-    """Return a rule's resources, which double with each retry."""
-    own = NEEDS[step]
-    memory = _request(own.megabytes, own.megabytes_per_gb)
-    return {
-        "mem_mb": memory,
-        "htcondor_request_mem_mb": memory,  # that executor ignores mem_mb
-        "runtime": _request(own.minutes, own.minutes_per_gb),
-    }

@@ -1,55 +1,39 @@
-"""What the Snakemake rules need: a step's settings, the hash of its code, and its command."""
+"""A stage's declaration in the form that Snakemake's rules take."""
 
 import hashlib
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic_core import to_jsonable_python
+from snakemake.io import ancient, directory
 
 from charmtag.amplitude.lineshapes.custom import sources_in
 from charmtag.core.errors import exit_on_error
 from charmtag.formats.results import write_text
 from charmtag.location import PACKAGE
+from charmtag.pipeline.code_hash import code_hash
+from charmtag.pipeline.job import USERS_FILES
+from charmtag.pipeline.signals import Pipeline
+from charmtag.pipeline.stage import Stage
 from charmtag.results.blinding_phrases import moved_to_the_environment
 
 Result = TypeVar("Result")
 _FOLDER = Path(".snakemake", "settings")
-
-
-def settings(share: Callable[..., dict[str, Any]]) -> Callable[[Any], str]:
-    """Return a params function: the path of a file that holds the share, named by its hash.
-
-    A second hash is that of the user's own lineshapes. Keys keep their order, which is that of
-    the rows in tables.
-    """
-
-    def path_for(wildcards: Any) -> str:
-        content = to_jsonable_python(share(**dict(wildcards.items())))
-        text = json.dumps(moved_to_the_environment(content))
-        lineshapes = b"".join(path.read_bytes() for path in sources_in(content))
-        hashes = (
-            hashlib.sha256(own).hexdigest()[:20] for own in (text.encode(), lineshapes) if own
-        )
-        path = _FOLDER / f"{'.'.join(hashes)}.json"
-        if not path.is_file():
-            with exit_on_error():
-                write_text(path, text)
-        return str(path)
-
-    return path_for
-
-
-def refusing(function: Callable[..., Result]) -> Callable[[Any], Result]:
-    """Return an input function that takes wildcards by name, and whose errors are one message."""
-
-    def of_wildcards(wildcards: Any) -> Result:
-        with exit_on_error():
-            return function(**dict(wildcards.items()))
-
-    return of_wildcards
+# The shell command of every rule.
+STEP = " ".join(
+    [
+        # The results of a threaded BLAS depend on the number of threads; those of our own do not.
+        "CHARMTAG_THREADS={threads} OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1",
+        'PYTHONPATH="${{CHARMTAG_PATH-}}"',
+        # Without -P, a user's own select.py or random.py would stand in for Python's.
+        '"${{CHARMTAG_PYTHON-python}}" -P -m charmtag.steps',
+        "{params.step} {params.settings} --code {params.code} {params.files:q}",
+        "2>&1 | tee {log:q} >&2",
+    ]
+)
 
 
 def run_steps_with(python: str) -> None:
@@ -57,18 +41,71 @@ def run_steps_with(python: str) -> None:
     os.environ.update(CHARMTAG_PYTHON=python, CHARMTAG_PATH=str(PACKAGE.parent))
 
 
-def step_command(name: str, inputs: Sequence[str], outputs: Sequence[str]) -> str:
-    """Return the command that runs a step on the rule's named inputs and outputs."""
-    words = [
-        # The results of a threaded BLAS depend on the number of threads; those of our own do not.
-        "CHARMTAG_THREADS={threads} OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1",
-        'PYTHONPATH="${{CHARMTAG_PATH-}}"',
-        # Without -P, a user's own select.py or random.py would stand in for Python's.
-        '"${{CHARMTAG_PYTHON-python}}"',
-        f"-P -m charmtag.steps {name}",
-        "{params.settings} --code {params.code}",
-        *(f"--input {key} {{input.{key}:q}}" for key in inputs),
-        *(f"--output {key} {{output.{key}:q}}" for key in outputs),
-        "2>&1 | tee {log:q} >&2",
+def settings_file(settings: object) -> str:
+    """Write a job's settings to a file that is named by their hash, and return its path.
+
+    A second hash is that of the user's own functions. Keys keep their order, which is that of the
+    rows in tables.
+    """
+    content = to_jsonable_python(settings)
+    text = json.dumps(moved_to_the_environment(content))
+    functions = b"".join(path.read_bytes() for path in sources_in(content))
+    hashes = (hashlib.sha256(part).hexdigest()[:20] for part in (text.encode(), functions) if part)
+    path = _FOLDER / f"{'.'.join(hashes)}.json"
+    if not path.is_file():
+        write_text(path, text)
+    return str(path)
+
+
+def outputs(stage: type[Stage]) -> dict[str, str]:
+    return {
+        name: directory(pattern.rstrip("/")) if pattern.endswith("/") else pattern
+        for name, pattern in stage.OUTPUTS.items()
+    }
+
+
+def _file_options(wildcards: Any, input: Any, output: Any) -> list[str]:
+    """Snakemake passes these arguments by name. It has moved the files if a job runs elsewhere."""
+    return [
+        word
+        for option, files in {"--input": input, "--output": output}.items()
+        for name, paths in files.items()
+        for word in (option, name, *map(str, [paths] if isinstance(paths, str) else paths))
     ]
-    return " ".join(words)
+
+
+class RuleParts:
+    """The parts of a rule that depend on its wildcards, as functions that Snakemake calls.
+
+    `fixed` gives those fields of a stage that are no wildcards of its rule.
+    """
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
+
+    def _of_job(
+        self, stage: type[Stage], fixed: dict[str, str], part: Callable[[Stage], Result]
+    ) -> Callable[[Any], Result]:
+        def of_wildcards(wildcards: Any) -> Result:
+            with exit_on_error():
+                return part(stage.of(self._pipeline, dict(wildcards.items()) | fixed))
+
+        return of_wildcards
+
+    def inputs(self, stage: type[Stage], **fixed: str) -> Callable[[Any], dict[str, list[str]]]:
+        def named_files(job: Stage) -> dict[str, list[str]]:
+            return {
+                name: [ancient(path) if name == USERS_FILES else path for path in paths]
+                for name, paths in job.inputs().items()
+            }
+
+        return self._of_job(stage, fixed, named_files)
+
+    def parameters(self, stage: type[Stage], **fixed: str) -> dict[str, Callable[..., Any]]:
+        """Return the `params` that `STEP` needs. A job reruns when its settings or code change."""
+        return {
+            "step": self._of_job(stage, fixed, lambda job: job.step),
+            "settings": self._of_job(stage, fixed, lambda job: settings_file(job.settings())),
+            "code": self._of_job(stage, fixed, lambda job: code_hash(job.step)),
+            "files": _file_options,
+        }

@@ -26,7 +26,7 @@ _OF_THE_WORKFLOW = (
 
 def check_internals(workflow: Any) -> None:
     """Refuse a Snakemake in which our changes would come to nothing, and leave stale results."""
-    import snakemake.workflow  # it imports the others
+    import snakemake.api  # it imports the others
 
     require_internals("this Snakemake", snakemake, _OF_MODULES)
     require_internals("this Snakemake", workflow, _OF_THE_WORKFLOW)
@@ -78,7 +78,7 @@ def _leave_jobs_incomplete() -> None:
     PersistenceBase.finished = leave_incomplete
 
 
-def is_ours(job: Any) -> bool:
+def _is_ours(job: Any) -> bool:
     """Tell a job of our rules from one of a user's own."""
     return {"settings", "code"} <= {*job.params.keys()}
 
@@ -92,13 +92,12 @@ def _trust_only_provenance_without_metadata() -> None:
         return
 
     def can_tell(records: Any, job: Any) -> bool:
-        return is_ours(job) or has_metadata(records, job)
+        return _is_ours(job) or has_metadata(records, job)
 
     def changed(records: Any, job: Any, file: Any = None) -> Any:
-        if has_metadata(records, job) or not is_ours(job):
+        if has_metadata(records, job) or not _is_ours(job):
             return params_changed(records, job, file)
         settings, code = job.params.settings, job.params.code
-        code = code if isinstance(code, str) else " ".join(code)
         recipe = recipes.recipe_of(Path(settings), code, map(Path, job.input))
         if recipes.follow(recipe, map(Path, job.output)):
             return ParamsChange()

@@ -1,191 +1,139 @@
 """Which stages a variation repeats. For all others it reads the nominal files."""
 
-from typing import Any
-
-from pydantic_core import to_jsonable_python
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
 
 from charmtag.config.analysis import Analysis
-from charmtag.config.project import Project
 from charmtag.core.errors import SettingError
-from charmtag.formats.candidates import DATA, SAMPLES, SIGNAL_MC
-from charmtag.pipeline.slices import Slice, Slices
-from charmtag.pipeline.stages import (
-    FIT,
-    OVERLAPS,
-    Stage,
-    candidate_files,
-    nominal_stages,
-    result_files,
-    stages,
-)
+from charmtag.formats.candidates import SIGNAL_MC
+from charmtag.pipeline.job import Job
+from charmtag.pipeline.signals import Signal
+from charmtag.pipeline.stage import VariedStage, are_equal, declared_stages
+from charmtag.settings.documents import Tree
 from charmtag.systematics.expansion import Variation
 
 _FIXED = ("signal", "dataset", "reconstruction", "tag_modes")
 
 
-class Plan:
-    """Raises SettingError for a variation that changes nothing, or that needs the raw data."""
+def varied_stages(signal: Signal) -> list[VariedStage]:
+    """Return a signal's jobs from the candidates to the results, in an order that can run."""
+    stages = [stage for stage in declared_stages() if issubclass(stage, VariedStage)]
+    jobs = [job for stage in stages for job in stage.jobs(signal)]
+    makers = {job.output(name): job.step for job in jobs for name in job.OUTPUTS}
+    readers: dict[str, set[str]] = {job.step: set() for job in jobs}
+    for job in jobs:
+        for path in makers.keys() & set[str]().union(*job.inputs().values()):
+            readers[makers[path]].add(job.step)
 
-    def __init__(
-        self, project: Project, folder: str, variation: Variation, varied: Analysis
-    ) -> None:
-        self.folder, self.variation = folder, variation
-        self.before, self.after = project.signals[folder], varied
-        self._refuse_new_data()
-        self.nominal, self.varied = Slices(project), Slices(project, {folder: varied})
+    @cache
+    def stages_after(step: str) -> int:
+        return max((1 + stages_after(reader) for reader in readers[step]), default=0)
+
+    return sorted(jobs, key=lambda job: -stages_after(job.step))
+
+
+class VariationPlan:
+    """Raises SettingError for a variation that changes nothing, or that needs the raw data.
+
+    Attributes:
+        nominal, varied: the signal without and with the variation.
+        candidates: the signal that makes the variation's own candidates, of its `new_samples`.
+        stages: the jobs that it repeats.
+    """
+
+    def __init__(self, nominal: Signal, variation: Variation, varied: Analysis) -> None:
+        _refuse_new_data(nominal.analysis, varied)
+        self.nominal, self.variation = nominal, variation
         # New candidates are those of the nominal tags and energies, from the same random streams.
         sources = {key: getattr(varied, key) for key in ("signal_mc", "ntuples", "amplitude")}
-        self.candidates = Slices(project, {folder: self.before.model_copy(update=sources)})
+        self.candidates = replace(nominal, analysis=nominal.analysis.model_copy(update=sources))
+        self.varied = replace(nominal, analysis=varied, source=self.candidates)
         self.new_samples = [sample for sample in varied.samples if self._is_new(sample)]
-        self._own = f"results/{folder}/variations/{variation.name}"
-        self._paths: dict[str, str] = {}
+        self.folder = Path("results", nominal.folder, "variations", variation.name)
+        self._new_paths: dict[str, Path] = {}
+        for sample in self.new_samples:
+            self._move(self.candidates.candidates(sample), self.folder)
         self.stages = self._repeated()
         # Intermediate branching fractions follow from the results, without a stage.
-        if not self.stages and self.before.branching.intermediate == varied.branching.intermediate:
+        intermediate = nominal.analysis.branching.intermediate
+        if not self.stages and intermediate == varied.branching.intermediate:
             raise SettingError((), "this changes no result; check its keys, its values and affects")
 
-    def _refuse_new_data(self) -> None:
-        before, after = self.before, self.after
-        changed = [key for key in _FIXED if getattr(before, key) != getattr(after, key)]
-        changed += [
-            key for key in ("tags", "energies") if {*getattr(after, key)} - {*getattr(before, key)}
-        ]
-        if changed:
-            raise SettingError(
-                (),
-                f"changing {changed[0]} needs the raw events; reconstruct loosely, and vary a cut",
-            )
-        if not before.is_toy and before.signal_mc != after.signal_mc:
-            raise SettingError((), "signal_mc is for toy data; vary ntuples.signal_mc instead")
-        if before.blind != after.blind:
-            raise SettingError((), "blind holds for all variations; remove it here")
-        for part in sorted(_parts(before) ^ _parts(after)):
-            raise SettingError((), f"{part} cannot come or go; make this another analysis")
-
     def _is_new(self, sample: str) -> bool:
-        if self.before.is_toy:
-            return sample == SIGNAL_MC and self.before.signal_mc != self.after.signal_mc
-        old, new = (
-            (own.ntuple_jobs(self.folder, sample), own.import_ntuples(self.folder, sample, "0"))
-            for own in (self.nominal, self.candidates)
-        )
-        return old != new
+        before, after = self.nominal.analysis, self.candidates.analysis
+        if before.is_toy:
+            return sample == SIGNAL_MC and before.signal_mc != after.signal_mc
+        return not are_equal(_imported(self.nominal, sample), _imported(self.candidates, sample))
 
-    def path(self, name: str) -> str:
-        return self._paths.get(name, f"results/{self.folder}/{name}")
+    def _move(self, paths: list[str], folder: Path) -> None:
+        home = Path("results", self.nominal.folder)
+        self._new_paths |= {path: folder / Path(path).relative_to(home) for path in paths}
 
-    def _repeated(self) -> list[tuple[Stage, Slice]]:
-        files = {
-            sample: candidate_files(self.candidates, self.folder, sample) for sample in SAMPLES
-        }
-        self._paths = {
-            name: f"{self._own}/{name}" for sample in self.new_samples for name in files[sample]
-        }
-        known = {stage.label for stage in nominal_stages(self.nominal, self.folder)}
-        repeated = []
-        for stage in stages(self.varied, self.folder, files):
-            if self.variation.affects != "both" and stage.part not in (
-                "both",
-                self.variation.affects,
-            ):
+    def path(self, nominal_path: str | Path) -> Path:
+        """Return the file that stands for a nominal one in the variation. It may be that one."""
+        return self._new_paths.get(str(nominal_path), Path(nominal_path))
+
+    def _repeated(self) -> list[VariedStage]:
+        nominal_jobs = {job.label: job for job in varied_stages(self.nominal)}
+        affects, repeated = self.variation.affects, []
+        for job in varied_stages(self.varied):
+            if "both" not in (affects, job.part) and affects != job.part:
                 continue
-            settings = self._settings(self.varied, stage)
-            if stage.label not in known or self._differs(stage, settings):
-                repeated.append((stage, settings))
-                self._paths |= {
-                    name: f"{self._own}/stages/{name}" for name in stage.outputs.values()
-                }
+            has_new_input = any(self._new_paths.keys() & paths for paths in job.inputs().values())
+            nominal = nominal_jobs.get(job.label)
+            if nominal is None or job.differs_from(nominal, has_new_input):
+                repeated.append(job)
+                self._move([*map(job.output, job.OUTPUTS)], self.folder / "stages")
         return repeated
-
-    def _settings(self, share: Slices, stage: Stage) -> Slice:
-        settings: Slice = to_jsonable_python(
-            getattr(share, stage.step)(self.folder, **stage.wildcards)
-        )
-        return settings
-
-    def _differs(self, stage: Stage, settings: Slice) -> bool:
-        nominal = self._settings(self.nominal, stage)
-        if (
-            stage.step == "optimise"
-        ):  # the chosen cuts stay, like any others, unless they are varied
-            return any(
-                nominal["cuts"].get(name) != settings["cuts"][name] for name in settings["order"]
-            )
-        if stage.step == "select" and _has_the_columns(nominal["reading"], settings["reading"]):
-            nominal["reading"] |= {key: settings["reading"][key] for key in ("read", "kept")}
-        has_new_input = any(
-            name in self._paths for names in stage.inputs.values() for name in names
-        )
-        return has_new_input or nominal != settings
 
     @property
     def labels(self) -> list[str]:
-        return [
-            *(f"candidates {own}" for own in self.new_samples),
-            *(s.label for s, _ in self.stages),
-        ]
+        candidates = [f"candidates {sample}" for sample in self.new_samples]
+        return candidates + [job.label for job in self.stages]
 
-    def _changes_the_sample(self) -> bool:
-        def chosen(share: Slices) -> Any:
-            selection = share.select(self.folder, DATA) | {"reading": None}
-            return selection, [
-                own._replace(signal="") for own in share.counted(self.folder).values()
-            ]
+    def jobs(self) -> list[Job[Tree]]:
+        """Return the repeated jobs, each with the variation's files in place of the nominal."""
+        jobs = []
+        for stage in self.stages:
+            job, nominal_inputs = stage.job_in_variation(self.nominal)
+            inputs, outputs = (
+                {name: [*map(self.path, paths)] for name, paths in files.items()}
+                for files in (job.inputs, job.outputs)
+            )
+            inputs |= {name: [*map(Path, paths)] for name, paths in nominal_inputs.items()}
+            jobs.append(replace(job, inputs=inputs, outputs=outputs))
+        return jobs
 
-        return DATA in self.new_samples or chosen(self.nominal) != chosen(self.varied)
 
-    def _job(self, stage: Stage, settings: Slice) -> Slice:
-        inputs = {key: [*map(self.path, names)] for key, names in stage.inputs.items()}
-        if stage.step == "overlaps":
-            inputs["nominal"] = [f"results/{self.folder}/{OVERLAPS}"]
-            settings = settings | {"nominal_model": self.before.amplitude_fit.model}
-        elif stage.step == "fit_amplitudes":
-            inputs["nominal"] = [f"results/{self.folder}/{FIT}"]
-            settings = settings | {"starts": self.after.amplitude_fit.variation_starts}
-        outputs = {key: [self.path(name)] for key, name in stage.outputs.items()}
-        return {"step": stage.step, "settings": settings, "inputs": inputs, "outputs": outputs}
+def _imported(signal: Signal, sample: str) -> object:
+    """Return all that decides a sample's candidates."""
+    analysis = signal.analysis
+    given = getattr(analysis.ntuples, sample).model_dump(exclude={"files", "generated_per"})
+    return given, signal.ntuple_jobs[sample], analysis.momenta, analysis.masses
 
-    def _results(self, own: Analysis, is_nominal: bool) -> Slice:
-        paths = {
-            key: [f"results/{self.folder}/{n}" if is_nominal else self.path(n) for n in names]
-            for key, names in result_files(own).items()
-        }
-        return {"paths": paths, "branching": own.branching}
 
-    def settings(self) -> Slice:
-        return {
-            "name": self.folder.rpartition("/")[2],
-            "about": {
-                "variation": self.variation.name,
-                "check" if self.variation.is_check else "source": self.variation.source,
-                "group": self.variation.group,
-                "stages": self.labels,
-                "data": "toy" if self.before.is_toy else "user",
-            },
-            "blinding": self.nominal.blinding(self.folder),
-            "folder": f"{self._own}/stages",
-            "seed": self.nominal.seed,
-            "jobs": [self._job(*each) for each in self.stages],
-            "nominal": self._results(self.before, is_nominal=True),
-            "varied": self._results(self.after, is_nominal=False),
-            "changes_sample": self._changes_the_sample(),
-        }
-
-    def inputs(self) -> list[str]:
-        """Return the files that other jobs make for it."""
-        jobs = [self._job(*each) for each in self.stages]
-        read, made = (
-            {path for job in jobs for paths in job[key].values() for path in paths}
-            for key in ("inputs", "outputs")
+def _refuse_new_data(before: Analysis, after: Analysis) -> None:
+    changed = [key for key in _FIXED if getattr(before, key) != getattr(after, key)]
+    changed += [
+        key for key in ("tags", "energies") if {*getattr(after, key)} - {*getattr(before, key)}
+    ]
+    if changed:
+        raise SettingError(
+            (), f"changing {changed[0]} needs the raw events; reconstruct loosely, and vary a cut"
         )
-        nominal = self._results(self.before, is_nominal=True)["paths"].values()
-        return sorted((read - made).union(*nominal))
+    if not before.is_toy and before.signal_mc != after.signal_mc:
+        raise SettingError((), "signal_mc is for toy data; vary ntuples.signal_mc instead")
+    if before.blind != after.blind:
+        raise SettingError((), "blind holds for all variations; remove it here")
+    for part in sorted(_parts(before) ^ _parts(after)):
+        raise SettingError((), f"{part} cannot come or go; make this another analysis")
 
 
-def _parts(own: Analysis) -> set[str]:
-    present = {"ntuples": own.ntuples, "amplitude": own.amplitude, "branching": own.has_branching}
-    return {*own.samples, *(key for key, given in present.items() if given)}
-
-
-def _has_the_columns(nominal: Slice, varied: Slice) -> bool:
-    return all({*own} <= {*nominal["kept"].get(name, [])} for name, own in varied["kept"].items())
+def _parts(analysis: Analysis) -> set[str]:
+    present = {
+        "ntuples": analysis.ntuples,
+        "amplitude": analysis.amplitude,
+        "branching": analysis.has_branching,
+    }
+    return {*analysis.samples, *(key for key, is_given in present.items() if is_given)}

@@ -1,91 +1,113 @@
-"""Every signal's variations and consistency checks, as overlays of its analysis."""
+"""A signal's variations and consistency checks, as overlays of its analysis."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
+from typing import Self
 
-from charmtag.config.analysis import Analysis
+from charmtag.config.analysis import Analysis, Key
 from charmtag.config.checks import CheckedAnalysis
-from charmtag.config.project import Project, check_ntuple_files
+from charmtag.config.project import check_ntuple_files
 from charmtag.config.splits import parts_of
 from charmtag.core.errors import InputError, SettingError, suggest
-from charmtag.pipeline.variation_plan import Plan
+from charmtag.pipeline.columns import check_columns
+from charmtag.pipeline.signals import Pipeline, Signal
+from charmtag.pipeline.stage import SignalStage
+from charmtag.pipeline.variation_plan import VariationPlan
 from charmtag.settings.documents import located, overlay, validate
 from charmtag.systematics.expansion import Variation, expand
 
-# They study the analysis, and are no part of it.
+# These keys study the analysis, and are no part of it.
 _STUDIES = ("systematics", "checks", "toys", "yield_toys", "published")
 _CONFIG = "the config"
 
 
-def _checks(own: Analysis) -> Iterator[Variation]:
-    for name, check in own.checks.items():
-        for part, fits in parts_of(own, check.split).items():
+def _checks(analysis: Analysis) -> Iterator[Variation]:
+    for name, check in analysis.checks.items():
+        for part, fits in parts_of(analysis, check.split).items():
             changes, key = overlay(check.changes, {"yields": fits}), ("checks", name)
             yield Variation(
                 f"{name}_{part}", name, part, changes, "branching", check.quick, key, True
             )
 
 
-class Variations:
-    def __init__(self, project: Project) -> None:
-        self.project = project
-        self.of = {folder: self._expanded(folder) for folder in project.signals}
-        self.plan = cache(self._plan)
+def _refusal(signal: Signal, key: Key, message: str) -> InputError:
+    tree, place = signal.project.written(signal.folder)
+    return located(tree, (*place, *key), message, _CONFIG)
 
-    def _refusal(self, folder: str, key: tuple[str | int, ...], message: str) -> InputError:
-        tree, place = self.project.written(folder)
-        return located(tree, (*place, *key), message, _CONFIG)
 
-    def _expanded(self, folder: str) -> dict[str, Variation]:
-        own, listed = self.project.signals[folder], []
-        if own.systematics:
-            settings = own.model_dump(mode="json", exclude=set(_STUDIES), exclude_none=True)
-        for name, source in own.systematics.items():
-            try:
-                listed += expand(name, source, settings)
-            except SettingError as error:
-                raise self._refusal(folder, ("systematics", name, *error.key), str(error)) from None
-        found: dict[str, Variation] = {}
-        for each in (*listed, *_checks(own)):
-            if found.setdefault(each.name, each) is not each:
-                message = f"{found[each.name].source} has a variation {each.name} too; rename one"
-                raise self._refusal(folder, each.key, message)
-        return found
-
-    def in_use(self, folder: str) -> list[str]:
-        return [name for name, own in self.of[folder].items() if self.project.runs(own.quick)]
-
-    def check_those_in_use(self) -> None:
-        for folder in self.of:
-            for name in self.in_use(folder):
-                self.plan(folder, name)
-
-    def signals_with(self, analysis: str, variation: str) -> list[str]:
-        """Return the folders of an analysis's signals that have a variation, or refuse its name."""
-        folders = self.project.signals_of(analysis)
-        if found := [folder for folder in folders if variation in self.of[folder]]:
-            return found
-        remedy = suggest(variation, [name for folder in folders for name in self.of[folder]])
-        raise InputError(f"{analysis} has no variation '{variation}'; {remedy}")
-
-    def _plan(self, folder: str, name: str) -> Plan:
-        self.signals_with(folder, name)
-        variation, (tree, place) = self.of[folder][name], self.project.written(folder)
-        for key in set(_STUDIES) & variation.changes.keys():
-            raise self._refusal(folder, variation.key, f"{name} cannot vary {key}; remove that")
-        nominal = tree
-        for part in place:
-            nominal = nominal[str(part)]
-        kept = {key: own for key, own in nominal.items() if key not in _STUDIES or key == "toys"}
-        written = overlay(kept, variation.changes)
+@cache
+def variations_of(signal: Signal) -> dict[str, Variation]:
+    """Return those of the signal's sources of uncertainty, and then the parts of its checks."""
+    analysis, listed = signal.analysis, []
+    if analysis.systematics:
+        settings = analysis.model_dump(mode="json", exclude=set(_STUDIES), exclude_none=True)
+    for name, source in analysis.systematics.items():
         try:
-            varied = validate(CheckedAnalysis, written, _CONFIG)
-            self.project.check_inputs(varied)
-            if "ntuples" in variation.changes:
-                check_ntuple_files(varied, name)
-            return Plan(self.project, folder, variation, varied)
+            listed += expand(name, source, settings)
         except SettingError as error:
-            fault = located(written, error.key, str(error), _CONFIG) if error.key else error
-            raise self._refusal(folder, variation.key, f"in {name}: {fault}") from None
-        except InputError as error:
-            raise self._refusal(folder, variation.key, f"in {name}: {error}") from None
+            raise _refusal(signal, ("systematics", name, *error.key), str(error)) from None
+    by_name: dict[str, Variation] = {}
+    for variation in (*listed, *_checks(analysis)):
+        if (first := by_name.setdefault(variation.name, variation)) is not variation:
+            message = f"{first.source} has a variation {variation.name} too; rename one"
+            raise _refusal(signal, variation.key, message)
+    return by_name
+
+
+def variations_in_use(signal: Signal) -> list[str]:
+    """Return the names of those that the default target runs."""
+    listed = variations_of(signal).values()
+    return [variation.name for variation in listed if signal.project.runs(variation.quick)]
+
+
+def check_variations_in_use(pipeline: Pipeline) -> None:
+    for signal in pipeline.signals.values():
+        for name in variations_in_use(signal):
+            plan_of(signal, name)
+
+
+def signals_with(variation: str, signals: Sequence[Signal], analysis: str) -> list[Signal]:
+    """Return those of an analysis's signals that have a variation, or refuse its name."""
+    if varied := [signal for signal in signals if variation in variations_of(signal)]:
+        return varied
+    remedy = suggest(variation, [name for signal in signals for name in variations_of(signal)])
+    raise InputError(f"{analysis} has no variation '{variation}'; {remedy}")
+
+
+@cache
+def plan_of(signal: Signal, name: str) -> VariationPlan:
+    """Check the varied analysis as a whole, and find the stages that it changes."""
+    signals_with(name, [signal], signal.folder)
+    variation = variations_of(signal)[name]
+    for key in set(_STUDIES) & variation.changes.keys():
+        raise _refusal(signal, variation.key, f"{name} cannot vary {key}; remove that")
+    nominal, place = signal.project.written(signal.folder)
+    for part in place:
+        nominal = nominal[str(part)]
+    kept = {key: value for key, value in nominal.items() if key not in _STUDIES or key == "toys"}
+    written = overlay(kept, variation.changes)
+    try:
+        varied = validate(CheckedAnalysis, written, _CONFIG)
+        signal.project.check_inputs(varied)
+        check_columns(varied)
+        if "ntuples" in variation.changes:
+            check_ntuple_files(varied, name)
+        return VariationPlan(signal, variation, varied)
+    except SettingError as error:
+        fault = located(written, error.key, str(error), _CONFIG) if error.key else error
+        raise _refusal(signal, variation.key, f"in {name}: {fault}") from None
+    except InputError as error:
+        raise _refusal(signal, variation.key, f"in {name}: {error}") from None
+
+
+@dataclass(frozen=True)
+class VariedCandidates(SignalStage):
+    """Mixed into a stage that makes candidates, for a variation that has its own."""
+
+    variation: str
+
+    @classmethod
+    def of(cls, pipeline: Pipeline, wildcards: Mapping[str, str]) -> Self:
+        plan = plan_of(pipeline.signals[wildcards["analysis"]], wildcards["variation"])
+        return cls._within(plan.candidates, wildcards)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,24 +14,7 @@ from charmtag.selection.batches import Preparation, whole_events
 from charmtag.selection.cuts import Selector, snapped_energies
 from charmtag.selection.duplicates import repeated_file
 from charmtag.selection.sample import SampleSelection
-from charmtag.selection.settings import Selection, Smearing
-
-
-class Reading(NamedTuple):
-    """How to read one sample's candidate files.
-
-    `read` lists the columns to read from each table, and `kept` those to store for each selection.
-    """
-
-    sample: str
-    read: dict[str, list[str]]
-    kept: dict[str, list[str]]
-    generated_counts: dict[float, dict[str, float]]
-    has_generated: bool
-    smearing: dict[str, Smearing]
-    seed: int
-    ntuples: list[str] = []  # the user's files behind the candidates, for messages
-    counted_by_event: list[int] = []  # the modes whose generated events hold two tag decays each
+from charmtag.selection.settings import Reading, Selection
 
 
 def select_files(

@@ -1,7 +1,7 @@
 """Named cuts, and selections as ordered lists of them."""
 
 from collections.abc import Mapping
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import pydantic
 from pydantic import Field, NonNegativeFloat, PositiveFloat
@@ -109,3 +109,29 @@ class Smearing(Settings):
 
 
 CORRECTION_VARIABLES = ("p", "pt", "cos_theta")
+
+
+class Reading(NamedTuple):
+    """How to read one sample's candidate files.
+
+    `read` lists the columns to read from each table, and `kept` those to store for each selection.
+    """
+
+    sample: str
+    read: dict[str, list[str]]
+    kept: dict[str, list[str]]
+    generated_counts: dict[float, dict[str, float]]
+    has_generated: bool
+    smearing: dict[str, Smearing]
+    seed: int
+    ntuples: list[str] = []  # the user's files behind the candidates, for messages
+    counted_by_event: list[int] = []  # the modes whose generated events hold two tag decays each
+
+
+class Selecting(NamedTuple):
+    """All selections of an analysis, with the cuts that they use."""
+
+    selections: dict[str, Selection]
+    cuts: dict[str, Cut]
+    mode_ids: dict[str, int]
+    energies: list[float]

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
+from charmtag.formats.candidates import INCLUSIVE_MC
 from charmtag.simulation.settings import Dataset, ForcedSample
 
 BLOCK_EVENTS = 10_000
@@ -49,6 +50,12 @@ def _blocks(counts: Mapping[tuple[str, float], int]) -> Iterator[Block]:
     for run, ((process, energy), count) in enumerate(counts.items(), 1):
         for first in range(0, count, BLOCK_EVENTS):
             yield Block(process, energy, run, first, min(BLOCK_EVENTS, count - first))
+
+
+def inclusive_jobs(dataset: Dataset, sample: str) -> list[list[Block]]:
+    """Return the blocks of each job of the toy data, or of the inclusive MC."""
+    size = dataset.inclusive_mc_size if sample == INCLUSIVE_MC else 1.0
+    return jobs(inclusive_counts(dataset, size), dataset.events_per_job)
 
 
 def jobs(counts: Mapping[tuple[str, float], int], events_per_job: int) -> list[list[Block]]:

@@ -9,7 +9,7 @@ from charmtag.amplitude.model.schema import Model
 from charmtag.core.errors import SettingError, checked_at, require_known
 from charmtag.core.units import require_gev
 from charmtag.physics.descriptors import Decay, check_conservation, parse_decay
-from charmtag.physics.particles import species
+from charmtag.physics.particles import conjugate, species
 from charmtag.physics.topology import decay_code
 from charmtag.settings.documents import Document, Energy, Name, Settings, Share
 from charmtag.simulation.detector.card import DetectorCard
@@ -153,6 +153,14 @@ class Dataset(Physics, Document):
                 raise SettingError(
                     ("decays", name), f"the {decay.parent}'s fractions exceed 1; lower them"
                 )
+
+    @property
+    def named_particles(self) -> list[str]:
+        """Those that its processes and decays produce. The decay table takes over from them."""
+        states = (state for process in self.processes.values() for state in process.final_states)
+        names = {name for state in states for name in state.split()}
+        names |= {name for replaced in self.decays.values() for name in replaced.decay.daughters}
+        return sorted(names | set(map(conjugate, names)))
 
     def expected_events(self, process: str, energy: float) -> float:
         """Return the number of events at the full luminosity."""

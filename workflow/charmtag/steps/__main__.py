@@ -14,9 +14,9 @@ from typing import Any
 from charmtag.core.errors import FINISHED, StorageError, exit_on_error
 from charmtag.core.memory import keep_freed_memory
 from charmtag.formats.recipes import recipe_of
+from charmtag.pipeline.execution import execute
+from charmtag.pipeline.job import Job
 from charmtag.results.blinding_phrases import restored
-from charmtag.steps.execution import execute
-from charmtag.steps.job import Job
 
 
 def _settings(path: Path) -> Any:
@@ -32,22 +32,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("step")
     parser.add_argument("settings", type=Path)
-    parser.add_argument("--code", nargs="*", default=[])
+    parser.add_argument("--code", default="")
     parser.add_argument("--input", nargs="+", action="append", default=[])
     parser.add_argument("--output", nargs="+", action="append", default=[])
     arguments = parser.parse_args()
     keep_freed_memory()
     with exit_on_error():
         inputs = {name: [Path(path) for path in paths] for name, *paths in arguments.input}
-        code = " ".join(arguments.code)
         job = Job(
+            step=arguments.step,
             settings=_settings(arguments.settings),
             inputs=inputs,
             outputs={name: [Path(path) for path in paths] for name, *paths in arguments.output},
-            code=code,
-            recipe=recipe_of(arguments.settings, code, chain(*inputs.values())),
+            code=arguments.code,
+            recipe=recipe_of(arguments.settings, arguments.code, chain(*inputs.values())),
         )
-        execute(arguments.step, job)
+        execute(job)
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     sys.stdout.flush()
     print(

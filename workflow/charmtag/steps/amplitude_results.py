@@ -1,19 +1,72 @@
 """Quote a valid amplitude fit: fractions, matrices, goodness, projections and the fitted model."""
 
-from charmtag.amplitude.fitting.stored import read_result, read_samples, write_model
+from dataclasses import dataclass
+from typing import Self
+
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.settings import BiasCorrection, Goodness, Zoom
-from charmtag.amplitude.summary.closure import generated_values
-from charmtag.amplitude.summary.record import amplitude_results
 from charmtag.formats.results import read_json, write_json
-from charmtag.steps.job import Job
+from charmtag.pipeline.job import Job
+from charmtag.pipeline.resources import FITS_AMPLITUDES
+from charmtag.pipeline.signals import Signal
+from charmtag.pipeline.stage import Paths, SignalStage
+from charmtag.results.blinding import Blinding
+from charmtag.results.records import Origin
+from charmtag.steps.fit_amplitudes import FitAmplitudes
+from charmtag.steps.pulls import SumUpPulls
 from charmtag.toys.summary import correct_biases
 
 
-def run(job: Job) -> None:
-    result, truth = read_result(job.input("fit")), job.optional("truth", Model)
+@dataclass(frozen=True)
+class StepSettings:
+    goodness: Goodness
+    zooms: dict[str, Zoom]
+    bias_correction: BiasCorrection | None
+    truth: Model | None  # what toy data were generated with
+    blinding: Blinding | None
+    seed: int
+    data: Origin
+
+
+@dataclass(frozen=True)
+class QuoteAmplitudes(SignalStage):
+    OUTPUTS = {
+        "results": "results/{analysis}/amplitude/results.json",
+        "model": "results/{analysis}/fitted_model.yaml",
+    }
+    NEEDS = FITS_AMPLITUDES
+
+    @classmethod
+    def jobs(cls, signal: Signal) -> list[Self]:
+        return [cls(signal)] if signal.analysis.amplitude else []
+
+    def inputs(self) -> Paths:
+        correction = self.analysis.amplitude_fit.bias_correction
+        pulls = [SumUpPulls(self.signal, correction.study).output()] if correction else []
+        return FitAmplitudes.with_samples(self.signal) | {"pulls": pulls}
+
+    def settings(self) -> StepSettings:
+        signal, fit = self.signal, self.analysis.amplitude_fit
+        truth = signal.truth.model if signal.truth and not signal.blinding else None
+        return StepSettings(
+            fit.goodness,
+            fit.zooms,
+            fit.bias_correction,
+            truth,
+            signal.blinding,
+            signal.seed,
+            signal.origin,
+        )
+
+
+def run(job: Job[StepSettings]) -> None:
+    from charmtag.amplitude.fitting.stored import read_result, read_samples, write_model
+    from charmtag.amplitude.summary.closure import generated_values
+    from charmtag.amplitude.summary.record import amplitude_results
+
+    result, truth = read_result(job.input("fit")), job.settings.truth
     quoted = result.quoted()
-    if correction := job.optional("bias_correction", BiasCorrection):
+    if correction := job.settings.bias_correction:
         quoted = correct_biases(
             quoted, read_json(job.input("pulls"))["pulls"], correction.threshold
         )
@@ -21,12 +74,12 @@ def run(job: Job) -> None:
         result,
         read_samples(job.input("samples")),
         quoted,
-        generated=generated_values(result, truth, job["seed"]) if truth else None,
-        goodness=job.parsed("goodness", Goodness),
-        zooms=job.parsed("zooms", dict[str, Zoom]).values(),
-        blinding=job.blinding,
-        data=job["data"],
+        generated=generated_values(result, truth, job.settings.seed) if truth else None,
+        goodness=job.settings.goodness,
+        zooms=job.settings.zooms.values(),
+        blinding=job.settings.blinding,
+        data=job.settings.data,
     )
     write_json(job.output("results"), record)
-    heading = f"Fitted to {job['data']} data."
-    write_model(job.output("model"), result.model, heading, is_blind=bool(job.blinding))
+    heading = f"Fitted to {job.settings.data} data."
+    write_model(job.output("model"), result.model, heading, is_blind=bool(job.settings.blinding))

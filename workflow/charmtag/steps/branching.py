@@ -1,7 +1,8 @@
 """Compute the efficiencies and the branching fraction, with tags or without."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,32 +12,128 @@ from charmtag.branching.double_tag import Tag
 from charmtag.branching.efficiency import counted_efficiency, efficiency
 from charmtag.branching.settings import Branching
 from charmtag.branching.weights import Reweighting, to_dalitz_plot, to_fitted_model
+from charmtag.config.analysis import Analysis
+from charmtag.config.columns import Use, correction_uses, spectrum_uses
 from charmtag.core.arrays import Array, Table, length, take
 from charmtag.core.errors import InputError
 from charmtag.expressions import parse
-from charmtag.formats.candidates import COMMON, DATA, GENERATED, INCLUSIVE_MC, SIGNAL_MC
+from charmtag.formats.candidates import (
+    COMMON,
+    DATA,
+    GENERATED,
+    INCLUSIVE_MC,
+    SAMPLES,
+    SIGNAL_MC,
+    SINGLE_TAGS,
+    daughter_vectors,
+)
 from charmtag.formats.results import plain, read_tables, write_json
 from charmtag.formats.subsets import Counted, passing, subset
+from charmtag.pipeline.job import Job
+from charmtag.pipeline.resources import READS_TABLES
+from charmtag.pipeline.signals import Signal
+from charmtag.pipeline.stage import Part, Paths, VariedStage
+from charmtag.results.records import Origin
 from charmtag.selection.corrections import corrected_weights
 from charmtag.selection.settings import Correction
-from charmtag.steps.job import Job
+from charmtag.steps.fit_amplitudes import FitAmplitudes
+from charmtag.steps.fit_yields import FitYields
+from charmtag.steps.select import Select
 from charmtag.yields.results import valid_fits
 
 Measured = tuple[float, float]  # a value and its error
 
 
+@dataclass(frozen=True)
+class StepSettings:
+    branching: Branching
+    counted: Counted
+    corrections: dict[str, Correction]
+    energy_groups: dict[str, list[float]]
+    mode_ids: dict[str, int]
+    cp_tags: dict[str, list[str]]
+    tag_decays: dict[str, str]
+    single_tag_selection: str  # empty without a fit of single tags
+    doubly_generated: list[str]  # the tags whose signal MC holds two signal decays in an event
+    data: Origin
+
+
+@dataclass(frozen=True)
+class MeasureBranching(VariedStage):
+    OUTPUTS = {"results": "results/{analysis}/branching.json"}
+    NEEDS = READS_TABLES
+
+    @classmethod
+    def jobs(cls, signal: Signal) -> list[Self]:
+        return [cls(signal)] if signal.analysis.has_branching else []
+
+    @classmethod
+    def or_yields(cls, signal: Signal) -> dict[str, list[str]]:
+        """Return the files with a signal's rate. Without a branching fraction, its yields are."""
+        analysis = signal.analysis
+        kinds = () if analysis.has_branching else (SINGLE_TAGS, analysis.signal_kind)
+        return {"branching": cls.files(signal), "yields": FitYields.of_kinds(signal, *kinds)}
+
+    @classmethod
+    def columns(cls, analysis: Analysis, sample: str) -> Iterator[Use]:
+        if not analysis.has_branching:
+            return
+        selection, dalitz = analysis.signal_fit.selection, analysis.branching.dalitz
+        if sample == SIGNAL_MC or (sample == INCLUSIVE_MC and dalitz):
+            yield from spectrum_uses(analysis, analysis.signal_kind, with_signal=True)
+        for formula in (*dalitz.masses, dalitz.keep) if dalitz else ():
+            yield Use(("branching", "dalitz"), selection, formula)
+        if sample == SIGNAL_MC:
+            yield from correction_uses(analysis, selection)
+        if sample == SIGNAL_MC and (analysis.amplitude or dalitz):
+            true = daughter_vectors("true", 3 if dalitz else len(analysis.decay.daughters))
+            for formula in (*true, "generator_density"):
+                yield Use(("ntuples", SIGNAL_MC), selection, formula)
+
+    @property
+    def part(self) -> Part:
+        return "branching"
+
+    def inputs(self) -> Paths:
+        signal, analysis = self.signal, self.analysis
+        samples = [SIGNAL_MC, *([INCLUSIVE_MC] if analysis.yields.single_tags else [])]
+        return Select.tables(signal, SAMPLES if analysis.branching.dalitz else samples) | {
+            "single_tags": FitYields.of_kinds(signal, SINGLE_TAGS),
+            "signal_fit": FitYields.of_kinds(signal, analysis.signal_kind),
+            "fit": FitAmplitudes.files(signal),
+        }
+
+    def settings(self) -> StepSettings:
+        analysis, single_tags = self.analysis, self.analysis.yields.single_tags
+        # The summary computes intermediate branching fractions and limits.
+        used = {"pairs": self.signal.pairs, "intermediate": {}, "limit": None}
+        return StepSettings(
+            analysis.branching.model_copy(update=used),
+            self.signal.counted["signal"],
+            analysis.corrections,
+            analysis.energy_groups,
+            analysis.mode_ids,
+            analysis.cp_tags,
+            tag_decays={name: mode.decay for name, mode in analysis.modes.items()},
+            single_tag_selection=single_tags.selection if single_tags else "",
+            # The toy's signal MC counts only its forced meson, on both sides of the ratio.
+            doubly_generated=[] if analysis.is_toy else analysis.tags_like_the_signal,
+            data=self.signal.origin,
+        )
+
+
 class Inputs:
     """The fits, and the signal MC that their yields count."""
 
-    def __init__(self, job: Job) -> None:
-        self.job, self.settings = job, job.parsed("branching", Branching)
-        self.counted, self.cp_tags = job.parsed("counted", Counted), job["cp_tags"]
+    def __init__(self, job: Job[StepSettings]) -> None:
+        self.job, self.settings = job, job.settings.branching
+        self.counted, self.cp_tags = job.settings.counted, job.settings.cp_tags
         self.fit, *self.cp_fits = valid_fits(job.input("signal_fit"))
         forced = read_tables(job.input(SIGNAL_MC), self.counted.selection, GENERATED)
         self.generated, table = forced[GENERATED], forced[self.counted.selection]
         table = passing(self.counted.in_windows(table), self.counted.signal)
-        weights = corrected_weights(table, job.parsed("corrections", dict[str, Correction]))
-        self.is_cp_tag = np.isin(table["mode"], [job["mode_ids"][m] for m in self.cp_modes])
+        weights = corrected_weights(table, job.settings.corrections)
+        self.is_cp_tag = np.isin(table["mode"], [job.settings.mode_ids[m] for m in self.cp_modes])
         # The yield's own cut does not reach the CP tags.
         kept = parse(self.counted.keep).passes(table) | self.is_cp_tag
         self.by_region = self.counted.membership(table) * kept * weights
@@ -59,7 +156,7 @@ class Inputs:
         return to_dalitz_plot(self.settings.dalitz, self.counted, data, inclusive, signal)
 
     def efficiency(self, weights: Array, energies: list[float], mode: str) -> tuple[float, float]:
-        mode_id = self.job["mode_ids"][mode]
+        mode_id = self.job.settings.mode_ids[mode]
         columns = {key: self.table[key] for key in COMMON}
         own = subset(columns | {"counted": weights}, energies, mode_id)
         generated = subset(self.generated, energies, mode_id)["count"].sum()
@@ -67,7 +164,7 @@ class Inputs:
             raise InputError(
                 f"the signal MC has no generated {mode} at {energies}; add MC, or drop it"
             )
-        decays = 2 if mode in self.job["doubly_generated"] else 1
+        decays = 2 if mode in self.job.settings.doubly_generated else 1
         what = f"{SIGNAL_MC}: the efficiency of {mode} at {', '.join(map(str, energies))} GeV"
         return counted_efficiency(take(own, own["counted"] != 0), generated, what, decays)
 
@@ -86,18 +183,19 @@ class Inputs:
         return float(np.linalg.norm(rates[1:] / rates[0] - 1))
 
 
-def _fitted_tags(job: Job) -> Iterator[tuple[str, str, Measured, Measured]]:
+def _fitted_tags(job: Job[StepSettings]) -> Iterator[tuple[str, str, Measured, Measured]]:
     """Yield each group and mode with its yield and efficiency."""
     fits = {
         (f.sample, f.group, f.mode): f.signal.as_json()
         for f in valid_fits(job.input("single_tags"))
     }
-    inclusive = read_tables(job.input(INCLUSIVE_MC), job["single_tag_selection"], GENERATED)
+    inclusive = read_tables(job.input(INCLUSIVE_MC), job.settings.single_tag_selection, GENERATED)
     single = {
-        key: inclusive[job["single_tag_selection"]][key] for key in ("energy", "mode", "weight")
+        key: inclusive[job.settings.single_tag_selection][key]
+        for key in ("energy", "mode", "weight")
     }
-    for group, energies in job["energy_groups"].items():
-        for mode, mode_id in job["mode_ids"].items():
+    for group, energies in job.settings.energy_groups.items():
+        for mode, mode_id in job.settings.mode_ids.items():
             generated = subset(inclusive[GENERATED], energies, mode_id)["count"].sum()
             mc, data = fits[INCLUSIVE_MC, group, mode], fits[DATA, group, mode]
             if not (generated > 0 and mc["value"] > 0):
@@ -111,20 +209,20 @@ def _fitted_tags(job: Job) -> Iterator[tuple[str, str, Measured, Measured]]:
             yield group, mode, (data["value"], data["stat"]), own
 
 
-def _tags(job: Job, inputs: Inputs, weights: Array) -> Iterator[Tag]:
+def _tags(job: Job[StepSettings], inputs: Inputs, weights: Array) -> Iterator[Tag]:
     table = inputs.settings.tag_table
     given = (
         (group, mode, table[group][mode].count, table[group][mode].efficiency)
-        for group in job["energy_groups"]
-        for mode in job["mode_ids"]
+        for group in job.settings.energy_groups
+        for mode in job.settings.mode_ids
     )
     for group, mode, count, single in given if table else _fitted_tags(job):
-        double = inputs.efficiency(weights, job["energy_groups"][group], mode)
+        double = inputs.efficiency(weights, job.settings.energy_groups[group], mode)
         if not (double[0] > 0 or inputs.counted.keep != "true"):
             raise InputError(
                 f"the signal MC has no selected {mode} tags in {group}; add MC, or drop the mode"
             )
-        yield Tag(group, mode, count, single, double, f"{group} {job['tag_decays'][mode]}")
+        yield Tag(group, mode, count, single, double, f"{group} {job.settings.tag_decays[mode]}")
 
 
 def _coherence(inputs: Inputs, tags: list[Tag], all_tags: list[Tag]) -> dict[str, Any]:
@@ -141,7 +239,7 @@ def _coherence(inputs: Inputs, tags: list[Tag], all_tags: list[Tag]) -> dict[str
     return {"cp_even_fraction": fraction, "coherence_correction": factor}
 
 
-def _with_tags(job: Job, inputs: Inputs) -> dict[str, Any]:
+def _with_tags(job: Job[StepSettings], inputs: Inputs) -> dict[str, Any]:
     all_tags = list(_tags(job, inputs, inputs.flat * inputs.reweighting.weights))
     tags = [tag for tag in all_tags if tag.mode not in inputs.cp_modes]
     expected = sum(tag.expected for tag in tags)
@@ -169,15 +267,16 @@ def _with_tags(job: Job, inputs: Inputs) -> dict[str, Any]:
         "sensitivity": 1 / (divisor * expected),
         "shared_errors": double_tag.shared_errors(tags),
         "tag_shares": {
-            m: sum(t.expected for t in tags if t.mode == m) / expected for m in job["mode_ids"]
+            m: sum(t.expected for t in tags if t.mode == m) / expected
+            for m in job.settings.mode_ids
         },
         "signal_efficiency": given_a_tag,
         "tags": [tag.as_json() for tag in all_tags],
     }
 
 
-def _without_tags(job: Job, inputs: Inputs) -> dict[str, Any]:
-    pairs, (mode,) = inputs.settings.pairs, job["mode_ids"]
+def _without_tags(job: Job[StepSettings], inputs: Inputs) -> dict[str, Any]:
+    pairs, (mode,) = inputs.settings.pairs, job.settings.mode_ids
     weights = inputs.flat * inputs.reweighting.weights
     by_energy = {energy: inputs.efficiency(weights, [energy], mode) for energy in pairs}
     mean, count = untagged.mean_efficiency(pairs, by_energy), sum(pairs.values())
@@ -201,9 +300,9 @@ def _without_tags(job: Job, inputs: Inputs) -> dict[str, Any]:
     }
 
 
-def run(job: Job) -> None:
+def run(job: Job[StepSettings]) -> None:
     inputs = Inputs(job)
-    result = (_with_tags if job["tag_decays"] else _without_tags)(job, inputs)
+    result = (_with_tags if job.settings.tag_decays else _without_tags)(job, inputs)
     total, fit = result["branching_fraction"], plain(inputs.fit)
     require_possible("branching", total)
     if inputs.reweighting.error:
@@ -218,4 +317,4 @@ def run(job: Job) -> None:
     result["signal_yield"] = fit["yield"]
     result |= {"blinded": True} if fit.get("blinded") else {}
     result["projections"] = [] if fit.get("blinded") else inputs.reweighting.projections
-    write_json(job.output("results"), {"data": job["data"], **result})
+    write_json(job.output("results"), {"data": job.settings.data, **result})

@@ -1,23 +1,64 @@
 """Join the signals of one analysis, and give the ratios of their branching fractions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from charmtag.branching.settings import BranchingRatio, Published
 from charmtag.formats.results import read_json, write_json, write_text
+from charmtag.pipeline.job import Job
+from charmtag.pipeline.signals import Pipeline
+from charmtag.pipeline.stage import Paths, Stage
 from charmtag.report.tables.analysis import combined_tables
 from charmtag.report.tables.markdown import markdown
 from charmtag.report.tables.table_layout import write_book
 from charmtag.results.chi2 import closure
-from charmtag.steps.job import Job
+from charmtag.settings.documents import Tree
+from charmtag.steps.summary import Summarise
 from charmtag.systematics.budget import carry_totals, quantities
 from charmtag.systematics.ratios import merged, ratio_values, with_ratios
 from charmtag.systematics.rules import Budgeted, totals
 
 _JOINED = ("branching_fractions", "limits", "from_printed_inputs")
 _OF_EACH = ("signal_yield", "signal_efficiency", "significance", "closure", "cp_even_fraction")
+
+
+@dataclass(frozen=True)
+class StepSettings:
+    name: str
+    ratios: dict[str, BranchingRatio]
+    published: dict[str, Published | None]  # by signal
+    config: Tree  # for the provenance
+
+
+@dataclass(frozen=True)
+class Combine(Stage):
+    pipeline: Pipeline
+    analysis: str
+
+    OUTPUTS = {name: Summarise.OUTPUTS[name] for name in ("summary", "tables", "sheets")}
+
+    @classmethod
+    def files(cls, folders: Sequence[str], name: str) -> list[str]:
+        """Return an output that both an analysis and each of its signals have."""
+        return [cls.OUTPUTS[name].format(analysis=folder) for folder in folders]
+
+    def inputs(self) -> Paths:
+        jobs = [Summarise(signal) for signal in self.pipeline.signals_of(self.analysis)]
+        return {
+            "summaries": [job.output("summary") for job in jobs],
+            "shifts": [job.output("shifts") for job in jobs],
+        }
+
+    def settings(self) -> StepSettings:
+        project = self.pipeline.project
+        combination = project.combinations[self.analysis]
+        published = {name: analysis.published for name, analysis in combination.signals.items()}
+        return StepSettings(
+            self.analysis, combination.ratios, published, project.config_of(self.analysis)
+        )
 
 
 def _merged(shifts: Mapping[str, Any], kind: str) -> dict[str, Budgeted]:
@@ -30,10 +71,10 @@ def _merged(shifts: Mapping[str, Any], kind: str) -> dict[str, Budgeted]:
     }
 
 
-def run(job: Job) -> None:
+def run(job: Job[StepSettings]) -> None:
     signals = {own["analysis"]: own for own in map(read_json, job.inputs["summaries"])}
     shifts = dict(zip(signals, map(read_json, job.inputs["shifts"]), strict=True))
-    settings = job.parsed("ratios", dict[str, BranchingRatio])
+    settings = job.settings.ratios
     joined = {
         kind: {k: v for own in signals.values() for k, v in own.get(kind, {}).items()}
         for kind in _JOINED
@@ -77,7 +118,7 @@ def run(job: Job) -> None:
         {key: None for own in signals.values() for key in own["systematics"]["left_out"]}
     )
     summary = {
-        "analysis": job["name"],
+        "analysis": job.settings.name,
         "data": "toy" if any(own["data"] == "toy" for own in signals.values()) else "user",
         "blinded": any(own["blinded"] for own in signals.values()),
         **{kind: own for kind, own in joined.items() if own},
@@ -97,7 +138,7 @@ def run(job: Job) -> None:
         },
     }
     write_json(job.output("summary"), summary)
-    papers = job.parsed("published", dict[str, Published | None])
+    papers = job.settings.published
     tables = combined_tables(summary, signals, papers, settings)
     write_book(job.output("sheets"), tables, data=summary["data"], blinded=summary["blinded"])
     write_text(job.output("tables"), markdown(tables, list(signals)))

@@ -3,11 +3,19 @@
 It is a step of its own, so that other imports do not depend on the amplitudes' code.
 """
 
+from dataclasses import dataclass
+
 from charmtag.amplitude.model.schema import Model
-from charmtag.amplitude.samples.preparation import model_density
+from charmtag.pipeline.job import Job
 from charmtag.steps import import_ntuples
-from charmtag.steps.job import Job
 
 
-def run(job: Job) -> None:
-    import_ntuples.run(job, model_density(job.parsed("generated_with", Model)))
+@dataclass(frozen=True)
+class StepSettings(import_ntuples.StepSettings):
+    generated_with: Model
+
+
+def run(job: Job[StepSettings]) -> None:
+    from charmtag.amplitude.samples.preparation import model_density
+
+    import_ntuples.run(job, model_density(job.settings.generated_with))

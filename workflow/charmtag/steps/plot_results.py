@@ -1,18 +1,52 @@
 """Plot whichever a signal has of a limit, Dalitz reweighting, and the pulls of toys."""
 
+from dataclasses import dataclass
 from itertools import islice
+from typing import Self
 
 import numpy as np
 
 from charmtag.formats.results import read_json, read_tables
-from charmtag.report.plots.counting import plot_limit
-from charmtag.report.plots.figure_folder import Album
-from charmtag.report.plots.pulls import plot_pulls, plot_yield_toys
-from charmtag.report.plots.spectra import plot_reweighting
-from charmtag.steps.job import Job
+from charmtag.pipeline.job import Job
+from charmtag.pipeline.signals import Signal
+from charmtag.pipeline.stage import Paths, SignalStage
+from charmtag.steps.branching import MeasureBranching
+from charmtag.steps.summary import Summarise
+from charmtag.steps.toys import Toys
 
 
-def run(job: Job) -> None:
+@dataclass(frozen=True)
+class StepSettings:
+    batches: dict[str, int]  # their number, by toy study
+
+
+@dataclass(frozen=True)
+class PlotResults(SignalStage):
+    OUTPUTS = {"plots": "results/{analysis}/plots/results/"}
+
+    @classmethod
+    def jobs(cls, signal: Signal) -> list[Self]:
+        analysis, branching = signal.analysis, signal.analysis.branching
+        has_plots = analysis.toys or analysis.yield_toys or branching.dalitz or branching.limit
+        return [cls(signal)] if has_plots else []
+
+    def inputs(self) -> Paths:
+        return {
+            "summary": Summarise.files(self.signal),
+            "branching": MeasureBranching.files(self.signal),
+            "toys": Toys.files(self.signal),
+        }
+
+    def settings(self) -> StepSettings:
+        return StepSettings({name: len(s.batches()) for name, s in self.analysis.toys.items()})
+
+
+def run(job: Job[StepSettings]) -> None:
+    from charmtag.report.plots.counting import plot_limit
+    from charmtag.report.plots.figure_folder import Album
+    from charmtag.report.plots.pulls import plot_pulls, plot_yield_toys
+    from charmtag.report.plots.spectra import plot_reweighting
+
     summary = read_json(job.input("summary"))
     album = Album(job.output("plots"), summary["data"])
     for name, limit in summary.get("limits", {}).items():
@@ -22,7 +56,7 @@ def run(job: Job) -> None:
         if projections := measured["projections"]:
             plot_reweighting(album, projections)
     batches = (read_tables(path, "toys")["toys"]["pulls"] for path in job.inputs["toys"])
-    for name, count in job["batches"].items():
+    for name, count in job.settings.batches.items():
         pulls = np.concatenate(list(islice(batches, count)))
         plot_pulls(album, summary["pull_studies"][name], pulls)
     if summary["yield_studies"]:

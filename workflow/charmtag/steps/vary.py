@@ -1,62 +1,145 @@
 """Run the stages that one variation changes, and compare its results with the nominal ones."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from charmtag.branching.derived import Results, all_results
 from charmtag.branching.settings import Branching
 from charmtag.core.errors import FitError, InputError, StorageError, warn
+from charmtag.formats.candidates import DATA
 from charmtag.formats.results import plain, read_json, write_json
+from charmtag.pipeline.execution import execute
+from charmtag.pipeline.job import Job
+from charmtag.pipeline.resources import Need
+from charmtag.pipeline.signals import Signal
+from charmtag.pipeline.stage import Paths, SignalStage
+from charmtag.pipeline.variations import plan_of, variations_in_use
 from charmtag.report.tables.shifts import shift_table
+from charmtag.results.blinding import Blinding
+from charmtag.settings.documents import Tree
 from charmtag.stats.limits import upper_limit
-from charmtag.steps.execution import execute
-from charmtag.steps.job import Job
+from charmtag.steps.branching import MeasureBranching
+from charmtag.steps.fit_amplitudes import FitAmplitudes
 from charmtag.systematics.shifts import compared
 from charmtag.yields.results import named_yields
 
 
-def _results(
-    job: Job, paths: dict[str, list[str]], branching: Any
-) -> tuple[dict[str, Any], Results]:
-    settings, amplitudes = Branching(**branching), {}
-    measured: dict[str, Any] = {"yields": plain(named_yields(map(Path, paths["yields"])))}
+class ResultFiles(NamedTuple):
+    """The files that hold a signal's results, and the settings that derive more from them."""
+
+    paths: dict[str, list[Path]]
+    branching: Branching
+
+
+@dataclass(frozen=True)
+class StepSettings:
+    name: str
+    about: dict[str, str | list[str]]  # the start of result.json
+    blinding: Blinding | None
+    folder: Path  # of the repeated stages' outputs
+    jobs: list[Job[Tree]]
+    nominal: ResultFiles
+    varied: ResultFiles
+    changes_sample: bool
+
+
+@dataclass(frozen=True)
+class Vary(SignalStage):
+    variation: str
+
+    OUTPUTS = {
+        "result": "results/{analysis}/variations/{variation}/result.json",
+        "stages": "results/{analysis}/variations/{variation}/stages/",
+    }
+    NEEDS = Need(1500, 10, 2000, 15)
+
+    @classmethod
+    def jobs(cls, signal: Signal) -> list[Self]:
+        return [cls(signal, name) for name in variations_in_use(signal)]
+
+    @staticmethod
+    def _result_files(signal: Signal, path: Callable[[str], Path] = Path) -> ResultFiles:
+        files = MeasureBranching.or_yields(signal) | {"fit": FitAmplitudes.files(signal)}
+        paths = {name: [*map(path, names)] for name, names in files.items()}
+        return ResultFiles(paths, signal.analysis.branching)
+
+    @staticmethod
+    def _fitted_sample(signal: Signal) -> object:
+        """Return all that decides which of the data enter the results."""
+        counted = [part._replace(signal="") for part in signal.counted.values()]
+        return signal.analysis.selecting, counted
+
+    def inputs(self) -> Paths:
+        jobs = plan_of(self.signal, self.variation).jobs()
+        read = {path for job in jobs for paths in job.inputs.values() for path in paths}
+        made = {path for job in jobs for paths in job.outputs.values() for path in paths}
+        nominal = self._result_files(self.signal).paths.values()
+        return {"nominal": sorted(map(str, (read - made).union(*nominal)))}
+
+    def settings(self) -> StepSettings:
+        signal, plan = self.signal, plan_of(self.signal, self.variation)
+        about: dict[str, str | list[str]] = {
+            "variation": self.variation,
+            "check" if plan.variation.is_check else "source": plan.variation.source,
+            "group": plan.variation.group,
+            "stages": plan.labels,
+            "data": signal.origin,
+        }
+        return StepSettings(
+            signal.name,
+            about,
+            signal.blinding,
+            Path(self.output("stages")),
+            plan.jobs(),
+            nominal=self._result_files(signal),
+            varied=self._result_files(plan.varied, plan.path),
+            changes_sample=DATA in plan.new_samples
+            or self._fitted_sample(signal) != self._fitted_sample(plan.varied),
+        )
+
+
+def _results(job: Job[StepSettings], files: ResultFiles) -> tuple[dict[str, Any], Results]:
+    (paths, settings), amplitudes = files, {}
+    measured: dict[str, Any] = {"yields": plain(named_yields(paths["yields"]))}
     for path in paths["branching"]:
         measured = read_json(Path(path))
     for path in paths["fit"]:
         from charmtag.amplitude.fitting.stored import read_result  # numba is slow to import
 
-        amplitudes = read_result(Path(path)).quoted().blinded(job.blinding).as_json()
-    results = all_results(job["name"], measured, amplitudes, settings)
-    if settings.limit is not None and not job.blinding:
+        amplitudes = read_result(Path(path)).quoted().blinded(job.settings.blinding).as_json()
+    results = all_results(job.settings.name, measured, amplitudes, settings)
+    if settings.limit is not None and not job.settings.blinding:
         count = upper_limit(measured["likelihood"], settings.limit.confidence)
-        results["statistical_limits"] = {job["name"]: {"value": count * measured["sensitivity"]}}
+        results["statistical_limits"] = {
+            job.settings.name: {"value": count * measured["sensitivity"]}
+        }
     return measured, results
 
 
-def _varied(job: Job) -> dict[str, Any]:
-    _, nominal = _results(job, **job["nominal"])
-    for own in job["jobs"]:
-        inputs, outputs = (
-            {key: [*map(Path, paths)] for key, paths in own[kind].items()}
-            for kind in ("inputs", "outputs")
-        )
-        execute(own["step"], Job(own["settings"], inputs, outputs, job.code))
-    measured, varied = _results(job, **job["varied"])
+def _varied(job: Job[StepSettings]) -> dict[str, Any]:
+    _, nominal = _results(job, job.settings.nominal)
+    for repeated in job.settings.jobs:
+        execute(repeated)
+    measured, varied = _results(job, job.settings.varied)
     kept: dict[str, Any] = {
         key: measured[key]
         for key in ("branching_fraction", "sensitivity", "likelihood")
         if key in measured
     }
     return {
-        "results": compared(nominal, varied, job["changes_sample"] and "source" in job["about"]),
+        "results": compared(
+            nominal, varied, job.settings.changes_sample and "source" in job.settings.about
+        ),
         **kept,
     }
 
 
-def run(job: Job) -> None:
-    folder = Path(job["folder"])
+def run(job: Job[StepSettings]) -> None:
+    folder = job.settings.folder
     folder.mkdir(parents=True, exist_ok=True)
-    about = job["about"] | ({"blinded": True} if job.blinding else {})
+    about = job.settings.about | ({"blinded": True} if job.settings.blinding else {})
     try:
         result = about | {"valid": True} | _varied(job)
         print(shift_table(result))
@@ -64,7 +147,9 @@ def run(job: Job) -> None:
         raise
     except (FitError, InputError) as error:  # the summary names it, and gives no total
         result = about | {"valid": False, "problem": str(error)}
-        warn(f"the variation {result['variation']} of {job['name']} FAILED: {error}")
+        warn(f"the variation {result['variation']} of {job.settings.name} FAILED: {error}")
     for path in folder.rglob("*.npz"):  # large, and quick to make again
         path.unlink()
+    # The stages ran in place, so that their provenance names the right files.
+    folder.rename(job.output("stages"))
     write_json(job.output("result"), result)

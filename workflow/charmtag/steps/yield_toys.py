@@ -1,32 +1,101 @@
 """Draw and fit a batch of toys of one yield fit."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
+from charmtag.config.analysis import Analysis
+from charmtag.config.columns import Use, spectrum_uses
 from charmtag.core.arrays import take
 from charmtag.core.seeds import stream
-from charmtag.formats.candidates import INCLUSIVE_MC, SIGNAL_MC
+from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC
 from charmtag.formats.results import read_tables, write_tables
 from charmtag.formats.subsets import passing, subset
+from charmtag.pipeline.job import Job
+from charmtag.pipeline.resources import READS_TABLES
+from charmtag.pipeline.signals import Signal
+from charmtag.pipeline.stage import Paths, SignalStage
 from charmtag.selection.settings import Cut
-from charmtag.steps.job import Job
+from charmtag.steps.fit_yields import FitYields
+from charmtag.steps.select import Select
 from charmtag.toys.settings import YieldStudy
-from charmtag.toys.yields import Injected, Resampled
-from charmtag.yields.measure import Measurement
 from charmtag.yields.results import valid_fits
 from charmtag.yields.settings import SpectrumSettings
 
 
-def run(job: Job) -> None:
-    study, settings = job.parsed("study", YieldStudy), job.parsed("spectrum", SpectrumSettings)
-    name, mode_id = settings.selection, job["mode_id"]
+@dataclass(frozen=True)
+class StepSettings:
+    spectrum: SpectrumSettings
+    windows: list[Cut | None]
+    study: YieldStudy
+    indices: list[int]  # of this batch's toys
+    energies: list[float]
+    mode_id: int | None
+    cp_tag_ids: list[int]
+    stream: str
+    seed: int
+
+
+@dataclass(frozen=True)
+class YieldToys(SignalStage):
+    study: str
+    batch: int
+
+    OUTPUTS = {"batch": "results/{analysis}/yield_toys/{study}/{batch}.npz"}
+    NEEDS = READS_TABLES
+
+    @classmethod
+    def jobs(cls, signal: Signal) -> list[Self]:
+        return [
+            cls(signal, name, batch)
+            for name, study in signal.analysis.yield_toys.items()
+            for batch in range(len(study.batches()))
+        ]
+
+    @classmethod
+    def columns(cls, analysis: Analysis, sample: str) -> Iterator[Use]:
+        for name, study in analysis.yield_toys.items():
+            if sample == INCLUSIVE_MC and study.truth:
+                selection = analysis.yields.spectra[study.fit].selection
+                yield Use(("yield_toys", name, "truth"), selection, study.truth)
+            elif sample == INCLUSIVE_MC or (sample == SIGNAL_MC and study.injected):
+                yield from spectrum_uses(analysis, study.fit, with_signal=True)
+
+    def inputs(self) -> Paths:
+        fits = FitYields.of_kinds(self.signal, self.analysis.yield_toys[self.study].fit)
+        return {**Select.tables(self.signal, {*self.analysis.samples} - {DATA}), "fits": fits}
+
+    def settings(self) -> StepSettings:
+        analysis, study = self.analysis, self.analysis.yield_toys[self.study]
+        spectrum = analysis.yields.spectra[study.fit]
+        cp_tags = [] if study.mode else [tag for tags in analysis.cp_tags.values() for tag in tags]
+        return StepSettings(
+            spectrum.without_labels(),
+            self.signal.windows(spectrum),
+            # More toys leave the finished batches as they are.
+            study.model_copy(update={"toys": 2, "toys_per_job": 1}),
+            list(study.batches()[self.batch]),
+            analysis.energies,
+            analysis.mode_ids.get(study.mode or ""),
+            [analysis.mode_ids[tag] for tag in cp_tags],
+            stream=f"{self.signal.folder}/{self.study}",
+            seed=self.signal.seed,
+        )
+
+
+def run(job: Job[StepSettings]) -> None:
+    from charmtag.toys.yields import Injected, Resampled
+    from charmtag.yields.measure import Measurement
+
+    study, settings = job.settings.study, job.settings.spectrum
+    name, mode_id = settings.selection, job.settings.mode_id
     mc = {
-        key: subset(read_tables(job.input(key), name)[name], job["energies"], mode_id)
+        key: subset(read_tables(job.input(key), name)[name], job.settings.energies, mode_id)
         for key in {INCLUSIVE_MC, *settings.shape_samples, *([SIGNAL_MC] if study.injected else [])}
     }
-    windows = [
-        cut.window_of(study.mode) if cut else None
-        for cut in job.parsed("windows", list[Cut | None])
-    ]
+    windows = [cut.window_of(study.mode) if cut else None for cut in job.settings.windows]
     measurement = Measurement(settings, mc, INCLUSIVE_MC, windows, study.mode)
     data_fit = valid_fits(job.input("fits"))[0]
     source: Injected | Resampled
@@ -34,9 +103,11 @@ def run(job: Job) -> None:
         source = Injected(measurement, study, mc, data_fit)
     else:
         pool = passing(mc[INCLUSIVE_MC], settings.keep)
-        pool = take(pool, ~np.isin(pool["mode"], job["cp_tag_ids"]))
+        pool = take(pool, ~np.isin(pool["mode"], job.settings.cp_tag_ids))
         source = Resampled(measurement, study, pool, data_fit.region_factors())
-    streams = (stream(job["seed"], job["stream"], index) for index in job["indices"])
+    streams = (
+        stream(job.settings.seed, job.settings.stream, index) for index in job.settings.indices
+    )
     toys = [toy for rng in streams for toy in source.toys(rng)]
     tables = {
         "toys": {key: np.array([toy[key] for toy in toys]) for key in toys[0]},

@@ -37,6 +37,11 @@ class Source(Settings):
     def kind(self) -> str:
         return "computed" if self.computed else "varied" if self.quoted is None else "quoted"
 
+    @pydantic.model_serializer(mode="wrap")
+    def _as_written(self, dump: pydantic.SerializerFunctionWrapHandler) -> Any:
+        """Leave out the defaults, since some keys are refused where they do not apply."""
+        return {key: value for key, value in dump(self).items() if key in self.model_fields_set}
+
     @pydantic.model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
         is_varied = bool(self.variations or self.vary or self.add_candidates)

@@ -5,21 +5,25 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from charmtag.core.atomic import atomic_path, remove_leftovers
 from charmtag.formats.checksums import stamp
-from charmtag.steps.job import Job
-from charmtag.steps.provenance import provenance
+from charmtag.pipeline.job import Job
+from charmtag.pipeline.provenance import provenance
+from charmtag.settings.documents import Tree
 
 
-def execute(step: str, job: Job) -> None:
-    record = provenance(step, job)
+def execute(job: Job[Tree]) -> None:
+    record, step = provenance(job), importlib.import_module(f"charmtag.steps.{job.step}")
+    settings = TypeAdapter(step.StepSettings).validate_python(job.settings)
     with ExitStack() as finishing:
         scratch: dict[str, list[Path]] = {}
         for name, paths in job.outputs.items():
             for path in paths:
                 remove_leftovers(path)
             scratch[name] = [finishing.enter_context(atomic_path(path)) for path in paths]
-        importlib.import_module(f"charmtag.steps.{step}").run(replace(job, outputs=scratch))
+        step.run(replace(job, settings=settings, outputs=scratch))
         for paths in scratch.values():
             for path in paths:
                 stamp(path, record)

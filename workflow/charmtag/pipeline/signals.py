@@ -1,0 +1,164 @@
+"""Each signal's analysis within its project, with the facts that several stages need."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from charmtag.config.analysis import Analysis
+from charmtag.config.project import Project
+from charmtag.formats.candidates import SIGNAL_MC
+from charmtag.formats.subsets import Counted
+from charmtag.results.blinding import Blinding
+from charmtag.results.records import Origin
+from charmtag.selection.settings import Cut
+from charmtag.simulation import plan
+from charmtag.simulation.settings import Dataset, ForcedSample, ReplacedDecay
+from charmtag.yields.settings import SpectrumSettings
+
+CANDIDATES = "results/{analysis}/candidates/{sample}/{chunk}.root"
+
+
+@dataclass(frozen=True, eq=False)
+class Signal:
+    """`folder` is its place below results/: NAME, or NAME/SIGNAL in an analysis of several.
+
+    In a variation, `analysis` is the varied one, and it reads the candidates of `source`.
+    """
+
+    project: Project
+    folder: str
+    analysis: Analysis
+    source: "Signal | None" = None
+
+    @property
+    def name(self) -> str:
+        return self.folder.rpartition("/")[2]
+
+    @property
+    def seed(self) -> int:
+        return self.project.seed
+
+    @property
+    def origin(self) -> Origin:
+        return "toy" if self.analysis.is_toy else "user"
+
+    @property
+    def blinding(self) -> Blinding | None:
+        if self.analysis.blind is False:
+            return None
+        is_search = self.analysis.branching.limit is not None
+        return Blinding(str(self.analysis.blind), self.folder, is_search)
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.project.datasets[str(self.analysis.dataset)]
+
+    @property
+    def forced_sample(self) -> ForcedSample:
+        assert self.analysis.signal_mc is not None
+        return self.analysis.signal_mc
+
+    @property
+    def truth(self) -> ReplacedDecay | None:
+        """How the toy data generate the signal, unless the decay table does."""
+        for replaced in self.dataset.decays.values() if self.analysis.is_toy else ():
+            decay = self.forced_sample.decay
+            if replaced.decay.same_as(decay) or replaced.decay.same_as(decay.conjugate()):
+                return replaced
+        return None
+
+    def toy_jobs(self, sample: str) -> list[list[plan.Block]]:
+        """Return the blocks of events that each job of a toy sample generates."""
+        if sample != SIGNAL_MC:
+            return plan.inclusive_jobs(self.dataset, sample)
+        counts = plan.forced_counts(self.dataset, self.forced_sample, self.analysis.energies)
+        return plan.jobs(counts, self.dataset.events_per_job)
+
+    @cached_property  # each job asks, and patterns are slow to expand
+    def ntuple_jobs(self) -> dict[str, list[list[Path]]]:
+        """For each sample, the files that each job imports. Toy data have none."""
+        if self.source:
+            return self.source.ntuple_jobs
+        ntuples, jobs = self.analysis.ntuples, {}
+        for sample in self.analysis.samples if ntuples else ():
+            assert ntuples is not None
+            paths, size = getattr(ntuples, sample).paths(), ntuples.files_per_job
+            jobs[sample] = [paths[start : start + size] for start in range(0, len(paths), size)]
+        return jobs
+
+    def candidates(self, sample: str) -> list[str]:
+        """Return the paths of a sample's candidate files."""
+        if self.source:
+            return self.source.candidates(sample)
+        jobs = self.toy_jobs(sample) if self.analysis.is_toy else self.ntuple_jobs.get(sample, [])
+        return [
+            CANDIDATES.format(analysis=self.folder, sample=sample, chunk=chunk)
+            for chunk in range(len(jobs))
+        ]
+
+    @property
+    def pairs(self) -> dict[float, float]:
+        """The number of meson pairs in the data at each energy, where no tags count them."""
+        analysis = self.analysis
+        if analysis.tags or analysis.branching.pairs:
+            stated = analysis.branching.pairs.items()
+            return {energy: count for energy, count in stated if energy in analysis.energies}
+        counts = plan.inclusive_counts(self.dataset, 1)
+        return {energy: counts[self.forced_sample.process, energy] for energy in analysis.energies}
+
+    @property
+    def given_purities(self) -> dict[str, dict[str, float]]:
+        """The purity of each energy group, if the config states it in place of a fit."""
+        sample = self.analysis.amplitude and self.analysis.amplitude.sample
+        if not sample:
+            return {}
+        groups = self.analysis.energy_groups
+        return {group: sample.purity_of(group) for group in groups}
+
+    def windows(self, spectrum: SpectrumSettings) -> list[Cut | None]:
+        """Return, for each axis of a fit, the cut within which its yield counts."""
+        return [self.analysis.cuts.get(axis.window or "") for axis in spectrum.axes]
+
+    @property
+    def counted(self) -> dict[str, Counted]:
+        """Which candidates the "signal" yield counts, and which an "amplitude" fit takes."""
+        analysis = self.analysis
+        counted = {
+            purpose: self._counted_by(analysis.yields.spectra[kind])
+            for purpose, kind in {"signal": analysis.signal_kind, "amplitude": "purity"}.items()
+            if kind in analysis.yields.spectra
+        }
+        if given := analysis.amplitude and analysis.amplitude.sample:
+            counted["amplitude"] = Counted(given.selection, [], ["true"], given.signal, given.keep)
+        return counted
+
+    def _counted_by(self, spectrum: SpectrumSettings) -> Counted:
+        windows = [
+            (axis.variable, (cut and cut.window) or axis.range)
+            for axis, cut in zip(spectrum.axes, self.windows(spectrum), strict=True)
+        ]
+        regions = [region.keep for region in spectrum.regions.values()] or ["true"]
+        return Counted(spectrum.selection, windows, regions, spectrum.signal.keep, spectrum.keep)
+
+
+class Pipeline:
+    """A project with its signals, by their folders."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.signals = {
+            folder: Signal(project, folder, analysis)
+            for folder, analysis in project.signals.items()
+        }
+
+    def signals_of(self, *names: str) -> list[Signal]:
+        """Return the signals of these analyses. A name may also be one signal's folder."""
+        return [self.signals[folder] for name in names for folder in self.project.signals_of(name)]
+
+    def readers(self, dataset: str) -> list[Signal]:
+        """Return the signals that are analysed in a toy dataset."""
+        return [
+            signal
+            for signal in self.signals.values()
+            if signal.analysis.is_toy and signal.analysis.dataset == dataset
+        ]
