@@ -5,7 +5,6 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-from charmtag.amplitude.lineshapes.custom import sources_in
 from charmtag.core.version import VERSION
 from charmtag.formats.checksums import provenance_of, verified_sha256
 from charmtag.formats.digests import digests_of
@@ -13,6 +12,7 @@ from charmtag.formats.recipes import RECIPE
 from charmtag.pipeline.job import USERS_FILES, Job
 from charmtag.results.blinding_phrases import hidden
 from charmtag.settings.documents import Tree
+from charmtag.settings.functions import sources_in
 
 _LIBRARIES = (
     *("numpy", "scipy", "numba", "llvmlite", "iminuit"),

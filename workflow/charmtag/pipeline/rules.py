@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 from pydantic_core import to_jsonable_python
 from snakemake.io import ancient, directory
 
-from charmtag.amplitude.lineshapes.custom import sources_in
 from charmtag.core.errors import exit_on_error
 from charmtag.formats.results import write_text
 from charmtag.location import PACKAGE
@@ -19,6 +18,7 @@ from charmtag.pipeline.job import USERS_FILES
 from charmtag.pipeline.signals import Pipeline
 from charmtag.pipeline.stage import Stage
 from charmtag.results.blinding_phrases import moved_to_the_environment
+from charmtag.settings.functions import sources_in
 
 Result = TypeVar("Result")
 _FOLDER = Path(".snakemake", "settings")

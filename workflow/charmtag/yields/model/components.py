@@ -1,0 +1,77 @@
+"""What a fit is given: events, and the components that describe them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from charmtag.core.arrays import Array
+from charmtag.core.errors import InputError
+from charmtag.yields.shapes.settings import ShapeSettings, SizeSettings
+
+SIGNAL = "signal"
+Range = tuple[float, float]
+Windows = Sequence[Range | None]  # one for each variable; None stands for its whole range
+
+
+class Events:
+    """`values` has the shape (events,) or (events, 2). Weights may be negative."""
+
+    def __init__(self, values: ArrayLike, weights: ArrayLike | None = None) -> None:
+        values = np.asarray(values, dtype=float)
+        self.values: Array = values[:, None] if values.ndim == 1 else values
+        self.weights: Array = np.asarray(
+            np.ones(len(values)) if weights is None else weights, float
+        )
+        if self.values.ndim != 2 or self.weights.shape != self.values.shape[:1]:
+            raise InputError(
+                f"the values have the shape {values.shape} and the weights {self.weights.shape}; "
+                "give one row and one weight for each event"
+            )
+        if not np.isfinite(self.weights).all():
+            raise InputError("some weights are not finite; remove those events")
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def within(self, ranges: Sequence[Range]) -> "Events":
+        if self.values.shape[1] != len(ranges):
+            raise InputError(
+                f"the events have {self.values.shape[1]} variables, but the fit has {len(ranges)}; "
+                "give a column for each range"
+            )
+        low, high = np.transpose(ranges)
+        kept = ((self.values >= low) & (self.values <= high)).all(axis=1)
+        return self if kept.all() else Events(self.values[kept], self.weights[kept])
+
+    def along(self, axis: int) -> "Events":
+        return Events(self.values[:, axis], self.weights)
+
+
+@dataclass(frozen=True)
+class Component:
+    """One kind of event in a spectrum.
+
+    `mc` gives a template its shape, and any other shape the parameters that are not stated. The
+    yield counts within `windows`, if there are any. It cannot be negative, unless its `size` has
+    other bounds, or it is the component "signal" over a smooth background.
+    """
+
+    shape: ShapeSettings
+    size: SizeSettings = field(default_factory=SizeSettings)
+    mc: Events | None = None
+    windows: Windows = ()
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """Events with their model. `ranges` has one or two entries, and events outside are left out.
+
+    `bins` has a number for each range; without it the fit is unbinned.
+    """
+
+    data: Events
+    ranges: Sequence[Range]
+    components: Mapping[str, Component]
+    bins: Sequence[int] | None = None
