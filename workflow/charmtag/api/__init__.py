@@ -1,7 +1,6 @@
 """The public Python interface; docs/python.md describes it. Import its names from `charmtag`."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -210,12 +209,7 @@ def _sample(model: Model, events: Mapping[str, Events], purity: float, subtract:
         return sample
     control = events["background"].momenta, events["background"].weights
     if subtract:
-        return replace(sample, purity=purity, control=control[0], control_weights=control[1])
+        return sample.with_control(purity, *control)
     combinations = independent_combinations(len(model.daughters))
     density = density_between(control, mc, combinations, model.daughter_names, 1.0)
-    return replace(
-        sample,
-        purity=purity,
-        data_background=density(data.momenta),
-        mc_background=density(norm.momenta),
-    )
+    return sample.with_density(purity, density)

@@ -68,21 +68,15 @@ def run(job: Job[StepSettings]) -> None:
         write_result,
     )
 
-    model, samples = job.settings.model, read_samples(job.input("samples"))
-    parts = read_overlaps(job.input("overlaps"))
-    guesses = []
-    if "nominal" in job.inputs:
-        guesses.append(read_result(job.input("nominal")).couplings_for(model, parts))
+    settings, model = job.settings, job.settings.model
+    samples, parts = read_samples(job.input("samples")), read_overlaps(job.input("overlaps"))
+    nominal = job.inputs.get("nominal", [])
+    guesses = [read_result(path).couplings_for(model, parts) for path in nominal]
     fit = fit_model(
-        model, samples, parts, job.settings.starts, stream(job.settings.seed, "starts"), guesses
+        model, samples, parts, settings.starts, stream(settings.seed, "starts"), guesses
     )
     if fit.problem:
         write_failure(job.output("fit"), fit)
     else:
-        write_result(
-            job.output("fit"),
-            result_of(
-                model, samples, fit, parts, job.settings.phase_space_events, job.settings.seed
-            ),
-            is_blind=bool(job.settings.blinding),
-        )
+        result = result_of(model, samples, fit, parts, settings.phase_space_events, settings.seed)
+        write_result(job.output("fit"), result, is_blind=bool(settings.blinding))

@@ -1,6 +1,7 @@
-"""From selected candidates to the samples of the amplitude fit."""
+"""From tables of selected candidates to the decays that an amplitude fit takes."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -10,24 +11,25 @@ from charmtag.amplitude.model.couplings import stated_couplings
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.samples.screening import screen
 from charmtag.amplitude.sampling.overlaps import amplitude_overlaps, phase_space_overlaps, rate
-from charmtag.core.arrays import Array, Table, length
-from charmtag.formats.candidates import daughter_vectors
+from charmtag.core.arrays import Array, Table, length, take
+from charmtag.expressions import parse
+from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC, daughter_vectors
+from charmtag.formats.subsets import Counted, passing
 from charmtag.physics import kinematics
-from charmtag.physics.particles import Species
+from charmtag.physics.descriptors import Decay
+from charmtag.physics.particles import species
 
 
 class Decays(NamedTuple):
+    """Four-momenta with shape (events, daughters, 4), and each event's weight and √s, in GeV."""
+
     momenta: Array
     weights: Array
     energies: Array
 
-    def at(self, energies: list[float]) -> "Decays":
-        rows = np.isin(self.energies, energies)
-        return Decays(*(column[rows] for column in self))
-
 
 def momenta_from(table: Table, prefix: str, daughters: int) -> Array:
-    """Return (events, daughters, 4) from the four-vectors prefix1, prefix2 and so on."""
+    """Return the table's four-vectors prefix1, prefix2, ..., with shape (events, daughters, 4)."""
     vectors = [kinematics.vector_from(table, name) for name in daughter_vectors(prefix, daughters)]
     return np.stack(vectors, axis=1)
 
@@ -43,15 +45,50 @@ def model_density(model: Model) -> Callable[[Table], Array]:
     return lambda signal_mc: amplitudes.intensity(momenta_from(signal_mc, "true", count)) / mean
 
 
-def decays_from(
-    table: Table, weights: Array, prefix: str, particles: list[Species], source: str, is_blind: bool
-) -> Decays:
-    """Return the decays as written, without those that cannot be one.
+@dataclass(frozen=True)
+class FitRegion:
+    """Takes the fit's events from tables of selected candidates.
 
-    `particles` are the parent and its daughters.
+    They are those that the purity's fit has `counted`. Their four-vectors are the columns that
+    start with `prefix`. Decays of the antiparticle are mirrored into the `decay` as written, and
+    events that cannot be that decay are left out with a warning.
     """
-    momenta = kinematics.mirror(momenta_from(table, prefix, len(particles) - 1), table["charge"])
-    if not length(table):
-        return Decays(momenta, weights, table["energy"])
-    usable = screen(particles[0], particles[1:], momenta, source, "they are left out", is_blind)
-    return Decays(momenta[usable], weights[usable], table["energy"][usable])
+
+    counted: Counted
+    decay: Decay
+    prefix: str
+    is_blind: bool
+
+    def data(self, candidates: Table) -> Decays:
+        table = self._in_signal_region(candidates)
+        return self._decays(table, table["weight"], DATA)
+
+    def flat_mc(self, signal_mc: Table, corrected_weights: Callable[[Table], Array]) -> Decays:
+        """Return the true signal, weighted to accepted flat phase space.
+
+        `corrected_weights` gives a table's weights times the corrections from MC to data.
+        """
+        table = passing(self._in_signal_region(signal_mc), self.counted.signal)
+        return self._decays(table, corrected_weights(table) / table["generator_density"], SIGNAL_MC)
+
+    def sidebands(self, data: Table, cut: str) -> Decays:
+        table = passing(data, cut)
+        return self._decays(table, table["weight"], "the sidebands")
+
+    def mc_background(self, inclusive_mc: Table) -> Decays:
+        table = self._in_signal_region(inclusive_mc)
+        table = take(table, ~parse(self.counted.signal).passes(table))
+        return self._decays(table, table["weight"], INCLUSIVE_MC)
+
+    def _in_signal_region(self, table: Table) -> Table:
+        return passing(self.counted.in_signal_region(table), self.counted.keep)
+
+    def _decays(self, table: Table, weights: Array, sample: str) -> Decays:
+        parent, daughters = species(self.decay.parent), [*map(species, self.decay.daughters)]
+        momenta = momenta_from(table, self.prefix, len(daughters))
+        momenta = kinematics.mirror(momenta, table["charge"])
+        if not length(table):
+            return Decays(momenta, weights, table["energy"])
+        source = f"amplitude.momenta of {sample}"
+        usable = screen(parent, daughters, momenta, source, "they are left out", self.is_blind)
+        return Decays(momenta[usable], weights[usable], table["energy"][usable])

@@ -1,6 +1,7 @@
 """Data events with the accepted MC that normalises them, and their background."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -58,6 +59,15 @@ class Sample:
     def pure(cls, data: Array, data_weights: Array, mc: Array, mc_weights: Array) -> "Sample":
         """Return a sample without background."""
         return cls(data, data_weights, mc, mc_weights, 1.0, np.ones(len(data)), np.ones(len(mc)))
+
+    def with_density(self, purity: float, density: Callable[[Array], Array]) -> "Sample":
+        """Return the sample with a background whose `density` is a function of the four-momenta."""
+        at_data, at_mc = density(self.data), density(self.mc)
+        return replace(self, purity=purity, data_background=at_data, mc_background=at_mc)
+
+    def with_control(self, purity: float, events: Array, weights: Array) -> "Sample":
+        """Return the sample with background events to subtract."""
+        return replace(self, purity=purity, control=events, control_weights=weights)
 
     def fitted_events(self) -> FittedEvents:
         """Return the data, with any control events, and with the floor if weights are negative."""
