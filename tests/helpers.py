@@ -13,12 +13,15 @@ from charmtag.physics import kinematics
 from charmtag.physics.particles import species
 from charmtag.reconstruction.detected import Detected
 from charmtag.reconstruction.tables import BlockReconstruction
+from charmtag.results.studies import Pull, PullStudy, RandomStarts
+from charmtag.results.summary import Summary
 from charmtag.settings.documents import overlay, validate
 from charmtag.simulation.events import simulate_block
 from charmtag.simulation.generator.event_generator import EventGenerator
 from charmtag.simulation.generator.evtgen import read_decay_table
 from charmtag.simulation.generator.sources import ForcedDecays
 from charmtag.simulation.plan import Block
+from charmtag.systematics.rules import totals
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
@@ -132,3 +135,21 @@ def snakemake(folder, *arguments, configs=(), check=True, base=MINIATURE, root=R
 
 def particles_of(dataset):
     return read_decay_table(dataset.decay_table, dataset.named_particles)
+
+
+def pull_study(means, toys=300, failed=0):
+    """Return a toy study with these mean pulls, by result, and with unit widths."""
+    return PullStudy(
+        data="toy",
+        study="study",
+        events=1000,
+        start="truth",
+        random_starts=RandomStarts(toys=0, same=0, lower=0, higher=0),
+        pulls={k: Pull(mean=n, width=1, toys=toys, failed=failed) for k, n in means.items()},
+    )
+
+
+def summary_of(**fields):
+    """Return the summary of an analysis without systematics."""
+    about = {"analysis": "mine", "data": "user", "blinded": False, "systematics": totals({}, [])}
+    return Summary(**about | fields)

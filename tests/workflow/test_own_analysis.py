@@ -140,12 +140,13 @@ def test_impossible_input_stops_the_run(ntuples, message):
 def test_an_intermediate_branching_fraction_above_one_is_refused():
     from charmtag.branching.derived import with_intermediates
     from charmtag.branching.settings import Branching
+    from charmtag.results.quantity import Quantity
 
     settings = Branching(subdecays=1, intermediate={"phi": {"fraction": "a", "subdecays": 0.005}})
     with pytest.raises(
         InputError, match=r"intermediate\.phi: the branching fraction would be 500%"
     ):
-        with_intermediates("all", {"value": 0.05, "stat": 0.001}, {"a": {"value": 0.5}}, settings)
+        with_intermediates("all", Quantity(0.05, stat=0.001), {"a": Quantity(0.5)}, settings)
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ from charmtag.amplitude.sampling.phase_space import Sampler
 from charmtag.amplitude.settings import Goodness
 from charmtag.amplitude.summary.projections import Comparison
 from charmtag.results.chi2 import closure
+from charmtag.results.studies import Pull
 from charmtag.stats.likelihood import Likelihood
 from charmtag.stats.minimiser import jacobian
 from charmtag.toys.fitter import ToyFitter
@@ -244,13 +245,13 @@ def test_toy_pulls_need_the_error_of_their_own_normalisation(rng):
         )
 
     for pull in study(extra).values():
-        assert (pull["toys"], pull["failed"]) == (400, 0)
-        assert abs(pull["mean"]) < 0.25
-        assert 0.85 < pull["width"] < 1.15
-    assert study(0.0)["magnitudes.v"]["width"] > 1.15
+        assert (pull.toys, pull.failed) == (400, 0)
+        assert abs(pull.mean) < 0.25
+        assert 0.85 < pull.width < 1.15
+    assert study(0.0)["magnitudes.v"].width > 1.15
 
 
 def test_failed_toys_are_counted_and_left_out():
     pulls = summarise_pulls(["a"], np.array([[1.0], [np.nan], [-1.0]]))
 
-    assert pulls == {"a": {"mean": 0.0, "width": pytest.approx(np.sqrt(2)), "toys": 3, "failed": 1}}
+    assert pulls == {"a": Pull(mean=0.0, width=np.sqrt(2), toys=3, failed=1)}

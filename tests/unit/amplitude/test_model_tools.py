@@ -23,6 +23,7 @@ from charmtag.pipeline.rules import settings_file
 from charmtag.results.collection import Results
 from charmtag.results.kinds import FRACTIONS
 from charmtag.results.quantity import Quantity
+from charmtag.results.studies import Pull
 from charmtag.settings.documents import load_yaml, overlay
 from charmtag.stats.likelihood import Likelihood
 from charmtag.stats.minimiser import jacobian
@@ -318,9 +319,9 @@ def test_toys_with_thirty_percent_background_have_unit_pulls(method, rng):
         pulls.append(fitter.fit([replace(channel, overlaps=overlaps)], 0, rng).pulls)
 
     for pull in summarise_pulls(fitter.names, np.array(pulls)).values():
-        assert pull["failed"] == 0
-        assert abs(pull["mean"]) < 0.25
-        assert 0.85 < pull["width"] < 1.15
+        assert pull.failed == 0
+        assert abs(pull.mean) < 0.25
+        assert 0.85 < pull.width < 1.15
 
 
 @pytest.mark.parametrize("subtract", [False, True])
@@ -361,15 +362,17 @@ def test_resampled_toys_subtract_their_own_control_events(rng):
 
     assert (population.draw(1.0, rng).weights < 0).sum() == 1000
     for pull in summarise_pulls(fitter.names, pulls).values():
-        assert abs(pull["mean"]) < 0.25
-        assert 0.85 < pull["width"] < 1.15
+        assert abs(pull.mean) < 0.25
+        assert 0.85 < pull.width < 1.15
 
 
 def test_only_significant_biases_are_corrected():
     quoted = Results({FRACTIONS: dict.fromkeys(["a.1", "b"], Quantity(0.2, 0.04, mc_stat=0.03))})
     study = {"width": 1.0, "toys": 401, "failed": 1}
     corrected = correct_biases(
-        quoted, {"fractions.a.1": study | {"mean": 0.2}, "fractions.b": study | {"mean": 0.1}}, 3
+        quoted,
+        {"fractions.a.1": Pull(mean=0.2, **study), "fractions.b": Pull(mean=0.1, **study)},
+        3,
     )
 
     assert [fraction.value for fraction in corrected] == pytest.approx([0.19, 0.2])

@@ -9,18 +9,19 @@ from charmtag.amplitude.model.schema import phase_space_model
 from charmtag.amplitude.sampling.generate import DecayGenerator
 from charmtag.branching import coherence
 from charmtag.branching.dalitz import DalitzWeights, Weighted
-from charmtag.branching.double_tag import Tag
 from charmtag.branching.printed import from_printed_inputs
 from charmtag.branching.settings import Dalitz
 from charmtag.core.errors import FitError
 from charmtag.physics import kinematics
+from charmtag.results.branching_fraction import Tag
+from charmtag.results.quantity import Quantity
 from charmtag.selection.cuts import Selector
 from charmtag.selection.optimise import optimise
 from charmtag.selection.settings import Cut
 from charmtag.stats.limits import upper_limit
 from charmtag.stats.minimiser import jacobian
 from charmtag.toys.settings import YieldStudy
-from charmtag.toys.yield_summary import expected_limits, summarise_yields
+from charmtag.toys.yield_summary import FittedToys, expected_limits, summarise_yields
 from charmtag.toys.yields import Injected
 from charmtag.yields.measure import Measurement
 from charmtag.yields.regions import Regions
@@ -69,11 +70,11 @@ def sloped(rng, count):
 
 @pytest.mark.parametrize(("name", "printed"), [("pi_phi", 1.17e-5), ("rho_phi", 2.44e-5)])
 def test_the_printed_inputs_give_the_printed_results(project, name, printed):
-    own = project.signals[f"ds_rare_ee/{name}"]
+    analysis = project.signals[f"ds_rare_ee/{name}"]
 
-    assert from_printed_inputs(name, own.published, own.branching)[name]["value"] == pytest.approx(
-        printed, rel=0.01
-    )
+    assert from_printed_inputs(name, analysis.published, analysis.branching)[
+        name
+    ].value == pytest.approx(printed, rel=0.01)
 
 
 def test_the_crystal_ball_is_scipys_on_each_side_and_describes_tails(rng):
@@ -171,15 +172,15 @@ def test_toys_have_unit_pulls_true_significances_and_a_covering_limit(quadratic,
     source = Injected(quadratic, study, mc, data_fit)
     rows = [toy for _ in range(400) for toy in source.toys(rng)]
     toys = {key: np.array([toy[key] for toy in rows]) for key in rows[0]}
-    summary = summarise_yields(toys, {}, 0.9, 2.0)
+    summary = summarise_yields(FittedToys("untagged", toys, {}), 0.9, 2.0)
     error = np.median(toys["upper"][toys["truth"] == 0])
 
-    for level in summary["levels"]:
-        assert level["failed"] == 0
-        assert level["mean"] == pytest.approx(0, abs=0.25)
-        assert level["width"] == pytest.approx(1, abs=0.15)
-    assert stats.binomtest(round(400 * summary["levels"][1]["coverage"]), 400, 0.9).pvalue > 0.001
-    assert stats.binomtest(summary["background_only"]["above_1_sigma"], 400, 0.1587).pvalue > 0.001
+    for level in summary.levels:
+        assert level.failed == 0
+        assert level.mean == pytest.approx(0, abs=0.25)
+        assert level.width == pytest.approx(1, abs=0.15)
+    assert stats.binomtest(round(400 * summary.levels[1].coverage), 400, 0.9).pvalue > 0.001
+    assert stats.binomtest(summary.background_only.above_1_sigma, 400, 0.1587).pvalue > 0.001
     assert expected_limits(toys, 0.9, 0)["median"] == pytest.approx(1.645 * error, rel=0.12)
 
 
@@ -257,15 +258,15 @@ def test_dalitz_weights_give_the_efficiency_of_a_resonant_decay(rng):
         x, y = (kinematics.mass(p4[:, pair].sum(axis=1)) for pair in ([0, 1], [1, 2]))
         made = rng.random(count) < (0.1 + 0.9 / (1 + ((x - 0.895) / 0.025) ** 2) if resonant else 1)
         seen = made & (rng.random(count) < 1.5 * (x - 0.55))
-        own = {"x": x + rng.normal(0, 0.01, count), "y": y}
+        events = {"x": x + rng.normal(0, 0.01, count), "y": y}
         for k in range(3):
-            own |= kinematics.as_columns(f"true{k + 1}", p4[:, k])
-        return {key: column[seen] for key, column in own.items()}, made.sum()
+            events |= kinematics.as_columns(f"true{k + 1}", p4[:, k])
+        return {key: column[seen] for key, column in events.items()}, made.sum()
 
     (signal, made), (flat, generated) = sample(200_000, True), sample(300_000, False)
     noise = {"x": rng.uniform(0.65, 0.75, 3000), "y": rng.uniform(1.15, 1.2, 3000)}
     data = {key: np.concatenate([signal[key], noise[key]]) for key in noise}
-    weighted = (Weighted(own, np.ones(len(own["x"]))) for own in (data, noise, flat))
+    weighted = (Weighted(events, np.ones(len(events["x"]))) for events in (data, noise, flat))
     weights = DalitzWeights(Dalitz(decay=decay, masses=["x", "y"], bins=[16, 4]), *weighted)
     truth = len(signal["x"]) / made
 
@@ -275,13 +276,17 @@ def test_dalitz_weights_give_the_efficiency_of_a_resonant_decay(rng):
 
 def test_cp_tags_measure_the_fraction_that_gives_the_papers_factor():
     def tag(mode, count):
-        return Tag("", mode, (count, 0), (0.5, 0), (0.05, 0))
+        efficiencies = {
+            "single_tag_efficiency": Quantity(0.5),
+            "double_tag_efficiency": Quantity(0.05),
+        }
+        return Tag(group="", mode=mode, count=Quantity(count), **efficiencies)
 
     # The tags' shares are those of BESIII's neutral single tags; F is 0.2.
     flavour = [tag("k_pi", 530), tag("k_pi_pi0", 1100), tag("k_pi_pi_pi", 720)]
     yields = {
-        "cp_even": {"value": 1.6 * 100, "stat": 12.6},
-        "cp_odd": {"value": 0.4 * 200, "stat": 8.9},
+        "cp_even": Quantity(1.6 * 100, stat=12.6),
+        "cp_odd": Quantity(0.4 * 200, stat=8.9),
     }
     fraction = coherence.cp_even_fraction(
         yields, {"cp_even": [tag("e", 1e4)], "cp_odd": [tag("o", 2e4)]}
@@ -290,6 +295,6 @@ def test_cp_tags_measure_the_fraction_that_gives_the_papers_factor():
         flavour, {"k_pi": -0.11, "k_pi_pi0": -0.07, "k_pi_pi_pi": -0.03}, fraction
     )
 
-    assert fraction["value"] == pytest.approx(0.2)
-    assert fraction["stat"] == pytest.approx(0.2 * 0.8 * np.hypot(12.6 / 160, 8.9 / 80))
-    assert factor["value"] == pytest.approx(0.961, abs=0.002)
+    assert fraction.value == pytest.approx(0.2)
+    assert fraction.stat == pytest.approx(0.2 * 0.8 * np.hypot(12.6 / 160, 8.9 / 80))
+    assert factor.value == pytest.approx(0.961, abs=0.002)

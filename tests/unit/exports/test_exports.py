@@ -18,12 +18,16 @@ from charmtag.exports.latex_macros import macros
 from charmtag.exports.models import write_checked_model
 from charmtag.exports.note import note_skeleton
 from charmtag.exports.results import Folder
+from charmtag.formats.results import read_record
 from charmtag.pipeline.loading import load_project
 from charmtag.pipeline.signals import Pipeline
-from charmtag.report.tables.cells import compared
-from charmtag.report.tables.table_layout import book, read_sheets
+from charmtag.report.tables.cells import result_table
+from charmtag.report.tables.table_layout import TableSet, arranged
+from charmtag.results.collection import Results
+from charmtag.results.kinds import FRACTIONS
+from charmtag.results.quantity import Quantity
 from charmtag.steps.export import Export
-from helpers import ROOT, TWO_PEAKS, read_json, snakemake
+from helpers import ROOT, TWO_PEAKS, read_json, snakemake, summary_of
 
 AWKWARD = [
     *("=1+1", " @SUM(A1)", 'a,"b";=c', "4189-4219"),
@@ -33,15 +37,20 @@ AWKWARD = [
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 
 
-def made_up(path="mine", data="user", blinded=False, **results):
-    systematics = {"partial": False, "sources": {}, "correlations": {"names": []}}
-    summary = {"data": data, "blinded": blinded, "systematics": systematics, **results}
-    table = compared("fractions", "amplitudes", "Fractions", results.get("fractions", {}), "", {})
-    return Folder(path, summary, book(path, [], [table]), ["D+ -> K- pi+ pi+"], [3.773])
+def made_up(**fields):
+    summary = summary_of(**fields)
+    tables = [result_table(FRACTIONS, summary.results[FRACTIONS], "", {})]
+    stored = TableSet(data="user", blinded=False, title="mine", notes=[], tables=arranged(tables))
+    return Folder("mine", summary, stored, ["D+ -> K- pi+ pi+"], [3.773])
 
 
 def awkward(names=AWKWARD):
-    return made_up(fractions={own: {"value": -n / 7, "stat": 0.02} for n, own in enumerate(names)})
+    fractions = {name: Quantity(-n / 7, stat=0.02) for n, name in enumerate(names)}
+    return made_up(results=Results({FRACTIONS: fractions}))
+
+
+def tables_of(path):
+    return {table.key: table for table in read_record(path, TableSet).tables}
 
 
 def exported(target, *folders):
@@ -58,12 +67,12 @@ def rows_of(path):
 
 
 def contents(folder):
-    return {own: own.read_bytes() for own in folder.rglob("*") if own.is_file()}
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def compiled(exports, tmp_path):
     """Compile the note, and return the characters that it printed."""
-    # TeX's own record of the pages needs no program to read the PDF.
+    # TeX's row record of the pages needs no program to read the PDF.
     shown = r"\showboxdepth=99 \showboxbreadth=9999 \tracingoutput=1 \input{note_skeleton}"
     command = [
         "pdflatex",
@@ -84,23 +93,27 @@ def assert_valid(submission):
     validator = FullSubmissionValidator(autoload_remote_schemas=False)
     is_valid = validator.validate(directory=str(submission))
 
-    assert is_valid, [own.message for each in validator.get_messages().values() for own in each]
+    assert is_valid, [
+        message.message for found in validator.get_messages().values() for message in found
+    ]
 
 
 @needs_latex
 def test_the_note_compiles_and_shows_the_results(toy, tmp_path):
-    tables = {own.key: own for own in read_sheets(toy / "results/dp_kskspi/tables.json")}
+    tables = tables_of(toy / "results/dp_kskspi/tables.json")
     value = tables["branching_fractions"].rows[0][1].partition(" ")[0]
     printed = compiled(toy / "results/exports", tmp_path)
     lines = (toy / "results/exports/latex/macros.tex").read_text().splitlines()
 
     assert "withtoyresults" in printed and value in printed
     assert all("ResultMark{toy}" in line for line in lines if line.startswith(r"\newcommand"))
-    assert any(rf"\DpKskspiBranchingFractions}}{{\ensuremath{{({value}\pm" in own for own in lines)
+    assert any(
+        rf"\DpKskspiBranchingFractions}}{{\ensuremath{{({value}\pm" in line for line in lines
+    )
 
 
 def test_tables_hold_the_papers_windows_and_numbers_as_printed(toy):
-    tables = {own.key: own for own in read_sheets(toy / "results/ds_kkpipi0/tables.json")}
+    tables = tables_of(toy / "results/ds_kkpipi0/tables.json")
 
     assert tables["energies"].rows[0] == ["4.178", "4178", "220.0", "2.05 to 2.18"]
     assert tables["tag_modes"].rows[0][::2] == ["ks_k", "1.948 to 1.991"]
@@ -114,10 +127,10 @@ def test_hepdata_is_valid_and_its_sources_add_up_to_the_total(toy):
     _, *tables = yaml.safe_load_all((folder / "submission.yaml").read_text())
     data = yaml.safe_load((folder / tables[0]["data_file"]).read_text())
     first = data["dependent_variables"][0]["values"][0]
-    stat, *sources = (float(own["symerror"]) for own in first["errors"])
+    stat, *sources = (float(error["symerror"]) for error in first["errors"])
 
     assert_valid(folder)
-    assert all(own["description"].startswith("TOY DATA") for own in tables)
+    assert all(table["description"].startswith("TOY DATA") for table in tables)
     assert float(first["value"]) == pytest.approx(total["value"], abs=total["stat"] / 7)
     assert stat == pytest.approx(total["stat"], rel=1 / 7)
     assert np.linalg.norm(sources) == pytest.approx(total["syst"], rel=0.05)
@@ -127,22 +140,22 @@ def test_csv_has_every_digit(toy):
     summary = read_json(toy / "results/ds_kkpipi0/summary.json")
     rows = rows_of(toy / "results/exports/csv/results.csv")
     phases = {
-        own["name"]: float(own["value"])
-        for own in rows
-        if (own["analysis"], own["quantity"]) == ("ds_kkpipi0", "phases")
+        row["name"]: float(row["value"])
+        for row in rows
+        if (row["analysis"], row["quantity"]) == ("ds_kkpipi0", "phases")
     }
 
-    assert phases == {name: own["value"] for name, own in summary["phases"].items()}
-    assert {own["data"] for own in rows} == {"toy"}
+    assert phases == {name: phase["value"] for name, phase in summary["phases"].items()}
+    assert {row["data"] for row in rows} == {"toy"}
 
 
 def assert_reproduced(folder, charmtag, model):
     rows = rows_of(folder / "check_values.csv")
     printed, _ = charmtag("intensity", model, folder / "events.dat")
-    numbers = np.array([[*own.values()][2:] for own in rows], dtype=float)
+    numbers = np.array([[*row.values()][2:] for row in rows], dtype=float)
     total = (numbers[:, 1::2] + 1j * numbers[:, 2::2]).sum(axis=1)
 
-    assert [float(own) for own in printed.split()] == pytest.approx(numbers[:, 0], rel=1e-9)
+    assert [float(number) for number in printed.split()] == pytest.approx(numbers[:, 0], rel=1e-9)
     assert abs(total) ** 2 == pytest.approx(numbers[:, 0], rel=1e-12)
 
 
@@ -154,13 +167,13 @@ def test_the_command_reproduces_the_check_values(toy, charmtag):
 
 
 def test_a_users_lineshape_travels_with_its_model(tmp_path, charmtag):
-    own = tmp_path / "mine.py"
-    own.write_text("def pole(s, sa, sb, wave):\n    return 1 / (1 - s - 0.1j)\n")
+    source = tmp_path / "mine.py"
+    source.write_text("def pole(s, sa, sb, wave):\n    return 1 / (1 - s - 0.1j)\n")
     name, first = next(iter(TWO_PEAKS["resonances"].items()))
-    shape = {"jp": first["jp"], "shape": "custom", "function": f"{own}:pole"}
+    shape = {"jp": first["jp"], "shape": "custom", "function": f"{source}:pole"}
     model = api.load_model(TWO_PEAKS | {"resonances": TWO_PEAKS["resonances"] | {name: shape}})
     write_checked_model(tmp_path / "made", model, "user", 1)
-    own.unlink()
+    source.unlink()
     moved = (tmp_path / "made").rename(tmp_path / "moved")
 
     assert_reproduced(moved, charmtag, moved / "model.yaml")
@@ -187,11 +200,11 @@ def test_names_stay_text_in_latex(tmp_path):
 def test_names_stay_text_in_csv_and_hepdata(tmp_path):
     rows = rows_of(exported(tmp_path, awkward()) / "csv/results.csv")
 
-    assert [own["name"] for own in rows] == ["'=1+1", "' @SUM(A1)", *AWKWARD[2:]]
+    assert [row["name"] for row in rows] == ["'=1+1", "' @SUM(A1)", *AWKWARD[2:]]
     assert float(rows[1]["value"]) == -1 / 7
     assert_valid(tmp_path / "hepdata/mine")
     assert not any(
-        re.search(rb"(?i)\btoy data|{toy}|\"toy", own) for own in contents(tmp_path).values()
+        re.search(rb"(?i)\btoy data|{toy}|\"toy", text) for text in contents(tmp_path).values()
     )
 
 
@@ -208,17 +221,34 @@ def test_macro_names_are_letters_and_never_pass_to_another_result():
 
 def test_a_blind_search_is_labelled_and_has_no_observed_limit(tmp_path):
     fitted = {"value": 2e-5, "stat": 1e-5}
-    limit = {"value": None, "confidence": 0.9, "fitted": fitted, "expected": {"median": 4.01e-5}}
+    limit = {"value": None, "confidence": 0.9, "systematic": 0, "fitted": fitted}
+    limit["expected"] = {"median": 4.01e-5}
     exported(tmp_path, made_up(blinded=True, limits={"mine": limit}))
     rows = rows_of(tmp_path / "csv/results.csv")
 
-    assert {(own["quantity"], own["blinded"]) for own in rows} == {
+    assert {(row["quantity"], row["blinded"]) for row in rows} == {
         ("expected_limits", "true"),
         ("fitted_branching_fractions", "true"),
     }
     assert r"4.1\times10^{-5}\ResultMark{blind}" in (tmp_path / "latex/macros.tex").read_text()
     assert "with blind results" in (tmp_path / "note_skeleton.tex").read_text()
     assert "BLIND" in (tmp_path / "hepdata/mine/submission.yaml").read_text()
+    assert_valid(tmp_path / "hepdata/mine")
+
+
+def test_the_inputs_of_a_branching_fraction_are_exported(tmp_path):
+    stored = {
+        "flat_efficiency": {"value": 0.15, "mc_stat": 0.002},
+        "coherence_correction": {"value": 0.961, "stat": 0.012},
+    }
+    rows = rows_of(exported(tmp_path, made_up(**stored)) / "csv/results.csv")
+    defined = (tmp_path / "latex/macros.tex").read_text()
+
+    assert {row["quantity"]: float(row["value"]) for row in rows} == {
+        "flat_efficiency": 0.15,
+        "coherence_correction": 0.961,
+    }
+    assert r"\MineFlatEfficiency}{\ensuremath{(15.00\pm0.20)\,\%}}" in defined
     assert_valid(tmp_path / "hepdata/mine")
 
 

@@ -17,16 +17,19 @@ from charmtag.report.attention import Concern, concerns
 from charmtag.report.names import html_decay
 from charmtag.report.page import Section, page
 from charmtag.report.plots.amplitudes import dalitz_boundary
-from charmtag.report.plots.figure_folder import Album
+from charmtag.report.plots.figure_folder import FigureFolder
 from charmtag.report.plots.figure_index import Caption
 from charmtag.report.plots.selection import plot_distributions
-from charmtag.report.tables.table_layout import Sheet
+from charmtag.report.selection_records import Distribution
+from charmtag.report.tables.table_layout import TextTable
 from charmtag.report.tables.topologies import true_decay
+from charmtag.results.records import Projection
 from charmtag.selection.cuts import Selector
 from charmtag.selection.diagnosis import Census, Diagnosis, Request
 from charmtag.selection.histograms import Binning
 from charmtag.selection.settings import Cut, Selection
-from helpers import ROOT, read_json, snakemake
+from charmtag.yields.results import YieldFit
+from helpers import ROOT, pull_study, read_json, snakemake, summary_of
 
 HOSTILE = '<script>alert("$\\x{")</script>'
 
@@ -39,8 +42,8 @@ class Parsed(HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
-        self.ids += [own for key, own in attributes if key == "id"]
-        self.links |= {own for key, own in attributes if key in ("href", "src")}
+        self.ids += [value for key, value in attributes if key == "id"]
+        self.links |= {value for key, value in attributes if key in ("href", "src")}
 
     def handle_data(self, data):
         self.text += f"{data} "
@@ -70,14 +73,14 @@ def diagnosed(sample, hidden=None):
 
 
 def totals(plot):
-    return {name: own["counts"].sum() for name, own in plot["series"].items()}
+    return {name: series["counts"].sum() for name, series in plot["series"].items()}
 
 
 def test_an_n_minus_one_plot_holds_what_fails_no_other_cut():
     data, mc = diagnosed("data"), diagnosed("inclusive_mc")
 
-    assert [totals(own) for own in data["cuts"]] == [{"data": 1 + 2 + 4}, {"data": 1 + 2 + 8}]
-    assert [own["axes"][0]["lines"] for own in data["cuts"]] == [[0, 1], [5]]
+    assert [totals(panel) for panel in data["cuts"]] == [{"data": 1 + 2 + 4}, {"data": 1 + 2 + 8}]
+    assert [panel["axes"][0]["lines"] for panel in data["cuts"]] == [[0, 1], [5]]
     assert totals(mc["cuts"][0]) == {"MC signal": 2, "MC background": 1 + 4}
     assert data["panels"][0]["series"]["data"]["counts"].tolist() == [1, 8]
     assert mc["topologies"][0]["decays"] == [(7, 1)]
@@ -86,7 +89,7 @@ def test_an_n_minus_one_plot_holds_what_fails_no_other_cut():
 def test_nothing_is_counted_of_a_hidden_table():
     content = diagnosed("data", hidden="single_tags")
 
-    assert [own["series"] for own in content["cuts"] + content["panels"]] == [{}] * 3
+    assert [panel["series"] for panel in content["cuts"] + content["panels"]] == [{}] * 3
 
 
 def test_error_bars_are_garwoods():
@@ -103,8 +106,13 @@ def test_pulls_between_data_and_weighted_mc_are_standard(rng):
     assert (found.mean(), found.std()) == pytest.approx((0, 1), abs=0.06)
 
 
+def projection(counts, total):
+    edges = np.arange(len(counts) + 1)
+    return Projection(edges=edges, counts=counts, variances=counts, total=total, components={})
+
+
 def test_chi2_joins_sparse_bins():
-    plot = {"counts": [1, 2, 12, 7, 0], "variances": [1, 2, 12, 7, 0], "total": [3, 3, 10, 5, 1]}
+    plot = projection([1, 2, 12, 7, 0], [3, 3, 10, 5, 1])
 
     assert fit_chi2(plot) == pytest.approx((9 / 6 + 4 / 10 + 1 / 6, 3))
 
@@ -126,15 +134,12 @@ def test_a_decay_code_reads_back():
 
 
 def summary_with(mean=0.0, toys=300, failed=0, rise=50.0, probability=0.5):
-    pulls = {"phases.a": {"mean": mean, "width": 1.0, "toys": toys, "failed": failed}}
-    return {
-        "closure": {},
-        "pull_studies": {"study": {"pulls": pulls, "random_starts": {"lower": 0}}},
-        "fit": {
-            "goodness": {"chi2": 90, "ndof": 60, "probability_at_most": probability},
-            "minima": [{"nll": -9.0, "starts": 5}, {"nll": rise - 9, "starts": 2}],
-        },
+    fit = {
+        "nll": -9.0,
+        "goodness": {"chi2": 90, "ndof": 60, "probability_at_most": probability},
+        "minima": [{"nll": -9.0, "starts": 5}, {"nll": rise - 9, "starts": 2}],
     }
+    return summary_of(fit=fit, pull_studies={"study": pull_study({"phases.a": mean}, toys, failed)})
 
 
 @pytest.mark.parametrize(
@@ -149,28 +154,26 @@ def summary_with(mean=0.0, toys=300, failed=0, rise=50.0, probability=0.5):
     ],
 )
 def test_what_needs_attention(change, kinds):
-    assert [own.kind for own in concerns(summary_with(**change), {})] == kinds
+    assert [concern.kind for concern in concerns(summary_with(**change), {})] == kinds
 
 
 def test_a_yield_fit_that_misses_its_data_needs_attention():
-    plot = {"counts": [100, 160, 40], "variances": [100, 160, 40], "total": [100] * 3}
-    fit = {"sample": "data", "group": "low", "mode": None, "valid": True, "plots": [plot]}
-    (found,) = concerns({"closure": {}}, {"purity": [fit]})
+    plot = projection([100, 160, 40], [100] * 3)
+    fit = YieldFit(sample="data", group="low", valid=True, plots=[plot])
+    (found,) = concerns(summary_of(), {"purity": [fit]})
 
     assert found.text.startswith("the fit purity data low has χ² = 72.0 for 3 bins")
 
 
 def test_users_words_stay_text_on_the_page():
-    sheet = Sheet("key", "results", HOSTILE, [HOSTILE], [[HOSTILE]])
+    table = TextTable("key", "results", HOSTILE, [HOSTILE], [[HOSTILE]])
     section = Section(
-        *("mine", html_decay(HOSTILE, ["pi+"]), False, False, [HOSTILE], [[HOSTILE]]),
-        *(
-            [Concern("poor χ²", "checks", HOSTILE)],
-            [sheet],
-            [Caption("a", "toys", HOSTILE, (1, 1))],
-        ),
+        *("mine", html_decay(HOSTILE, ["pi+"]), False, False, [HOSTILE], [table]),
+        results=[[HOSTILE]],
+        concerns=[Concern("poor χ²", "checks", HOSTILE)],
+        figures=[Caption("a", "toys", HOSTILE, (1, 1))],
     )
-    parsed = Parsed(page([section], [], [sheet], {HOSTILE: [HOSTILE]}))
+    parsed = Parsed(page([section], [], [table], {HOSTILE: [HOSTILE]}))
 
     assert "script" not in parsed.tags
     assert HOSTILE in parsed.text
@@ -178,12 +181,12 @@ def test_users_words_stay_text_on_the_page():
 
 
 def test_a_figure_takes_any_label_and_comes_out_the_same_twice(tmp_path, monkeypatch):
-    axis = {"label": HOSTILE, "variable": "x", "is_in_gev": False, "lines": []}
+    axis = {"label": HOSTILE, "variable": "x"}
     series = {"data": {"counts": [3, 0], "variances": [3, 0]}}
-    plot = {"title": HOSTILE, "axes": [axis], "edges": [[0, 1, 2]], "series": series}
+    plot = Distribution(title=HOSTILE, selection="", axes=[axis], edges=[[0, 1, 2]], series=series)
     for day in ("1", "86400000"):
         monkeypatch.setenv("SOURCE_DATE_EPOCH", day)
-        plot_distributions(Album(tmp_path / day, "user"), [plot], {})
+        plot_distributions(FigureFolder(tmp_path / day, "user"), [plot], {})
 
     for name in ("distributions.png", "distributions.pdf"):
         assert (tmp_path / "1" / name).read_bytes() == (tmp_path / "86400000" / name).read_bytes()
@@ -208,8 +211,8 @@ def test_a_bad_figure_is_named(tmp_path, change, message):
 
 
 def test_a_blind_analysis_asks_for_no_data_of_its_signal(project):
-    own = project.signals["d_kpiomega/ks_pi_omega"]
-    shown, blind = (FigurePlan(own.model_copy(update={"blind": n})) for n in (False, True))
+    analysis = project.signals["d_kpiomega/ks_pi_omega"]
+    shown, blind = (FigurePlan(analysis.model_copy(update={"blind": n})) for n in (False, True))
 
     assert {request.figure for request in shown.requests} == {
         "distributions",
@@ -222,7 +225,7 @@ def test_a_blind_analysis_asks_for_no_data_of_its_signal(project):
 def test_a_copy_of_the_page_is_whole_and_shows_every_plot(toy, tmp_path):
     folder = shutil.copytree(toy / "results/report", tmp_path / "copy")
     parsed = Parsed((folder / "index.html").read_text("utf-8"))
-    files = {own for own in parsed.links if not own.startswith(("#", "data:"))}
+    files = {link for link in parsed.links if not link.startswith(("#", "data:"))}
     plots = {
         f"figures/{path.relative_to(toy / 'results')}".replace("/plots/", "/")
         for ending in ("png", "pdf")
@@ -232,7 +235,7 @@ def test_a_copy_of_the_page_is_whole_and_shows_every_plot(toy, tmp_path):
     shown = re.search(r"dp_kskspi\s+toy data\s+branching fraction % (\S+) ± (\S+)", parsed.text)
 
     assert files == plots and all((folder / name).is_file() for name in files)
-    assert {own[1:] for own in parsed.links if own.startswith("#")} <= set(parsed.ids)
+    assert {link[1:] for link in parsed.links if link.startswith("#")} <= set(parsed.ids)
     assert len(parsed.ids) == len(set(parsed.ids))
     assert float(shown[1]) == pytest.approx(100 * total["value"], abs=float(shown[2]) / 5)
     assert "toy data" in parsed.text and "BESIII" not in parsed.text
@@ -250,10 +253,10 @@ def test_the_planes_hold_the_candidates_that_were_fitted(toy):
     regions = read_json(folder / "yields/double_tags.json")["fits"][0]["regions"]
 
     assert {
-        own["title"]: np.sum(own["series"]["data"]["counts"])
-        for own in panels
-        if own["figure"] == "planes"
-    } == {name: sum(own["plots"][0]["counts"]) for name, own in regions.items()}
+        panel["title"]: np.sum(panel["series"]["data"]["counts"])
+        for panel in panels
+        if panel["figure"] == "planes"
+    } == {name: sum(fit["plots"][0]["counts"]) for name, fit in regions.items()}
 
 
 def test_snakemakes_own_report_has_the_plots(toy, tmp_path):

@@ -5,21 +5,27 @@ import pytest
 from pydantic_core import to_json
 
 from charmtag.amplitude.sampling.overlaps import overlaps_near, phase_space_overlaps
+from charmtag.branching.derived import Measured
 from charmtag.branching.printed import printed_systematic
 from charmtag.branching.settings import Branching, BranchingRatio
 from charmtag.core.errors import FitError, InputError
 from charmtag.pipeline.loading import load_project
 from charmtag.pipeline.signals import Pipeline
 from charmtag.pipeline.variations import plan_of, variations_in_use, variations_of
+from charmtag.results.branching_fraction import BranchingResults
+from charmtag.results.collection import Results
+from charmtag.results.kinds import FRACTIONS, PHASES
+from charmtag.results.quantity import Quantity
+from charmtag.results.uncertainties import VariationResult
 from charmtag.steps.simulate import Simulate
-from charmtag.systematics.budget import Budget, quantities, require_valid
+from charmtag.systematics.budget import Budget, require_valid
 from charmtag.systematics.consistency import consistency
 from charmtag.systematics.limits import final_limit
 from charmtag.systematics.ratios import merged, with_ratios
-from charmtag.systematics.rules import Budgeted, totals
+from charmtag.systematics.rules import SourceShifts, totals
 from charmtag.systematics.settings import Source
 from charmtag.systematics.shifts import compared
-from helpers import ROOT, two_peaks
+from helpers import ROOT, pull_study, two_peaks
 
 
 @pytest.fixture(scope="module")
@@ -39,30 +45,34 @@ def plan(tmp_path):
     return of
 
 
+def branching_results(value, **fields):
+    return BranchingResults(data="toy", branching_fraction=Quantity(value), sensitivity=1, **fields)
+
+
 @pytest.mark.parametrize(
     ("name", "printed"), [("ds_kkpipi0", 3.2), ("ds_kskpipi", 3.3), ("dp_kskspi", 1.6)]
 )
 def test_the_printed_sources_add_up_and_are_all_configured(project, name, printed):
-    own = project.signals[name]
+    analysis = project.signals[name]
 
-    assert round(100 * printed_systematic(own.published), 1) == printed
-    assert own.published.systematics.keys() <= own.systematics.keys()
+    assert round(100 * printed_systematic(analysis.published), 1) == printed
+    assert analysis.published.systematics.keys() <= analysis.systematics.keys()
 
 
 @pytest.mark.parametrize("name", ["ds_kkpipi0", "ds_kskpipi", "dp_kskspi"])
 def test_numbers_per_track_add_up_to_the_papers(project, name):
-    own = project.signals[name]
-    measured = {"branching_fraction": {"value": 1.0}, "sensitivity": 1.0}
-    budget = Budget(name, own.decay.daughters, own.branching, measured, {}, {})
+    analysis = project.signals[name]
+    nominal = Measured(name, analysis.branching, branching_results(1.0), Results())
+    budget = Budget(nominal, analysis.decay.daughters, {}, {})
     quoted = {
-        key: budget.of(source, []) for key, source in own.systematics.items() if source.quoted
+        key: budget.of(source, []) for key, source in analysis.systematics.items() if source.quoted
     }
 
     assert len(quoted) >= 3
-    for key, source in totals(quoted, [f"branching_fractions.{name}"])["sources"].items():
-        assert source["kind"] == "quoted"
-        assert [*source["errors"].values()] == pytest.approx(
-            [own.published.systematics[key]], abs=0.0005
+    for key, source in totals(quoted, [f"branching_fractions.{name}"]).sources.items():
+        assert source.kind == "quoted"
+        assert [*source.errors.values()] == pytest.approx(
+            [analysis.published.systematics[key]], abs=0.0005
         )
 
 
@@ -168,8 +178,10 @@ def test_a_bad_source_is_refused_with_its_line(plan, source, message):
 
 
 def source(rule, correlated=True, **groups):
-    shifts = {key: {f"{key}{k}": each for k, each in enumerate(own)} for key, own in groups.items()}
-    return Budgeted("varied", rule, correlated, shifts)
+    shifts = {
+        key: {f"{key}{k}": shift for k, shift in enumerate(group)} for key, group in groups.items()
+    }
+    return SourceShifts(kind="varied", rule=rule, correlated=correlated, groups=shifts)
 
 
 @pytest.mark.parametrize(
@@ -182,17 +194,17 @@ def source(rule, correlated=True, **groups):
     ],
 )
 def test_the_rules(rule, error):
-    own = source(rule, mass=[{"x": 3}, {"x": -1}], width=[{"x": 2}, {"x": -4}])
+    shifts = source(rule, mass=[{"x": 3}, {"x": -1}], width=[{"x": 2}, {"x": -4}])
 
-    assert totals({"own": own}, ["x"])["total"].get("x", 0) == pytest.approx(error)
+    assert totals({"source": shifts}, ["x"]).total.get("x", 0) == pytest.approx(error)
 
 
 def test_totals_keep_the_correlations():
     opposite = source("largest", a=[{"x": 2.9, "y": -3}, {"x": -3, "y": 2.9}])
     result = totals({"opposite": opposite, "one": source("largest", b=[{"x": 4}])}, ["x", "y"])
 
-    assert result["total"] == pytest.approx({"x": 5, "y": 3})
-    assert result["correlations"]["matrix"][0, 1] == pytest.approx(-9 / 15)
+    assert result.total == pytest.approx({"x": 5, "y": 3})
+    assert result.correlations.matrix[0, 1] == pytest.approx(-9 / 15)
 
 
 @pytest.mark.parametrize(
@@ -206,72 +218,61 @@ def test_a_shared_source_cancels_in_a_ratio(correlated, error):
         )
         for name, share in (("a", 0.03), ("b", 0.02))
     }
-    found = totals({"own": with_ratios(merged(signals), values, ratios)}, ["ratios.R"])
+    found = totals({"source": with_ratios(merged(signals), values, ratios)}, ["ratios.R"])
 
-    assert found["total"]["ratios.R"] == pytest.approx(0.5 * error)
+    assert found.total["ratios.R"] == pytest.approx(0.5 * error)
 
 
 def test_an_intermediate_process_moves_with_its_total_and_its_fraction():
     settings = Branching(subdecays=1, intermediate={"part": {"fraction": "f", "subdecays": 0.5}})
-    kinds = {kind: {} for kind in ("magnitudes", "phases", "parts", "ratios", "parameters")}
-    amplitudes = kinds | {"fractions": {"f": {"value": 0.4, "stat": 0.02}}}
-    measured = {"branching_fraction": {"value": 0.05}, "sensitivity": 1, "tag_shares": {"t": 0.25}}
-    budget = Budget(
-        "all",
-        ["K-"],
-        settings,
-        measured,
-        amplitudes,
-        {"s": {"pulls": {"fractions.f": {"mean": 0.8}}}},
-    )
+    fitted = Results({FRACTIONS: {"f": Quantity(0.4, stat=0.02)}})
+    nominal = Measured("all", settings, branching_results(0.05, tag_shares={"t": 0.25}), fitted)
+    budget = Budget(nominal, ["K-"], {"s": pull_study({"fractions.f": 0.8})}, {})
     sources = {"tag": Source(quoted={"t": 0.12}), "bias": Source(computed="fit_bias", study="s")}
-    total = totals(
-        {key: budget.of(own, []) for key, own in sources.items()}, quantities(budget.nominal)
-    )["total"]
+    total = totals(budget.shifts(sources, []).sources, list(nominal.varied.by_key())).total
 
     assert total["branching_fractions.all"] == pytest.approx(0.05 * 0.03)
     assert total["branching_fractions.part"] == pytest.approx(0.04 * np.hypot(0.03, 0.04))
 
 
 def test_phase_shifts_wrap_and_barlows_test_needs_another_sample():
-    nominal = {"phases": {"a": {"value": 3.13, "stat": 0.04}}}
-    varied = {"phases": {"a": {"value": -3.13, "stat": 0.05}, "new": {"value": 1.0}}}
-    own, shift = compared(nominal, varied, changes_sample=True)["phases"], 2 * np.pi - 6.26
+    nominal = Results({PHASES: {"a": Quantity(3.13, stat=0.04)}})
+    varied = Results({PHASES: {"a": Quantity(-3.13, stat=0.05), "new": Quantity(1.0)}})
+    phases, shift = compared(nominal, varied, changes_sample=True)["phases"], 2 * np.pi - 6.26
 
-    assert [own["a"][key] for key in ("shift", "in_errors", "barlow")] == pytest.approx(
+    assert [phases["a"].shift, phases["a"].in_errors, phases["a"].barlow] == pytest.approx(
         [shift, shift / 0.04, shift / 0.03]
     )
-    assert own["new"] == {"value": 1.0}
-    assert "barlow" not in compared(nominal, varied, changes_sample=False)["phases"]["a"]
+    assert phases["new"].as_json() == {"value": 1.0}
+    assert compared(nominal, varied, changes_sample=False)["phases"]["a"].barlow is None
+
+
+def variation(name, **fields):
+    return VariationResult(variation=name, group=name, stages=[], data="toy", **fields)
 
 
 def test_the_largest_limit_is_taken_and_smeared():
-    def fit(sensitivity, **more):
-        scan = {"yields": [0, 20], "delta_nll": [0, 20]}
-        return {"likelihood": scan, "sensitivity": sensitivity, "branching_fraction": {}} | more
+    scan = {"yields": [0, 20], "delta_nll": [0, 20]}
+    others = [
+        variation(name, sensitivity=sensitivity, likelihood=scan)
+        for name, sensitivity in (("lower", 0.9), ("higher", 1.2))
+    ]
+    nominal = branching_results(0.0, likelihood=scan)
+    sharp, smeared = (final_limit(nominal, others, systematic, 0.9) for systematic in (0, 0.18))
 
-    rivals = [fit(0.9, variation="lower"), fit(1.2, variation="higher")]
-    sharp, smeared = (
-        final_limit(fit(1.0), rivals, {"value": 1.0, "syst": s}, 0.9) for s in (0, 0.18)
-    )
-
-    assert (sharp["variation"], sharp["value"]) == ("higher", pytest.approx(1.2 * 2.303, abs=0.002))
-    assert smeared["value"] > 1.05 * sharp["value"]
-    assert smeared["without_systematics"] == pytest.approx(2.303, abs=0.001)
+    assert (sharp.variation, sharp.value) == ("higher", pytest.approx(1.2 * 2.303, abs=0.002))
+    assert smeared.value > 1.05 * sharp.value
+    assert smeared.without_systematics == pytest.approx(2.303, abs=0.001)
 
 
 def test_parts_that_disagree_or_fail_are_reported():
     def part(name, value):
-        return {
-            "group": name,
-            "valid": True,
-            "branching_fraction": {"value": value, "stat": 0.3, "mc_stat": 0.4},
-        }
+        return variation(name, branching_fraction=Quantity(value, stat=0.3, mc_stat=0.4))
 
-    broken = {"group": "c", "variation": "c", "valid": False, "problem": "no candidates"}
+    broken = variation("c", valid=False, problem="no candidates")
 
-    assert consistency([part("a", 1), part("b", 3)])["chi2"] == pytest.approx(8)
-    assert consistency([part("a", 1), broken]).keys() == {"parts", "failed"}
+    assert consistency([part("a", 1), part("b", 3)]).chi2 == pytest.approx(8)
+    assert consistency([part("a", 1), broken]).as_json().keys() == {"parts", "failed"}
     with pytest.raises(FitError, match=r"1 of 2 variations failed: c \(no candidates\)"):
         require_valid([part("a", 1), broken])
 

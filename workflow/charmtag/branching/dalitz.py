@@ -5,7 +5,7 @@ of the MC match the data's, less their background, as in D'Agostini, Nucl. Instr
 487 (1995). They average to 1 over phase space.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from charmtag.expressions import parse
 from charmtag.physics import kinematics
 from charmtag.physics.descriptors import parse_decay
 from charmtag.physics.particles import species
+from charmtag.results.records import Projection
 
 TRUE_MASSES = ("mass(true1, true2)", "mass(true2, true3)")
 _PAIRS = ((0, 1), (1, 2), (0, 2))
@@ -43,8 +44,8 @@ class DalitzWeights:
         self.samples = data, background, flat
         size = int(np.prod(settings.bins))
         counts, others = (
-            np.bincount(self._bins(own.table, settings.masses), own.weights, size)
-            for own in (data, background)
+            np.bincount(self._bins(sample.table, settings.masses), sample.weights, size)
+            for sample in (data, background)
         )
         counts = counts - settings.background_scale * others
         true = self._bins(flat.table, TRUE_MASSES)
@@ -57,7 +58,8 @@ class DalitzWeights:
         for _ in range(_ITERATIONS):
             ratios = _quotient(counts, response @ weights)
             weights = np.maximum(weights * _quotient(ratios @ response, selected, 1.0), 0)
-        # The mean of 1/n exceeds 1/mean(n) by 1/n, which this takes out.
+        # A bin's weight is inversely proportional to its n MC events. On average 1/n is too large
+        # by a share 1/n, which the factor n / (n + 1) removes.
         areas = self._areas() * _quotient(events, events + 1.0)
         self.weights = weights / (weights @ areas)
         shares = _quotient(areas, selected)  # inverse efficiencies
@@ -69,8 +71,8 @@ class DalitzWeights:
         self.error = float(spread * np.sqrt(data.weights.sum()) / counts.sum())
 
     def _limits(self, pair: tuple[int, int]) -> tuple[float, float]:
-        own = self.masses[list(pair)].sum()
-        return own, self.parent - self.masses.sum() + own
+        threshold = self.masses[list(pair)].sum()
+        return threshold, self.parent - self.masses.sum() + threshold
 
     def _bins(self, table: Table, masses: tuple[str, str]) -> Array:
         x, y = (
@@ -102,9 +104,10 @@ class DalitzWeights:
             kinematics.signed_root(self.parent**2 + self.masses @ self.masses - x**2 - y**2),
         ]
 
-    def projections(self) -> list[dict[str, Any]]:
+    def projections(self) -> list[Projection]:
+        """Return the three masses of pairs, with the MC before and after its reweighting."""
         data, background, flat = self.samples
-        masses, plots = [self._three_masses(own.table) for own in self.samples], []
+        masses, plots = [self._three_masses(sample.table) for sample in self.samples], []
         for k, pair in enumerate(_PAIRS):
             edges = np.linspace(*self._limits(pair), _PLOT_BINS + 1)
             counts, variances, others, before, after = (
@@ -118,16 +121,16 @@ class DalitzWeights:
                 )
             )
             signal = counts.sum() - others.sum()
-            before, after = (others + signal * own / own.sum() for own in (before, after))
+            before, after = (others + signal * mc / mc.sum() for mc in (before, after))
             plots.append(
-                {
-                    "daughters": [self.decay.daughters[position] for position in pair],
-                    "edges": edges,
-                    "counts": counts,
-                    "variances": variances,
-                    "total": after,
-                    "components": {"flat MC": before, "background": others},
-                }
+                Projection(
+                    daughters=[self.decay.daughters[position] for position in pair],
+                    edges=edges,
+                    counts=counts,
+                    variances=variances,
+                    total=after,
+                    components={"flat MC": before, "background": others},
+                )
             )
         return plots
 

@@ -1,17 +1,16 @@
-"""Efficiencies from MC, each as (value, error). They count against true tag decays."""
+"""Efficiencies from MC. Their denominator is the number of true tag decays."""
 
 import numpy as np
 
 from charmtag.core.arrays import Table, group_labels
 from charmtag.core.errors import InputError
 from charmtag.formats.candidates import EVENT_KEY
+from charmtag.results.quantity import Quantity
 
 _SIGMAS = 3  # a fitted or weighted count may exceed its true one by chance
 
 
-def efficiency(
-    found: float, error: float, generated: float, weight: float, what: str
-) -> tuple[float, float]:
+def efficiency(found: float, error: float, generated: float, weight: float, what: str) -> Quantity:
     """Turn a weighted yield in MC, with its Poisson error, into a binomial share.
 
     `weight` is what a typical event adds to `generated`. `what` names the efficiency and the
@@ -25,16 +24,16 @@ def efficiency(
             "candidate for each"
         )
     variance = error**2 - weight * generated * share**2
-    return share, float(np.sqrt(max(variance, 0))) / generated
+    return Quantity(share, mc_stat=np.sqrt(max(variance, 0)) / generated)
 
 
 def counted_efficiency(
     table: Table, generated: float, what: str, decays_per_event: int = 1
-) -> tuple[float, float]:
-    """Return the share that the table's weights `counted` add up to."""
+) -> Quantity:
+    """Return the sum of the table's column `counted`, as a share of the `generated` decays."""
     counted = table["counted"]
     if not len(counted):
-        return 0.0, 0.0
+        return Quantity(0.0, mc_stat=0.0)
     if decays_per_event > 1:  # an event's candidates are found or lost together
         counted = np.bincount(group_labels([table[key] for key in EVENT_KEY]), counted)
     weight = decays_per_event * table["weight"].mean()

@@ -1,17 +1,23 @@
 """A paper's printed inputs, put through the code that gives our results."""
 
-import numpy as np
+import math
 
 from charmtag.branching import double_tag, untagged
 from charmtag.branching.derived import product, with_intermediates
-from charmtag.branching.double_tag import Tag
-from charmtag.branching.settings import Branching, Published
-from charmtag.results.estimates import Estimate, weighted_sum
+from charmtag.branching.settings import Branching, Printed, Published
+from charmtag.results.branching_fraction import Tag
+from charmtag.results.quantity import Quantity, weighted_sum
 
 
 def printed_tags(paper: Published) -> list[Tag]:
     return [
-        Tag(group, mode, tag.count, tag.single, tag.double)
+        Tag(
+            group=group,
+            mode=mode,
+            count=_quantity(tag.count),
+            single_tag_efficiency=Quantity(tag.single[0], mc_stat=tag.single[1]),
+            double_tag_efficiency=Quantity(tag.double[0], mc_stat=tag.double[1]),
+        )
         for group, modes in paper.tags.items()
         for mode, tag in modes.items()
     ]
@@ -19,50 +25,55 @@ def printed_tags(paper: Published) -> list[Tag]:
 
 def printed_systematic(paper: Published) -> float:
     """Return the relative total of the printed sources."""
-    return float(np.linalg.norm([*paper.systematics.values()]))
+    return math.hypot(*paper.systematics.values())
 
 
-def _estimate(printed: tuple[float, float]) -> Estimate:
-    return {"value": printed[0], "stat": printed[1]}
+def _quantity(printed: Printed) -> Quantity:
+    return Quantity(printed[0], stat=printed[1])
 
 
-def _computed_total(paper: Published, settings: Branching) -> Estimate | None:
-    if paper.region_yields:
-        factors = [each.factor for each in paper.region_yields]
-        signal = weighted_sum(factors, [_estimate(each.count) for each in paper.region_yields])
+def _computed_total(paper: Published, settings: Branching) -> Quantity | None:
+    if regions := paper.region_yields:
+        signal = weighted_sum([r.factor for r in regions], [_quantity(r.count) for r in regions])
     elif paper.signal_yield:
-        signal = _estimate(paper.signal_yield)
+        signal = _quantity(paper.signal_yield)
     else:
         return None
     divisor = settings.subdecays * paper.efficiency_correction
     if paper.tags:
         total = double_tag.branching_fraction(signal, printed_tags(paper), divisor)
     elif paper.pairs and paper.signal_efficiency:
-        efficiency = {"value": paper.signal_efficiency}
+        efficiency = Quantity(paper.signal_efficiency)
         total = untagged.branching_fraction(signal, paper.pairs, efficiency, divisor)
     else:
         return None
-    return total | (
-        {"syst": total["value"] * printed_systematic(paper)} if paper.systematics else {}
-    )
+    if not paper.systematics:
+        return total
+    return total.with_numbers(syst=total.value * printed_systematic(paper))
 
 
-def _total(paper: Published, settings: Branching) -> Estimate | None:
-    printed = _estimate(paper.branching_fraction) if paper.branching_fraction else None
+def _total(paper: Published, settings: Branching) -> Quantity | None:
+    printed = _quantity(paper.branching_fraction) if paper.branching_fraction else None
     return _computed_total(paper, settings) or printed
 
 
-def from_printed_inputs(name: str, paper: Published, settings: Branching) -> dict[str, Estimate]:
-    """A total that is only printed gives its intermediate processes, but is no result itself."""
+def from_printed_inputs(name: str, paper: Published, settings: Branching) -> dict[str, Quantity]:
+    """Return the total, under the signal's `name`, and the intermediate processes.
+
+    If the paper lacks the inputs of the total, its printed total gives the intermediate processes.
+    That total is left out, since we have not computed it.
+    """
     if (total := _total(paper, settings)) is None:
         return {}
-    fractions = {key: _estimate(printed) for key, printed in paper.fractions.items()}
+    fractions = {key: _quantity(printed) for key, printed in paper.fractions.items()}
     results = with_intermediates(name, total, fractions, settings)
-    return {
-        key: own for key, own in results.items() if _computed_total(paper, settings) or key != name
-    }
+    if _computed_total(paper, settings) is None:
+        del results[name]
+    return results
 
 
-def printed_products(paper: Published, settings: Branching) -> dict[str, Estimate]:
-    total = _total(paper, settings)
-    return {key: product(total, _estimate(own)) for key, own in paper.fractions.items() if total}
+def printed_products(paper: Published, settings: Branching) -> dict[str, Quantity]:
+    """Return the paper's total times each of its fit fractions."""
+    if (total := _total(paper, settings)) is None:
+        return {}
+    return {name: product(total, _quantity(share)) for name, share in paper.fractions.items()}

@@ -41,7 +41,7 @@ class Dalitz(Settings):
 
 
 class Coherence(Settings):
-    """Each tag's C. Those with ±1 are CP tags, which measure a CP-even fraction left out."""
+    """Each tag's C. Those with ±1 are CP tags, which measure the CP-even fraction if not given."""
 
     tags: dict[str, Annotated[float, Field(ge=-1, le=1)]]
     cp_even_fraction: tuple[Share, NonNegativeFloat] | None = None

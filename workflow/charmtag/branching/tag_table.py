@@ -46,7 +46,7 @@ def _rows(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
             if not line.strip(_SEPARATORS + ' "-:'):
                 continue
             if not header:
-                separator = next((each for each in _SEPARATORS if each in line), None)
+                separator = next((sign for sign in _SEPARATORS if sign in line), None)
                 titles = _cells(line, separator)
                 header = titles if {*COLUMNS} <= {*map(_column, titles)} else []
             elif (cells := _cells(line, separator)) != header:

@@ -3,19 +3,16 @@
 B = N / (2 N_pairs ε B_sub), with ε averaged over the energies by their numbers of pairs.
 """
 
-from collections.abc import Mapping
+import math
+from collections.abc import Sequence
 
-import numpy as np
+from charmtag.results.branching_fraction import EnergyPoint
+from charmtag.results.quantity import Quantity, weighted_sum
 
-from charmtag.results.estimates import Estimate
 
-
-def mean_efficiency(
-    pairs: Mapping[float, float], efficiencies: Mapping[float, tuple[float, float]]
-) -> Estimate:
-    shares = np.array([*pairs.values()]) / sum(pairs.values())
-    values, errors = np.array([efficiencies[energy] for energy in pairs]).T
-    return {"value": float(shares @ values), "mc_stat": float(np.linalg.norm(shares * errors))}
+def mean_efficiency(points: Sequence[EnergyPoint]) -> Quantity:
+    pairs = sum(point.pairs for point in points)
+    return weighted_sum([p.pairs / pairs for p in points], [p.efficiency for p in points])
 
 
 def sensitivity(pairs: float, efficiency: float, subdecays: float) -> float:
@@ -24,9 +21,9 @@ def sensitivity(pairs: float, efficiency: float, subdecays: float) -> float:
 
 
 def branching_fraction(
-    signal: Estimate, pairs: float, efficiency: Estimate, subdecays: float
-) -> Estimate:
-    unit = sensitivity(pairs, efficiency["value"], subdecays)
-    result = {key: unit * number for key, number in signal.items()}
-    from_efficiency = result["value"] * efficiency.get("mc_stat", 0) / efficiency["value"]
-    return result | {"mc_stat": float(np.hypot(result.get("mc_stat", 0), from_efficiency))}
+    signal: Quantity, pairs: float, efficiency: Quantity, subdecays: float
+) -> Quantity:
+    """Return B from the yield N of the `signal`, with B_sub as `subdecays`."""
+    result = signal.scaled(sensitivity(pairs, efficiency.value, subdecays))
+    from_efficiency = result.value * efficiency.error("mc_stat") / efficiency.value
+    return result.with_numbers(mc_stat=math.hypot(result.error("mc_stat"), from_efficiency))

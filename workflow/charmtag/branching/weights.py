@@ -1,7 +1,7 @@
 """Weights that take the signal MC from how it was generated to how the data decay."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,14 +11,18 @@ from charmtag.core.arrays import Array, Table, take
 from charmtag.core.errors import InputError
 from charmtag.expressions import parse
 from charmtag.formats.subsets import Counted, passing
+from charmtag.results.records import Projection
 
 
 class Reweighting(NamedTuple):
-    """`error` is the efficiency's relative one, from the statistics of the data's description."""
+    """A weight for each candidate of the signal MC.
+
+    The weights come from the data, whose statistics give the efficiency the relative `error`.
+    """
 
     weights: Array
     error: float = 0.0
-    projections: list[dict[str, Any]] | None = None
+    projections: list[Projection] | None = None
 
 
 def to_fitted_model(fit: Path, signal: Table, weights: Array) -> Reweighting:
@@ -40,13 +44,17 @@ def to_fitted_model(fit: Path, signal: Table, weights: Array) -> Reweighting:
 def to_dalitz_plot(
     settings: Dalitz, counted: Counted, data: Table, inclusive: Table, signal: Table
 ) -> Reweighting:
-    """The signal MC's `weight` holds the data/MC corrections."""
+    """Reweight the `signal` MC to the Dalitz plot of the `data`, less their background.
+
+    That is taken from the `inclusive` MC. The signal MC's `weight` holds the data/MC corrections.
+    """
     background = take(inclusive, ~parse(counted.signal).passes(inclusive))
     flat = signal | {"weight": signal["weight"] / signal["generator_density"]}
     tables = (
-        passing(counted.in_signal_region(own), settings.keep) for own in (data, background, flat)
+        passing(counted.in_signal_region(table), settings.keep)
+        for table in (data, background, flat)
     )
-    found = DalitzWeights(settings, *(Weighted(own, own["weight"].astype(float)) for own in tables))
+    found = DalitzWeights(settings, *(Weighted(t, t["weight"].astype(float)) for t in tables))
     return Reweighting(
         found(signal) / signal["generator_density"], found.error, found.projections()
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from charmtag.exports.results import Folder
-from charmtag.formats.results import write_text
+from charmtag.formats.results import plain, write_text
 from charmtag.results.quantity import STATISTICAL
 
 _ORIGIN = ("analysis", "signal", "data", "blinded", "partial_systematics")
@@ -41,18 +41,21 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 
 
 def write_csv_files(target: Path, folders: Sequence[Folder]) -> None:
+    """Write results.csv, systematics.csv and matrices.csv into the folder `target`."""
     results, systematics, matrices = [], [], []
-    for own in folders:
-        about = (own.summary["data"], own.summary["blinded"], own.summary["systematics"]["partial"])
-        origin = (own.analysis, own.signal, *about)
-        for kind in own.kinds():
-            for name, result in kind.results.items():
-                results.append((*origin, kind.key, name, *map(result.get, _NUMBERS)))
-        for source, each in own.summary["systematics"]["sources"].items():
-            for key, error in each["errors"].items():
-                if "signals" not in own.summary or key.startswith("ratios."):
-                    systematics.append((*origin, *key.split(".", 1), source, each["kind"], error))
-        matrices += [(*origin, each.key, *cell) for each in own.matrices() for cell in each.cells]
+    for folder in folders:
+        summary, exported = folder.summary, folder.results.by_key()
+        about = (summary.data, summary.blinded, summary.systematics.partial)
+        origin = (folder.analysis, folder.signal, *about)
+        for quantity in folder.results:
+            numbers = plain(quantity)
+            results.append((*origin, quantity.kind.key, quantity.name, *map(numbers.get, _NUMBERS)))
+        for name, source in summary.systematics.sources.items():
+            for key in (key for key in source.errors if key in exported):
+                systematics.append(
+                    (*origin, *key.split(".", 1), name, source.kind, source.errors[key])
+                )
+        matrices += [(*origin, m.key, *cell) for m in folder.matrices() for cell in m.cells]
     write_csv(target / "results.csv", [*_ORIGIN, "quantity", "name", *_NUMBERS], results)
     header = [*_ORIGIN, "quantity", "name", "source", "kind", "error"]
     write_csv(target / "systematics.csv", header, systematics)

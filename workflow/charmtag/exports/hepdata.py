@@ -1,17 +1,20 @@
 """One HEPData submission for each analysis."""
 
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import yaml
 
-from charmtag.exports.results import LIMITS, Folder, Kind, Matrix
+from charmtag.exports.results import Folder, MatrixCells, marks_of
 from charmtag.formats.results import write_text
-from charmtag.report.tables.cells import Summary, other_statistics
+from charmtag.report.tables.cells import other_statistics
 from charmtag.report.tables.rounding import fixed, rounded, rounded_limit, significant
+from charmtag.results.quantity import RATE, Kind, Quantity
 
+Yaml = Mapping[str, object]
 _MISSING = "-"
 _LOOKS_LIKE_A_BIN = re.compile(r"[-+\d.eE\s]+")
 _LONGEST_KEYWORD = 128
@@ -26,7 +29,7 @@ class _Table(NamedTuple):
     title: str
     folders: list[Folder]
     labels: dict[str, list[str]]
-    columns: dict[str, list[dict[str, Any]]]
+    columns: dict[str, list[Yaml]]
     units: str = ""
 
 
@@ -35,82 +38,79 @@ def _label(text: str) -> dict[str, str]:
     return {"value": text.replace("-", "–") if _LOOKS_LIKE_A_BIN.fullmatch(text) else text}
 
 
-def _entry(own: Summary, sources: dict[str, float]) -> dict[str, Any]:
-    if own.get("lower") and own.get("upper"):
-        errors = {"minus": own["lower"], "plus": own["upper"]}
+def _entry(quantity: Quantity, sources: Mapping[str, float]) -> Yaml:
+    errors: dict[str, float | None]
+    if quantity.lower and quantity.upper:
+        errors = {"minus": quantity.lower, "plus": quantity.upper}
     else:
-        errors = {"stat": own["stat"]} if "stat" in own else {"MC stat": own.get("mc_stat")}
-    value, _, *texts = rounded(own["value"], own.get("syst"), *errors.values())
+        errors = {"MC stat": quantity.mc_stat} if quantity.stat is None else {"stat": quantity.stat}
+    errors = {label: error for label, error in errors.items() if error and math.isfinite(error)}
+    value, _, *texts = rounded(quantity.value, quantity.syst, *errors.values())
     shown = dict(zip(errors, texts, strict=True))
-    # Two digits each, or their sum in quadrature would miss the total.
+    # Each source keeps two digits, or their sum in quadrature would miss the total.
     shown |= {f"sys,{name}": significant(error, 2) for name, error in sources.items()}
-    found: list[dict[str, Any]] = []
+    found: list[Yaml] = []
     if "minus" in shown:
         sides = {side: shown.pop(side) for side in ("minus", "plus")}
         found.append({"asymerror": sides, "label": "stat"})
-    found += [{"symerror": text, "label": key} for key, text in shown.items() if float(text or 0)]
-    return {"value": value} | ({"errors": found} if found else {})
+    found += [{"symerror": text, "label": key} for key, text in shown.items() if float(text)]
+    return {"value": value, "errors": found} if found else {"value": value}
 
 
-def _of_a_kind(parts: list[tuple[Folder, Kind]]) -> _Table:
-    kind = parts[0][1]
-    rows = [(folder, name, own) for folder, each in parts for name, own in each.results.items()]
-    if kind.key in LIMITS:
+def _of_a_kind(kind: Kind, folders: list[Folder]) -> _Table:
+    rows = [(folder, quantity) for folder in folders for quantity in folder.results[kind].values()]
+    columns: dict[str, list[Yaml]]
+    if all(quantity.confidence for _, quantity in rows):
         columns = {
-            "upper limit": [{"value": rounded_limit(own["value"])} for *_, own in rows],
-            "confidence level": [{"value": own["confidence"]} for *_, own in rows],
+            "upper limit": [{"value": rounded_limit(limit.value)} for _, limit in rows],
+            "confidence level": [{"value": limit.confidence} for _, limit in rows],
         }
     else:
-        entries = [_entry(own, folder.systematics(kind.key, name)) for folder, name, own in rows]
-        columns = {kind.title: entries}
-        # A column, and no error: any of these that is listed as a source is among the errors.
-        others = [other_statistics(own) if "stat" in own else None for *_, own in rows]
+        columns = {kind.label: [_entry(q, folder.systematics(q)) for folder, q in rows]}
+        # These get a column. As errors they would count twice wherever a source holds them too.
+        others = [None if q.stat is None else other_statistics(q) for _, q in rows]
         if any(others):
             columns["MC and other statistical errors"] = [
-                {"value": rounded(None, own)[1] or _MISSING} for own in others
+                {"value": rounded(None, error)[1] or _MISSING} for error in others
             ]
     labels = {
-        "signal": [folder.signal for folder, *_ in rows],
-        "decay": [", ".join(dict.fromkeys(folder.decays)) for folder, *_ in rows],
-        "name": [name for _, name, _ in rows],
+        "signal": [folder.signal for folder, _ in rows],
+        "decay": [", ".join(dict.fromkeys(folder.decays)) for folder, _ in rows],
+        "name": [quantity.name for _, quantity in rows],
     }
-    units = kind.unit if kind.scale == 1 else ""
-    return _Table(kind.key, kind.title, [folder for folder, _ in parts], labels, columns, units)
+    units = "" if kind.unit in ("%", RATE) else kind.unit  # Such numbers are shares of 1 here.
+    return _Table(kind.key, kind.label, folders, labels, columns, units)
 
 
-def _of_a_matrix(folder: Folder, matrix: Matrix) -> _Table:
+def _of_a_matrix(folder: Folder, matrix: MatrixCells) -> _Table:
     rows, columns, values = zip(*matrix.cells, strict=True)
     return _Table(
         matrix.key,
         f"{matrix.title}, for {folder.path}",
         [folder],
         {"row": list(rows), "column": list(columns)},
-        {matrix.title: [{"value": fixed(own, 4) or _MISSING} for own in values]},
+        {matrix.title: [{"value": fixed(value, 4) or _MISSING} for value in values]},
     )
 
 
 def _tables(folders: Sequence[Folder]) -> Iterator[_Table]:
-    by_kind: dict[str, list[tuple[Folder, Kind]]] = {}
+    by_kind: dict[Kind, list[Folder]] = {}
     # The joint folder is last, so that its ratios follow the branching fractions.
-    for folder in sorted(folders, key=lambda own: not own.signal):
-        for kind in folder.kinds():
-            by_kind.setdefault(kind.key, []).append((folder, kind))
-    yield from map(_of_a_kind, by_kind.values())
-    yield from (_of_a_matrix(folder, own) for folder in folders for own in folder.matrices())
-
-
-def _marks(folders: Sequence[Folder]) -> list[str]:
-    return sorted({mark for own in folders for mark in own.marks})
+    for folder in sorted(folders, key=lambda folder: not folder.signal):
+        for kind in folder.results.kinds:
+            by_kind.setdefault(kind, []).append(folder)
+    yield from (_of_a_kind(kind, holders) for kind, holders in by_kind.items())
+    yield from (_of_a_matrix(folder, cells) for folder in folders for cells in folder.matrices())
 
 
 def _described(text: str, folders: Sequence[Folder]) -> str:
-    is_partial = any(own.summary["systematics"]["partial"] for own in folders)
+    is_partial = any(folder.summary.systematics.partial for folder in folders)
     partial = ["The systematic uncertainties are partial."] * is_partial
-    return " ".join([*(_WARNINGS[mark] for mark in _marks(folders)), f"{text}.", *partial])
+    return " ".join([*(_WARNINGS[mark] for mark in marks_of(folders)), f"{text}.", *partial])
 
 
-def _data(table: _Table) -> dict[str, Any]:
-    marks = _marks(table.folders)
+def _data(table: _Table) -> Yaml:
+    marks = marks_of(table.folders)
     qualifiers = {"qualifiers": [{"name": "DATA", "value": " ".join(marks)}]} if marks else {}
     units = {"units": table.units} if table.units else {}
     return {
@@ -126,14 +126,14 @@ def _data(table: _Table) -> dict[str, Any]:
     }
 
 
-def _listing(table: _Table, number: int) -> dict[str, Any]:
-    reactions = (decay.replace("->", "-->") for own in table.folders for decay in own.decays)
+def _listing(table: _Table, number: int) -> Yaml:
+    reactions = (decay.replace("->", "-->") for folder in table.folders for decay in folder.decays)
     keywords = {
         "reactions": list(dict.fromkeys(text[:_LONGEST_KEYWORD] for text in reactions)),
-        "cmenergies": sorted({energy for own in table.folders for energy in own.energies}),
+        "cmenergies": sorted({energy for folder in table.folders for energy in folder.energies}),
     }
     return {
-        "name": " ".join([f"Table {number}", *(f"({own})" for own in _marks(table.folders))]),
+        "name": " ".join([f"Table {number}", *(f"({mark})" for mark in marks_of(table.folders))]),
         "description": _described(table.title, table.folders),
         "keywords": [{"name": name, "values": values} for name, values in keywords.items()],
         "data_file": f"table_{number}_{table.key}.yaml",
@@ -141,19 +141,22 @@ def _listing(table: _Table, number: int) -> dict[str, Any]:
 
 
 class _WithoutAnchors(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
-    def ignore_aliases(self, data: Any) -> bool:
+    def ignore_aliases(self, data: object) -> bool:
         return True
 
 
-def _write(path: Path, *documents: dict[str, Any]) -> None:
+def _write(path: Path, *documents: Yaml) -> None:
     write_text(path, yaml.dump_all(documents, None, _WithoutAnchors, sort_keys=False))
 
 
 def write_submissions(target: Path, folders: Sequence[Folder]) -> None:
-    for analysis in dict.fromkeys(own.analysis for own in folders):
-        parts = [own for own in folders if own.analysis == analysis]
-        documents = [{"comment": _described(f"Results of the analysis {analysis}", parts)}]
+    """Write a folder below `target` for each analysis, with its submission.yaml and its tables."""
+    for analysis in dict.fromkeys(folder.analysis for folder in folders):
+        parts = [folder for folder in folders if folder.analysis == analysis]
+        documents: list[Yaml] = [
+            {"comment": _described(f"Results of the analysis {analysis}", parts)}
+        ]
         for number, table in enumerate(_tables(parts), 1):
             documents.append(_listing(table, number))
-            _write(target / analysis / documents[-1]["data_file"], _data(table))
+            _write(target / analysis / str(documents[-1]["data_file"]), _data(table))
         _write(target / analysis / "submission.yaml", *documents)

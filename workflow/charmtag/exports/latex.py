@@ -7,18 +7,18 @@ from charmtag.exports.latex_macros import macro_file
 from charmtag.exports.latex_tables import latex_table
 from charmtag.exports.results import Folder
 from charmtag.formats.results import write_text
-from charmtag.report.tables.table_layout import Sheet
+from charmtag.report.tables.table_layout import TextTable
 
 MACROS = "macros.tex"
 
 
-def table_file(folder: Folder, table: Sheet) -> str:
+def table_file(folder: Folder, table: TextTable) -> str:
     return f"tables/{folder.path}/{table.key}.tex"
 
 
-def _caption(folder: Folder, table: Sheet) -> str:
+def _caption(folder: Folder, table: TextTable) -> str:
     marks = {"blind": "blind", "toy": "toy data"}
-    about = ", ".join([folder.path, *(marks[own] for own in folder.marks)])
+    about = ", ".join([folder.path, *(marks[mark] for mark in folder.summary.marks)])
     return f"{table.title} [{about}]"
 
 
@@ -26,6 +26,6 @@ def write_latex(target: Path, folders: Sequence[Folder], notices: Sequence[str] 
     """Each of the `notices` is one line, which heads the macros."""
     write_text(target / MACROS, "".join(f"% {line}\n" for line in notices) + macro_file(folders))
     for folder in folders:
-        for table in folder.tables.sheets:
+        for table in folder.tables.tables:
             text = latex_table(table, _caption(folder, table), f"tab:{folder.path}/{table.key}")
             write_text(target / table_file(folder, table), text)

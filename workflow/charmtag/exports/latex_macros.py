@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from charmtag.exports.latex_text import command_names
-from charmtag.exports.results import LIMITS, Folder, Kind
-from charmtag.report.tables.cells import Summary, rounded_result, signed
+from charmtag.exports.latex_text import command_names, escaped
+from charmtag.exports.results import Folder
+from charmtag.report.tables.cells import Unit, rounded_result, signed, unit_of
 from charmtag.report.tables.rounding import fixed, rounded_limit
+from charmtag.results.kinds import EXPECTED_LIMITS
+from charmtag.results.quantity import RATE, Quantity
 
 Key = tuple[str, ...]  # folder, kind, name, and any part such as "stat"
 
@@ -22,45 +24,43 @@ _OPENING = r"""% Every run writes this file again. Each macro works in text and 
 """
 
 
-def _formulas(kind: Kind, own: Summary) -> Iterator[tuple[Key, str]]:
-    unit = _UNITS[kind.unit]
-    if kind.key in LIMITS:
-        limit = rounded_limit(kind.scale * own["value"])
-        yield (), f"{'{}<' if kind.key == 'limits' else ''}{limit}{unit}"
+def _formulas(quantity: Quantity, shown_in: Unit) -> Iterator[tuple[Key, str]]:
+    """Yield the whole result, and then its value and errors as separate parts."""
+    unit = _UNITS.get(shown_in.name, rf"\,\mbox{{{escaped(shown_in.name)}}}")
+    if quantity.confidence is not None:
+        limit = rounded_limit(shown_in.scale * quantity.value)
+        yield (), "{}<" * (quantity.kind != EXPECTED_LIMITS) + limit + unit
         yield ("value",), limit
         return
-    shown = rounded_result(own, kind.scale)
-    if kind.unit == "σ":
-        shown["value"] = fixed(own["value"], 1)
-    stat = shown["stat"] if "stat" in own else shown["other"]
+    shown = rounded_result(quantity, shown_in.scale)
+    value = fixed(quantity.value, 1) if shown_in.name == "σ" else shown.value
+    stat = shown.other if quantity.stat is None else shown.stat
     errors = rf"\pm{stat}" if stat else ""
-    if shown["lower"] and shown["upper"]:
-        errors = f"^{{{signed(shown['upper'])}}}_{{{shown['lower']}}}"
-    errors += rf"\pm{shown['syst']}" if float(shown["syst"] or 0) else ""
-    number = shown["value"] + errors
-    yield (), f"({number}){unit}" if errors and unit else number + unit
-    parts = {"value": shown["value"], "stat": stat, "syst": shown["syst"]}
+    if shown.lower and shown.upper:
+        errors = f"^{{{signed(shown.upper)}}}_{{{shown.lower}}}"
+    errors += rf"\pm{shown.syst}" if float(shown.syst or 0) else ""
+    yield (), f"({value}{errors}){unit}" if errors and unit else value + errors + unit
+    parts = {"value": value, "stat": stat, "syst": shown.syst}
     yield from (((part,), text) for part, text in parts.items() if text and errors)
 
 
 def macros(folders: Sequence[Folder]) -> dict[Key, tuple[str, str]]:
     """Return each macro's name and body."""
-    bodies = {}
+    bodies, spelled = {}, {}
     for folder in folders:
-        mark = rf"\ResultMark{{{' '.join(folder.marks)}}}" if folder.marks else ""
-        for kind in folder.kinds():
-            for name, own in kind.results.items():
-                for part, formula in _formulas(kind, own):
+        marks = " ".join(folder.summary.marks)
+        mark = rf"\ResultMark{{{marks}}}" if marks else ""
+        for kind in folder.results.kinds:
+            unit = unit_of(kind, folder.results[kind])
+            for name, quantity in folder.results[kind].items():
+                # A signal's total has the signal's name, which its folder spells already.
+                is_total = kind.unit == RATE and name == folder.path.rpartition("/")[2]
+                for part, formula in _formulas(quantity, unit):
                     key = (folder.path, kind.key, name, *part)
                     bodies[key] = rf"\ensuremath{{{formula}{mark}}}"
-    # A signal's main result has the signal's name, which the folder spells already.
-    short = {key: (*key[:2], "", *key[3:]) if _is_main(key) else key for key in bodies}
-    names = command_names(list(short.values()))
-    return {key: (names[short[key]], body) for key, body in bodies.items()}
-
-
-def _is_main(key: Key) -> bool:
-    return key[1].endswith(("limits", "branching_fractions")) and key[2] == key[0].split("/")[-1]
+                    spelled[key] = (folder.path, kind.key, "" if is_total else name, *part)
+    names = command_names(list(spelled.values()))
+    return {key: (names[spelled[key]], body) for key, body in bodies.items()}
 
 
 def macro_file(folders: Sequence[Folder]) -> str:

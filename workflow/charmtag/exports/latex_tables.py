@@ -1,11 +1,11 @@
-"""A sheet as LaTeX tables that fit the page: long ones break, and wide ones are split."""
+"""A table as LaTeX tables that fit the page: long ones break, and wide ones are split."""
 
 import math
 import re
 from collections.abc import Iterator, Sequence
 
 from charmtag.exports.latex_text import escaped
-from charmtag.report.tables.table_layout import Sheet
+from charmtag.report.tables.table_layout import TextTable
 
 # In points, for \footnotesize in a 10 pt document with a line of 17 cm.
 _LINE, _PADDING, _WIDEST_HEADING = 482, 6, 80
@@ -17,7 +17,9 @@ _NUMBER = re.compile(r"[-+]?\d[-+\d.% ±to/]*")
 
 
 def _width(text: str) -> int:
-    others = (_CAPITAL if own.isupper() or not own.isascii() else _SMALL_LETTER for own in text)
+    others = (
+        _CAPITAL if letter.isupper() or not letter.isascii() else _SMALL_LETTER for letter in text
+    )
     return 1 + math.ceil(sum(map(_LETTERS.get, text, others)))
 
 
@@ -31,7 +33,7 @@ def _fits(widths: Sequence[int]) -> bool:
     return sum(widths) + _PADDING * len(widths) <= _LINE
 
 
-def _widths(table: Sheet) -> list[int]:
+def _widths(table: TextTable) -> list[int]:
     """Headings wrap first, and then long text."""
     needed = [
         max(map(_width, [*_PIECE.findall(title), *(row[k] for row in table.rows)]))
@@ -39,11 +41,11 @@ def _widths(table: Sheet) -> list[int]:
     ]
     headings = (min(_width(title), _WIDEST_HEADING) for title in table.header)
     choices = [list(map(max, needed, headings))]
-    choices += [[min(own, widest) for own in needed] for widest in _TEXT_WIDTHS]
+    choices += [[min(width, widest) for width in needed] for widest in _TEXT_WIDTHS]
     return next(filter(_fits, choices), choices[-2])
 
 
-def _blocks(table: Sheet, widths: list[int]) -> Iterator[list[int]]:
+def _blocks(table: TextTable, widths: list[int]) -> Iterator[list[int]]:
     """Yield the columns of each part. All parts repeat those that tell the rows apart."""
     labels = [0] if len({row[0] for row in table.rows}) == len(table.rows) else [0, 1]
     block: list[int] = []
@@ -55,7 +57,7 @@ def _blocks(table: Sheet, widths: list[int]) -> Iterator[list[int]]:
     yield block
 
 
-def latex_table(table: Sheet, caption: str, label: str) -> str:
+def latex_table(table: TextTable, caption: str, label: str) -> str:
     widths = _widths(table)
 
     def column(k: int) -> str:

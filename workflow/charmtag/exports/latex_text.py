@@ -16,18 +16,23 @@ _CAPITALS = ("Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Phi", "P
 _IN_MATH = (
     {chr(ord("α") + n): f"\\{name}" for n, name in enumerate(_GREEK)}
     | {letter: f"\\{name}" for letter, name in zip("ΓΔΘΛΞΠΣΦΨΩ", _CAPITALS, strict=True)}
-    | {own: f"{{}}^{{{plain}}}" for own, plain in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+-", strict=True)}
-    | {own: f"{{}}_{{{n}}}" for n, own in enumerate("₀₁₂₃₄₅₆₇₈₉")}
+    | {
+        character: f"{{}}^{{{plain}}}"
+        for character, plain in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+-", strict=True)
+    }
+    | {character: f"{{}}_{{{n}}}" for n, character in enumerate("₀₁₂₃₄₅₆₇₈₉")}
     | {"±": r"\pm", "∓": r"\mp", "×": r"\times", "→": r"\to", "−": "-", "≤": r"\le", "≥": r"\ge"}
     | {"√": r"\surd", "′": "{}'", "µ": r"\mu", "ϕ": r"\phi", "·": r"\cdot", "°": r"{}^\circ"}
     | {"\\": r"\backslash", "{": r"\{", "}": r"\}", "<": "<", ">": ">", "|": "|", "~": r"\sim"}
 )
 _IN_TEXT = (
-    {own: f"\\{own}" for own in "#%&_"}
-    | {own: f"{{{own}}}" for own in "[]*-`'"}  # or they would be options of \\, or ligatures
+    {character: f"\\{character}" for character in "#%&_"}
+    | {
+        character: f"{{{character}}}" for character in "[]*-`'"
+    }  # or they would be options of \\, or ligatures
     | {"$": r"{\char36}", "^": r"\^{}", '"': r"{\ttfamily\char34}", "–": "{--}", "—": "{---}"}
     | {"ß": r"{\ss}", "ø": r"{\o}", "Ø": r"{\O}", "æ": r"{\ae}", "Æ": r"{\AE}"}
-    | {own: f"${{{math}}}$" for own, math in _IN_MATH.items()}
+    | {character: f"${{{math}}}$" for character, math in _IN_MATH.items()}
 )
 _ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0307\u0308\u030a\u030c\u0327", "`'^~=.\"rvc", strict=True)
@@ -39,15 +44,15 @@ _SPELLED = {"+": "Plus", "-": "Minus", "*": "Star", "'": "Prime"} | {
 _SUFFIX_LETTERS = 6
 
 
-def _character(own: str) -> str:
-    if own in _IN_TEXT:
-        return _IN_TEXT[own]
-    if " " <= own <= "~":
-        return own
-    parts = unicodedata.normalize("NFD", own)
+def _character(character: str) -> str:
+    if character in _IN_TEXT:
+        return _IN_TEXT[character]
+    if " " <= character <= "~":
+        return character
+    parts = unicodedata.normalize("NFD", character)
     if parts[0].isascii() and parts[1:] in _ACCENTS:
         return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
-    return f"{{[}}U+{ord(own):04X}{{]}}"
+    return f"{{[}}U+{ord(character):04X}{{]}}"
 
 
 def escaped(text: str) -> str:
@@ -58,10 +63,10 @@ def escaped(text: str) -> str:
 
 
 def _letters(text: str) -> str:
-    def spelled(own: str) -> str:
-        if own.isascii():
-            return f" {_SPELLED[own]} " if own in _SPELLED else own
-        return f" {unicodedata.name(own, '').rpartition(' LETTER ')[2].lower()} "
+    def spelled(character: str) -> str:
+        if character.isascii():
+            return f" {_SPELLED[character]} " if character in _SPELLED else character
+        return f" {unicodedata.name(character, '').rpartition(' LETTER ')[2].lower()} "
 
     words = re.findall("[A-Za-z]+", "".join(map(spelled, text)))
     return "".join(word[0].upper() + word[1:] for word in words)

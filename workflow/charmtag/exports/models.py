@@ -17,17 +17,21 @@ _EVENTS = 10
 def _with_its_lineshapes(model: Model, target: Path) -> Model:
     """Copy the user's own lineshapes beside the model, so that the folder works anywhere."""
     resonances = dict(model.resonances)
-    for number, (name, own) in enumerate(model.resonances.items(), 1):
-        if isinstance(own, Custom):
+    for number, (name, resonance) in enumerate(model.resonances.items(), 1):
+        if isinstance(resonance, Custom):
             copy = target / f"lineshape_{number}.py"
-            copy.write_bytes(source_of(own.function).read_bytes())
-            function = f"{copy.name}:{own.function.rpartition(':')[2]}"
-            resonances[name] = own.model_copy(update={"function": function})
+            copy.write_bytes(source_of(resonance.function).read_bytes())
+            function = f"{copy.name}:{resonance.function.rpartition(':')[2]}"
+            resonances[name] = resonance.model_copy(update={"function": function})
     return model.model_copy(update={"resonances": resonances})
 
 
 def write_checked_model(target: Path, model: Model, data: str, seed: int) -> None:
-    """The events are drawn from the model, so they lie where it matters, and none is the data's."""
+    """Write the model, some events, and each amplitude's value at those, into the folder `target`.
+
+    The events are drawn from the model, so they lie where it is large and reveal none of the data.
+    `data` says whether it was fitted to "toy" or to "user" data.
+    """
     target.mkdir(parents=True)
     write_model(
         target / "model.yaml", _with_its_lineshapes(model, target), f"Fitted to {data} data."
@@ -40,7 +44,7 @@ def write_checked_model(target: Path, model: Model, data: str, seed: int) -> Non
     totals = api.intensity(model, events).tolist()
     columns = [f"{part}({name})" for name in model.amplitudes for part in ("re", "im")]
     rows = [
-        (data, number, total, *(part for term in own for part in (term.real, term.imag)))
-        for number, (total, own) in enumerate(zip(totals, terms.tolist(), strict=True), 1)
+        (data, number, total, *(part for term in event for part in (term.real, term.imag)))
+        for number, (total, event) in enumerate(zip(totals, terms.tolist(), strict=True), 1)
     ]
     write_csv(target / "check_values.csv", ["fitted_to", "event", "intensity", *columns], rows)

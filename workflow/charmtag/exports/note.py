@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from charmtag.exports.latex import MACROS, table_file
 from charmtag.exports.latex_macros import Key, macros
 from charmtag.exports.latex_text import escaped
-from charmtag.exports.results import Folder
+from charmtag.exports.results import Folder, marks_of
 
 _PREAMBLE = r"""% WRITE IN A COPY: every run replaces this file, and no run touches a copy.
 %     cp note_skeleton.tex note.tex && pdflatex note && pdflatex note
@@ -26,40 +26,37 @@ _SECTIONS = {
     "systematics": ("Systematic uncertainties", "how each source was estimated."),
     "results": ("Results", "the comparison with earlier results and with predictions."),
 }
-_HEADLINES = {
-    "branching_fractions": "Branching fraction",
-    "limits": "Upper limit",
-    "ratios": "Ratio",
-}
 
 
 def _headlines(folder: Folder, names: Mapping[Key, tuple[str, str]]) -> Iterator[str]:
-    for kind in folder.kinds():
-        for name, own in kind.results.items() if kind.key in _HEADLINES else ():
-            level = f" at {100 * own['confidence']:g}% CL" if "confidence" in own else ""
-            words = escaped(f"{_HEADLINES[kind.key]}{level}, {name}:")
-            yield rf"\noindent {words} \{names[folder.path, kind.key, name][0]}.\par"
+    for quantity in folder.results:
+        if noun := quantity.kind.headline:
+            level = f" at {100 * quantity.confidence:g}% CL" if quantity.confidence else ""
+            words = ", ".join(filter(None, [noun[0].upper() + noun[1:] + level, quantity.name]))
+            macro, _ = names[folder.path, quantity.kind.key, quantity.name]
+            yield rf"\noindent {escaped(words)}: \{macro}.\par"
 
 
 def _section(folder: Folder, names: Mapping[Key, tuple[str, str]]) -> Iterator[str]:
     title = folder.tables.title
     if not title.startswith(folder.path):
         title = f"{folder.path}, {title}"
-    yield rf"\clearpage\section{{{escaped(title + ', blind' * folder.summary['blinded'])}}}"
+    yield rf"\clearpage\section{{{escaped(title + ', blind' * folder.summary.blinded)}}}"
     yield r"\begin{flushleft}"
     yield from (rf"{escaped(note)}\par" for note in folder.tables.notes)
     yield r"\medskip"
     yield from _headlines(folder, names)
     yield r"\end{flushleft}"
     for topic, (heading, advice) in _SECTIONS.items():
-        if tables := [own for own in folder.tables.sheets if own.topic == topic]:
+        if tables := [table for table in folder.tables.tables if table.topic == topic]:
             yield from ("", rf"\subsection{{{heading}}}", rf"\towrite{{{advice}}}")
-            yield from (rf"\input{{\exports/{table_file(folder, own)}}}" for own in tables)
+            yield from (rf"\input{{\exports/{table_file(folder, table)}}}" for table in tables)
     yield ""
 
 
 def note_skeleton(folders: Sequence[Folder], notices: Sequence[str] = ()) -> str:
-    marks = " and ".join(sorted({mark for own in folders for mark in own.marks}))
+    """Return the note as LaTeX. Each of the `notices` is one line below its title."""
+    marks = " and ".join(marks_of(folders))
     names = macros(folders)
     lines = [
         _PREAMBLE,

@@ -4,7 +4,7 @@ import base64
 import json
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -90,6 +90,15 @@ def read_record(path: Path, record: type[Stored]) -> Stored:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
         raise _damaged(path, f"{place}: {first['msg']}".removeprefix(": ")) from None
+
+
+def read_records(paths: Iterable[Path], record: type[Stored]) -> list[Stored]:
+    return [read_record(path, record) for path in paths]
+
+
+def read_optional(paths: Iterable[Path], record: type[Stored]) -> Stored | None:
+    """Read the file of an input that an analysis may lack."""
+    return next(iter(read_records(paths, record)), None)
 
 
 def write_tables(path: Path, tables: Mapping[str, Mapping[str, Array]]) -> None:

@@ -1,11 +1,9 @@
 """How well counts in bins agree with what is expected of them."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
 from charmtag.core.arrays import Array
+from charmtag.results.records import Projection
 
 MEAN_LIMITS, WIDTH_LIMITS = (-0.25, 0.25), (0.85, 1.15)  # of the pulls in a toy study
 _LEAST_IN_A_BIN = 5
@@ -44,20 +42,20 @@ def pulls_of_two(counts: Array, weight: float, others: Array, other_weight: floa
     return np.sign(counts - others) * size
 
 
-def fit_chi2(plot: Mapping[str, Any]) -> tuple[float, int] | None:
+def fit_chi2(plot: Projection) -> tuple[float, int] | None:
     """Return Pearson's χ² and the number of bins, which are joined until each expects five events.
 
     A blind plot has none, and nor has one with too few events.
     """
-    if "hidden" in plot:
+    if plot.hidden:
         return None
-    counts, total = (np.array(plot[key], dtype=float) for key in ("counts", "total"))
-    weight, starts, held = mean_weight(counts, plot["variances"]), [0], 0.0
+    counts, total = plot.counts, plot.total
+    weight, starts, held = mean_weight(counts, plot.variances), [0], 0.0
     for position, expected in enumerate(total / weight, 1):
         held += expected
         if held >= _LEAST_IN_A_BIN:
             starts, held = [*starts, position], 0.0
     if len(starts) < 3:
         return None
-    seen, expected = (np.add.reduceat(own / weight, starts[:-1]) for own in (counts, total))
+    seen, expected = (np.add.reduceat(bins / weight, starts[:-1]) for bins in (counts, total))
     return float(np.sum((seen - expected) ** 2 / expected)), len(seen)

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jinja2
 
@@ -11,7 +11,7 @@ from charmtag.report.attention import Concern
 from charmtag.report.plots.figure_index import DOTS_PER_INCH, FORMATS, Caption, read_captions
 from charmtag.report.settings import TEMPLATE
 from charmtag.report.tables.overview import RESULT_HEADER, Row
-from charmtag.report.tables.table_layout import Sheet
+from charmtag.report.tables.table_layout import TextTable
 
 _LONG = 45  # letters
 _HEADINGS = {
@@ -36,13 +36,13 @@ class Section(NamedTuple):
     is_toy: bool
     is_blind: bool
     notes: list[str]
-    results: list[Row]
-    concerns: list[Concern]
-    sheets: list[Sheet]
-    figures: list[Caption]
+    tables: Sequence[TextTable]
+    results: Sequence[Row] = ()
+    concerns: Sequence[Concern] = ()
+    figures: Sequence[Caption] = ()
 
     def topics(self) -> list[str]:
-        held = {own.topic for own in self.sheets} | {own.topic for own in self.figures}
+        held = {table.topic for table in self.tables} | {figure.topic for figure in self.figures}
         return [topic for topic in _HEADINGS if topic in held]
 
 
@@ -50,12 +50,12 @@ def copy_figures(source: Path, figures: Path, below: str) -> list[Caption]:
     """Copy a folder's figures to `figures`/`below`, and return them as the page names them."""
     target, captions = figures / below, read_captions(source)
     target.mkdir(parents=True, exist_ok=True)
-    for name in (f"{own.name}.{ending}" for own in captions for ending in FORMATS):
+    for name in (f"{caption.name}.{ending}" for caption in captions for ending in FORMATS):
         shutil.copyfile(source / name, target / name)
-    return [own._replace(name=f"{figures.name}/{below}/{own.name}") for own in captions]
+    return [caption._replace(name=f"{figures.name}/{below}/{caption.name}") for caption in captions]
 
 
-def _column_classes(own: Sheet) -> list[str]:
+def _column_classes(table: TextTable) -> list[str]:
     """Numbers stand on the right, words on the left, and long texts may wrap."""
 
     def kind(cells: Sequence[str]) -> str:
@@ -63,20 +63,20 @@ def _column_classes(own: Sheet) -> list[str]:
         has_words = any(cell[:1].isalpha() for cell in cells)
         return "text" if longest > _LONG and has_words else "words" * has_words
 
-    return ["words", *map(kind, list(zip(*own.rows, strict=True))[1:])]
+    return ["words", *map(kind, list(zip(*table.rows, strict=True))[1:])]
 
 
 def page(
     sections: Sequence[Section],
-    savings: Sequence[Sheet],
-    provenance: Sequence[Sheet],
+    savings: Sequence[TextTable],
+    provenance: Sequence[TextTable],
     failures: Mapping[str, Sequence[str]],
 ) -> str:
     """`failures` holds the analyses that are left out, each with the causes."""
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    constants: dict[str, Any] = {
+    constants = {
         "headings": _HEADINGS,
         "column_classes": _column_classes,
         "header": RESULT_HEADER,

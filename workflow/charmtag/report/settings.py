@@ -1,5 +1,6 @@
-"""The figures that an analysis asks for, beside those that every analysis gets."""
+"""The figures that an analysis asks for, and what else the page shows of the configuration."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -8,6 +9,7 @@ from pydantic import Field
 
 from charmtag.core.errors import SettingError
 from charmtag.expressions import Formulated
+from charmtag.physics.descriptors import Decay
 from charmtag.settings.documents import Interval, Name, Settings
 
 TEMPLATE = Path(__file__).with_name("page.html.jinja")
@@ -50,3 +52,31 @@ class Figures(Settings):
 
     sidebands: Formulated | None = None
     distributions: dict[Name, Distribution] = {}
+
+
+@dataclass(frozen=True)
+class SignalOnThePage:
+    """A signal's `decay`, and the names of its yield fits and plot folders.
+
+    `figures_left_out` are the configured distributions for which the data lack a column.
+    """
+
+    decay: Decay
+    fits: list[str]
+    plots: list[str]
+    figures_left_out: list[str]
+
+
+@dataclass(frozen=True)
+class ToySavings:
+    """Where a toy dataset is smaller or richer in signal than the real one.
+
+    Attributes:
+        scales: each process's share of the luminosity.
+        mc_size: the size of the inclusive MC, relative to the data.
+        decays: each one's generated and published branching fraction. A blind one hides the first.
+    """
+
+    scales: dict[str, float]
+    mc_size: float
+    decays: dict[str, tuple[float | None, float | None]]

@@ -4,24 +4,21 @@ They depend only on a phrase and on names, so a result and all its variations mo
 relative errors and relative shifts stay as they are.
 """
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from charmtag.core.seeds import stream
-from charmtag.physics.kinematics import wrap
-from charmtag.results.estimates import Estimate
 from charmtag.results.quantity import Quantity
 
-_FACTOR = (0.1, 0.4)  # in the logarithm
-_PHASE = (0.2, 1.0)  # rad
-_PARAMETER = (0.01, 0.04)  # GeV, for masses and widths
-_SEARCH = (1.0, 5.0)  # in errors; a factor would not hide whether a yield is 0
-_VALUES = ("value", "uncorrected")
+_FACTOR = (0.1, 0.4)  # the range of the size of the logarithm of the factor on a yield
+# A search's yield gets an offset of so many errors, since a factor would not hide whether it is 0.
+_SEARCH = (1.0, 5.0)
 
 
 class Blinding(NamedTuple):
+    """The secret `phrase`, and the folder of the `signal` that it blinds."""
+
     phrase: str
     signal: str
     is_search: bool
@@ -29,10 +26,6 @@ class Blinding(NamedTuple):
     def _hidden(self, name: str, sizes: tuple[float, float]) -> float:
         rng = stream(0, "blinding", self.phrase, self.signal, name)
         return float(rng.choice([-1, 1]) * rng.uniform(*sizes))
-
-    def _scaled(self, name: str, own: Estimate) -> Estimate:
-        factor = np.exp(self._hidden(name, _FACTOR))
-        return {key: factor * number for key, number in own.items()}
 
     def signal_yield(self, fitted: Quantity) -> Quantity:
         """Return the blind yield. All that is computed from it is blind through that."""
@@ -68,22 +61,3 @@ class Blinding(NamedTuple):
             name = f"{quantity.key} offset" if rule.log_factor else quantity.key
             quantity = quantity.shifted(self._hidden(name, rule.offset))
         return quantity
-
-    def _quantity(self, kind: str, name: str, own: Estimate) -> Estimate:
-        if not own.get("stat"):  # fixed, like the reference's phase
-            return own
-        if kind not in ("phases", "parameters"):
-            return self._scaled(f"{kind}.{name}", own)
-        offset = self._hidden(f"{kind}.{name}", _PHASE if kind == "phases" else _PARAMETER)
-        moved = {key: own[key] + offset for key in _VALUES if key in own}
-        if kind == "phases":
-            moved = {key: float(wrap(phase)) for key, phase in moved.items()}
-        return own | moved
-
-    def amplitudes(
-        self, quoted: Mapping[str, Mapping[str, Estimate]]
-    ) -> dict[str, dict[str, Estimate]]:
-        return {
-            kind: {name: self._quantity(kind, name, own) for name, own in each.items()}
-            for kind, each in quoted.items()
-        }

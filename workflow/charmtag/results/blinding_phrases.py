@@ -18,10 +18,10 @@ def _replaced(tree: Any, change: Callable[[Any], Any]) -> Any:
     if not isinstance(tree, dict):
         return tree
     return {
-        key: change(own)
-        if key in _KEYS and own and not isinstance(own, dict)
-        else _replaced(own, change)
-        for key, own in tree.items()
+        key: change(value)
+        if key in _KEYS and value and not isinstance(value, dict)
+        else _replaced(value, change)
+        for key, value in tree.items()
     }
 
 
@@ -41,14 +41,18 @@ def _imported(name: Any) -> Any:
 
 
 def moved_to_the_environment(settings: Any) -> Any:
-    """Return the settings with a variable's name, which changes with the phrase, in its place."""
+    """Put each phrase into an environment variable, and that variable's name into the settings.
+
+    The name changes with the phrase, so a new phrase reruns the steps that use it.
+    """
     return _replaced(settings, _exported)
 
 
 def restored(settings: Any) -> Any:
+    """Undo `moved_to_the_environment`, in the process of a step."""
     return _replaced(settings, _imported)
 
 
 def hidden(settings: Any) -> Any:
-    """A blind result may be shown to people who must not be able to lift the blinding."""
+    """Remove the phrases, so that whoever reads a result's provenance cannot lift the blinding."""
     return _replaced(settings, lambda _: "hidden")

@@ -4,6 +4,7 @@ Any other kind is declared in the module that computes it. Its declaration is st
 results, so no list has to name it.
 """
 
+from collections.abc import Collection
 from functools import partial
 
 from charmtag.results.quantity import RATE, SHOWN, BlindingRule, Kind
@@ -74,5 +75,11 @@ FACTORS = _input("factors", "Sideband factors")
 SENSITIVITIES = _rate("sensitivities", "Branching fractions that give one signal event")
 STATISTICAL_LIMITS = _rate("statistical_limits", "Upper limits without systematic uncertainties")
 
-# The exports list the kinds in the order of their declarations above.
+# Tables and exports list the kinds in the order of their declarations above.
 STANDARD = {kind.key: kind for kind in list(globals().values()) if isinstance(kind, Kind)}
+
+
+def in_order(kinds: Collection[Kind]) -> list[Kind]:
+    """Return the standard kinds among these in their order, followed by the others."""
+    standard = [kind for kind in STANDARD.values() if kind in kinds]
+    return standard + [kind for kind in kinds if kind.key not in STANDARD]

@@ -23,13 +23,15 @@ class Record(pydantic.BaseModel):
     def replace(self, **changes: object) -> Self:
         return self.model_copy(update=changes)
 
+    def given(self, *names: str) -> dict[str, Any]:
+        """Return those of these fields, or of all, that were given, for another record."""
+        wanted = names or type(self).model_fields
+        return {name: getattr(self, name) for name in wanted if name in self.model_fields_set}
+
     def as_json(self) -> dict[str, Any]:
         """Return the given fields by their stored keys. `plain` converts what they hold."""
-        return {
-            field.alias or name: getattr(self, name)
-            for name, field in type(self).model_fields.items()
-            if name in self.model_fields_set
-        }
+        fields = type(self).model_fields
+        return {fields[name].alias or name: value for name, value in self.given().items()}
 
 
 class Matrix(Record):

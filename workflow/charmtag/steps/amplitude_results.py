@@ -5,13 +5,14 @@ from typing import Self
 
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.settings import BiasCorrection, Goodness, Zoom
-from charmtag.formats.results import read_json, write_json
+from charmtag.formats.results import read_record, write_json
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.resources import FITS_AMPLITUDES
 from charmtag.pipeline.signals import Signal
 from charmtag.pipeline.stage import Paths, SignalStage
 from charmtag.results.blinding import Blinding
 from charmtag.results.records import Origin
+from charmtag.results.studies import PullStudy
 from charmtag.steps.fit_amplitudes import FitAmplitudes
 from charmtag.steps.pulls import SumUpPulls
 from charmtag.toys.summary import correct_biases
@@ -68,7 +69,7 @@ def run(job: Job[StepSettings]) -> None:
     quoted = result.quoted()
     if correction := job.settings.bias_correction:
         quoted = correct_biases(
-            quoted, read_json(job.input("pulls"))["pulls"], correction.threshold
+            quoted, read_record(job.input("pulls"), PullStudy).pulls, correction.threshold
         )
     record = amplitude_results(
         result,

@@ -3,16 +3,12 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from charmtag.exports.csv_files import write_csv_files
-from charmtag.exports.hepdata import write_submissions
-from charmtag.exports.latex import write_latex
-from charmtag.exports.note import note_skeleton
-from charmtag.exports.results import Folder
-from charmtag.formats.results import read_json, write_text
+from charmtag.formats.results import read_records, write_text
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.signals import Signal
 from charmtag.pipeline.stage import OverviewStage, Paths
-from charmtag.report.tables.table_layout import read_book
+from charmtag.report.tables.table_layout import TableSet
+from charmtag.results.summary import Summary
 from charmtag.steps.combine import Combine
 from charmtag.steps.fit_amplitudes import FitAmplitudes
 
@@ -65,12 +61,19 @@ class Export(OverviewStage):
 
 
 def run(job: Job[StepSettings]) -> None:
-    files = zip(
-        job.settings.folders.items(), job.inputs["summaries"], job.inputs["sheets"], strict=True
-    )
+    from charmtag.exports.csv_files import write_csv_files
+    from charmtag.exports.hepdata import write_submissions
+    from charmtag.exports.latex import write_latex
+    from charmtag.exports.note import note_skeleton
+    from charmtag.exports.results import Folder
+
+    summaries = read_records(job.inputs["summaries"], Summary)
+    tables = read_records(job.inputs["sheets"], TableSet)
     folders = {
-        path: Folder(path, read_json(summary), read_book(sheets), *about)
-        for (path, about), summary, sheets in files
+        path: Folder(path, summary, its_tables, *subject)
+        for (path, subject), summary, its_tables in zip(
+            job.settings.folders.items(), summaries, tables, strict=True
+        )
     }
     everything = list(folders.values())
     notices = [
@@ -88,5 +91,5 @@ def run(job: Job[StepSettings]) -> None:
         from charmtag.amplitude.fitting.stored import read_result  # numba is slow to import
         from charmtag.exports.models import write_checked_model
 
-        model, data = read_result(fit).model, folders[path].summary["data"]
+        model, data = read_result(fit).model, folders[path].summary.data
         write_checked_model(job.output("models") / path, model, data, job.settings.seed)

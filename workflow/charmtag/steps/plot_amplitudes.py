@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Self
 
-from charmtag.formats.results import read_json
+from charmtag.formats.results import read_optional, read_record
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.signals import Signal
 from charmtag.pipeline.stage import Paths, SignalStage
+from charmtag.results.amplitude_fit import AmplitudeResults, Profiles
 from charmtag.steps.amplitude_results import QuoteAmplitudes
 from charmtag.steps.profiles import ScanProfiles
 
@@ -34,16 +35,16 @@ class PlotAmplitudes(SignalStage):
 
 def run(job: Job[StepSettings]) -> None:
     from charmtag.report.plots.amplitudes import plot_dalitz, plot_matrices, plot_scans
-    from charmtag.report.plots.figure_folder import Album
+    from charmtag.report.plots.figure_folder import FigureFolder
     from charmtag.report.plots.spectra import plot_projections
 
-    result = read_json(job.input("results"))
-    album = Album(job.output("plots"), result["data"])
-    if not result.get("blinded"):  # these show the signal region
-        plot_projections(album, result["projections"])
-        if result["dalitz"]:
-            plot_dalitz(album, result["dalitz"])
-        for profiles in map(read_json, job.inputs["profiles"]):
-            if profiles["scans"]:
-                plot_scans(album, profiles["scans"])
-    plot_matrices(album, result.get("interference"), result["correlations"])
+    results = read_record(job.input("results"), AmplitudeResults)
+    figures = FigureFolder(job.output("plots"), results.data)
+    if not results.blinded:  # These plots show the signal region.
+        plot_projections(figures, results.projections)
+        if results.dalitz:
+            plot_dalitz(figures, results.dalitz)
+        profiles = read_optional(job.inputs["profiles"], Profiles)
+        if profiles and profiles.scans:
+            plot_scans(figures, profiles.scans)
+    plot_matrices(figures, results.interference, results.correlations)

@@ -6,10 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from charmtag.formats.results import read_json, read_tables
+from charmtag.formats.results import read_optional, read_record, read_tables
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.signals import Signal
 from charmtag.pipeline.stage import Paths, SignalStage
+from charmtag.results.branching_fraction import BranchingResults
+from charmtag.results.summary import Summary
 from charmtag.steps.branching import MeasureBranching
 from charmtag.steps.summary import Summarise
 from charmtag.steps.toys import Toys
@@ -43,21 +45,21 @@ class PlotResults(SignalStage):
 
 def run(job: Job[StepSettings]) -> None:
     from charmtag.report.plots.counting import plot_limit
-    from charmtag.report.plots.figure_folder import Album
+    from charmtag.report.plots.figure_folder import FigureFolder
     from charmtag.report.plots.pulls import plot_pulls, plot_yield_toys
     from charmtag.report.plots.spectra import plot_reweighting
 
-    summary = read_json(job.input("summary"))
-    album = Album(job.output("plots"), summary["data"])
-    for name, limit in summary.get("limits", {}).items():
-        if not summary["blinded"]:
-            plot_limit(album, name, limit)
-    for measured in map(read_json, job.inputs["branching"]):
-        if projections := measured["projections"]:
-            plot_reweighting(album, projections)
+    summary = read_record(job.input("summary"), Summary)
+    figures = FigureFolder(job.output("plots"), summary.data)
+    for name, limit in summary.limits.items():
+        plot_limit(figures, name, limit)
+    branching = read_optional(job.inputs["branching"], BranchingResults)
+    if branching and branching.projections:
+        plot_reweighting(figures, branching.projections)
     batches = (read_tables(path, "toys")["toys"]["pulls"] for path in job.inputs["toys"])
     for name, count in job.settings.batches.items():
-        pulls = np.concatenate(list(islice(batches, count)))
-        plot_pulls(album, summary["pull_studies"][name], pulls)
-    if summary["yield_studies"]:
-        plot_yield_toys(album, summary["yield_studies"])
+        plot_pulls(
+            figures, summary.pull_studies[name], np.concatenate(list(islice(batches, count)))
+        )
+    if summary.yield_studies:
+        plot_yield_toys(figures, summary.yield_studies)

@@ -1,12 +1,11 @@
 """Plot N−1 distributions, the scans of optimised cuts, sidebands and the configured figures."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from charmtag.formats.results import read_json
+from charmtag.formats.results import read_record, read_records
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.stage import Paths, SignalStage
-from charmtag.selection.thresholds import is_in_gev
+from charmtag.report.selection_records import Diagnosis, Distribution, OptimisedCuts
 from charmtag.settings.documents import Interval
 from charmtag.steps.diagnose import Diagnose
 from charmtag.steps.optimise import OptimiseCuts
@@ -41,42 +40,25 @@ class PlotSelection(SignalStage):
         )
 
 
-def _add_labels(job: Job[StepSettings], plot: dict[str, Any]) -> None:
-    """A variable that a fit has takes that fit's label, unless its figure gives one."""
-    from charmtag.report.plots.selection import label_of_daughters
-
-    is_configured = plot.get("figure") == "distributions"
-    given = job.settings.figure_labels[plot["title"]] if is_configured else [None, None]
-    for axis, label in zip(plot["axes"], given, strict=False):
-        variable = axis["variable"]
-        label = label or job.settings.fit_labels.get(variable)
-        axis["label"] = label or label_of_daughters(variable, job.settings.daughters)
-        axis["is_in_gev"] = is_in_gev(variable)
-
-
 def run(job: Job[StepSettings]) -> None:
+    from charmtag.report.plots import selection
     from charmtag.report.plots.counting import plot_cut_scans
-    from charmtag.report.plots.figure_folder import Album
-    from charmtag.report.plots.selection import (
-        plot_cuts,
-        plot_distributions,
-        plot_planes,
-        plot_sidebands,
-    )
+    from charmtag.report.plots.figure_folder import FigureFolder
 
-    diagnosis = read_json(job.input("diagnosis"))
-    album = Album(job.output("plots"), diagnosis["data"])
-    figures: dict[str, list[dict[str, Any]]] = {}
-    for plot in (own for own in diagnosis["cuts"] + diagnosis["panels"] if own["series"]):
-        _add_labels(job, plot)
-        figures.setdefault(plot.get("figure", "cuts"), []).append(plot)
-    if "distributions" in figures:
-        plot_distributions(album, figures["distributions"], job.settings.regions)
-    plot_cuts(album, figures.get("cuts", []))
-    for path in job.inputs["optimised"]:
-        for name, optima in read_json(path)["cuts"].items():
-            plot_cut_scans(album, name, optima)
-    if "sidebands" in figures:
-        plot_sidebands(album, figures["sidebands"])
-    if "planes" in figures:
-        plot_planes(album, figures["planes"])
+    settings, diagnosis = job.settings, read_record(job.input("diagnosis"), Diagnosis)
+    figures = FigureFolder(job.output("plots"), diagnosis.data)
+    panels: dict[str, list[Distribution]] = {}
+    for plot in (plot for plot in diagnosis.cuts + diagnosis.panels if plot.series):
+        given = settings.figure_labels[plot.title] if plot.figure == "distributions" else []
+        labelled = selection.labelled(plot, given, settings.fit_labels, settings.daughters)
+        panels.setdefault(plot.figure, []).append(labelled)
+    if "distributions" in panels:
+        selection.plot_distributions(figures, panels["distributions"], settings.regions)
+    selection.plot_cuts(figures, panels.get("cuts", []))
+    for optimised in read_records(job.inputs["optimised"], OptimisedCuts):
+        for name, optima in optimised.cuts.items():
+            plot_cut_scans(figures, name, optima)
+    if "sidebands" in panels:
+        selection.plot_sidebands(figures, panels["sidebands"])
+    if "planes" in panels:
+        selection.plot_planes(figures, panels["planes"])

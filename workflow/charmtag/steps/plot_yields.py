@@ -1,14 +1,16 @@
 """Plot a signal's yield fits, failed ones too."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from charmtag.core.arrays import Table
+from charmtag.core.arrays import Array
 from charmtag.expressions import parse
-from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SINGLE_TAGS
-from charmtag.formats.results import read_json, read_tables
+from charmtag.formats.candidates import INCLUSIVE_MC, SINGLE_TAGS
+from charmtag.formats.results import read_record, read_tables
 from charmtag.formats.subsets import passing, subset
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.resources import READS_TABLES
@@ -17,6 +19,7 @@ from charmtag.pipeline.stage import Paths, SignalStage
 from charmtag.results.records import Origin
 from charmtag.steps.fit_yields import FitYields
 from charmtag.steps.select import Select
+from charmtag.yields.results import YieldFit, YieldFits
 
 
 class TagBackground(NamedTuple):
@@ -73,23 +76,24 @@ class PlotYields(SignalStage):
         )
 
 
-def _add_mc_background(fits: list[dict[str, Any]], mc: Table, tags: TagBackground) -> None:
-    background = passing(mc, f"!({tags.signal})")
-    for fit in (own for own in fits if own["sample"] == DATA):
-        own = subset(background, tags.energy_groups[fit["group"]], tags.mode_ids[fit["mode"]])
-        for plot in fit.get("plots", [])[:1]:
-            values = parse(tags.variable)(own)
-            plot["mc_background"] = np.histogram(values, plot["edges"], weights=own["weight"])[0]
+def _mc_background(path: Path, tags: TagBackground) -> Callable[[YieldFit, Array], Array]:
+    background = passing(read_tables(path, tags.selection)[tags.selection], f"!({tags.signal})")
+
+    def histogram(fit: YieldFit, edges: Array) -> Array:
+        rows = subset(background, tags.energy_groups[str(fit.group)], tags.mode_ids[str(fit.mode)])
+        return np.histogram(parse(tags.variable)(rows), edges, weights=rows["weight"])[0]
+
+    return histogram
 
 
 def run(job: Job[StepSettings]) -> None:
-    from charmtag.report.plots.figure_folder import Album
+    from charmtag.report.plots.figure_folder import FigureFolder
     from charmtag.report.plots.spectra import plot_yield_fits
 
-    album = Album(job.output("plots"), job.settings.data)
-    for (kind, labels), path in zip(job.settings.labels.items(), job.inputs["fits"], strict=True):
-        fits = read_json(path)["fits"]
-        if kind == SINGLE_TAGS and (tags := job.settings.tag_background):
-            name = tags.selection
-            _add_mc_background(fits, read_tables(job.input("inclusive_mc"), name)[name], tags)
-        plot_yield_fits(album, kind, fits, labels, job.settings.signal, job.settings.decays)
+    settings, figures = job.settings, FigureFolder(job.output("plots"), job.settings.data)
+    for (kind, labels), path in zip(settings.labels.items(), job.inputs["fits"], strict=True):
+        fits, tags = read_record(path, YieldFits).fits, settings.tag_background
+        in_mc = (
+            _mc_background(job.input(INCLUSIVE_MC), tags) if tags and kind == SINGLE_TAGS else None
+        )
+        plot_yield_fits(figures, kind, fits, labels, settings.signal, settings.decays, in_mc)

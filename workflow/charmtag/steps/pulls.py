@@ -8,6 +8,7 @@ from charmtag.formats.results import read_tables, write_json
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.signals import Signal
 from charmtag.pipeline.stage import Paths, SignalStage
+from charmtag.results.studies import PullStudy
 from charmtag.steps.toys import Toys
 from charmtag.toys.summary import summarise_pulls, summarise_random_starts
 
@@ -40,12 +41,12 @@ class SumUpPulls(SignalStage):
 def run(job: Job[StepSettings]) -> None:
     batches = [read_tables(path) for path in job.inputs["batches"]]
     toys, study = concatenate([batch["toys"] for batch in batches]), batches[0]["study"]
-    result = {
-        "data": "toy",
-        "study": job.settings.study,
-        "events": None if job.settings.hides_size else int(study["events"]),
-        "start": "truth",
-        "random_starts": summarise_random_starts(toys["excess"]),
-        "pulls": summarise_pulls(study["names"].tolist(), toys["pulls"]),
-    }
+    result = PullStudy(
+        data="toy",
+        study=job.settings.study,
+        events=None if job.settings.hides_size else int(study["events"]),
+        start="truth",
+        random_starts=summarise_random_starts(toys["excess"]),
+        pulls=summarise_pulls(study["names"].tolist(), toys["pulls"]),
+    )
     write_json(job.output("pulls"), result)

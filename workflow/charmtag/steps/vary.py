@@ -3,27 +3,26 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
-from charmtag.branching.derived import Results, all_results
+from charmtag.branching.derived import Measured, fitted_yields
 from charmtag.branching.settings import Branching
 from charmtag.core.errors import FitError, InputError, StorageError, warn
 from charmtag.formats.candidates import DATA
-from charmtag.formats.results import plain, read_json, write_json
+from charmtag.formats.results import read_optional, write_json
 from charmtag.pipeline.execution import execute
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.resources import Need
 from charmtag.pipeline.signals import Signal
 from charmtag.pipeline.stage import Paths, SignalStage
 from charmtag.pipeline.variations import plan_of, variations_in_use
-from charmtag.report.tables.shifts import shift_table
 from charmtag.results.blinding import Blinding
+from charmtag.results.branching_fraction import BranchingResults
+from charmtag.results.uncertainties import VariationResult
 from charmtag.settings.documents import Tree
-from charmtag.stats.limits import upper_limit
 from charmtag.steps.branching import MeasureBranching
 from charmtag.steps.fit_amplitudes import FitAmplitudes
-from charmtag.systematics.shifts import compared
-from charmtag.yields.results import named_yields
+from charmtag.systematics.variation import shifts_as_text, variation_result
 
 
 class ResultFiles(NamedTuple):
@@ -100,54 +99,34 @@ class Vary(SignalStage):
         )
 
 
-def _results(job: Job[StepSettings], files: ResultFiles) -> tuple[dict[str, Any], Results]:
-    (paths, settings), amplitudes = files, {}
-    measured: dict[str, Any] = {"yields": plain(named_yields(paths["yields"]))}
-    for path in paths["branching"]:
-        measured = read_json(Path(path))
+def _measured(job: Job[StepSettings], files: ResultFiles) -> Measured:
+    paths, blinding = files.paths, job.settings.blinding
+    fitted = fitted_yields(paths["yields"], paths["fits"])
     for path in paths["fit"]:
         from charmtag.amplitude.fitting.stored import read_result  # numba is slow to import
 
-        amplitudes = read_result(Path(path)).quoted().blinded(job.settings.blinding).as_json()
-    results = all_results(job.settings.name, measured, amplitudes, settings)
-    if settings.limit is not None and not job.settings.blinding:
-        count = upper_limit(measured["likelihood"], settings.limit.confidence)
-        results["statistical_limits"] = {
-            job.settings.name: {"value": count * measured["sensitivity"]}
-        }
-    return measured, results
-
-
-def _varied(job: Job[StepSettings]) -> dict[str, Any]:
-    _, nominal = _results(job, job.settings.nominal)
-    for repeated in job.settings.jobs:
-        execute(repeated)
-    measured, varied = _results(job, job.settings.varied)
-    kept: dict[str, Any] = {
-        key: measured[key]
-        for key in ("branching_fraction", "sensitivity", "likelihood")
-        if key in measured
-    }
-    return {
-        "results": compared(
-            nominal, varied, job.settings.changes_sample and "source" in job.settings.about
-        ),
-        **kept,
-    }
+        fitted |= read_result(path).quoted().blinded(blinding)
+    branching = read_optional(paths["branching"], BranchingResults)
+    return Measured(job.settings.name, files.branching, branching, fitted, blinding)
 
 
 def run(job: Job[StepSettings]) -> None:
-    folder = job.settings.folder
+    settings, folder = job.settings, job.settings.folder
     folder.mkdir(parents=True, exist_ok=True)
-    about = job.settings.about | ({"blinded": True} if job.settings.blinding else {})
+    about = VariationResult.model_validate(settings.about)
+    about = about.replace(blinded=True) if settings.blinding else about
     try:
-        result = about | {"valid": True} | _varied(job)
-        print(shift_table(result))
+        nominal = _measured(job, settings.nominal)
+        for repeated in settings.jobs:
+            execute(repeated)
+        varied = _measured(job, settings.varied)
+        result = variation_result(about, nominal, varied, settings.changes_sample)
+        print(shifts_as_text(result))
     except StorageError:
         raise
-    except (FitError, InputError) as error:  # the summary names it, and gives no total
-        result = about | {"valid": False, "problem": str(error)}
-        warn(f"the variation {result['variation']} of {job.settings.name} FAILED: {error}")
+    except (FitError, InputError) as error:  # The summary names it, and gives no total.
+        result = about.replace(valid=False, problem=str(error))
+        warn(f"the variation {about.variation} of {settings.name} FAILED: {error}")
     for path in folder.rglob("*.npz"):  # large, and quick to make again
         path.unlink()
     # The stages ran in place, so that their provenance names the right files.

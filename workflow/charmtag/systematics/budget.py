@@ -1,102 +1,121 @@
-"""Every source of one signal as shifts: varied, quoted or computed."""
+"""The error budget of one signal: every source as shifts, whether varied, quoted or computed."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from charmtag.branching.derived import AMPLITUDE_KINDS, Results, all_results
-from charmtag.branching.settings import Branching
+from charmtag.branching.derived import Measured
 from charmtag.core.errors import FitError
 from charmtag.physics.particles import conjugate
-from charmtag.systematics.rules import Budgeted
+from charmtag.results.collection import Results
+from charmtag.results.kinds import SIGNAL_EFFICIENCY
+from charmtag.results.quantity import STATISTICAL
+from charmtag.results.records import Record
+from charmtag.results.studies import PullStudy, YieldStudyResults
+from charmtag.results.uncertainties import VariationResult
+from charmtag.systematics.rules import SourceShifts
 from charmtag.systematics.settings import Source
-from charmtag.systematics.shifts import Shifts, shifts_between, stored_shifts
+from charmtag.systematics.shifts import Shifts, shifts_between
+
+
+class SignalShifts(Record):
+    """shifts.json, from which the ratios between signals get their errors.
+
+    `statistical` gives each of the branching fraction's statistical errors in the form of a source.
+    """
+
+    sources: dict[str, SourceShifts]
+    statistical: dict[str, SourceShifts]
 
 
 @dataclass(frozen=True)
 class Budget:
-    """`measured` is the branching step's result, and `studies` are the toy studies by name."""
+    """The `nominal` results of a signal with these `daughters`, and its toy studies by name."""
 
-    name: str
+    nominal: Measured
     daughters: Sequence[str]
-    settings: Branching
-    measured: Mapping[str, Any]
-    amplitudes: Mapping[str, Any]
-    studies: Mapping[str, Any]
+    pull_studies: Mapping[str, PullStudy]
+    yield_studies: Mapping[str, YieldStudyResults]
 
-    @cached_property
-    def nominal(self) -> Results:
-        return all_results(self.name, self.measured, self.amplitudes, self.settings)
-
-    def of(self, source: Source, variations: Sequence[dict[str, Any]]) -> Budgeted:
-        groups: dict[str, dict[str, Shifts]] = {}
-        if source.kind == "varied":
-            for own in variations:
-                groups.setdefault(own["group"], {})[own["variation"]] = stored_shifts(own)
-            return Budgeted(source.kind, source.rule, source.correlated, groups)
-        if source.quoted is not None:
-            shifts = {"quoted": self._scaled(self._quoted(source.quoted))}
-        elif source.computed == "fit_bias":
-            shifts = {self.name: self._fit_bias(self.studies[str(source.study)]["pulls"])}
-        elif source.computed == "method_bias":
-            if "bias" not in self.studies[str(source.study)]:
-                raise FitError(f"every toy of the study {source.study} failed; check its fit")
-            shifts = {self.name: self._scaled(self.studies[str(source.study)]["bias"]["value"])}
-        else:
-            return self.statistical(str(source.computed))._replace(correlated=source.correlated)
-        return Budgeted(
-            source.kind, "quadrature", source.correlated, {k: {k: s} for k, s in shifts.items()}
+    def shifts(
+        self, sources: Mapping[str, Source], variations: Sequence[VariationResult]
+    ) -> SignalShifts:
+        """Return every source's shifts, or raise FitError if any of the `variations` failed."""
+        require_valid(variations)
+        return SignalShifts(
+            sources={
+                name: self.of(source, [result for result in variations if result.source == name])
+                for name, source in sources.items()
+            },
+            statistical={
+                error: self._statistical(error) for error in STATISTICAL if self.nominal.branching
+            },
         )
 
-    def statistical(self, kind: str) -> Budgeted:
-        """Split one kind of error into what other signals may share, and this signal's own."""
-        total = self.measured["branching_fraction"]
-        whole = total.get(kind, 0) / abs(total["value"]) if total["value"] else 0.0
-        if self.settings.limit is not None:  # the fit's errors are in the likelihood already
-            efficiency = self.measured["signal_efficiency"]
-            whole = efficiency["mc_stat"] / efficiency["value"] if kind == "mc_stat" else whole
-        parts = dict(self.measured.get("shared_errors", {}).get(kind, {}))
-        parts[self.name] = np.sqrt(max(whole**2 - sum(part**2 for part in parts.values()), 0))
-        groups = {key: {key: self._scaled(part)} for key, part in parts.items()}
-        return Budgeted("computed", "quadrature", True, groups)
+    def of(self, source: Source, variations: Sequence[VariationResult]) -> SourceShifts:
+        """Return one source's shifts. Only a varied source has `variations`."""
+        rule, groups = "quadrature", dict[str, dict[str, Shifts]]()
+        name, study = self.nominal.name, str(source.study)
+        if source.kind == "varied":
+            rule = source.rule
+            for result in variations:
+                groups.setdefault(result.group, {})[result.variation] = result.shifts()
+        elif source.quoted is not None:
+            groups = {"quoted": {"quoted": self._scaled(self._quoted(source.quoted))}}
+        elif source.computed == "fit_bias":
+            groups = {name: {name: self._fit_bias(self.pull_studies[study])}}
+        elif source.computed == "method_bias":
+            if (bias := self.yield_studies[study].bias) is None:
+                raise FitError(f"every toy of the study {study} failed; check its fit")
+            groups = {name: {name: self._scaled(bias.value)}}
+        else:
+            groups = self._statistical(str(source.computed)).groups
+        return SourceShifts(
+            kind=source.kind, rule=rule, correlated=source.correlated, groups=groups
+        )
+
+    def _statistical(self, error: str) -> SourceShifts:
+        """Split one error into the parts that other signals may share, and the rest."""
+        branching = self.nominal.branching
+        assert branching is not None
+        quantity = branching.branching_fraction
+        if self.nominal.settings.limit is not None and error == "mc_stat":
+            # A search's likelihood holds the fit's errors, so only the efficiency's is left.
+            quantity = branching.results[SIGNAL_EFFICIENCY][""]
+        relative = quantity.error(error) / abs(quantity.value) if quantity.value else 0.0
+        parts = dict(branching.shared_errors.get(error, {}))
+        rest = relative**2 - sum(part**2 for part in parts.values())
+        parts[self.nominal.name] = math.sqrt(max(rest, 0))
+        groups = {name: {name: self._scaled(part)} for name, part in parts.items()}
+        return SourceShifts(kind="computed", rule="quadrature", correlated=True, groups=groups)
 
     def _quoted(self, quoted: float | dict[str, float]) -> float:
-        """Particles of the signal add up linearly; tag modes count by their share of it."""
+        """The signal's particles add up linearly, and a tag mode counts by its share."""
         if not isinstance(quoted, dict):
             return quoted
-        shares = self.measured.get("tag_shares", {})
+        shares = self.nominal.branching.tag_shares if self.nominal.branching else {}
         return sum(
-            error * shares.get(key, sum(key in (own, conjugate(own)) for own in self.daughters))
+            error * shares.get(key, sum(key in (name, conjugate(name)) for name in self.daughters))
             for key, error in quoted.items()
         )
 
-    def _moved(self, measured: Mapping[str, Any], amplitudes: Mapping[str, Any]) -> Shifts:
-        varied = all_results(self.name, measured, amplitudes, self.settings)
-        return {key: shift for key, shift in shifts_between(self.nominal, varied).items() if shift}
+    def _moved(self, changed: Measured) -> Shifts:
+        shifts = shifts_between(self.nominal.varied, changed.varied)
+        return {key: shift for key, shift in shifts.items() if shift}
 
     def _scaled(self, relative: float) -> Shifts:
-        total = {"value": self.measured["branching_fraction"]["value"] * (1 + relative)}
-        sensitivity = self.measured["sensitivity"] * (1 + relative)
-        return self._moved(
-            {"branching_fraction": total, "sensitivity": sensitivity}, self.amplitudes
-        )
+        return self._moved(self.nominal.with_rate_times(1 + relative))
 
-    def _fit_bias(self, pulls: Mapping[str, Any]) -> Shifts:
-        moved = {kind: dict(self.amplitudes[kind]) for kind in AMPLITUDE_KINDS}
-        for quantity, pull in pulls.items():
-            if pull["mean"] is None:
-                raise FitError("every toy of the fit bias failed; check the model")
-            kind, name = quantity.split(".", 1)
-            own = moved[kind][name]
-            moved[kind][name] = own | {"value": own["value"] + pull["mean"] * own["stat"]}
-        return self._moved(self.measured, moved)
+    def _fit_bias(self, study: PullStudy) -> Shifts:
+        if any(math.isnan(pull.mean) for pull in study.pulls.values()):
+            raise FitError("every toy of the fit bias failed; check the model")
+        fitted = self.nominal.fitted.by_key()
+        biased = (fitted[k].shifted(p.mean * fitted[k].error()) for k, p in study.pulls.items())
+        return self._moved(replace(self.nominal, fitted=self.nominal.fitted.updated(biased)))
 
 
-def require_valid(variations: Sequence[Mapping[str, Any]]) -> None:
-    failed = [f"{own['variation']} ({own['problem']})" for own in variations if not own["valid"]]
+def require_valid(variations: Sequence[VariationResult]) -> None:
+    failed = [f"{result.variation} ({result.problem})" for result in variations if not result.valid]
     if failed:
         raise FitError(
             f"there is no systematic total, since {len(failed)} of {len(variations)} variations "
@@ -104,11 +123,6 @@ def require_valid(variations: Sequence[Mapping[str, Any]]) -> None:
         )
 
 
-def quantities(results: Results) -> list[str]:
-    return [f"{kind}.{name}" for kind, own in results.items() for name in own]
-
-
-def carry_totals(results: Results, total: Mapping[str, float]) -> None:
-    for quantity, error in total.items():
-        kind, name = quantity.split(".", 1)
-        results[kind][name]["syst"] = error
+def with_totals(results: Results, totals: Mapping[str, float]) -> Results:
+    """Return the results with `syst` from the `totals`, which are named like phases.phi_rho_P."""
+    return results.updated(q.with_numbers(syst=totals[q.key]) for q in results if q.key in totals)

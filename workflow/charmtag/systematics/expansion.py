@@ -13,12 +13,15 @@ from charmtag.systematics.settings import Affects, Source
 Path = tuple[str | int, ...]
 _ADDED_FRACTION = 0.01  # where an added amplitude starts
 # Keys that only lead to a parameter, and are left out of its variations' names.
-_UNSPOKEN = {"amplitude", "model", "resonances", "aliases", "cuts", "yields", "branching"}
+_NOT_IN_NAMES = {"amplitude", "model", "resonances", "aliases", "cuts", "yields", "branching"}
 _SPELLED = str.maketrans({"*": "st", "+": "p", "-": "m", "(": "_", ")": ""})
 
 
 class Variation(NamedTuple):
-    """`key` leads to where it is configured. `source` may name a check, and `group` its part."""
+    """A named overlay on an analysis's settings. `key` is the path to where it is configured.
+
+    If it `is_check`, then `source` names the check and `group` the part of the sample.
+    """
 
     name: str
     source: str
@@ -44,7 +47,7 @@ def _child(settings: Any, path: Path) -> Any:
         children = {str(name): value for name, value in settings.items()}
     else:
         children = (
-            {str(k): own for k, own in enumerate(settings)} if isinstance(settings, list) else {}
+            {str(k): item for k, item in enumerate(settings)} if isinstance(settings, list) else {}
         )
     require_known(("vary", *path), "key", str(key), children)
     return children[str(key)]
@@ -71,10 +74,12 @@ def _by_errors(errors: Tree, settings: Tree) -> Iterator[tuple[str, str, Tree]]:
             value = _child(value, path[: depth + 1])
         with suppress(ValueError):  # a plain number may stand where an expression can
             value = float(value) if isinstance(value, str) else value
-        if not all(type(each) in (int, float) for each in (value, error)):
+        if not all(type(number) in (int, float) for number in (value, error)):
             raise SettingError(("vary", *path), "only a number varies, by a number; check both")
         words = [
-            str(key + 1 if isinstance(key, int) else key) for key in path if key not in _UNSPOKEN
+            str(key + 1 if isinstance(key, int) else key)
+            for key in path
+            if key not in _NOT_IN_NAMES
         ]
         group = re.sub(r"[^\w]", "_", "_".join(words).translate(_SPELLED), flags=re.ASCII)
         for direction, sign in (("up", 1), ("down", -1)):
@@ -97,7 +102,7 @@ def _with_candidates(wanted: bool | list[str], settings: Tree) -> Iterator[tuple
 
 
 def expand(name: str, source: Source, settings: Tree) -> list[Variation]:
-    """`settings` are the analysis's, with their defaults filled in."""
+    """Return the variations of the source `name`, given the analysis's `settings` with defaults."""
     found = [(key, key, changes) for key, changes in source.variations.items()]
     found += _by_errors(source.vary, settings)
     if source.add_candidates:
@@ -105,6 +110,6 @@ def expand(name: str, source: Source, settings: Tree) -> list[Variation]:
     if source.rule == "spread" and len(found) < 2:
         raise SettingError(("rule",), "a spread needs several variations; add some")
     return [
-        Variation(own, name, group, changes, source.affects, source.quick, ("systematics", name))
-        for own, group, changes in found
+        Variation(key, name, group, changes, source.affects, source.quick, ("systematics", name))
+        for key, group, changes in found
     ]

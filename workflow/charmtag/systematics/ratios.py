@@ -7,55 +7,59 @@ Sources and variations of one name are the same cause in every signal, unless a 
 from collections.abc import Mapping
 
 from charmtag.branching.settings import BranchingRatio
-from charmtag.systematics.rules import Budgeted
-from charmtag.systematics.shifts import Shifts
+from charmtag.results.collection import Results
+from charmtag.results.kinds import BRANCHING_FRACTIONS, RATIOS
+from charmtag.results.quantity import Quantity
+from charmtag.systematics.rules import SourceShifts
+from charmtag.systematics.shifts import Shifts, shifts_between
 
 
-def merged(signals: Mapping[str, Budgeted]) -> Budgeted:
+def merged(signals: Mapping[str, SourceShifts]) -> SourceShifts:
     """Join one source's shifts in the signals that have it."""
     first = next(iter(signals.values()))
     groups: dict[str, dict[str, Shifts]] = {}
     if all(
-        own.correlated and (own.kind, own.rule) == (first.kind, first.rule)
-        for own in signals.values()
+        source.correlated and (source.kind, source.rule) == (first.kind, first.rule)
+        for source in signals.values()
     ):
-        for own in signals.values():
-            for key, group in own.groups.items():
+        for source in signals.values():
+            for key, group in source.groups.items():
                 for name, shifts in group.items():
                     groups.setdefault(key, {}).setdefault(name, {}).update(shifts)
-        return first._replace(groups=groups)
-    for signal, own in signals.items():
-        keys = sorted(
-            {key for group in own.groups.values() for each in group.values() for key in each}
-        )
-        for number, component in enumerate(own.components(keys)):
+        return first.replace(groups=groups)
+    for signal, source in signals.items():
+        variations = (shifts for group in source.groups.values() for shifts in group.values())
+        keys = sorted({key for shifts in variations for key in shifts})
+        for number, component in enumerate(source.components(keys)):
             groups[f"{signal} {number}"] = {"": dict(zip(keys, component, strict=True))}
-    kind = first.kind if all(own.kind == first.kind for own in signals.values()) else "mixed"
-    return first._replace(kind=kind, rule="quadrature", groups=groups)
+    kind = first.kind if all(source.kind == first.kind for source in signals.values()) else "mixed"
+    return first.replace(kind=kind, rule="quadrature", groups=groups)
 
 
-def ratio_values(
-    values: Mapping[str, float], ratios: Mapping[str, BranchingRatio]
-) -> dict[str, float]:
-    return {name: values[own.numerator] / values[own.denominator] for name, own in ratios.items()}
-
-
-def ratio_shifts(
-    shifts: Shifts, values: Mapping[str, float], ratios: Mapping[str, BranchingRatio]
-) -> Shifts:
-    """Return the ratios' shifts, given the nominal branching fractions `values` by signal."""
+def ratios_of(
+    values: Mapping[str, float], ratios: Mapping[str, BranchingRatio], shifts: Shifts | None = None
+) -> Results:
+    """Return the ratios of the branching fractions `values`, by signal, after any `shifts`."""
     moved = {
-        name: value + shifts.get(f"branching_fractions.{name}", 0) for name, value in values.items()
+        name: value + (shifts or {}).get(f"{BRANCHING_FRACTIONS.key}.{name}", 0)
+        for name, value in values.items()
     }
-    before, after = ratio_values(values, ratios), ratio_values(moved, ratios)
-    return {f"ratios.{name}": after[name] - before[name] for name in ratios}
+    found = {
+        name: Quantity(moved[r.numerator] / moved[r.denominator]) for name, r in ratios.items()
+    }
+    return Results({RATIOS: found})
 
 
 def with_ratios(
-    source: Budgeted, values: Mapping[str, float], ratios: Mapping[str, BranchingRatio]
-) -> Budgeted:
+    source: SourceShifts, values: Mapping[str, float], ratios: Mapping[str, BranchingRatio]
+) -> SourceShifts:
+    """Add the ratios' shifts to a source, given the nominal branching fractions by signal."""
+    nominal = ratios_of(values, ratios)
     groups = {
-        key: {name: own | ratio_shifts(own, values, ratios) for name, own in group.items()}
+        key: {
+            name: shifts | shifts_between(nominal, ratios_of(values, ratios, shifts))
+            for name, shifts in group.items()
+        }
         for key, group in source.groups.items()
     }
-    return source._replace(groups=groups)
+    return source.replace(groups=groups)

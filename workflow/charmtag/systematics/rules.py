@@ -5,30 +5,30 @@ results stay correlated.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from charmtag.core.arrays import Array
-from charmtag.systematics.shifts import Shifts
+from charmtag.results.records import Matrix, Number, Record
+from charmtag.results.uncertainties import SourceErrors, Systematics
 
 
-class Budgeted(NamedTuple):
-    """A source's shifts by group and variation. A parameter's up and down make one group."""
+class SourceShifts(Record):
+    """A source's shifts by group, variation and result. A parameter's up and down are one group."""
 
     kind: str
     rule: str
     correlated: bool
-    groups: dict[str, dict[str, Shifts]]
+    groups: dict[str, dict[str, dict[str, Number]]]
 
-    def components(self, quantities: Sequence[str]) -> Array:
-        """Return (components, quantities)."""
+    def components(self, keys: Sequence[str]) -> Array:
+        """Return the independent shifts of the results `keys`, as (components, keys)."""
         groups = [
-            np.array([[own.get(key, 0.0) for key in quantities] for own in group.values()])
+            np.array([[shifts.get(key, 0.0) for key in keys] for shifts in group.values()])
             for group in self.groups.values()
         ]
         if self.rule == "largest_limit" or not groups:
-            return np.empty((0, len(quantities)))
+            return np.empty((0, len(keys)))
         if self.rule == "quadrature":
             return np.array([_largest(group) for group in groups])
         shifts = np.vstack(groups)
@@ -38,30 +38,42 @@ class Budgeted(NamedTuple):
 
 
 def _largest(shifts: Array) -> Array:
-    """Return the largest sizes, with the signs of the first variation against the others."""
+    """Return each result's largest shift.
+
+    Its sign is that of the first variation, or for a pair that of the first minus the second.
+    """
     direction = shifts[0] - (shifts[1] if len(shifts) == 2 else 0)
     return np.copysign(np.abs(shifts).max(axis=0), direction)
 
 
-def totals(sources: Mapping[str, Budgeted], quantities: Sequence[str]) -> dict[str, Any]:
-    """Return each source's uncertainties, their totals, and the totals' correlations."""
-    components = {name: own.components(quantities) for name, own in sources.items()}
-    stacked = np.vstack([np.empty((0, len(quantities))), *components.values()])
+def totals(
+    sources: Mapping[str, SourceShifts], keys: Sequence[str], left_out: Sequence[str] = ()
+) -> Systematics:
+    """Return each source's uncertainties of the results `keys`, with totals and correlations.
+
+    `left_out` names the sources that are configured, but that this run did not evaluate.
+    """
+    components = {name: source.components(keys) for name, source in sources.items()}
+    stacked = np.vstack([np.empty((0, len(keys))), *components.values()])
     covariance = stacked.T @ stacked
     errors = np.sqrt(covariance.diagonal())
     moved = np.flatnonzero(errors).tolist()
 
     def named(values: Array) -> dict[str, float]:
-        return {key: float(value) for key, value in zip(quantities, values, strict=True) if value}
+        return {key: float(value) for key, value in zip(keys, values, strict=True) if value}
 
-    return {
-        "sources": {
-            name: {"kind": own.kind, "errors": named(np.linalg.norm(components[name], axis=0))}
-            for name, own in sources.items()
+    return Systematics(
+        partial=bool(left_out),
+        left_out=list(left_out),
+        sources={
+            name: SourceErrors(
+                kind=source.kind, errors=named(np.linalg.norm(components[name], axis=0))
+            )
+            for name, source in sources.items()
         },
-        "total": named(errors),
-        "correlations": {
-            "names": [quantities[k] for k in moved],
-            "matrix": covariance[np.ix_(moved, moved)] / np.outer(errors[moved], errors[moved]),
-        },
-    }
+        total=named(errors),
+        correlations=Matrix(
+            names=[keys[k] for k in moved],
+            matrix=covariance[np.ix_(moved, moved)] / np.outer(errors[moved], errors[moved]),
+        ),
+    )

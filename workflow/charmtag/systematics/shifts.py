@@ -1,62 +1,57 @@
 """How a variation's results differ from the nominal ones."""
 
-from typing import Any
+import math
 
-import numpy as np
+from charmtag.results.collection import Results
+from charmtag.results.quantity import Quantity
+from charmtag.results.uncertainties import VariedValue
 
-from charmtag.branching.derived import Results
-from charmtag.physics.kinematics import wrap
-
-Shifts = dict[str, float]  # by quantity, named like phases.phi_rho_P
+Shifts = dict[str, float]  # by result, named like phases.phi_rho_P
 _SAME_ERROR = 1e-6
 
 
-def _difference(kind: str, value: float, nominal: float) -> float:
-    return float(wrap(value - nominal) if kind == "phases" else value - nominal)
-
-
 def shifts_between(nominal: Results, varied: Results) -> Shifts:
-    return {
-        f"{kind}.{name}": _difference(kind, varied[kind][name]["value"], own["value"])
-        for kind, results in nominal.items()
-        for name, own in results.items()
-        if name in varied.get(kind, {})
-    }
+    """Return varied minus nominal, for the results that both have."""
+    after = varied.by_key()
+    return {q.key: float(q.distance_to(after[q.key].value)) for q in nominal if q.key in after}
 
 
 def barlow(shift: float, error: float, nominal_error: float) -> float | None:
     """Return a shift over the scatter of two results of which one has a subset of the events.
 
-    That scatter is √|σ² − σ₀²|: Barlow, arXiv:hep-ex/0207026.
+    That scatter is √|σ² − σ₀²|: Barlow, arXiv:hep-ex/0207026. Equal errors give None.
     """
     variance = abs(error**2 - nominal_error**2)
-    return shift / float(np.sqrt(variance)) if variance > _SAME_ERROR * nominal_error**2 else None
+    return shift / math.sqrt(variance) if variance > _SAME_ERROR * nominal_error**2 else None
 
 
-def compared(nominal: Results, varied: Results, changes_sample: bool) -> dict[str, Any]:
-    """Return the varied results, each with its shift if the nominal analysis has it too."""
-    results: dict[str, Any] = {
-        kind: {
-            name: {key: own[key] for key in ("value", "stat") if key in own}
-            for name, own in each.items()
-        }
-        for kind, each in varied.items()
-    }
-    for quantity, shift in shifts_between(nominal, varied).items():
-        kind, name = quantity.split(".", 1)
-        own, error = results[kind][name], nominal[kind][name].get("stat")
-        own |= {"nominal": nominal[kind][name]["value"], "shift": shift}
-        if error:
-            own["in_errors"] = shift / error
-        if error and changes_sample and "stat" in own:
-            own["barlow"] = barlow(shift, own["stat"], error)
-    return results
+def _compared(before: Quantity | None, after: Quantity, changes_sample: bool) -> VariedValue:
+    found = VariedValue(value=after.value)
+    if after.stat is not None:
+        found = found.replace(stat=after.stat)
+    if before is None:
+        return found
+    shift = before.distance_to(after.value)
+    found = found.replace(nominal=before.value, shift=shift)
+    if before.stat:
+        found = found.replace(in_errors=shift / before.stat)
+    if before.stat and changes_sample and after.stat is not None:
+        found = found.replace(barlow=barlow(shift, after.stat, before.stat))
+    return found
 
 
-def stored_shifts(variation: dict[str, Any]) -> Shifts:
+def compared(
+    nominal: Results, varied: Results, changes_sample: bool
+) -> dict[str, dict[str, VariedValue]]:
+    """Return the varied results by kind and name, with their shifts from the nominal ones.
+
+    Barlow's test applies only to a variation that `changes_sample`, such as another cut.
+    """
+    before = nominal.by_key()
     return {
-        f"{kind}.{name}": own["shift"]
-        for kind, results in variation["results"].items()
-        for name, own in results.items()
-        if "shift" in own
+        kind.key: {
+            name: _compared(before.get(after.key), after, changes_sample)
+            for name, after in varied[kind].items()
+        }
+        for kind in varied.kinds
     }

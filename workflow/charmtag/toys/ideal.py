@@ -20,6 +20,7 @@ from charmtag.amplitude.sampling.overlaps import (
 from charmtag.core.arrays import Array
 from charmtag.core.progress import tracked
 from charmtag.core.seeds import stream
+from charmtag.formats.results import plain
 from charmtag.toys.fitter import ToyFitter
 from charmtag.toys.summary import summarise_pulls
 
@@ -56,5 +57,5 @@ class IdealToys:
             "data": "toy",
             "start": "truth",
             "failed": int(np.isnan(pulls).any(axis=1).sum()),
-            "pulls": summarise_pulls(self.fitter.names, pulls),
+            "pulls": plain(summarise_pulls(self.fitter.names, pulls)),
         }

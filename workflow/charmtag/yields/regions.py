@@ -9,11 +9,11 @@ from charmtag.core.arrays import Array, Table, effective_size
 from charmtag.core.errors import FitError
 from charmtag.expressions import parse
 from charmtag.formats.subsets import passing
-from charmtag.results.estimates import Estimate, weighted_sum
+from charmtag.results.quantity import Quantity, weighted_sum
 from charmtag.yields.settings import Factor, SpectrumSettings
 
 
-def _measured(name: str, factor: Factor, mc: Mapping[str, Table]) -> Estimate:
+def _measured(name: str, factor: Factor, mc: Mapping[str, Table]) -> dict[str, float]:
     table = passing(mc[factor.sample], factor.keep)
     above, below = (passing(table, cut)["weight"] for cut in (factor.numerator, factor.denominator))
     if not (above.sum() > 0 and below.sum() > 0):
@@ -51,11 +51,13 @@ class Regions:
         }
         if problems:
             return result
-        yields = [fit["yield"] for fit in fits]
-        result |= {"yield": weighted_sum(self.factors, yields), "factors": self.measured}
+        yields = [Quantity.from_json(fit["yield"]) for fit in fits]
+        result |= {"yield": weighted_sum(self.factors, yields).as_json(), "factors": self.measured}
         if "purity" in fits[0]:
             # What peaks in the sidebands is background in the signal region too.
             shares = [1.0, *self.factors[1:] / fits[0]["in_window"]]
-            result["purity"] = weighted_sum(shares, [fits[0]["purity"], *yields[1:]])
+            result["purity"] = weighted_sum(
+                shares, [Quantity.from_json(fits[0]["purity"]), *yields[1:]]
+            ).as_json()
         # For the errors that the factors cause. Signal in the sidebands makes up for a part.
         return result | {"raised_factors": {name: self._factors(name) for name in self.measured}}

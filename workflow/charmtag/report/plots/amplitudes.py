@@ -1,23 +1,25 @@
 """Plots of an amplitude fit that are no spectra: matrices, the Dalitz plot, likelihood scans."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.colors import Normalize
 
 from charmtag.core.arrays import Array
-from charmtag.report.plots.figure_folder import Album
+from charmtag.report.plots.figure_folder import FigureFolder
 from charmtag.report.plots.panels import Panel
 from charmtag.report.plots.style import BLUE, GREY, RED, typeset
+from charmtag.results.amplitude_fit import DalitzPlot, ProfileScan
+from charmtag.results.records import Matrix
 
-Plot = Mapping[str, Any]
 _ALL_NUMBERS_UP_TO, _STRONG = 20, 30  # rows; per cent
 _LETTER = 0.068  # inches
 
 
-def _plot_matrix(album: Album, name: str, title: str, plot: Plot, upper_only: bool) -> None:
-    names, matrix = plot["names"], 100 * np.array(plot["matrix"], dtype=float)
+def _plot_matrix(
+    figures: FigureFolder, name: str, title: str, plot: Matrix, upper_only: bool
+) -> None:
+    names, matrix = plot.names, 100 * plot.matrix
     if not names:
         return
     size, is_large = len(names), len(names) > _ALL_NUMBERS_UP_TO
@@ -27,7 +29,7 @@ def _plot_matrix(album: Album, name: str, title: str, plot: Plot, upper_only: bo
         matrix[np.tril_indices(size, -1)] = np.nan
     side, margin = max((0.26 if is_large else 0.36) * size, 2), 0.3 + _LETTER * max(map(len, names))
     caption, cell = f"Values below {_STRONG}% are not written." * is_large, side + margin + 0.32
-    with album.figure(name, "amplitudes", title, caption, cell=(cell, cell)) as grid:
+    with figures.figure(name, "amplitudes", title, caption, cell=(cell, cell)) as grid:
         panel = Panel(grid.canvas, (margin, margin, side, side), (0, size), (size, 0))
         edges = np.arange(size + 1)
         panel.cells(edges, edges, matrix.T, Normalize(-1.6 * reach, 1.6 * reach), "RdBu_r")
@@ -41,12 +43,12 @@ def _plot_matrix(album: Album, name: str, title: str, plot: Plot, upper_only: bo
         panel.border()
 
 
-def plot_matrices(album: Album, interference: Plot | None, correlations: Plot) -> None:
+def plot_matrices(figures: FigureFolder, interference: Matrix | None, correlations: Matrix) -> None:
     if interference:
-        title = f"fit fractions and their interference (%), {album.data}"
-        _plot_matrix(album, "interference", title, interference, upper_only=True)
-    title = f"statistical correlations (%), {album.data}"
-    _plot_matrix(album, "correlations", title, correlations, upper_only=False)
+        title = f"fit fractions and their interference (%), {figures.data}"
+        _plot_matrix(figures, "interference", title, interference, upper_only=True)
+    title = f"statistical correlations (%), {figures.data}"
+    _plot_matrix(figures, "correlations", title, correlations, upper_only=False)
 
 
 def dalitz_boundary(masses: Sequence[float]) -> tuple[Array, Array]:
@@ -61,31 +63,33 @@ def dalitz_boundary(masses: Sequence[float]) -> tuple[Array, Array]:
     return x, b**2 + c**2 + 2 * second * third + 2 * np.sign(np.sin(angle)) * momenta
 
 
-def plot_dalitz(album: Album, plot: Plot) -> None:
-    entries, (x, y) = plot["entries_per_event"], map(np.array, plot["edges"])
+def plot_dalitz(figures: FigureFolder, plot: DalitzPlot) -> None:
+    entries, (x, y) = plot.entries_per_event, plot.edges
     caption = f"Each event enters in its {entries} orders of identical daughters." * (entries > 1)
-    cells = {album.data: np.array(plot["data"]), "fit": np.array(plot["fit"])}
-    norm = Normalize(0, max(own.max() for own in cells.values()))
-    outline = dalitz_boundary(plot["masses"])
-    limits = [[own.min() - 0.04 * np.ptp(own), own.max() + 0.04 * np.ptp(own)] for own in outline]
-    title = f"Dalitz plot of {album.data} and of the fit"
-    with album.figure("dalitz", "amplitudes", title, caption, 2, (4.9, 4.3)) as grid:
-        for index, (name, own) in enumerate(cells.items()):
+    cells = {figures.data: plot.data, "fit": plot.fit}
+    norm = Normalize(0, max(counts.max() for counts in cells.values()))
+    outline = dalitz_boundary(plot.masses)
+    limits = [
+        [axis.min() - 0.04 * np.ptp(axis), axis.max() + 0.04 * np.ptp(axis)] for axis in outline
+    ]
+    title = f"Dalitz plot of {figures.data} and of the fit"
+    with figures.figure("dalitz", "amplitudes", title, caption, 2, (4.9, 4.3)) as grid:
+        for index, (name, counts) in enumerate(cells.items()):
             panel = Panel(grid.canvas, grid.box(index, right=0.7), limits[0], limits[1])
-            panel.cells(x, y, np.where(own > 0, own, np.nan), norm, "viridis_r")
+            panel.cells(x, y, np.where(counts > 0, counts, np.nan), norm, "viridis_r")
             panel.line(*outline, **grid.line("kinematic boundary", color="black", lw=1))
             panel.colour_scale(norm, "viridis_r", "Entries")
-            across, upright = (f"$M^2({typeset(pair)})$ (GeV$^2$)" for pair in plot["daughters"])
+            across, upright = (f"$M^2({typeset(pair)})$ (GeV$^2$)" for pair in plot.daughters)
             panel.frame(across, upright)
             panel.title(name)
 
 
-def plot_scans(album: Album, scans: Mapping[str, Plot]) -> None:
-    title, caption = f"likelihood scans, {album.data}", "The other parameters are fitted again."
-    with album.figure("scans", "amplitudes", title, caption, len(scans)) as grid:
+def plot_scans(figures: FigureFolder, scans: Mapping[str, ProfileScan]) -> None:
+    title, caption = f"likelihood scans, {figures.data}", "The other parameters are fitted again."
+    with figures.figure("scans", "amplitudes", title, caption, len(scans)) as grid:
         for index, (name, scan) in enumerate(scans.items()):
-            x, rises = np.array(scan["values"]), np.array(scan["delta_nll"], dtype=float)
-            parabola = 0.5 * ((x - scan["value"]) / scan["stat"]) ** 2
+            x, rises = scan.values, scan.delta_nll
+            parabola = 0.5 * ((x - scan.value) / scan.stat) ** 2
             both = np.append(rises, parabola)
             limits = min(np.nanmin(both), 0), 1.05 * np.nanmax(both)
             panel = Panel(grid.canvas, grid.box(index), x[[0, -1]], limits)

@@ -15,13 +15,15 @@ from charmtag.report.plots.figure_index import Caption, add_caption, start_list
 from charmtag.report.plots.panels import Box
 from charmtag.report.plots.style import ORANGE, PLUM, RED, VIOLET, figure
 
-Look = dict[str, Any]
+Look = dict[str, Any]  # keyword arguments of a matplotlib artist
 _HEADING, _LEAST_WIDTH = 0.62, 6.4  # inches
 _LEFT, _BELOW, _RIGHT, _ABOVE = 0.8, 0.55, 0.22, 0.32
 _CURVES = ((RED, ":"), (ORANGE, "--"), (PLUM, "-."), (VIOLET, (0, (5, 1))), ("black", (0, (1, 3))))
 
 
 class Grid:
+    """The cells of a figure, and the one legend that its panels share."""
+
     def __init__(self, canvas: Figure, rows: int, columns: int, heading: float) -> None:
         self.canvas, self._rows, self._columns = canvas, rows, columns
         self._width = canvas.get_figwidth() / columns
@@ -82,8 +84,8 @@ class Grid:
             text.set_parse_math(False)
 
 
-class Album:
-    """`origin` is toy or user."""
+class FigureFolder:
+    """Starts a `folder` of figures. If their `origin` is "toy", every sample is labelled so."""
 
     def __init__(self, folder: Path, origin: str) -> None:
         self.folder, self._prefix = folder, "toy " * (origin == "toy")

@@ -34,9 +34,9 @@ def read_captions(folder: Path) -> list[Caption]:
     try:
         lines = (folder / _LIST).read_text("utf-8").splitlines()
         captions = [Caption(**json.loads(line)) for line in lines]
-        for own in captions:
+        for caption in captions:
             for ending in FORMATS:
-                (folder / f"{own.name}.{ending}").stat()
+                (folder / f"{caption.name}.{ending}").stat()
     except (OSError, ValueError, TypeError) as error:
         raise StorageError(
             f"{folder}: is incomplete ({error}); delete it and run the workflow again"

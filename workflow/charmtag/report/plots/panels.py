@@ -35,17 +35,19 @@ def _ticks(limits: Limits, most: int) -> tuple[Array, Array]:
     parts = 4 if f"{step:.0e}".startswith("2") else 5
     minor = np.linspace(major[0], major[-1], parts * (len(major) - 1) + 1)
     slack = 1e-6 * step
-    major, minor = (own[(own > low - slack) & (own < high + slack)] for own in (major, minor))
+    major, minor = (
+        ticks[(ticks > low - slack) & (ticks < high + slack)] for ticks in (major, minor)
+    )
     return major, minor
 
 
 def _numbers(ticks: Array) -> list[str]:
     """Give each the decimals that their distance needs."""
     if np.abs(ticks).max(initial=0) >= 1e6:
-        return [f"{own:.3g}".replace("+0", "").replace("-", "−") for own in ticks]
+        return [f"{tick:.3g}".replace("+0", "").replace("-", "−") for tick in ticks]
     step = np.ptp(ticks) / (len(ticks) - 1) if len(ticks) > 1 else 1
     decimals = max(-int(np.floor(np.log10(step) + 1e-6)), 0)
-    return [f"{round(own, decimals) + 0.0:.{decimals}f}".replace("-", "−") for own in ticks]
+    return [f"{round(tick, decimals) + 0.0:.{decimals}f}".replace("-", "−") for tick in ticks]
 
 
 def _broken(*corners: ArrayLike) -> Array:
@@ -54,6 +56,8 @@ def _broken(*corners: ArrayLike) -> Array:
 
 
 class Panel:
+    """Draws in the `box` of a figure, between the limits `x` and `y`. A `log` scale is of y."""
+
     def __init__(self, canvas: Figure, box: Box, x: Limits, y: Limits, log: bool = False) -> None:
         self.canvas, self.box, self.is_log = canvas, box, log
         self.x, self.y = np.array(x, dtype=float), np.log10(y) if log else np.array(y, dtype=float)
@@ -128,7 +132,7 @@ class Panel:
         along, near = np.tile(self._places(axis, ticks), 2), self.box[1 - axis]
         far, count = near + self.box[3 - axis], np.size(ticks)
         starts, ends = (
-            np.repeat(own, count) for own in ([near, far], [near + length, far - length])
+            np.repeat(pair, count) for pair in ([near, far], [near + length, far - length])
         )
         return np.array([_broken(along, along), _broken(starts, ends)])[:: 1 - 2 * axis]
 
@@ -158,7 +162,7 @@ class Panel:
             return major, minor, _numbers(major)
         major = np.arange(np.ceil(self.y[0]), self.y[1])
         minor = np.add.outer(np.append(major, major[0] - 1), np.log10(np.arange(2, 10))).ravel()
-        names = [f"{10**own:g}" if own < 6 else f"1e{own:.0f}" for own in major]
+        names = [f"{10**power:g}" if power < 6 else f"1e{power:.0f}" for power in major]
         return major, minor[(minor > self.y[0]) & (minor < self.y[1])], names
 
     def frame(self, x: str | None, y: str | None, y_ticks: Sequence[int] = (), **look: Any) -> None:

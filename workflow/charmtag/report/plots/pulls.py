@@ -1,17 +1,17 @@
 """The pulls of toy studies: each quantity's mean and width, and their distributions."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 from charmtag.core.arrays import Array
 from charmtag.report.agreement import MEAN_LIMITS, WIDTH_LIMITS
-from charmtag.report.plots.figure_folder import Album, Grid
+from charmtag.report.plots.figure_folder import FigureFolder, Grid
 from charmtag.report.plots.panels import Box, Panel
 from charmtag.report.plots.style import BLUE, GREY
+from charmtag.results.studies import PullStudy, YieldStudyResults
 
-Plot = Mapping[str, Any]
+# Each of these kinds gets a histogram of all its pulls.
 _KINDS = ("magnitudes", "phases", "fractions")
 _REACH = 5
 _LETTER, _ROW = 0.068, 0.17  # inches
@@ -41,19 +41,17 @@ def _by_quantity(
     return panel
 
 
-def plot_pulls(album: Album, study: Plot, pulls: Array) -> None:
-    names, good = list(study["pulls"]), pulls[np.isfinite(pulls).all(axis=1)]
-    size = f"{study['events']} events" if study["events"] else "the data's size"
+def plot_pulls(figures: FigureFolder, study: PullStudy, pulls: Array) -> None:
+    """Plot a study, whose `pulls` are (toys, results) with NaN for a failed toy."""
+    names, good = list(study.pulls), pulls[np.isfinite(pulls).all(axis=1)]
+    size = f"{study.events} events" if study.events else "the data's size"
     title = f"toy pulls of the amplitude fit: {len(pulls)} toys of {size}"
     caption = f"The fits start at the truth, and {len(pulls) - len(good)} failed."
     left, height = 0.3 + _LETTER * max(map(len, names), default=0), max(_ROW * len(names), 5.2)
-    means, widths = (
-        np.array([own[key] for own in study["pulls"].values()], dtype=float)
-        for key in ("mean", "width")
-    )
+    means, widths = np.array([(pull.mean, pull.width) for pull in study.pulls.values()]).T
     errors = widths / np.sqrt(max(len(good), 1))
-    with album.figure(
-        f"pulls_{study['study']}", "toys", title, caption, cell=(left + 9, height + 0.5)
+    with figures.figure(
+        f"pulls_{study.study}", "toys", title, caption, cell=(left + 9, height + 0.5)
     ) as grid:
         panel = _by_quantity(grid, (left, 0.55, 2.3, height), "Mean", means, errors, MEAN_LIMITS)
         panel.names(1, np.arange(len(names)), names, size=9)
@@ -61,22 +59,22 @@ def plot_pulls(album: Album, study: Plot, pulls: Array) -> None:
         _by_quantity(grid, box, "Width", widths, errors / np.sqrt(2), WIDTH_LIMITS)
         step = (height + 0.6) / len(_KINDS)
         for row, kind in enumerate(reversed(_KINDS)):
-            own = good[:, [name.startswith(f"{kind}.") for name in names]].ravel()
-            counts = np.histogram(np.clip(own, -_REACH, _REACH), 40, (-_REACH, _REACH))[0]
+            of_a_kind = good[:, [name.startswith(f"{kind}.") for name in names]].ravel()
+            counts = np.histogram(np.clip(of_a_kind, -_REACH, _REACH), 40, (-_REACH, _REACH))[0]
             box = (left + 5.9, 0.55 + row * step, 2.9, step - 0.6)
             _distribution(grid, box, counts, f"Pull of all {kind}")
 
 
-def plot_yield_toys(album: Album, studies: Mapping[str, Plot]) -> None:
-    levels = [(name, level) for name, study in studies.items() for level in study["levels"]]
+def plot_yield_toys(figures: FigureFolder, studies: Mapping[str, YieldStudyResults]) -> None:
+    levels = [(name, level) for name, study in studies.items() for level in study.levels]
     title, caption = "toy pulls of the yield fits", "Each panel names its study and true yield."
-    with album.figure("yield_pulls", "toys", title, caption, len(levels), (3.9, 3)) as grid:
+    with figures.figure("yield_pulls", "toys", title, caption, len(levels), (3.9, 3)) as grid:
         for index, (name, level) in enumerate(levels):
-            panel = _distribution(grid, grid.box(index), np.array(level["histogram"]), "Pull")
+            panel = _distribution(grid, grid.box(index), np.array(level.histogram), "Pull")
             lines = [
-                f"{key} {level[key]:.2f}".replace("-", "−")
-                for key in ("mean", "width", "coverage")
-                if level.get(key) is not None
+                f"{key} {number:.2f}".replace("-", "−")
+                for key, number in level.given("mean", "width", "coverage").items()
+                if np.isfinite(number)
             ]
-            panel.note("\n".join([*lines, f"{level['failed']} of {level['toys']} failed"]))
-            panel.title(f"{name}, {level['truth']:.0f} events", parse_math=False)
+            panel.note("\n".join([*lines, f"{level.failed} of {level.toys} failed"]))
+            panel.title(f"{name}, {level.truth:.0f} events", parse_math=False)

@@ -77,7 +77,9 @@ def typeset(names: Iterable[str], ranks: Iterable[int] = ()) -> str:
         except ValueError:
             symbols.append(r"\mathrm{" + name.replace("_", r"\_") + "}")
     numbers = [f"({rank})" if rank else "" for rank in ranks]
-    return " ".join(own + number for own, number in zip_longest(symbols, numbers, fillvalue=""))
+    return " ".join(
+        symbol + number for symbol, number in zip_longest(symbols, numbers, fillvalue="")
+    )
 
 
 def typeset_decay(text: str) -> str:

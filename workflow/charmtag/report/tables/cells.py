@@ -2,39 +2,74 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import NamedTuple
 
 from charmtag.report.tables.rounding import as_printed, fixed, rounded, significant
-from charmtag.report.tables.table_layout import Sheet, Topic, sheet
-from charmtag.results.quantity import STATISTICAL
+from charmtag.report.tables.table_layout import TextTable, text_table
+from charmtag.results.quantity import RATE, STATISTICAL, Kind, Quantity, Topic
+from charmtag.results.records import Matrix
+from charmtag.results.summary import Summary
 
-Summary = Mapping[str, Any]
+
+class Unit(NamedTuple):
+    """The unit in which people see a number. Stored numbers are multiplied by `scale`."""
+
+    scale: float
+    name: str
+
+
+class Rounded(NamedTuple):
+    """A quantity's numbers, rounded to the same last digit. What it lacks is "".
+
+    `other` is the sum in quadrature of its statistical errors beside `stat`.
+    """
+
+    value: str
+    stat: str
+    lower: str
+    upper: str
+    syst: str
+    other: str
+    uncorrected: str
+    generated: str
+
+    @property
+    def with_stat(self) -> str:
+        return " ± ".join(filter(None, (self.value, self.stat)))
 
 
 def label_of(summary: Summary) -> str:
-    """Return the word that heads our numbers."""
-    words = ["blind"] * summary["blinded"] + ["toy"] * (summary["data"] == "toy")
-    return " ".join(words) or "result"
+    """Return the word that heads a column of our numbers."""
+    return " ".join(summary.marks) or "result"
 
 
-def unit_for(values: Iterable[float | None]) -> tuple[float, str]:
-    """Return the factor and the unit in which to show branching fractions."""
-    return (100, "%") if max((abs(own or 0) for own in values), default=1) > 1e-3 else (1e5, "10⁻⁵")
+def rate_unit(values: Iterable[float | None]) -> Unit:
+    """Return the unit in which to show these branching fractions."""
+    largest = max((abs(value or 0) for value in values), default=1)
+    return Unit(100, "%") if largest > 1e-3 else Unit(1e5, "10⁻⁵")
+
+
+def unit_of(kind: Kind, quantities: Mapping[str, Quantity]) -> Unit:
+    """Return the unit in which to show these quantities of one kind."""
+    if kind.unit == RATE:
+        return rate_unit(quantity.value for quantity in quantities.values())
+    return Unit(100 if kind.unit == "%" else 1, kind.unit)
 
 
 def times(scale: float, number: float | None) -> float | None:
     return None if number is None else scale * number
 
 
-def pair(value: float | None, error: float | None, scale: float = 1) -> str:
-    if value is None:
+def pair(value: float, error: float | None) -> str:
+    return " ± ".join(filter(None, rounded(value, error)))
+
+
+def estimate(quantity: Quantity | None, scale: float = 1) -> str:
+    """Return the value with the data's statistical error, or else with the MC's."""
+    if quantity is None:
         return ""
-    return " ± ".join(filter(None, rounded(scale * value, times(scale, error))))
-
-
-def estimate(given: Summary | None, scale: float = 1) -> str:
-    own = given or {}
-    return pair(own.get("value"), own.get("stat", own.get("mc_stat")), scale)
+    error = quantity.mc_stat if quantity.stat is None else quantity.stat
+    return pair(scale * quantity.value, times(scale, error))
 
 
 def uncertainty(error: float | None, scale: float = 1) -> str:
@@ -43,6 +78,7 @@ def uncertainty(error: float | None, scale: float = 1) -> str:
 
 
 def printed(numbers: Sequence[float | None] | None, scale: float = 1, decimals: int = 0) -> str:
+    """Return a paper's value and errors with the digits that it prints."""
     given = [scale * number for number in numbers or () if number is not None]
     return " ± ".join(as_printed(*given, decimals=decimals))
 
@@ -51,59 +87,62 @@ def signed(text: str) -> str:
     return f"+{text}" if text[:1].isdigit() else text
 
 
-def other_statistics(own: Summary) -> float | None:
-    """Return the sum in quadrature of the statistical errors beside the data's own."""
-    others = [own[key] for key in STATISTICAL[1:] if own.get(key) is not None]
-    return math.hypot(*others) if others else None
+def other_statistics(quantity: Quantity) -> float | None:
+    """Return the sum in quadrature of the statistical errors beside `stat`, if there are any."""
+    others = [getattr(quantity, source) for source in STATISTICAL[1:]]
+    present = [error for error in others if error is not None]
+    return math.hypot(*present) if present else None
 
 
-def rounded_result(own: Summary, scale: float = 1) -> dict[str, str]:
-    """Round a result's value, errors and comparisons to one last digit. What it lacks is ""."""
-    errors = {key: times(scale, own.get(key)) for key in ("stat", "lower", "upper", "syst")}
-    errors["other"] = times(scale, other_statistics(own))
-    texts = rounded(times(scale, own["value"]), *errors.values())
-    found = dict(zip(("value", *errors), texts, strict=True))
-    for key in ("uncorrected", "generated"):
-        found[key] = rounded(times(scale, own.get(key)), *errors.values())[0]
-    return found
+def rounded_result(quantity: Quantity, scale: float = 1) -> Rounded:
+    shown = quantity.scaled(scale)
+    errors = (shown.stat, shown.lower, shown.upper, shown.syst, other_statistics(shown))
+    others = (rounded(value, *errors)[0] for value in (shown.uncorrected, shown.generated))
+    return Rounded(*rounded(shown.value, *errors), *others)
 
 
 def triangle(
-    key: str, topic: Topic, title: str, given: Summary, scale: float, decimals: int
-) -> Sheet:
-    """Return the upper half of a `matrix`, with its `names` numbered."""
-    rows = [
-        [
-            f"{i + 1} {name}",
-            *(fixed(times(scale, term), decimals) if j >= i else "" for j, term in enumerate(line)),
-        ]
-        for i, (name, line) in enumerate(zip(given["names"], given["matrix"], strict=True))
-    ]
-    header = ["", *(str(k + 1) for k in range(len(rows)))]
-    return sheet(key, topic, title, header, rows if len(rows) > 1 else [])
+    key: str, topic: Topic, title: str, given: Matrix, scale: float, decimals: int
+) -> TextTable:
+    """Return the upper half of a matrix, with its names numbered."""
+
+    def cell(row: int, column: int) -> str:
+        number = given.matrix[row, column]
+        return "" if column < row or math.isnan(number) else fixed(scale * number, decimals)
+
+    size = len(given.names)
+    rows = [[f"{i + 1} {given.names[i]}", *(cell(i, j) for j in range(size))] for i in range(size)]
+    header = ["", *(str(k + 1) for k in range(size))]
+    return text_table(key, topic, title, header, rows if size > 1 else [])
 
 
-def compared(
-    key: str,
-    topic: Topic,
-    title: str,
-    ours: Summary,
+def result_table(
+    kind: Kind,
+    ours: Mapping[str, Quantity],
     label: str,
     published: Mapping[str, str],
-    scale: float = 1,
-    theirs: str = "published",
-) -> Sheet:
-    def row(name: str, own: Summary) -> list[str]:
-        shown = rounded_result(own, scale)
+    *,
+    title: str | None = None,
+    published_heading: str = "published",
+) -> TextTable:
+    """Return quantities of one kind with all their errors, beside the `published` texts by name.
+
+    `label` heads our values. The `title` is by default the kind's label with its unit.
+    """
+    scale, unit = unit_of(kind, ours)
+
+    def row(name: str, quantity: Quantity) -> list[str]:
+        shown = rounded_result(quantity, scale)
         return [
             name,
-            " ± ".join(filter(None, (shown["value"], shown["stat"]))),
-            f"{signed(shown['lower'])} {signed(shown['upper'])}".strip(),
-            *(shown[column] for column in ("other", "syst", "uncorrected", "generated")),
-            significant(times(scale, own.get("predicted"))),
+            shown.with_stat,
+            f"{signed(shown.lower)} {signed(shown.upper)}".strip(),
+            *(shown.other, shown.syst, shown.uncorrected, shown.generated),
+            significant(times(scale, quantity.predicted)),
             published.get(name, ""),
         ]
 
     header = ["", f"{label} ± stat", "profile interval", "MC and other statistics", "syst"]
-    header += ["before the bias correction", "generated", "predicted", theirs]
-    return sheet(key, topic, title, header, [row(*each) for each in ours.items()])
+    header += ["before the bias correction", "generated", "predicted", published_heading]
+    title = title or kind.label + f" ({unit})" * bool(unit)
+    return text_table(kind.key, kind.topic, title, header, [row(*item) for item in ours.items()])

@@ -1,14 +1,23 @@
 """The tables that only the page has: the main results, the toy's savings, and the provenance."""
 
-import math
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import NamedTuple
 
 from charmtag.branching.settings import BranchingRatio, Published
-from charmtag.report.tables.cells import Summary, printed, rounded_result, signed, unit_for
+from charmtag.report.settings import ToySavings
+from charmtag.report.tables.cells import Unit, printed, rate_unit, rounded_result, signed, unit_of
+from charmtag.report.tables.results import (
+    Papers,
+    published_branching_fractions,
+    published_ratios,
+    published_values,
+)
 from charmtag.report.tables.rounding import fixed, rounded_limit, significant
-from charmtag.report.tables.table_layout import Sheet, sheet
-from charmtag.results.quantity import STATISTICAL
+from charmtag.report.tables.table_layout import TextTable, text_table
+from charmtag.results import kinds
+from charmtag.results.branching_fraction import UpperLimit
+from charmtag.results.quantity import Kind, Quantity
+from charmtag.results.summary import Summary
 
 RESULT_HEADER = [
     *("quantity", "unit", "value ± stat", "other stat", "syst"),
@@ -17,60 +26,72 @@ RESULT_HEADER = [
 Row = list[str]
 
 
-def _row(quantity: str, own: Summary, scale: float, unit: str, published: str) -> Row:
-    shown, error = rounded_result(own, scale), math.hypot(*(own.get(k) or 0 for k in STATISTICAL))
-    miss = (own["value"] - own["generated"]) / error if error and "generated" in own else None
-    value = " ± ".join(filter(None, (shown["value"], shown["stat"])))
-    numbers = [shown[key] for key in ("other", "syst", "generated")]
-    return [quantity, unit, value, *numbers, signed(fixed(miss, 1)), published]
+class Provenance(NamedTuple):
+    """How a summary was made. `code` and `sha256` are the hashes of its code and of its file.
+
+    `versions` are by library, and `sources` holds the SHA-256 of each of the user's files.
+    """
+
+    seed: int
+    code: str
+    sha256: str
+    versions: dict[str, str]
+    sources: dict[str, str]
 
 
-def _limit_row(limit: Summary, published: float | None) -> Row:
-    median = limit.get("expected", {}).get("median")
-    scale, unit = unit_for([limit["value"], median, published])
-    found = "blind" if limit["value"] is None else f"< {rounded_limit(scale * limit['value'])}"
+def _row(name: str, quantity: Quantity, unit: Unit, published: str) -> Row:
+    shown, error, miss = rounded_result(quantity, unit.scale), quantity.statistical_error(), None
+    if error and quantity.generated is not None:
+        miss = -quantity.distance_to(quantity.generated) / error
+    numbers = [shown.with_stat, shown.other, shown.syst, shown.generated, signed(fixed(miss, 1))]
+    return [name, unit.name, *numbers, published]
+
+
+def _limit_row(limit: UpperLimit, published: float | None) -> Row:
+    median = limit.expected.get("median")
+    scale, unit = rate_unit([limit.value, median, published])
+    found = "blind" if limit.value is None else f"< {rounded_limit(scale * limit.value)}"
     found += f" (expected {rounded_limit(scale * median)})" if median else ""
     theirs = f"< {printed([published], scale, decimals=1)}" if published else ""
-    return [f"limit at {100 * limit['confidence']:g}% CL", unit, found, "", "", "", "", theirs]
+    return [f"limit at {100 * limit.confidence:g}% CL", unit, found, "", "", "", "", theirs]
+
+
+def _rows(summary: Summary, kind: Kind, noun: str, paper: Published | None) -> Iterator[Row]:
+    unit = unit_of(kind, summary.results[kind])
+    theirs = published_values(paper, kind, unit.scale)
+    if kind == kinds.BRANCHING_FRACTIONS:
+        theirs = published_branching_fractions(
+            summary.analysis, {summary.analysis: paper}, unit.scale
+        )
+    for name, quantity in summary.results[kind].items():
+        words = noun if name in ("", summary.analysis) else f"{noun} of {name}"
+        yield _row(words, quantity, unit, theirs.get(name, ""))
 
 
 def signal_rows(summary: Summary, paper: Published | None) -> Iterator[Row]:
-    """Without a branching fraction, the fit fractions and the yields are the main results."""
-    found = summary.get("branching_fractions", {})
-    scale, unit = unit_for(own["value"] for own in found.values())
-    for name, own in found.items():
-        if name == summary["analysis"]:
-            theirs = printed(paper.branching_fraction if paper else None, scale)
-            yield _row("branching fraction", own, scale, unit, theirs)
-        else:
-            theirs = printed(paper.intermediate.get(name) if paper else None, scale)
-            yield _row(f"branching fraction of {name}", own, scale, unit, theirs)
-    for limit in summary.get("limits", {}).values():
+    """Yield a signal's main results: without a branching fraction, its fractions and yields."""
+    for kind in summary.results.kinds:
+        if kind.headline and kind.topic == "results":
+            yield from _rows(summary, kind, kind.headline, paper)
+    for limit in summary.limits.values():
         yield _limit_row(limit, paper.limit if paper else None)
-    for name, own in {} if found else summary.get("fractions", {}).items():
-        theirs = printed(paper.fractions.get(name) if paper else None, 100)
-        yield _row(f"fit fraction of {name}", own, 100, "%", theirs)
-    for name, own in summary.get("yields", {}).items():
-        yield _row(f"yield of {name}", own, 1, "", "")
+    if not summary.results[kinds.BRANCHING_FRACTIONS]:
+        yield from _rows(summary, kinds.FRACTIONS, "fit fraction", paper)
+        yield from _rows(summary, kinds.YIELDS, "yield", paper)
 
 
 def ratio_rows(
-    summary: Summary, ratios: Mapping[str, BranchingRatio], papers: Mapping[str, Published | None]
+    summary: Summary, ratios: Mapping[str, BranchingRatio], papers: Papers
 ) -> Iterator[Row]:
-    values = {
-        k: own.branching_fraction[0] for k, own in papers.items() if own and own.branching_fraction
-    }
-    for name, own in ratios.items():
-        top, bottom = values.get(own.numerator), values.get(own.denominator)
-        theirs = significant(top / bottom) if top and bottom else ""
-        quantity = f"{name} = {own.numerator} / {own.denominator}"
-        yield _row(quantity, summary["ratios"][name], 1, "", theirs)
+    ours, theirs = summary.results[kinds.RATIOS], published_ratios(ratios, papers)
+    for name, ratio in ratios.items():
+        words = f"{name} = {ratio.numerator} / {ratio.denominator}"
+        yield _row(words, ours[name], Unit(1, ""), theirs.get(name, ""))
 
 
-def savings(name: str, dataset: Mapping[str, Any]) -> list[Sheet]:
-    """A blind signal's generated branching fraction is None."""
-    sizes = [(f"share of the luminosity for {k}", f"{n:g}") for k, n in dataset["scales"].items()]
-    sizes.append(("size of the inclusive MC, relative to the data", f"{dataset['mc_size']:g}"))
+def savings_tables(name: str, dataset: ToySavings) -> list[TextTable]:
+    sizes = [(f"share of the luminosity for {k}", f"{n:g}") for k, n in dataset.scales.items()]
+    sizes.append(("size of the inclusive MC, relative to the data", f"{dataset.mc_size:g}"))
     decays = [
         (
             label,
@@ -78,25 +99,22 @@ def savings(name: str, dataset: Mapping[str, Any]) -> list[Sheet]:
             theirs and f"{100 * theirs:g}",
             ours and theirs and significant(ours / theirs, 2),
         )
-        for label, (ours, theirs) in dataset["decays"].items()
+        for label, (ours, theirs) in dataset.decays.items()
     ]
     title = f"Branching fractions that {name} sets (%)"
     return [
-        sheet("sizes", "results", f"Sizes of the toy dataset {name}", ["", "value"], sizes),
-        sheet("decays", "results", title, ["", "generated", "published", "ratio"], decays),
+        text_table("sizes", "results", f"Sizes of the toy dataset {name}", ["", "value"], sizes),
+        text_table("decays", "results", title, ["", "generated", "published", "ratio"], decays),
     ]
 
 
-def provenance_sheets(records: Mapping[str, Mapping[str, Any]]) -> list[Sheet]:
-    """`records` holds each signal's summary's provenance, with that file's `sha256`."""
-    versions = {own: None for record in records.values() for own in record["versions"].items()}
-    sources = {k: n for record in records.values() for k, n in record["sources"].items()}
-    rows = [
-        (name, own["config"]["seed"], own["code"], own["sha256"]) for name, own in records.items()
-    ]
+def provenance_tables(signals: Mapping[str, Provenance]) -> list[TextTable]:
+    versions = dict.fromkeys(item for made in signals.values() for item in made.versions.items())
+    sources = {path: digest for made in signals.values() for path, digest in made.sources.items()}
+    rows = [(name, made.seed, made.code, made.sha256) for name, made in signals.items()]
     header = ["", "seed", "hash of the summary's code", "SHA-256 of summary.json"]
     return [
-        sheet("summaries", "checks", "Summaries", header, rows),
-        sheet("versions", "checks", "Software", ["", "version"], versions),
-        sheet("sources", "checks", "Your input files", ["", "SHA-256"], sources.items()),
+        text_table("summaries", "checks", "Summaries", header, rows),
+        text_table("versions", "checks", "Software", ["", "version"], versions),
+        text_table("sources", "checks", "Your input files", ["", "SHA-256"], sources.items()),
     ]

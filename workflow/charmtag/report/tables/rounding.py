@@ -41,7 +41,7 @@ def significant(number: float | None, digits: int = _DIGITS_WITHOUT_ERROR) -> st
 
 
 def _sizes(numbers: tuple[float | None, ...]) -> list[float]:
-    return [abs(own) for own in numbers if own and math.isfinite(own)]
+    return [abs(number) for number in numbers if number and math.isfinite(number)]
 
 
 def rounded(value: float | None, *errors: float | None) -> list[str]:
@@ -55,7 +55,7 @@ def rounded(value: float | None, *errors: float | None) -> list[str]:
     (['0.83', '0.12'], ['0.8', '0.4', ''], ['12300', '1000'])
     """
     noise = NOISE * max(_sizes((value, *errors)), default=0)
-    errors = tuple(0 if own and abs(own) < noise else own for own in errors)
+    errors = tuple(0 if number and abs(number) < noise else number for number in errors)
     if not (sizes := _sizes(errors)):
         return [significant(number) for number in (value, *errors)]
     place = _last_place(_decimal(max(sizes)))
@@ -83,5 +83,5 @@ def rounded_limit(limit: float | None) -> str:
 def as_printed(*numbers: float, decimals: int = 0) -> list[str]:
     """Return a paper's value and errors with all their digits, and at least so many `decimals`."""
     exact = [_decimal(number) for number in numbers]
-    place = min([-decimals, *(int(own.normalize().as_tuple().exponent) for own in exact)])
-    return [_text(own, place) for own in exact]
+    place = min([-decimals, *(int(number.normalize().as_tuple().exponent) for number in exact)])
+    return [_text(number, place) for number in exact]

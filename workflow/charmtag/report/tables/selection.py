@@ -1,33 +1,35 @@
 """The tables of the selection."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
-from charmtag.report.tables.cells import Summary
+from charmtag.report.selection_records import CutFlows, Optimum
 from charmtag.report.tables.rounding import fixed, significant
-from charmtag.report.tables.table_layout import Sheet, sheet
+from charmtag.report.tables.table_layout import TextTable, text_table
 
 
-def optimised_cuts(optimised: Mapping[str, list[Summary]]) -> Iterator[Sheet]:
+def optimised_cuts(optimised: Mapping[str, list[Optimum]]) -> Iterator[TextTable]:
     for name, optima in optimised.items():
-        header = [*optima[0]["for"], *optima[0]["values"], "S", "B"]
+        header = [*optima[0].group, *optima[0].values, "S", "B"]
         rows = [
             [
-                *own["for"].values(),
-                *(f"{value:.4g}" for value in own["values"].values()),
-                *(significant(own[key]) for key in ("signal", "background")),
+                *optimum.group.values(),
+                *(f"{value:.4g}" for value in optimum.values.values()),
+                *map(significant, (optimum.signal, optimum.background)),
             ]
-            for own in optima
+            for optimum in optima
         ]
-        yield sheet(f"optimised_{name}", "selection", f"Optimised on MC: {name}", header, rows)
+        yield text_table(f"optimised_{name}", "selection", f"Optimised on MC: {name}", header, rows)
 
 
-def cut_flows(flows: Mapping[str, Summary]) -> Iterator[Sheet]:
-    for selection in dict.fromkeys(name for own in flows.values() for name in own):
-        shown = {sample: own[selection] for sample, own in flows.items() if selection in own}
-        header = [f"{sample} {kind}" for sample in shown for kind in ("candidates", "events")]
-        rows = [
-            [line, *(fixed(n, 0) for own in shown.values() for n in own[line].values())]
-            for line in next(iter(shown.values()))
-        ]
-        title = f"Cut-flow: {selection}"
-        yield sheet(f"cut_flow_{selection}", "selection", title, ["after", *header], rows)
+def cut_flows(samples: Sequence[CutFlows]) -> Iterator[TextTable]:
+    for name in dict.fromkeys(name for sample in samples for name in sample.selections):
+        flows = {s.sample: s.selections[name] for s in samples if name in s.selections}
+        header = [f"{sample} {kind}" for sample in flows for kind in ("candidates", "events")]
+        rows = []
+        for cut in next(iter(flows.values())):
+            counts = (
+                n for flow in flows.values() for n in (flow[cut].candidates, flow[cut].events)
+            )
+            rows.append([cut, *(fixed(count, 0) for count in counts)])
+        title = f"Cut-flow: {name}"
+        yield text_table(f"cut_flow_{name}", "selection", title, ["after", *header], rows)

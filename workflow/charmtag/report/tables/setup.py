@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from charmtag.amplitude.model.schema import Model
 from charmtag.report.tables.cells import printed
-from charmtag.report.tables.table_layout import Sheet, sheet
+from charmtag.report.tables.table_layout import TextTable, text_table
 from charmtag.selection.settings import Cut, Selection
 
 
@@ -23,29 +23,29 @@ def _window(edges: tuple[float, float] | None) -> str:
     return printed(edges).replace("±", "to")
 
 
-def _energies(setup: Setup) -> Sheet:
+def _energies(setup: Setup) -> TextTable:
     windows = {name: cut.by_energy for name, cut in setup.cuts.items() if cut.by_energy}
     rows = [
         (
             energy,
             group,
             setup.luminosities.get(energy),
-            *(_window(own.get(energy)) for own in windows.values()),
+            *(_window(by_energy.get(energy)) for by_energy in windows.values()),
         )
         for group, energies in setup.energy_groups.items()
         for energy in energies
     ]
     header = ["GeV", "group", "luminosity before scaling (pb⁻¹)", *windows]
-    return sheet("energies", "selection", "Energies", header, rows)
+    return text_table("energies", "selection", "Energies", header, rows)
 
 
-def _tag_modes(setup: Setup) -> Sheet:
+def _tag_modes(setup: Setup) -> TextTable:
     windows = {name: cut.by_mode for name, cut in setup.cuts.items() if cut.by_mode}
     rows = [
-        (mode, decay, *(_window(own.get(mode)) for own in windows.values()))
+        (mode, decay, *(_window(by_mode.get(mode)) for by_mode in windows.values()))
         for mode, decay in setup.tags.items()
     ]
-    return sheet("tag_modes", "selection", "Tag modes", ["mode", "decay", *windows], rows)
+    return text_table("tag_modes", "selection", "Tag modes", ["mode", "decay", *windows], rows)
 
 
 def _requirement(cut: Cut) -> str:
@@ -60,52 +60,52 @@ def _requirement(cut: Cut) -> str:
     return cut.keep or f"veto: {cut.reject}"
 
 
-def _cuts(setup: Setup) -> Sheet:
+def _cuts(setup: Setup) -> TextTable:
     rows = [
         (
             name,
             _requirement(cut),
             ", ".join(mode for mode in cut.modes or () if mode in setup.tags),
-            ", ".join(key for key, own in setup.selections.items() if name in own.cuts),
+            ", ".join(key for key, selection in setup.selections.items() if name in selection.cuts),
         )
         for name, cut in setup.cuts.items()
     ]
     header = ["cut", "requirement", "only for", "selections"]
-    return sheet("cuts", "selection", "Cuts and vetoes", header, rows)
+    return text_table("cuts", "selection", "Cuts and vetoes", header, rows)
 
 
-def _chains(model: Model) -> Sheet:
+def _chains(model: Model) -> TextTable:
     rows = [
         (
-            f"{name}.{number}" if len(own.coefficients) > 1 else name,
+            f"{name}.{number}" if len(amplitude.coefficients) > 1 else name,
             chain,
-            f"{coefficient:g}" if own.chains else "",
+            f"{coefficient:g}" if amplitude.chains else "",
             ", ".join(group for group, members in model.groups.items() if name in members),
         )
-        for name, own in model.amplitudes.items()
-        for number, (chain, coefficient) in enumerate(own.coefficients.items(), 1)
+        for name, amplitude in model.amplitudes.items()
+        for number, (chain, coefficient) in enumerate(amplitude.coefficients.items(), 1)
     ]
     header = ["", "chain", "fixed coefficient", "groups"]
-    return sheet("model", "amplitudes", "Amplitudes of the model", header, rows)
+    return text_table("model", "amplitudes", "Amplitudes of the model", header, rows)
 
 
-def _resonances(model: Model) -> Sheet:
+def _resonances(model: Model) -> TextTable:
     used = set().union(*(chain.resonances() for chain in model.chains))
     rows = []
-    for name, own in model.resonances.items():
+    for name, resonance in model.resonances.items():
         values = {
             key: "floats" if f"{name}.{key}" in model.free_parameters else printed([value])
-            for key, value in own.values().items()
+            for key, value in resonance.values().items()
         }
         mass, width = values.pop("mass", ""), values.pop("width", "")
         rest = ", ".join(f"{key} {value}" for key, value in values.items())
         if name in used:
-            rows.append((name, own.jp, own.shape, mass, width, rest))
+            rows.append((name, resonance.jp, resonance.shape, mass, width, rest))
     header = ["", "spin and parity", "shape", "mass (GeV)", "width (GeV)", "other parameters"]
-    return sheet("resonances", "amplitudes", "Resonances", header, rows)
+    return text_table("resonances", "amplitudes", "Resonances", header, rows)
 
 
-def sheets(setup: Setup) -> Iterator[Sheet]:
+def setup_tables(setup: Setup) -> Iterator[TextTable]:
     yield from (_energies(setup), _tag_modes(setup), _cuts(setup))
     if setup.model:
         yield from (_chains(setup.model), _resonances(setup.model))

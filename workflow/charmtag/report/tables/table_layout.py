@@ -2,64 +2,54 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
-from charmtag.formats.results import read_json, write_json
+from pydantic import Field
 
-Topic = Literal["results", "amplitudes", "yields", "selection", "systematics", "toys", "checks"]
-TOPICS: tuple[str, ...] = get_args(Topic)
+from charmtag.results.quantity import Topic
+from charmtag.results.records import Origin, Record
 
 
-class Sheet(NamedTuple):
-    """One table. `key` is an identifier, unique in its file, and `topic` one of TOPICS."""
+class TextTable(NamedTuple):
+    """One table. Its `key` is an identifier, which is unique in its file."""
 
     key: str
-    topic: str
+    topic: Topic
     title: str
     header: list[str]
     rows: list[list[str]]
 
+    def as_json(self) -> dict[str, object]:
+        return self._asdict()
 
-class Book(NamedTuple):
-    """The tables of one folder, with what a reader must know of all of them."""
 
+class TableSet(Record):
+    """tables.json: the tables of one folder, with `notes` that apply to all of them."""
+
+    data: Origin
+    blinded: bool
     title: str
     notes: list[str]
-    sheets: list[Sheet]
+    tables: list[TextTable] = Field(alias="sheets")
 
 
-def sheet(
+def text_table(
     key: str, topic: Topic, title: str, header: Sequence[str], rows: Iterable[Sequence[object]]
-) -> Sheet:
-    """Return a sheet without its empty columns."""
+) -> TextTable:
+    """Return a table without its empty columns."""
     body = [["" if cell is None else str(cell) for cell in row] for row in rows]
     kept = [k for k in range(len(header)) if any(row[k] for row in body)]
     cells = [[row[k] for k in kept] for row in body]
-    return Sheet(key, topic, title, [header[k] for k in kept], cells)
+    return TextTable(key, topic, title, [header[k] for k in kept], cells)
 
 
-def book(title: str, notes: Iterable[str], sheets: Iterable[Sheet]) -> Book:
-    """Leave out the empty sheets, order the rest by topic, and make their keys distinct."""
-    found: dict[str, Sheet] = {}
-    for own in sorted(sheets, key=lambda own: TOPICS.index(own.topic)):
-        key = re.sub(r"\W", "_", own.key, flags=re.ASCII)
+def arranged(tables: Iterable[TextTable]) -> list[TextTable]:
+    """Leave out the empty tables, order the rest by topic, and make their keys distinct."""
+    found: dict[str, TextTable] = {}
+    for table in sorted(tables, key=lambda table: get_args(Topic).index(table.topic)):
+        key = re.sub(r"\W", "_", table.key, flags=re.ASCII)
         while key in found:
             key += "_"
-        if own.header:
-            found[key] = own._replace(key=key)
-    return Book(title, list(notes), list(found.values()))
-
-
-def write_book(path: Path, tables: Book, **about: object) -> None:
-    sheets = [own._asdict() for own in tables.sheets]
-    write_json(path, about | tables._asdict() | {"sheets": sheets})
-
-
-def read_book(path: Path) -> Book:
-    stored = read_json(path)
-    return Book(stored["title"], stored["notes"], [Sheet(**own) for own in stored["sheets"]])
-
-
-def read_sheets(path: Path) -> list[Sheet]:
-    return read_book(path).sheets
+        if table.header:
+            found[key] = table._replace(key=key)
+    return list(found.values())

@@ -1,12 +1,12 @@
 """Tables of the background by its true decay."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from charmtag.physics.topology import PARENT_UNIT, PARENTS, UNITS
 from charmtag.report.names import html_decay
+from charmtag.report.selection_records import Topologies
 from charmtag.report.tables.rounding import fixed, significant
-from charmtag.report.tables.table_layout import Sheet
+from charmtag.report.tables.table_layout import TextTable
 
 _SHARED_SLOTS = {"nu_e": "ν", "p+": "nucleon"}
 
@@ -26,16 +26,16 @@ def true_decay(code: float) -> str:
     return html_decay(PARENTS[int(code) // PARENT_UNIT - 1], daughters)
 
 
-def topology_sheets(topologies: Sequence[Mapping[str, Any]], is_toy: bool) -> Iterator[Sheet]:
-    for own in (each for each in topologies if each["total"] > 0):
-        counts = [(true_decay(code), count) for code, count in own["decays"]]
-        rest = own["total"] - sum(count for _, count in counts)
-        counts += [("all others", rest)] * (rest > 1e-9 * own["total"]) + [("total", own["total"])]
-        side = "tag" if own["column"] == "tag_decay" else "signal"
-        yield Sheet(
-            f"topologies_{own['fit']}",
+def topology_tables(topologies: Sequence[Topologies], is_toy: bool) -> Iterator[TextTable]:
+    for found in (found for found in topologies if found.total > 0):
+        counts = [(true_decay(code), count) for code, count in found.decays]
+        rest = found.total - sum(count for _, count in counts)
+        counts += [("all others", rest)] * (rest > 1e-9 * found.total) + [("total", found.total)]
+        side = "tag" if found.column == "tag_decay" else "signal"
+        yield TextTable(
+            f"topologies_{found.fit}",
             "selection",
-            f"Background of the fit {own['fit']} by true decay, {'toy ' * is_toy}inclusive MC",
+            f"Background of the fit {found.fit} by true decay, {'toy ' * is_toy}inclusive MC",
             [f"decay on the {side} side, or its conjugate", "candidates", "share (%)"],
-            [[name, significant(n), fixed(100 * n / own["total"], 1)] for name, n in counts],
+            [[name, significant(n), fixed(100 * n / found.total, 1)] for name, n in counts],
         )

@@ -1,0 +1,64 @@
+"""The signal MC, counted as the signal's yield counts the data."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from charmtag.branching.efficiency import counted_efficiency
+from charmtag.branching.setup import BranchingSetup
+from charmtag.core.arrays import Array, Table, take
+from charmtag.core.errors import InputError
+from charmtag.expressions import parse
+from charmtag.formats.candidates import COMMON, GENERATED, SIGNAL_MC
+from charmtag.formats.subsets import passing, subset
+from charmtag.results.quantity import Quantity
+from charmtag.selection.corrections import corrected_weights
+from charmtag.yields.results import YieldFit
+
+
+class SignalMC:
+    """The true signal candidates inside the windows of the data's `fit`.
+
+    Attributes:
+        table: those candidates. Their `weight` holds the data/MC corrections.
+        contributions: (candidates,), what each adds to the net yield, as the MC was generated.
+    """
+
+    def __init__(self, setup: BranchingSetup, tables: Mapping[str, Table], fit: YieldFit) -> None:
+        self._setup, self._fit, self._generated = setup, fit, tables[GENERATED]
+        counted = setup.counted
+        table = passing(counted.in_windows(tables[counted.selection]), counted.signal)
+        weights = corrected_weights(table, setup.corrections)
+        # The cut `keep` of the signal's yield is not applied to the CP tags.
+        is_cp_tag = np.isin(table["mode"], [setup.mode_ids[mode] for mode in setup.cp_modes])
+        is_kept = parse(counted.keep).passes(table) | is_cp_tag
+        self._by_region = counted.membership(table) * is_kept * weights
+        self._uncorrected = {key: table[key] for key in COMMON}
+        self.table = table | {"weight": weights}
+        self.contributions = fit.region_factors() @ self._by_region
+
+    def efficiency(self, weights: Array, energies: list[float], mode: str) -> Quantity:
+        """Return one mode's efficiency at some energies, given each candidate's decay weight."""
+        mode_id, counted = self._setup.mode_ids[mode], self.contributions * weights
+        found = subset(self._uncorrected | {"counted": counted}, energies, mode_id)
+        generated = subset(self._generated, energies, mode_id)["count"].sum()
+        if not generated > 0:
+            raise InputError(
+                f"the signal MC has no generated {mode} at {energies}; add MC, or drop it"
+            )
+        decays = 2 if mode in self._setup.doubly_generated else 1
+        what = f"{SIGNAL_MC}: the efficiency of {mode} at {', '.join(map(str, energies))} GeV"
+        return counted_efficiency(take(found, found["counted"] != 0), generated, what, decays)
+
+    def factor_error(self, weights: Array) -> float:
+        """Return the branching fraction's relative error from the measured sideband factors.
+
+        They enter both the yield and the efficiency, and partly cancel in the ratio.
+        """
+        regions, responses = self._fit.regions.values(), self._fit.responses
+        in_data = np.array([region.signal.value for region in regions])
+        in_mc = self._by_region @ weights * (1 if responses is None else responses)
+        nominal = [region.factor for region in regions]
+        factors = np.array([nominal, *self._fit.raised_factors.values()])
+        rates = (factors @ in_data) / (factors @ in_mc)
+        return float(np.linalg.norm(rates[1:] / rates[0] - 1))

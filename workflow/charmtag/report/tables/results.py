@@ -1,0 +1,133 @@
+"""The tables of results. Each kind gets one, unless it shares a table with other numbers."""
+
+from collections.abc import Iterator, Mapping
+
+from charmtag.branching.settings import BranchingRatio, Published
+from charmtag.report.tables.cells import (
+    estimate,
+    label_of,
+    printed,
+    rate_unit,
+    result_table,
+    rounded_result,
+    times,
+    uncertainty,
+    unit_of,
+)
+from charmtag.report.tables.rounding import rounded_limit, significant
+from charmtag.report.tables.table_layout import TextTable, text_table
+from charmtag.report.tables.yields import IN_THE_SIGNALS_TABLE
+from charmtag.results import kinds
+from charmtag.results.branching_fraction import UpperLimit
+from charmtag.results.quantity import Kind
+from charmtag.results.summary import Summary
+
+Papers = Mapping[str, Published | None]  # by signal
+_WITH_A_LAYOUT_OF_THEIR_OWN = (
+    *(kinds.BRANCHING_FRACTIONS, kinds.PRODUCTS, kinds.RATIOS, kinds.PARTS, kinds.SENSITIVITIES),
+    *IN_THE_SIGNALS_TABLE,
+)
+
+
+def published_values(paper: Published | None, kind: Kind, scale: float) -> dict[str, str]:
+    """Return what a paper prints under a kind's key, by name."""
+    by_name = getattr(paper, kind.key, None)
+    if not isinstance(by_name, dict):
+        return {}
+    return {name: printed(numbers, scale) for name, numbers in by_name.items()}
+
+
+def published_branching_fractions(name: str, papers: Papers, scale: float) -> dict[str, str]:
+    """Return every signal's published total, and the intermediate processes of `name`."""
+    found = {
+        key: printed(paper.branching_fraction, scale) for key, paper in papers.items() if paper
+    }
+    processes = paper.intermediate if (paper := papers.get(name)) else {}
+    return found | {key: printed(numbers, scale) for key, numbers in processes.items()}
+
+
+def published_ratios(ratios: Mapping[str, BranchingRatio], papers: Papers) -> dict[str, str]:
+    """Return the ratios of the published branching fractions."""
+    values = {k: p.branching_fraction[0] for k, p in papers.items() if p and p.branching_fraction}
+    return {
+        name: significant(values[ratio.numerator] / values[ratio.denominator])
+        for name, ratio in ratios.items()
+        if values.get(ratio.numerator) and values.get(ratio.denominator)
+    }
+
+
+def _limits(summary: Summary, papers: Papers) -> TextTable:
+    scale, unit = rate_unit(limit.value for limit in summary.limits.values())
+
+    def upper(limit: float | None) -> str:
+        return rounded_limit(times(scale, limit))
+
+    def row(name: str, limit: UpperLimit) -> list[str]:
+        paper = papers[name]
+        bands = [
+            " to ".join(upper(limit.expected[key]) for key in keys if key in limit.expected)
+            for keys in (["median"], ["-1", "+1"], ["-2", "+2"])
+        ]
+        return [
+            name,
+            f"{100 * limit.confidence:g}%",
+            upper(limit.value),
+            limit.variation or "",
+            f"{uncertainty(limit.systematic, 100)}%",
+            upper(limit.without_systematics),
+            estimate(limit.fitted, scale),
+            *bands,
+            printed([paper.limit if paper else None], scale, 1),
+        ]
+
+    header = ["", "CL", f"{label_of(summary)} limit", "from the variation", "smeared by"]
+    header += ["without systematics", "fitted", "expected", "its 68% band", "its 95% band"]
+    rows = [row(*item) for item in summary.limits.items()]
+    return text_table("limits", "results", f"Upper limits ({unit})", [*header, "published"], rows)
+
+
+def _from_printed_inputs(summary: Summary) -> TextTable:
+    scale, unit = unit_of(kinds.BRANCHING_FRACTIONS, summary.from_printed_inputs)
+    shown = {name: rounded_result(q, scale) for name, q in summary.from_printed_inputs.items()}
+    title = f"Branching fractions from the paper's printed inputs ({unit})"
+    rows = [(name, numbers.with_stat, numbers.syst) for name, numbers in shown.items()]
+    return text_table("from_printed_inputs", "checks", title, ["", "value ± stat", "syst"], rows)
+
+
+def branching_fractions(summary: Summary, papers: Papers) -> Iterator[TextTable]:
+    """Yield the branching fractions, the limits, and what the papers' inputs give."""
+    kind, label = kinds.BRANCHING_FRACTIONS, label_of(summary)
+    scale, unit = unit_of(kind, summary.results[kind])
+    theirs = published_branching_fractions(summary.analysis, papers, scale)
+    title = f"{kind.label} ({unit})" + ", with partial systematics" * summary.systematics.partial
+    yield result_table(kind, summary.results[kind], label, theirs, title=title)
+    yield from (_limits(summary, papers), _from_printed_inputs(summary))
+    yield result_table(
+        kinds.PRODUCTS,
+        summary.results[kinds.PRODUCTS],
+        label,
+        {name: estimate(q, 100) for name, q in summary.products_from_printed_inputs.items()},
+        title="Branching fraction × fit fraction (%)",
+        published_heading="from printed inputs",
+    )
+
+
+def other_results(summary: Summary, paper: Published | None) -> Iterator[TextTable]:
+    """Yield a table for each of a signal's other kinds of result."""
+    results, label = summary.results, label_of(summary)
+    for kind in kinds.in_order(results.kinds):
+        if kind not in _WITH_A_LAYOUT_OF_THEIR_OWN:
+            ours = results[kind] | (results[kinds.PARTS] if kind == kinds.FRACTIONS else {})
+            theirs = published_values(paper, kind, unit_of(kind, ours).scale)
+            yield result_table(kind, ours, label, theirs)
+    ours, theirs = results[kinds.RATIOS], published_values(paper, kinds.RATIOS, 1)
+    yield result_table(kinds.RATIOS, ours, label, theirs, title="Ratios of fractions")
+
+
+def branching_ratios(
+    summary: Summary, ratios: Mapping[str, BranchingRatio], papers: Papers
+) -> TextTable:
+    ours, theirs = summary.results[kinds.RATIOS], published_ratios(ratios, papers)
+    title = "Ratios of branching fractions"
+    table = result_table(kinds.RATIOS, ours, label_of(summary), theirs, title=title)
+    return table._replace(topic="results")

@@ -1,0 +1,1 @@
+"""Putting the results of all stages together, with their systematic uncertainties."""

@@ -1,0 +1,92 @@
+"""The result of one variation: of a signal, of several signals together, and as text."""
+
+from collections.abc import Mapping, Sequence
+
+from charmtag.branching.derived import Measured
+from charmtag.branching.settings import BranchingRatio
+from charmtag.results import kinds
+from charmtag.results.collection import Results
+from charmtag.results.quantity import Quantity
+from charmtag.results.uncertainties import VariationResult
+from charmtag.systematics.limits import limit_of
+from charmtag.systematics.ratios import ratios_of
+from charmtag.systematics.shifts import compared
+
+# Each signal has one of these under its own name, so those of several signals fit into one file.
+_NAMED_BY_SIGNAL = (kinds.BRANCHING_FRACTIONS, kinds.SENSITIVITIES, kinds.STATISTICAL_LIMITS)
+
+
+def _to_compare(measured: Measured) -> Results:
+    search, limit = measured.branching, measured.settings.limit
+    if search is None or limit is None or measured.blinding:
+        return measured.varied
+    found = Quantity(limit_of(search, limit.confidence))
+    return measured.varied | Results({kinds.STATISTICAL_LIMITS: {measured.name: found}})
+
+
+def variation_result(
+    about: VariationResult, nominal: Measured, varied: Measured, changes_sample: bool
+) -> VariationResult:
+    """Complete the record `about` a variation with its results and their shifts."""
+    is_subset = changes_sample and about.source is not None
+    result = about.replace(
+        valid=True, results=compared(_to_compare(nominal), _to_compare(varied), is_subset)
+    )
+    if varied.branching is None:
+        return result
+    return result.replace(
+        **varied.branching.given("branching_fraction", "sensitivity", "likelihood")
+    )
+
+
+def joint_variation(
+    signals: Sequence[VariationResult],
+    nominal: Mapping[str, float],
+    ratios: Mapping[str, BranchingRatio],
+) -> VariationResult:
+    """Join the results of one variation in several signals, with the shifts of their `ratios`.
+
+    `nominal` holds every signal's nominal branching fraction.
+    """
+    about = VariationResult(
+        **signals[0].given("variation", "source", "check", "data", "blinded"),
+        stages=list(dict.fromkeys(stage for signal in signals for stage in signal.stages)),
+    )
+    if any(signal.blinded for signal in signals):
+        about = about.replace(blinded=True)
+    if problems := [str(signal.problem) for signal in signals if not signal.valid]:
+        return about.replace(valid=False, problem="; ".join(problems))
+    shifts = {key: shift for signal in signals for key, shift in signal.shifts().items()}
+    before, after = ratios_of(nominal, ratios), ratios_of(nominal, ratios, shifts)
+    results = compared(before, after, changes_sample=False)
+    for kind in _NAMED_BY_SIGNAL:
+        found = (signal.results.get(kind.key, {}) for signal in signals)
+        results[kind.key] = {name: value for by_name in found for name, value in by_name.items()}
+    return about.replace(valid=True, results={key: n for key, n in results.items() if n})
+
+
+def shifts_as_text(result: VariationResult) -> str:
+    """Return what a valid variation moved, as a table for a terminal."""
+
+    def cell(number: float | None, decimals: int) -> str:
+        return "" if number is None else f"{number:z.{decimals}f}"
+
+    marks = ", toy data" * (result.data == "toy") + ", blind" * result.blinded
+    lines = [f"Variation {result.variation}{marks}; ran {', '.join(result.stages) or 'no stage'}"]
+    moved = {
+        f"{key}.{name}": varied
+        for key, by_name in result.results.items()
+        for name, varied in by_name.items()
+        if varied.shift and (key not in kinds.STANDARD or kinds.STANDARD[key].shifts_in)
+    }
+    width = max(map(len, moved), default=0)
+    lines.append(
+        f"{'':{width}} {'nominal':>11} {'shift':>11} {'in errors':>10} {'Barlow':>7}"
+        if moved
+        else "No result moved."
+    )
+    for key, varied in moved.items():
+        numbers = f"{varied.nominal:11.5g} {varied.shift:+11.2g}"
+        tests = f"{cell(varied.in_errors, 2):>10} {cell(varied.barlow, 1):>7}"
+        lines.append(f"{key:{width}} {numbers} {tests}".rstrip())
+    return "\n".join(lines)
