@@ -11,8 +11,9 @@ from charmtag.physics.kinematics import wrap
 from helpers import ROOT
 
 
-def block(page, language):
-    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[1]
+def block(page, language, number=0):
+    text = (ROOT / "docs" / page).read_text()
+    return re.findall(rf"```{language}\n(.*?)```", text, re.S)[number]
 
 
 def test_a_new_decay_is_typed_in_and_fitted(tmp_path):
@@ -54,6 +55,14 @@ def test_the_python_example_runs(tmp_path):
     subprocess.run([sys.executable, "-c", block("python.md", "python")], cwd=tmp_path, check=True)
 
     assert list(charmtag.load_model(tmp_path / "selected.yaml").amplitudes) == ["Kst", "KpiS"]
+
+
+def test_the_python_example_of_yield_fits_runs(tmp_path):
+    command = [sys.executable, "-c", block("python.md", "python", 1)]
+    printed = subprocess.check_output(command, cwd=tmp_path, text=True)
+
+    assert "'value': 0.0" in printed.splitlines()[-1]  # it is 0.05
+    assert (tmp_path / "fit.png").is_file()
 
 
 def test_every_public_name_is_documented():

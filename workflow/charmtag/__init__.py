@@ -7,25 +7,25 @@ the workflow's steps import only what they need.
 import importlib
 from typing import Any
 
-__all__ = [
-    "Events",
-    "FitError",
-    "FitResult",
-    "InputError",
-    "fit",
-    "fractions",
-    "generate",
-    "intensity",
-    "load_model",
-    "read_events",
-    "save_model",
-]
+_MODULES = {
+    "api.amplitudes": (
+        *("FitResult", "fit", "fractions", "generate", "intensity"),
+        *("load_model", "read_events", "save_model"),
+    ),
+    "api.spectra": ("fit_simultaneously", "fit_yields", "spectrum"),
+    "api.yield_result": ("YieldResult",),
+    "core.errors": ("FitError", "InputError"),
+    "formats.events.files": ("Events",),
+    "stats.weights": ("SWeights",),
+}
+__all__ = sorted(name for names in _MODULES.values() for name in names)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module 'charmtag' has no attribute '{name}'")
-    return getattr(importlib.import_module("charmtag.api"), name)
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"charmtag.{module}"), name)
+    raise AttributeError(f"module 'charmtag' has no attribute '{name}'")
 
 
 def __dir__() -> list[str]:

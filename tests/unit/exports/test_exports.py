@@ -10,7 +10,7 @@ import pytest
 import yaml
 from hepdata_validator.full_submission_validator import FullSubmissionValidator
 
-from charmtag import api
+from charmtag.api import amplitudes
 from charmtag.exports.csv_files import write_csv_files
 from charmtag.exports.hepdata import write_submissions
 from charmtag.exports.latex import write_latex
@@ -171,7 +171,9 @@ def test_a_users_lineshape_travels_with_its_model(tmp_path, charmtag):
     source.write_text("def pole(s, sa, sb, wave):\n    return 1 / (1 - s - 0.1j)\n")
     name, first = next(iter(TWO_PEAKS["resonances"].items()))
     shape = {"jp": first["jp"], "shape": "custom", "function": f"{source}:pole"}
-    model = api.load_model(TWO_PEAKS | {"resonances": TWO_PEAKS["resonances"] | {name: shape}})
+    model = amplitudes.load_model(
+        TWO_PEAKS | {"resonances": TWO_PEAKS["resonances"] | {name: shape}}
+    )
     write_checked_model(tmp_path / "made", model, "user", 1)
     source.unlink()
     moved = (tmp_path / "made").rename(tmp_path / "moved")

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from charmtag.cli import inspect
+from charmtag.cli import inspect, yields
 from charmtag.core.errors import FitError, exit_on_error
 from charmtag.core.memory import keep_freed_memory
 from charmtag.core.progress import on_a_terminal
@@ -16,7 +16,7 @@ from charmtag.core.version import VERSION
 from charmtag.location import SHIPPED, SNAKEFILE
 
 app = typer.Typer(
-    help="Start and check an analysis, which snakemake runs, or work with an amplitude model.",
+    help="Start and check an analysis for snakemake, fit a peak, or work with an amplitude model.",
     epilog="Example: charmtag init my_decay",
     no_args_is_help=True,
     add_completion=False,
@@ -48,11 +48,13 @@ def intensity(
     as_json: AsJson = False,
 ) -> None:
     """Print the squared total amplitude of each event."""
-    from charmtag import api
+    from charmtag.api import amplitudes
     from charmtag.cli import output
 
-    loaded = api.load_model(model)
-    output.show_numbers(api.intensity(loaded, api.read_events(loaded, events, layout)), as_json)
+    loaded = amplitudes.load_model(model)
+    output.show_numbers(
+        amplitudes.intensity(loaded, amplitudes.read_events(loaded, events, layout)), as_json
+    )
 
 
 @app.command(epilog="Example: charmtag fractions model.yaml")
@@ -63,10 +65,10 @@ def fractions(
     as_json: AsJson = False,
 ) -> None:
     """Print the share of the rate that each amplitude, group and part carries."""
-    from charmtag import api
+    from charmtag.api import amplitudes
     from charmtag.cli import output
 
-    output.show(api.fractions(api.load_model(model), events, seed), as_json)
+    output.show(amplitudes.fractions(amplitudes.load_model(model), events, seed), as_json)
 
 
 @app.command(
@@ -83,12 +85,12 @@ def generate(
     as_json: AsJson = False,
 ) -> None:
     """Write unweighted toy decays, with the parent at rest."""
-    from charmtag import api
+    from charmtag.api import amplitudes
     from charmtag.cli import output
     from charmtag.formats.events.files import check_suffix, write_events
 
     check_suffix(destination)
-    write_events(destination, api.generate(api.load_model(model), events, seed, flat))
+    write_events(destination, amplitudes.generate(amplitudes.load_model(model), events, seed, flat))
     output.show({"data": "toy", "events": events, "output": str(destination)}, as_json)
 
 
@@ -111,6 +113,9 @@ def fit(
     subtract: Annotated[
         bool, typer.Option("--subtract", help="Subtract the background, instead of its density.")
     ] = False,
+    sweights: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The data's, from charmtag yields.")
+    ] = None,
     minos: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Asymmetric errors, as of phases.R12.")
     ] = None,
@@ -123,14 +128,17 @@ def fit(
     as_json: AsJson = False,
 ) -> None:
     """Fit the couplings. A fit that is not valid exits with status 1."""
-    from charmtag import api
+    from charmtag.api import amplitudes
     from charmtag.cli import output
+    from charmtag.formats.columns import with_sweights
 
-    loaded = api.load_model(model)
-    events = [api.read_events(loaded, path, layout) for path in (data, norm)]
-    control = None if background is None else api.read_events(loaded, background, layout)
+    loaded = amplitudes.load_model(model)
+    events = [amplitudes.read_events(loaded, path, layout) for path in (data, norm)]
+    if sweights is not None:
+        events[0] = with_sweights(events[0], sweights)
+    control = None if background is None else amplitudes.read_events(loaded, background, layout)
     try:
-        result = api.fit(
+        result = amplitudes.fit(
             loaded,
             *events,
             background=control,
@@ -148,7 +156,7 @@ def fit(
         kind, parameter = name.split(".", 1)
         result.summary[kind][parameter] |= interval
     if save is not None:
-        api.save_model(result.model, save)
+        amplitudes.save_model(result.model, save)
     output.show(result.summary, as_json)
 
 
@@ -161,11 +169,11 @@ def toys(
     as_json: AsJson = False,
 ) -> None:
     """Generate toys without a detector, fit each from the truth, and print the pulls."""
-    from charmtag import api
+    from charmtag.api import amplitudes
     from charmtag.cli import output
     from charmtag.toys.ideal import IdealToys
 
-    study = IdealToys(api.load_model(model), events, seed)
+    study = IdealToys(amplitudes.load_model(model), events, seed)
     result = study.summarise(study.pulls(count))
     output.show(result, as_json)
     if result["failed"] == count:
@@ -292,6 +300,7 @@ def _options(
         os.environ[name] = "1"
 
 
+app.command(epilog=yields.EXAMPLE)(yields.yields)
 app.command(epilog=inspect.EXAMPLE)(inspect.inspect)
 
 

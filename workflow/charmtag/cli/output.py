@@ -1,6 +1,7 @@
 """Printing a command's result, as tables or as JSON."""
 
 import json
+import math
 import shlex
 from collections.abc import Mapping
 from typing import Any, Final, TypedDict
@@ -12,6 +13,7 @@ from rich.text import Text
 
 from charmtag.core.arrays import Array
 from charmtag.formats.results import FORMAT, plain
+from charmtag.report.tables.rounding import fixed
 
 _IN_PERCENT = ("fractions", "parts")
 _MINIMA_SHOWN = 5
@@ -73,6 +75,37 @@ def show(result: Mapping[str, Any], as_json: bool) -> None:
             console.print(_table(key, value))
 
 
+def show_yields(summary: Mapping[str, Any], as_json: bool) -> None:
+    """Print what `charmtag yields` found."""
+    if as_json:
+        show(summary, as_json)
+        return
+    goodness, lines = summary["goodness"], [f"events in the range: {summary['events']}"]
+    table = Table("parameter", box=box.SIMPLE_HEAD, pad_edge=False)
+    for column in ("value", "error", "MINOS", ""):
+        table.add_column(column, justify="right")
+    for name, row in summary["parameters"].items():
+        numbers = _to_its_error(
+            row["stat"], row["value"], row["stat"], row.get("lower"), row.get("upper")
+        )
+        minos = f"{numbers[2]} +{numbers[3]}" if "lower" in row else ""
+        status = "" if row["status"] in ("floating", "derived") else row["status"]
+        table.add_row(Text(name), *numbers[:2], minos, status.replace("_", " "))
+    lines.append(f"chi2/ndof: {goodness['chi2']:.1f}/{goodness['ndof']}")
+    if goodness["probability"] is not None:
+        lines[-1] += f", p = {goodness['probability']:.2g}"
+    if "significance" in summary:
+        lines.append(f"local significance: {summary['significance']:.1f} sigma")
+    if limit := summary.get("limit"):
+        level = f"{100 * limit['confidence']:g}% CL, {limit['method']}"
+        lines.append(f"signal.yield < {limit['value']:.5g} ({level})")
+    console = Console(highlight=False, markup=False, emoji=False)
+    console.print(table, "\n".join(lines))
+    if toys := summary.get("toys"):
+        console.print(f"{toys['toys']} toys, of which {toys['failed']} failed")
+        console.print(_table("toy pulls", toys["pulls"]))
+
+
 def show_variations(rows: list[VariationRow], as_json: bool) -> None:
     if as_json:
         show({"variations": rows}, as_json)
@@ -110,6 +143,17 @@ def show_new_folder(made: NewAnalysis, as_json: bool) -> None:
     print(f"Wrote the analysis {made['analysis']}, from the example {made['example']}.")
     print(f"Run it on toy data:\n  cd {shlex.quote(made['folder'])}\n  snakemake --cores 8")
     print(f"Then read results/{made['analysis']}/tables.md, and make config/config.yaml your own.")
+
+
+def _to_its_error(error: float | None, *numbers: float | None) -> list[str]:
+    """Return the numbers with the decimals that give the `error` two digits."""
+    if not error:
+        return [
+            f"{number:.6g}" if number else "" if column else "0"
+            for column, number in enumerate(numbers)
+        ]
+    decimals = max(1 - math.floor(math.log10(error)), 0)
+    return [fixed(number, decimals) for number in numbers]
 
 
 def _table(kind: str, rows: dict[str, dict[str, Any]]) -> Table:

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from charmtag import api
 from charmtag.amplitude.fitting.stored import write_model
 from charmtag.amplitude.lineshapes.custom import Custom
 from charmtag.amplitude.model.amplitude_model import amplitude_model
 from charmtag.amplitude.model.schema import Model
+from charmtag.api import amplitudes as api
 from charmtag.exports.csv_files import write_csv
 from charmtag.formats.results import write_text
 from charmtag.settings.functions import source_of

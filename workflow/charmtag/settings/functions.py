@@ -9,6 +9,8 @@ from typing import Any
 from charmtag.core.errors import suggest
 from charmtag.settings.documents import folder_of
 
+_IN_MEMORY: dict[str, Callable[..., Any]] = {}
+
 
 def source_of(function: str) -> Path:
     return Path(function.rpartition(":")[0])
@@ -39,8 +41,17 @@ def movable(function: str) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
+def name_in_memory(function: Callable[..., Any]) -> str:
+    """Return a name under which `loaded` finds a function that Python code has handed over."""
+    name = f"/<python {id(function)}>:{getattr(function, '__name__', 'function')}"
+    _IN_MEMORY[name] = function
+    return name
+
+
 def loaded(function: str) -> Callable[..., Any]:
     """Return the function, or raise ValueError. An edited file is loaded again."""
+    if function in _IN_MEMORY:
+        return _IN_MEMORY[function]
     if not source_of(function).is_file():
         raise ValueError(f"'{function}' is in no file; write FILE.py:NAME, relative to this file")
     return _load(function, source_of(function).stat().st_mtime_ns)

@@ -78,7 +78,7 @@ class AmplitudeChannel:
 
         both = np.sum(mapped(moments, chunks(len(sample.mc), BLOCK)), axis=0)
         (total, slopes), squares = (both[0, 0], both[0, 1:]), both[1:]
-        events, weights, purity, background = self._events
+        events, weights, purity, background, _ = self._events
         density = purity * exact.intensity(events) * sample.mc_weights.sum() / total
         signal = weights @ (density / (density + (1 - purity) * background))
         response = signal / total * np.column_stack([-slopes / total, np.eye(len(values))])
@@ -90,9 +90,9 @@ class AmplitudeChannel:
 
     def _evaluated(self, model: AmplitudeModel) -> EvaluatedChannel:
         overlaps = sample_overlaps(model.basis, self.sample.mc, self.sample.mc_weights)
-        events, weights, purity, background = self._events
+        events = self._events.momenta
         return EvaluatedChannel(
-            model.coefficients, model.basis(events), overlaps, weights, purity, background
+            model.coefficients, model.basis(events), overlaps, *self._events[1:]
         )
 
     def _evaluated_at(self, *lineshapes: float) -> EvaluatedChannel:

@@ -17,6 +17,7 @@ from charmtag.compute.interpreter import BLOCK
 from charmtag.core.arrays import Array, chunks, gram
 from charmtag.core.threads import mapped
 from charmtag.stats.parameters import Parameters
+from charmtag.stats.weights import no_modes, variance_of_modes
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class EvaluatedChannel:
     weights: Array
     purity: float = 1.0
     background: Array | float = 1.0
+    weight_modes: Array | None = None  # see stats/weights.py
 
     @property
     def parameters(self) -> Parameters:
@@ -59,8 +61,16 @@ class EvaluatedChannel:
 
     def gradient_variance(self, values: Array) -> Array:
         z, jacobian = self._z(values), self.coefficients.real_jacobian(values)
-        variances = mapped(lambda block: block.gradient_variance(z), self._blocks)
-        return jacobian.T @ sum(variances, np.zeros((len(z), len(z)))) @ jacobian
+        modes = no_modes(len(self.weights)) if self.weight_modes is None else self.weight_modes
+
+        def sums(block: _Block) -> tuple[Array, Array]:
+            scores = block.scores(z)
+            return gram(scores.T, block.weights**2), np.tensordot(scores, modes[block.rows], 1)
+
+        variance, along_modes = np.zeros((len(z), len(z))), np.zeros((len(z), *modes.shape[1:]))
+        for squares, projections in mapped(sums, self._blocks):
+            variance, along_modes = variance + squares, along_modes + projections
+        return jacobian.T @ (variance + variance_of_modes(along_modes)) @ jacobian
 
     def _z(self, values: Array) -> Array:
         if isinstance(self.coefficients, Couplings):
@@ -86,7 +96,7 @@ class _Block:
 
     def __init__(self, channel: EvaluatedChannel, rows: Array, sign: int) -> None:
         self.sign, self.weights = sign, np.abs(channel.weights[rows], dtype=float)
-        self.overlaps, self.purity = channel.overlaps, channel.purity
+        self.rows, self.overlaps, self.purity = rows, channel.overlaps, channel.purity
         background = np.broadcast_to(channel.background, len(channel.weights))[rows]
         self.background = (1 - channel.purity) * background
         values = channel.basis_values.take(rows, axis=0).T
@@ -120,10 +130,10 @@ class _Block:
         value = float(self.weights @ np.log(density))
         return -self.sign * value, -self.sign * slope, self.sign * hessian
 
-    def gradient_variance(self, z: Array) -> Array:
+    def scores(self, z: Array) -> Array:
         totals, (rate, rate_slope) = self._totals(z), self._rate(z)
         shares = self.purity / rate / self._density(self._intensity(totals), rate)
-        return gram(self._scores(totals, shares, rate_slope).T, self.weights**2)
+        return self._scores(totals, shares, rate_slope)
 
     def _totals(self, z: Array) -> Array:
         """Return the real and the imaginary part of Σ c A, for each column of `parts`."""

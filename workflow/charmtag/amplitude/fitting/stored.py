@@ -41,6 +41,7 @@ def write_samples(path: Path, samples: Mapping[str, Sample]) -> None:
             "mc_background": sample.mc_background,
             "control": sample.control,
             "control_weights": sample.control_weights,
+            **({} if sample.weight_modes is None else {"weight_modes": sample.weight_modes}),
         }
         for group, sample in samples.items()
     }
@@ -59,6 +60,7 @@ def read_samples(path: Path) -> list[Sample]:
             mc_background=table["mc_background"],
             control=table["control"],
             control_weights=table["control_weights"],
+            weight_modes=table.get("weight_modes"),
         )
         for table in read_tables(path).values()
     ]

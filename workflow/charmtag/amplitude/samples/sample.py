@@ -21,12 +21,13 @@ class FittedEvents(NamedTuple):
     weights: Array
     purity: float
     background: Array | float
+    weight_modes: Array | None = None
 
 
 def with_floor(weights: Array) -> Array:
-    """Append the weights of FLOOR_EVENTS flat events."""
-    floor = weights.sum() * FLOOR_SHARE / (1 - FLOOR_SHARE)
-    return np.append(weights, np.full(FLOOR_EVENTS, floor / FLOOR_EVENTS))
+    """Append the weights of FLOOR_EVENTS flat events, along the first axis."""
+    floor = weights.sum(axis=0) * FLOOR_SHARE / (1 - FLOOR_SHARE)
+    return np.concatenate([weights, np.full((FLOOR_EVENTS, *floor.shape), floor / FLOOR_EVENTS)])
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Sample:
             space, in any common scale.
         control: background events. If there are any, the fit subtracts them and does not use the
             density.
+        weight_modes: how the data's weights move together, if they are sWeights. See
+            stats/weights.py.
     """
 
     data: Array
@@ -54,6 +57,7 @@ class Sample:
     mc_background: Array
     control: Array = field(default_factory=lambda: np.empty(0))
     control_weights: Array = field(default_factory=lambda: np.empty(0))
+    weight_modes: Array | None = None
 
     @classmethod
     def pure(cls, data: Array, data_weights: Array, mc: Array, mc_weights: Array) -> "Sample":
@@ -78,10 +82,12 @@ class Sample:
             weights = np.append(weights, -scale * self.control_weights)
         elif self.purity < 1 or (weights >= 0).all():
             mean = np.average(self.mc_background, weights=self.mc_weights)
-            return FittedEvents(events, weights, self.purity, self.data_background / mean)
+            background = self.data_background / mean
+            return FittedEvents(events, weights, self.purity, background, self.weight_modes)
         floor = self.mc[evenly_resampled(self.mc_weights, FLOOR_EVENTS)]
+        modes = None if self.weight_modes is None else with_floor(self.weight_modes)
         return FittedEvents(
-            np.concatenate([events, floor]), with_floor(weights), 1 - FLOOR_SHARE, 1.0
+            np.concatenate([events, floor]), with_floor(weights), 1 - FLOOR_SHARE, 1.0, modes
         )
 
     def expectation(self, model: AmplitudeModel) -> tuple[Array, Array]:

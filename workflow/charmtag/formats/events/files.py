@@ -17,6 +17,7 @@ from charmtag.formats.tables import File, Rows, open_file, place_of
 from charmtag.physics import kinematics
 from charmtag.physics.particles import Species
 from charmtag.settings.documents import load_settings, validate
+from charmtag.stats.weights import SWeights
 
 _WRITTEN = (".npy", ".dat", ".root")
 
@@ -26,28 +27,30 @@ class Events:
 
     `momenta` has the shape (events, daughters, 4), in GeV with the energy first. `weights` and
     `generator_density` have the shape (events,), or are one number for all. The generator density
-    is relative to flat phase space. `source` names the sample in messages.
+    is relative to flat phase space. `source` names the sample in messages. If the weights are the
+    `SWeights` of a yield fit, the errors of an amplitude fit include their uncertainty.
     """
 
     def __init__(
         self,
         momenta: Array,
-        weights: Array | float = 1.0,
+        weights: Array | SWeights | float = 1.0,
         generator_density: Array | float = 1.0,
         source: str = "events",
     ) -> None:
         self.momenta, self.source = np.asarray(momenta, dtype=float), source
+        self.sweights = weights if isinstance(weights, SWeights) else None
         try:
             self.weights, self.generator_density = (
-                np.ones(self.momenta.shape[:1]) * values for values in (weights, generator_density)
+                np.ones(self.momenta.shape[:1]) * np.asarray(values)
+                for values in (weights, generator_density)
             )
         except ValueError:
             raise InputError(f"{source}: give one weight and one density for each event") from None
 
     def take(self, rows: Array) -> "Events":
-        return Events(
-            self.momenta[rows], self.weights[rows], self.generator_density[rows], self.source
-        )
+        weights = self.weights if self.sweights is None else self.sweights
+        return Events(self.momenta[rows], weights[rows], self.generator_density[rows], self.source)
 
     def check(self, daughters: int) -> None:
         if self.momenta.shape[1:] != (daughters, 4):

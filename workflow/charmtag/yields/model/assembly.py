@@ -16,6 +16,7 @@ from charmtag.yields.model.grid import CELLS, Grid
 from charmtag.yields.model.shaping import Factor, Shaper, factors_of, stated_parameters
 from charmtag.yields.model.spaces import (
     Line,
+    Observations,
     Plane,
     Probe,
     Space,
@@ -195,6 +196,18 @@ class SpectrumModel:
     def channel(self, events: Events, parameters: Parameters) -> SpectrumChannel:
         """`events` lie in the range, and `parameters` are the model's, perhaps changed."""
         observations = observations_of(self.space, events, self.bins)
+        return SpectrumChannel(self.terms, parameters, observations, self._guarded)
+
+    def asimov_channel(self, parameters: Parameters, weight: float) -> SpectrumChannel:
+        """Return a channel whose data are just what the `parameters` expect at their start.
+
+        They stand for events that all have this `weight`.
+        """
+        expected = summed(self.tables(parameters.start)).ravel()
+        filled = np.flatnonzero(expected > 0)
+        events = Events(centres_of(self.space, filled), expected[filled])
+        probe, counts, _ = self.space.summed(events, self.bins)
+        observations = Observations(probe, counts, weight * counts, weight, is_signed=False)
         return SpectrumChannel(self.terms, parameters, observations, self._guarded)
 
     def _unit(self, term: Term, values: Array, probe: Probe | None) -> list[Array]:

@@ -35,14 +35,17 @@ class Events:
     def __len__(self) -> int:
         return len(self.weights)
 
-    def within(self, ranges: Sequence[Range]) -> "Events":
+    def are_within(self, ranges: Sequence[Range]) -> Array:
         if self.values.shape[1] != len(ranges):
             raise InputError(
                 f"the events have {self.values.shape[1]} variables, but the fit has {len(ranges)}; "
                 "give a column for each range"
             )
         low, high = np.transpose(ranges)
-        kept = ((self.values >= low) & (self.values <= high)).all(axis=1)
+        return np.all((self.values >= low) & (self.values <= high), axis=1)
+
+    def within(self, ranges: Sequence[Range]) -> "Events":
+        kept = self.are_within(ranges)
         return self if kept.all() else Events(self.values[kept], self.weights[kept])
 
     def along(self, axis: int) -> "Events":

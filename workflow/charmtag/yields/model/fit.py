@@ -77,18 +77,18 @@ class SpectrumFit:
     ) -> None:
         self.models, self._fixed, self._centres = models, dict(fixed or {}), centres or {}
         self.data = {key: data[key].within(model.ranges) for key, model in models.items()}
-        self._channels = {
+        self.channels = {
             key: model.channel(self.data[key], model.changed(self._fixed, self._centres))
             for key, model in models.items()
         }
         unstarted = set().union(*(model.unstarted for model in models.values()))
-        self._solution = solve(list(self._channels.values()), unstarted)
+        self._solution = solve(list(self.channels.values()), unstarted)
         self._stated = self._solution.likelihood.parameters
         self._stated.positions(self._fixed)  # refuses an unknown name
         self._best, self.nll = self._solution.optimum.values, self._solution.optimum.nll
         self._rows = {key: self._stated.positions(m.parameters) for key, m in models.items()}
         self._intervals: dict[str, profiles.Interval] = {}
-        self.problem = fault_of(self._solution, models, self._channels)
+        self.problem = fault_of(self._solution, models, self.channels)
 
     @property
     def is_valid(self) -> bool:
@@ -123,7 +123,7 @@ class SpectrumFit:
         for key, model in self.models.items():
             rows = self._rows[key]
             variance[rows[:, None], rows] += errors.from_templates(
-                model, self._channels[key], self._best[rows]
+                model, self.channels[key], self._best[rows]
             )
         return optimum.covariance + sandwich(optimum.inverse_hessian, variance)
 
@@ -139,7 +139,7 @@ class SpectrumFit:
     def _slopes(self, name: str) -> list[errors.Slopes]:
         return [
             errors.Slopes.of(channel, self._best[self._rows[key]], name)
-            for key, channel in self._channels.items()
+            for key, channel in self.channels.items()
             if name in channel.parameters
         ]
 
@@ -149,6 +149,11 @@ class SpectrumFit:
         matrix = self._curvature_covariance.copy()
         np.fill_diagonal(matrix, [self.measured(name).error ** 2 for name in self.values])
         return matrix
+
+    @property
+    def inverse_hessian(self) -> Array:
+        """That of `nll`, in the order of `values`. Unlike `covariance`, it has no corrections."""
+        return self._solution.optimum.inverse_hessian
 
     def derived(self, function: Callable[[Array], Array]) -> list[Measured]:
         """Return the numbers that `function` makes of a vector like `values`, with their errors."""

@@ -1,0 +1,99 @@
+"""A valid yield fit, as the Python interface returns it."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from charmtag.core.errors import InputError, suggest
+from charmtag.core.seeds import stream
+from charmtag.formats.results import plain
+from charmtag.settings.documents import validate
+from charmtag.stats.weights import SWeights
+from charmtag.yields.limit_settings import LimitSettings
+from charmtag.yields.model import quoting
+from charmtag.yields.model.components import SIGNAL, Spectrum
+from charmtag.yields.model.fit import SpectrumFit
+from charmtag.yields.model.sweights import SPlot
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SIGNAL_YIELD = f"{SIGNAL}.yield"
+
+
+class YieldResult:
+    """`summary` holds the numbers, as `charmtag yields --json` prints them.
+
+    Parameters have names like signal.yield and signal.mean, or the name under which they are
+    shared. In a simultaneous fit, a category's own names start with that of the category.
+    """
+
+    def __init__(self, fit: SpectrumFit, spectra: Mapping[str, Spectrum]) -> None:
+        self._fit, self._spectra = fit, spectra
+        self.summary: dict[str, Any] = plain(quoting.summary_of(fit))
+        self.yields, self.parameters = self.summary["yields"], self.summary["parameters"]
+        self.correlations = quoting.correlations_of(fit).as_json()
+
+    def _category(self, category: str) -> Spectrum:
+        if category not in self._spectra:
+            raise InputError(f"unknown category '{category}'; {suggest(category, self._spectra)}")
+        return self._spectra[category]
+
+    def interval(self, name: str = _SIGNAL_YIELD) -> dict[str, float]:
+        """Return the MINOS errors `lower` and `upper` of a parameter."""
+        return self._fit.interval(name)._asdict()
+
+    def significance(self, name: str = _SIGNAL_YIELD) -> float:
+        """Return the local significance of a yield, √(2ΔNLL) at 0. A deficit has 0."""
+        return self._fit.significance(name)
+
+    def scan(self, name: str = _SIGNAL_YIELD) -> dict[str, Any]:
+        """Return the profile likelihood of a yield from 0 up, as `values` and `delta_nll`."""
+        return dict(zip(("values", "delta_nll"), self._fit.scan(name), strict=True))
+
+    def upper_limit(
+        self,
+        name: str = _SIGNAL_YIELD,
+        *,
+        confidence: float = 0.9,
+        method: str = "bayesian",
+        systematic: float = 0.0,
+        toys: int = 0,
+        seed: int = 0,
+    ) -> float:
+        """Return the limit on a yield or a shared branching fraction, "bayesian" or by "cls".
+
+        `systematic` is the relative uncertainty of the efficiency. CLs uses asymptotic formulas,
+        or else so many `toys` for each tested value.
+        """
+        keys = {"confidence": confidence, "method": method, "systematic": systematic, "toys": toys}
+        settings = validate(LimitSettings, keys, "upper_limit")
+        return quoting.upper_limit(self._fit, name, settings, stream(seed, "cls"))
+
+    def pulls(self, toys: int, seed: int = 0) -> dict[str, Any]:
+        """Draw toys from the fitted model and fit them. Return the `mean` and `width` of pulls."""
+        return plain(quoting.pulls_of(self._fit, toys, stream(seed, "toys")))
+
+    def sweights(self, component: str = SIGNAL, category: str = "") -> SWeights:
+        """Return a component's sWeight for each event that was given, 0 outside the range."""
+        given = self._category(category)
+        weights = SPlot(self._fit, category).with_modes(component)
+        return weights.among(given.data.are_within(given.ranges))
+
+    def plot(
+        self,
+        axes: "Axes",
+        pull_axes: "Axes | None" = None,
+        *,
+        bins: int | None = None,
+        variable: int = 0,
+        category: str = "",
+    ) -> None:
+        """Draw the data, the fit and its components into matplotlib `axes`, and perhaps the pulls.
+
+        `variable` is 1 for the second one of a fit in two.
+        """
+        from charmtag.api.drawing import draw_spectrum  # matplotlib is slow to import
+
+        if variable not in range(len(self._category(category).ranges)):
+            raise InputError(f"variable: the fit has none with the number {variable}; count from 0")
+        draw_spectrum(self._fit, axes, pull_axes, bins, variable, category)

@@ -1,0 +1,106 @@
+"""What is quoted of any yield fit: its table, its limits, and the pulls of its toys."""
+
+import numpy as np
+
+from charmtag.core.errors import InputError
+from charmtag.core.progress import tracked
+from charmtag.results.quantity import Quantity
+from charmtag.results.records import Matrix, Number, Record
+from charmtag.yields.limit_settings import LimitSettings
+from charmtag.yields.model.fit import SpectrumFit, Status
+from charmtag.yields.model.searches import asymptotic_cls_limit, toy_cls_limit
+
+
+class ParameterRow(Record):
+    value: Number
+    stat: Number
+    status: Status
+
+
+class GoodnessOfFit(Record):
+    chi2: float
+    ndof: int
+    probability: Number
+
+
+class FitSummary(Record):
+    valid: bool
+    events: int
+    yields: dict[str, Quantity]
+    parameters: dict[str, ParameterRow]
+    goodness: GoodnessOfFit
+
+
+class ToyPulls(Record):
+    """`pulls` holds the `mean` and the `width` of each floating parameter's pulls."""
+
+    data: str
+    toys: int
+    failed: int
+    pulls: dict[str, dict[str, Number]]
+
+
+def summary_of(fit: SpectrumFit) -> FitSummary:
+    """Raise FitError for a fit that is not valid."""
+    chi2 = fit.chi2()
+    return FitSummary(
+        valid=True,
+        events=sum(map(len, fit.data.values())),
+        yields={name: Quantity(*measured) for name, measured in fit.yields.items()},
+        parameters={
+            name: ParameterRow(value=row.value, stat=row.error, status=row.status)
+            for name, row in fit.parameters.items()
+        },
+        goodness=GoodnessOfFit(chi2=chi2.value, ndof=chi2.ndof, probability=chi2.probability),
+    )
+
+
+def _floating(fit: SpectrumFit) -> list[str]:
+    rows = fit.parameters.items()
+    return [name for name, row in rows if row.status in ("floating", "constrained")]
+
+
+def correlations_of(fit: SpectrumFit) -> Matrix:
+    names = _floating(fit)
+    rows = [list(fit.values).index(name) for name in names]
+    covariance = fit.covariance[np.ix_(rows, rows)]
+    errors = np.sqrt(covariance.diagonal())
+    return Matrix(names=names, matrix=covariance / np.outer(errors, errors))
+
+
+def upper_limit(
+    fit: SpectrumFit, name: str, settings: LimitSettings, rng: np.random.Generator
+) -> float:
+    """Return the limit on the parameter `name`. Only CLs with toys draws from `rng`."""
+    if settings.method == "bayesian":
+        return fit.upper_limit(name, settings.confidence, settings.systematic)
+    if not settings.toys:
+        return asymptotic_cls_limit(fit, name, settings.confidence, settings.systematic)
+    if any((events.weights != 1).any() for events in fit.data.values()):
+        raise InputError("toys have no weights, but the data do; use the asymptotic limit")
+    return toy_cls_limit(fit, name, settings.confidence, settings.toys, rng)
+
+
+def pulls_of(fit: SpectrumFit, toys: int, rng: np.random.Generator) -> ToyPulls:
+    """Draw unweighted toys from the fitted model, and fit each as the data were fitted."""
+    if toys < 2:
+        raise InputError(f"toys: {toys} give no width of the pulls; ask for more")
+    names, pulls, fits = _floating(fit), [], fit.toys(toys, rng)
+    for _ in tracked("Fitting toys", range(toys)):
+        if (toy := next(fits)).is_valid:
+            values, errors = np.transpose([toy.measured(name) for name in names])
+            misses = values - [fit.values[name] for name in names]
+            pulls.append(misses / np.where(errors > 0, errors, np.nan))
+    columns = np.ma.masked_invalid(np.reshape(pulls, (-1, len(names))))
+    means, widths = (
+        np.ma.filled(moments, np.nan) for moments in (columns.mean(0), columns.std(0, ddof=1))
+    )
+    return ToyPulls(
+        data="toy",
+        toys=toys,
+        failed=toys - len(pulls),
+        pulls={
+            name: {"mean": mean, "width": width}
+            for name, mean, width in zip(names, means, widths, strict=True)
+        },
+    )
