@@ -20,6 +20,7 @@ def _works(events: int, root: Path, tfpwa: Path) -> dict[str, Callable[[], Itera
         "density": lambda: spectra.density_rows(root),
         "phase_space": lambda: spectra.phase_space_rows(events, root),
         "unbinned": lambda: spectra.unbinned_rows(events, root),
+        "crystal_ball": lambda: spectra.crystal_ball_rows(events, root),
         "binned": lambda: spectra.binned_rows(root),
         "simulation": alone.simulation_rows,
         "baskets": importing.basket_rows,

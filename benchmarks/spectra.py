@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from scipy import stats
 
 from benchmarks import workload
 from benchmarks.amplitudes import Answer, agreement
@@ -15,10 +16,9 @@ from charmtag.amplitude.sampling.phase_space import Sampler
 from charmtag.compute.interpreter import BLOCK
 from charmtag.core.arrays import Array, chunks, effective_size
 from charmtag.core.seeds import stream
-from charmtag.yields.fit import fit_spectrum
-from charmtag.yields.shapes.backgrounds import Polynomial
-from charmtag.yields.shapes.templates import Grid, Template
-from charmtag.yields.spectrum import SHIFT, SIGNAL, WIDTH, Spectrum
+from charmtag.yields.model.components import Component, Events, Spectrum
+from charmtag.yields.model.fit import fit_spectrum
+from charmtag.yields.shapes.settings import ShapeSettings
 
 _FIVE_MASSES = [(0, 1), (2, 3), (0, 3), (0, 2), (0, 1, 3)]
 _RANGE, _PEAK, _BINS = (1.90, 2.03), 1.968, 130
@@ -65,14 +65,16 @@ def phase_space_rows(count: int, python: Path) -> Iterator[Row]:
     )
 
 
-def _fitted(values: Array, mc: Array, bins: int | None) -> Answer:
-    grid = Grid(*_RANGE)
-    spectrum = Spectrum(grid, Template(grid, mc, np.ones(len(mc))), Polynomial(grid, 2), {}, _RANGE)
-    fit = fit_spectrum(spectrum, values, np.ones(len(values)), bins)
+def _fitted(
+    values: Array, signal: Component, background: str, names: list[str], bins: int | None = None
+) -> Answer:
+    """Return the signal's yield and its parameters `names`, and their errors."""
+    components = {"signal": signal, "background": Component(ShapeSettings(shape=background))}
+    fit = fit_spectrum(Spectrum(Events(values), [_RANGE], components, [bins] if bins else None))
     if fit.problem:
         raise SystemExit(f"our fit failed: {fit.problem}")
-    kept = [SIGNAL, SHIFT, WIDTH]
-    return fit.parameters[kept], np.sqrt(fit.covariance.diagonal())[kept]
+    found, errors = np.transpose([fit.measured(f"signal.{name}") for name in ("yield", *names)])
+    return found, errors
 
 
 def _with_background(signal: Array, rng: np.random.Generator) -> Array:
@@ -82,14 +84,29 @@ def _with_background(signal: Array, rng: np.random.Generator) -> Array:
 
 
 def unbinned_rows(count: int, python: Path) -> Iterator[Row]:
-    rng, peak = stream(1, "unbinned"), float(Grid(*_RANGE).centres[535])
+    rng, signal = stream(1, "unbinned"), Component(ShapeSettings(shape="gaussian"))
     values = _with_background(rng.normal(_PEAK + 0.001, 0.005, count // 2), rng)
-    # A template of one value, smeared by the fit's Gaussian, is a Gaussian.
-    time, (ours, errors) = timed(lambda: _fitted(values, np.full(1000, peak), None), 3)
-    theirs, answer = run("peers.with_root.unbinned", values, _RANGE, peak, python=python)
-    same = agreement((np.abs(ours + np.array([0, peak, 0])), errors), answer)
+    time, ours = timed(lambda: _fitted(values, signal, "chebyshev:2", ["mean", "sigma"]), 3)
+    theirs, answer = run("peers.with_root.unbinned", values, _RANGE, _PEAK, python=python)
     work = f"unbinned yield fit, {count / 1e6:g}M events, Gaussian and polynomial"
-    yield ratio_row(work, time, "RooFit", theirs, 5, same)
+    yield ratio_row(work, time, "RooFit", theirs, 5, agreement(ours, answer))
+
+
+def crystal_ball_rows(count: int, python: Path) -> Iterator[Row]:
+    rng, signal = stream(1, "crystal ball"), Component(ShapeSettings(shape="crystal_ball"))
+    shapes = stats.crystalball(1.2, 3, _PEAK, 0.005), stats.expon(_RANGE[0], 0.1)
+    shares = rng.random((len(shapes), count // 2))
+    values = np.concatenate(
+        [
+            s.ppf(s.cdf(_RANGE[0]) + np.ptp(s.cdf(_RANGE)) * u)
+            for s, u in zip(shapes, shares, strict=True)
+        ]
+    )
+    names = ["mean", "sigma", "alpha", "n"]
+    time, ours = timed(lambda: _fitted(values, signal, "exponential", names), 3)
+    theirs, answer = run("peers.with_root.crystal_ball", values, _RANGE, _PEAK, python=python)
+    work = f"unbinned yield fit, {count / 1e6:g}M events, Crystal Ball and exponential"
+    yield ratio_row(work, time, "RooFit", theirs, 10, agreement(ours, answer))
 
 
 def binned_rows(python: Path) -> Iterator[Row]:
@@ -99,12 +116,15 @@ def binned_rows(python: Path) -> Iterator[Row]:
         return rng.normal(_PEAK, np.where(rng.random(count) < 0.2, 0.01, 0.004))
 
     mc, values = peak(50_000), _with_background(rng.normal(peak(10_000) + 0.001, 0.003), rng)
-    time, (ours, errors) = timed(lambda: _fitted(values, mc, _BINS), 50)
+    signal = Component(ShapeSettings(gaussians=1), mc=Events(mc))
+    time, (ours, errors) = timed(
+        lambda: _fitted(values, signal, "polynomial:2", ["shift"], _BINS), 50
+    )
     theirs, answer = run("peers.with_root.binned", values, mc, _RANGE, _BINS, python=python)
     # Each program smooths the template in its own way, and RooFit takes each bin at its centre.
-    pull = np.max(np.abs(ours[:2] - answer[0]) / errors[:2])
+    pull = np.max(np.abs(ours - answer[0]) / errors)
     same = within(pull, 0.25, "yield and shift within {}σ")
-    same += within(100 * np.max(np.abs(answer[1] / errors[:2] - 1)), 5, ", errors {}%")
+    same += within(100 * np.max(np.abs(answer[1] / errors - 1)), 5, ", errors {}%")
     yield ratio_row(
         f"binned template ⊗ Gaussian fit, {_BINS} bins", time, "RooFit", theirs, 2, same
     )

@@ -58,12 +58,15 @@ def density(centres: Any, points: Any) -> tuple[float, Any, Any]:
     return time, values, np.array([widths(row, len(axes)) for row in range(len(centres))])
 
 
-def _fitted(signal: Any, x: Any, data: Any, degree: int, shape: list[Any]) -> Answer:
+def _over_a_parabola(signal: Any, x: Any, data: Any, shape: list[Any]) -> Answer:
+    slopes = [ROOT.RooRealVar(f"c{k}", "", 0, -1, 1) for k in range(2)]
+    return _fitted(signal, ROOT.RooChebychev("background", "", x, slopes), data, shape)
+
+
+def _fitted(signal: Any, background: Any, data: Any, shape: list[Any]) -> Answer:
     """Return the signal's yield and the `shape` parameters, and their errors."""
     size = data.sumEntries()
-    slopes = [ROOT.RooRealVar(f"c{k}", "", 0, -1, 1) for k in range(degree)]
     yields = [ROOT.RooRealVar(name, "", size / 2, 0, 2 * size) for name in ("signal", "other")]
-    background = ROOT.RooChebychev("background", "", x, slopes)
     model = ROOT.RooAddPdf("model", "", [signal, background], yields)
     if model.fitTo(data, Extended=True, PrintLevel=-1, Save=True).status():
         raise SystemExit("RooFit did not converge")
@@ -80,9 +83,29 @@ def unbinned(values: Any, limits: tuple[float, float], peak: float) -> tuple[flo
     def fitted() -> Answer:
         mean = ROOT.RooRealVar("mean", "", peak, peak - 0.01, peak + 0.01)
         width = ROOT.RooRealVar("width", "", 0.004, 0.001, 0.02)
-        return _fitted(ROOT.RooGaussian("peak", "", x, mean, width), x, data, 2, [mean, width])
+        return _over_a_parabola(
+            ROOT.RooGaussian("peak", "", x, mean, width), x, data, [mean, width]
+        )
 
     return timed(fitted, 2)
+
+
+def crystal_ball(values: Any, limits: tuple[float, float], peak: float) -> tuple[float, Answer]:
+    x = ROOT.RooRealVar("x", "", *limits)
+    data = ROOT.RooDataSet.from_numpy({"x": values}, [x])
+
+    def fitted() -> Answer:
+        shape = [
+            ROOT.RooRealVar("mean", "", peak, peak - 0.01, peak + 0.01),
+            ROOT.RooRealVar("width", "", 0.004, 0.001, 0.02),
+            ROOT.RooRealVar("alpha", "", 1.5, 0.5, 3),
+            ROOT.RooRealVar("n", "", 4, 1.1, 10),
+        ]
+        slope = ROOT.RooRealVar("slope", "", -8, -30, 0)
+        signal = ROOT.RooCBShape("peak", "", x, *shape)
+        return _fitted(signal, ROOT.RooExponential("background", "", x, slope), data, shape)
+
+    return timed(fitted, 1)
 
 
 def binned(values: Any, mc: Any, limits: tuple[float, float], bins: int) -> tuple[float, Answer]:
@@ -99,6 +122,8 @@ def binned(values: Any, mc: Any, limits: tuple[float, float], bins: int) -> tupl
         width = ROOT.RooRealVar("width", "", 0.002, 0.0002, 0.01)
         template = ROOT.RooHistPdf("template", "", [x], shape, 2)
         gaussian = ROOT.RooGaussian("gaussian", "", x, shift, width)
-        return _fitted(ROOT.RooFFTConvPdf("peak", "", x, template, gaussian), x, data, 2, [shift])
+        return _over_a_parabola(
+            ROOT.RooFFTConvPdf("peak", "", x, template, gaussian), x, data, [shift]
+        )
 
     return timed(fitted, 50)

@@ -19,17 +19,12 @@ from charmtag.selection.cuts import Selector
 from charmtag.selection.optimise import optimise
 from charmtag.selection.settings import Cut
 from charmtag.stats.limits import upper_limit
-from charmtag.stats.minimiser import jacobian
 from charmtag.toys.settings import YieldStudy
 from charmtag.toys.yield_summary import FittedToys, expected_limits, summarise_yields
-from charmtag.toys.yields import Injected
+from charmtag.toys.yields import Injected, table_of
 from charmtag.yields.measure import Measurement
 from charmtag.yields.regions import Regions
-from charmtag.yields.results import YieldFit
 from charmtag.yields.settings import SpectrumSettings
-from charmtag.yields.shapes.crystal_ball import crystal_ball, fitted_peak
-from charmtag.yields.shapes.diagonal_background import Ridge
-from charmtag.yields.shapes.templates import Grid
 
 LOW, HIGH, PEAK, SIGMA = 1.88, 2.02, 1.968, 0.006
 
@@ -49,7 +44,7 @@ def measurement(signal_mc, degree):
     settings = SpectrumSettings(
         selection="s", variable="m", range=[LOW, HIGH], signal=signal, gaussians=0, chebyshev=degree
     )
-    return Measurement(settings, {"signal_mc": signal_mc}, "data", [None])
+    return Measurement(settings, {"signal_mc": signal_mc}, "signal_mc", [None])
 
 
 @pytest.fixture(scope="module")
@@ -77,24 +72,18 @@ def test_the_printed_inputs_give_the_printed_results(project, name, printed):
     ].value == pytest.approx(printed, rel=0.01)
 
 
-def test_the_crystal_ball_is_scipys_on_each_side_and_describes_tails(rng):
-    t, grid = np.linspace(-9, 0, 50), Grid(LOW, HIGH)
-    theirs = stats.crystalball(1.3, 2.5).pdf(t) / stats.crystalball(1.3, 2.5).pdf(0)
-    values = rng.normal(PEAK, SIGMA, 20_000) - (rng.random(20_000) < 0.3) * rng.exponential(
-        0.015, 20_000
-    )
-    shape = fitted_peak(grid, values, np.ones(20_000))
+def test_the_crystal_ball_describes_tails_but_not_any_mc(rng):
+    values = rng.normal(PEAK, SIGMA, 20_000)
+    values -= (rng.random(20_000) < 0.3) * rng.exponential(0.015, 20_000)
+    model, edges = measurement(table(values, True), 0).model, np.linspace(LOW, HIGH, 1001)
+    shape = model.projected(model.parameters.vector({"signal.yield": 1}), 0, edges)["signal"]
 
-    np.testing.assert_allclose(crystal_ball(t, (1.3, 2.5), (4, 9)), theirs)
-    np.testing.assert_allclose(crystal_ball(-t, (4, 9), (1.3, 2.5)), theirs)
     assert (
-        stats.kstest(
-            values[values > LOW], lambda x: np.interp(x, grid.edges[1:], np.cumsum(shape))
-        ).pvalue
+        stats.kstest(values[values > LOW], lambda x: np.interp(x, edges[1:], shape.cumsum())).pvalue
         > 0.001
     )
-    with pytest.raises(FitError, match="does not describe the MC"):
-        fitted_peak(grid, rng.normal(rng.choice([1.9, 1.95, 2.0], 5000), 0.003), np.ones(5000))
+    with pytest.raises(FitError, match="does not describe the MC of signal"):
+        measurement(table(rng.normal(rng.choice([1.9, 1.95, 2.0], 5000), 0.003), True), 0)
 
 
 def test_errors_and_significance_equal_minuits_on_an_independent_likelihood(linear, rng):
@@ -114,10 +103,10 @@ def test_errors_and_significance_equal_minuits_on_an_independent_likelihood(line
     free.migrad().minos("s")
     result = linear.fit(table(masses))
 
-    assert [result["yield"][key] for key in ("value", "lower", "upper")] == pytest.approx(
+    assert [result.signal.value, result.signal.lower, result.signal.upper] == pytest.approx(
         [free.values["s"], free.merrors["s"].lower, free.merrors["s"].upper], abs=0.03
     )
-    assert result["significance"] == pytest.approx(
+    assert result.significance == pytest.approx(
         np.sqrt(2 * (null.migrad().fval - free.fval)), abs=0.01
     )
 
@@ -125,14 +114,14 @@ def test_errors_and_significance_equal_minuits_on_an_independent_likelihood(line
 def test_no_events_on_no_background_give_2_303(quadratic):
     result = quadratic.fit(table([]))
 
-    assert result["valid"]
-    assert upper_limit(result["likelihood"], 0.9) == pytest.approx(2.303, abs=0.001)
+    assert result.valid
+    assert upper_limit(result.likelihood.as_json(), 0.9) == pytest.approx(2.303, abs=0.001)
 
 
 def test_events_without_background_give_poissons_limit(signal_mc):
     result = measurement(signal_mc, 0).fit(table([PEAK] * 12))
 
-    assert upper_limit(result["likelihood"], 0.9) == pytest.approx(
+    assert upper_limit(result.likelihood.as_json(), 0.9) == pytest.approx(
         stats.gamma(13).ppf(0.9), rel=0.003
     )
 
@@ -140,10 +129,10 @@ def test_events_without_background_give_poissons_limit(signal_mc):
 def test_a_gap_under_the_peak_gives_a_bounded_fit_and_a_finite_limit(quadratic):
     result = quadratic.fit(table([1.89, 1.90, 1.915, 2.005, 2.01]))
 
-    assert -3 < result["yield"]["value"] < 0.01
-    assert result["plots"][0]["total"].min() > -0.01
-    assert result["significance"] < 0.01
-    assert 2 < upper_limit(result["likelihood"], 0.9) < 3
+    assert -3 < result.signal.value < 0.01
+    assert result.plots[0].total.min() > -0.01
+    assert result.significance < 0.01
+    assert 2 < upper_limit(result.likelihood.as_json(), 0.9) < 3
 
 
 def test_a_systematic_uncertainty_raises_the_limit_as_the_integral_says():
@@ -168,10 +157,10 @@ def test_toys_have_unit_pulls_true_significances_and_a_covering_limit(quadratic,
     study = YieldStudy(fit="untagged", toys=2, injected=[0, 4])
     # All toys would share the fluctuations of a small pool.
     mc = {"signal_mc": signal_mc, "inclusive_mc": table(sloped(rng, 40_000))}
-    data_fit = YieldFit.model_validate(quadratic.fit(table(sloped(rng, 400))))
+    data_fit = quadratic.fit(table(sloped(rng, 400)))
     source = Injected(quadratic, study, mc, data_fit)
     rows = [toy for _ in range(400) for toy in source.toys(rng)]
-    toys = {key: np.array([toy[key] for toy in rows]) for key in rows[0]}
+    toys = table_of(rows, with_scans=True)
     summary = summarise_yields(FittedToys("untagged", toys, {}), 0.9, 2.0)
     error = np.median(toys["upper"][toys["truth"] == 0])
 
@@ -226,27 +215,9 @@ def test_sideband_factors_come_from_mc_with_their_errors():
     f2 = 1.5 * (1 + np.sqrt(1 / 150 + 1 / 100))
 
     assert regions.factors == pytest.approx([1, -0.5, -f2, 0.5 * f2])
-    assert regions.measured["f1"]["mc_stat"] == pytest.approx(0.5 * np.sqrt(1 / 100 + 1 / 200))
+    assert regions.measured["f1"].mc_stat == pytest.approx(0.5 * np.sqrt(1 / 100 + 1 / 200))
     with pytest.raises(FitError, match="no candidates for the factor f1"):
         Regions(settings, {"inclusive_mc": table([1])})
-
-
-@pytest.mark.parametrize("parameters", [(0, -6.2, 0.5), (-30, -8, 1.0), (20, -4, 0.0)])
-def test_the_diagonal_background_is_normalised_and_knows_its_slopes(parameters):
-    ridge, cells = (
-        Ridge(np.linspace(1.8365, 1.8865, 201), 1.8865),
-        np.indices((200, 200)).reshape(2, -1),
-    )
-    shape, slopes = ridge(np.array(parameters), *cells)
-    rows = shape > 1e-8
-    numerical = jacobian(
-        lambda x: np.log(ridge(x, *cells[:, rows])[0]),
-        np.array(parameters, float),
-        np.full(3, 1e-4),
-    )
-
-    assert shape.sum() == pytest.approx(1, abs=1e-3)
-    np.testing.assert_allclose(slopes[:, rows].T, numerical, atol=2e-3)
 
 
 def test_dalitz_weights_give_the_efficiency_of_a_resonant_decay(rng):

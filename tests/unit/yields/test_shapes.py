@@ -7,6 +7,9 @@ from scipy import integrate, special, stats
 from charmtag.core.errors import InputError
 from charmtag.settings.documents import validate
 from charmtag.yields.model.components import Events
+from charmtag.yields.model.diagonal import DiagonalBand
+from charmtag.yields.model.grid import Grid
+from charmtag.yields.model.spaces import Plane
 from charmtag.yields.shapes.base import Shape
 from charmtag.yields.shapes.settings import ShapeSettings
 from spectra import RANGE, component, fitted, fixed, quantiles
@@ -163,3 +166,12 @@ def test_a_users_function_is_fitted_like_any_shape(tmp_path):
 def test_a_refused_shape_names_its_key(given, message):
     with pytest.raises(InputError, match=message):
         validate(ShapeSettings, given, "")
+
+
+@pytest.mark.parametrize("values", [(0, -6.2, 0.5), (-30, -8, 1.0), (20, -4, 0.0)])
+@pytest.mark.parametrize("second", [(1.8365, 1.8865), (1.85, 1.88)])
+def test_the_diagonal_background_is_normalised(values, second):
+    plane = Plane([Grid(1.8365, 1.8865, 200), Grid(*second, 200)])
+    cells = DiagonalBand(plane, []).at(np.array([[*values, 1.8865]]), plane.everywhere())
+
+    assert cells.sum() == pytest.approx(1, abs=1e-3)

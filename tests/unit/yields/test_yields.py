@@ -7,13 +7,17 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from charmtag.core.arrays import concatenate
-from charmtag.core.errors import FitError
+from charmtag.core.errors import FitError, InputError
 from charmtag.formats.results import write_json
-from charmtag.yields.fit import understates_errors
+from charmtag.settings.documents import validate
+from charmtag.stats.limits import upper_limit
 from charmtag.yields.measure import measure
+from charmtag.yields.model.components import Events
+from charmtag.yields.model.grid import Grid
+from charmtag.yields.model.spaces import Points
+from charmtag.yields.model.templates import unfolded
 from charmtag.yields.results import valid_fits
 from charmtag.yields.settings import SpectrumSettings
-from charmtag.yields.shapes.templates import Grid, Template, argus
 
 
 def moments(grid, shape):
@@ -46,17 +50,17 @@ def test_nothing_wraps_round_the_range():
 
 def test_a_template_is_as_wide_as_its_events(rng):
     grid, values = Grid(1.9, 2.03), rng.normal(1.968, 0.005, 2000)
-    template = Template(grid, values, np.ones(2000))
-    mean, variance = moments(grid, template.shape())
+    centres, bandwidth = unfolded(grid, Events(values))
+    mean, variance = moments(grid, grid.convolved(centres, bandwidth))
 
-    assert template.bandwidth > 0.002
+    assert bandwidth > 0.002
     assert mean == pytest.approx(values.mean(), abs=1e-5)
     assert np.sqrt(variance) == pytest.approx(values.std(), rel=0.02)
 
 
 def table(weight=1.0, **parts):
     mass = np.concatenate(list(parts.values()))
-    kinds = np.repeat(list(parts), [len(own) for own in parts.values()])
+    kinds = np.repeat(list(parts), [len(part) for part in parts.values()])
     return {"m": mass, "weight": np.full(len(mass), weight)} | {
         kind: kinds == kind for kind in parts
     }
@@ -99,7 +103,7 @@ def test_yields_have_unit_pulls(bins, polynomial, rng):
         result = fit(
             data, table(true_tag=peak(rng, 20_000)), window, bins=bins, polynomial=polynomial
         )
-        pulls.append((result["yield"]["value"] - expected) / result["yield"]["stat"])
+        pulls.append((result.signal.value - expected) / result.signal.stat)
 
     assert np.mean(pulls) == pytest.approx(0, abs=3.5 / np.sqrt(150))
     assert np.std(pulls) == pytest.approx(1, abs=3.5 / np.sqrt(300))
@@ -110,10 +114,10 @@ def test_the_gaussian_and_the_purity_are_recovered(rng):
     result = fit(data, table(true_tag=peak(rng, 200_000)), (1.95, 1.99), bins=130)
     inside = (data["m"] > 1.95) & (data["m"] < 1.99)
 
-    assert result["smearing"] == pytest.approx(0.003, abs=0.0003)
-    assert result["shift"]["value"] == pytest.approx(0.001, abs=0.00015)
-    assert result["purity"]["value"] == pytest.approx(
-        data["signal"][inside].mean(), abs=3 * result["purity"]["stat"]
+    assert result.smearing == pytest.approx(0.003, abs=0.0003)
+    assert result.shift.value == pytest.approx(0.001, abs=0.00015)
+    assert result.purity.value == pytest.approx(
+        data["signal"][inside].mean(), abs=3 * result.purity.stat
     )
 
 
@@ -122,8 +126,8 @@ def test_a_weighted_yield_has_its_error(bins, rng):
     mc = table(true_tag=peak(rng, 20_000))
     result = fit(table(0.5, signal=peak(rng, 400)), mc, bins=bins)
 
-    assert result["yield"]["value"] == pytest.approx(200, abs=1.5)
-    assert result["yield"]["stat"] == pytest.approx(10, abs=0.3)
+    assert result.signal.value == pytest.approx(200, abs=1.5)
+    assert result.signal.stat == pytest.approx(10, abs=0.3)
 
 
 @pytest.mark.parametrize(
@@ -139,21 +143,19 @@ def test_a_peaking_background_is_taken_out(size, rng):
         )
 
     data, mc = sample("signal"), sample("true_tag")
-    signal = fit(data, mc, bins=130, peaking={"near": {"keep": "near", **size}})["yield"]
+    signal = fit(data, mc, bins=130, peaking={"near": {"keep": "near", **size}}).signal
 
-    assert signal["value"] == pytest.approx(
-        20_000, abs=3 * np.hypot(signal["stat"], signal["mc_stat"])
-    )
-    assert (signal["mc_stat"] > 0) == (size["size"] != "floating")
-    assert fit(data, mc, bins=130)["yield"]["value"] > 21_000
+    assert signal.value == pytest.approx(20_000, abs=3 * np.hypot(signal.stat, signal.mc_stat))
+    assert (signal.mc_stat > 0) == (size["size"] != "floating")
+    assert fit(data, mc, bins=130).signal.value > 21_000
 
 
 def test_a_fixed_twin_of_the_signal_hands_its_error_to_the_yield(rng):
     mc = table(true_tag=peak(rng, 20_000), twin=peak(rng, 2500))
     data = table(signal=peak(rng, 12_500), other=slope(rng, 1000))
-    signal = fit(data, mc, bins=130, peaking={"twin": {"keep": "twin", "size": "fixed"}})["yield"]
+    signal = fit(data, mc, bins=130, peaking={"twin": {"keep": "twin", "size": "fixed"}}).signal
 
-    assert signal["mc_stat"] == pytest.approx(np.sqrt(2500), rel=0.05)
+    assert signal.mc_stat == pytest.approx(np.sqrt(2500), rel=0.05)
 
 
 def test_failures_are_named_and_give_no_numbers(rng, tmp_path):
@@ -165,12 +167,13 @@ def test_failures_are_named_and_give_no_numbers(rng, tmp_path):
     }
     write_json(
         tmp_path / "fits.json",
-        {"data": "toy", "fits": [{"mode": name} | own for name, own in failures.items()]},
+        {"data": "toy", "fits": [fit.replace(mode=name) for name, fit in failures.items()]},
     )
 
-    assert not [name for name, own in failures.items() if own["valid"] or "yield" in own]
+    assert not [name for name, fit in failures.items() if fit.valid or fit.signal_yield]
     with pytest.raises(
-        FitError, match=r"3 of 3 fits failed \(far: .*empty: there are no candidates"
+        FitError,
+        match=r"3 of 3 fits failed \(far: signal.shift is at .*empty: there are no candidates",
     ):
         valid_fits(tmp_path / "fits.json")
 
@@ -187,8 +190,6 @@ AT_THRESHOLD = {"range": [1.8365, 1.8865], "polynomial": None, "argus_endpoint":
 
 @pytest.mark.parametrize("slope", [-5, 0, 5])
 def test_argus_is_normalised_for_any_slope_and_strays_are_reported(slope, rng):
-    grid = Grid(1.8365, 1.8865)
-    reference = stats.argus(np.sqrt(10), scale=1.8865).pdf(grid.centres)  # its χ²/2 is −slope
     data = table(
         signal=rng.normal(1.8697, 0.0015, 3000),
         other=argus_events(rng, 30_000, slope),
@@ -196,10 +197,9 @@ def test_argus_is_normalised_for_any_slope_and_strays_are_reported(slope, rng):
     )
     result = fit(data, table(true_tag=rng.normal(1.8697, 0.0015, 50_000)), bins=100, **AT_THRESHOLD)
 
-    np.testing.assert_allclose(argus(grid.centres, 1.8865, -5), reference / reference.sum())
-    assert result["yield"]["value"] == pytest.approx(3000, abs=3.3 * result["yield"]["stat"])
-    assert sum(result["components"].values()) == pytest.approx(33_000, abs=5)
-    assert result["beyond_endpoint"] == 1
+    assert result.signal.value == pytest.approx(3000, abs=3.3 * result.signal.stat)
+    assert sum(result.components.values()) == pytest.approx(33_000, abs=5)
+    assert result.beyond_endpoint == 1
 
 
 def test_a_second_gaussian_takes_up_a_wider_part(rng):
@@ -208,9 +208,9 @@ def test_a_second_gaussian_takes_up_a_wider_part(rng):
     mc = table(true_tag=rng.normal(1.8697, 0.0015, 200_000))
     single, double = (fit(data, mc, bins=200, gaussians=n, **AT_THRESHOLD) for n in (1, 2))
 
-    assert double["gaussians"] == 2
-    assert double["yield"]["value"] == pytest.approx(50_000, abs=3.3 * double["yield"]["stat"])
-    assert single["yield"]["value"] < 50_000 - 5 * single["yield"]["stat"]
+    assert double.gaussians == 2
+    assert double.signal.value == pytest.approx(50_000, abs=3.3 * double.signal.stat)
+    assert single.signal.value < 50_000 - 5 * single.signal.stat
 
 
 def both_sides(rng, signal, background, in_sideband=False):
@@ -232,7 +232,7 @@ def fit_plane(data, mc, **changes):
         "signal": {"sample": "signal_mc", "keep": "true_tag"},
     }
     second = {"variable": "m2", "range": AT_THRESHOLD["range"]}
-    settings = SpectrumSettings(**given | AT_THRESHOLD | changes, second=second)
+    settings = SpectrumSettings(**given | AT_THRESHOLD | {"second": second} | changes)
     return measure(settings, {"data": data, "signal_mc": mc}, "data", [None, None])
 
 
@@ -240,8 +240,8 @@ def test_the_2d_fit_tells_its_components_apart(rng):
     result = fit_plane(both_sides(rng, 3000, 1000), both_sides(rng, 200_000, 1))
     expected = {"signal": 3000, "BG-I": 2000, "BG-II": 1000, "BG-III": 1000}
 
-    assert result["components"] == pytest.approx(expected, abs=100)
-    assert np.sqrt(3000) < result["yield"]["stat"] < 1.2 * np.sqrt(3000)
+    assert result.components == pytest.approx(expected, abs=100)
+    assert np.sqrt(3000) < result.signal.stat < 1.2 * np.sqrt(3000)
 
 
 def test_sidebands_take_out_what_peaks_in_them_and_may_be_empty(rng):
@@ -255,10 +255,10 @@ def test_sidebands_take_out_what_peaks_in_them_and_may_be_empty(rng):
     }
     result = fit_plane(data, both_sides(rng, 100_000, 1), regions=regions)
 
-    assert result["yield"]["value"] == pytest.approx(1000, abs=20)
-    assert result["yield"]["stat"] == pytest.approx(np.sqrt(1200 + 400 / 4), rel=0.05)
-    assert result["purity"]["value"] == pytest.approx(1000 / 1400, abs=0.02)
-    assert result["regions"]["corner"]["yield"]["value"] < 0.01
+    assert result.signal.value == pytest.approx(1000, abs=20)
+    assert result.signal.stat == pytest.approx(np.sqrt(1200 + 400 / 4), rel=0.05)
+    assert result.purity.value == pytest.approx(1000 / 1400, abs=0.02)
+    assert result.regions["corner"].signal.value < 0.01
 
 
 def test_a_look_alike_in_two_dimensions_takes_its_share_from_mc(rng):
@@ -270,20 +270,10 @@ def test_a_look_alike_in_two_dimensions_takes_its_share_from_mc(rng):
         "size": "relative",
         "relative_to": "!look_alike",
     }
-    signal = fit_plane(both_sides(rng, 1250, 10), mc, peaking={"twin": peak})["yield"]
+    signal = fit_plane(both_sides(rng, 1250, 10), mc, peaking={"twin": peak}).signal
 
-    assert signal["value"] == pytest.approx(1000, abs=10)
-    assert signal["mc_stat"] == pytest.approx(1250 * np.sqrt(0.2 * 0.8 / 100_000), rel=0.05)
-
-
-def test_errors_that_the_likelihood_contradicts_are_noticed():
-    def nll(x):
-        return x[0] - 1000 * np.log(x[0]) + 0.5 * (x[1] / 3) ** 2
-
-    best = np.array([1000.0, 0.0])
-
-    assert not understates_errors(nll, best, np.diag([1000.0, 9.0]))
-    assert understates_errors(nll, best, np.diag([2.0, 9.0]))
+    assert signal.value == pytest.approx(1000, abs=10)
+    assert signal.mc_stat == pytest.approx(1250 * np.sqrt(0.2 * 0.8 / 100_000), rel=0.05)
 
 
 def test_condensed_events_have_the_likelihood_of_all(rng):
@@ -294,6 +284,205 @@ def test_condensed_events_have_the_likelihood_of_all(rng):
     points, shares = grid.condensed(values, weights)
 
     assert len(points) < len(values) / 4
-    assert shares @ np.log(grid.densities(shape, points)) == pytest.approx(
-        weights @ np.log(grid.densities(shape, values)), abs=1e-4
+    assert shares @ np.log(Points(grid, points).of(shape[None])[0]) == pytest.approx(
+        weights @ np.log(Points(grid, values).of(shape[None])[0]), abs=1e-4
     )
+
+
+def gaussian_fit(data, mc, window=None, **changes):
+    """Fit with shapes that are fixed, unless `changes` say otherwise."""
+    keys = {"polynomial": None, "chebyshev": 0, "gaussians": 0} | changes
+    return fit(
+        table(signal=data), mc if isinstance(mc, dict) else table(true_tag=mc), window, **keys
+    )
+
+
+def test_a_template_may_have_negative_weights(rng):
+    data = np.append(rng.normal(1.968, 0.005, 10_000), rng.uniform(1.9, 2.03, 20_000))
+    mc = table(true_tag=np.append(rng.normal(1.968, 0.005, 20_000), rng.uniform(1.9, 2.03, 80_000)))
+    mc["weight"][60_000:] = -1
+    signal = {"sample": "inclusive_mc", "keep": "true_tag", "mc_statistics": True}
+    plain, full = (fit(table(signal=data), mc, **keys).signal for keys in ({}, {"signal": signal}))
+
+    assert full.stat > 1.2 * plain.stat
+    assert plain.value == pytest.approx(10_000, abs=3 * full.stat)
+
+
+def test_a_narrow_peak_in_a_wide_range_is_resolved(rng):
+    data = np.append(rng.normal(1, 0.0015, 5000), rng.uniform(0.4, 2, 320_000))
+    mc = rng.normal(1, 0.0015, 50_000)
+    wide, narrow = (gaussian_fit(data, mc, range=r, profile=False) for r in ([0.4, 2], [0.9, 1.1]))
+
+    assert wide.signal.value == pytest.approx(5000, abs=3 * wide.signal.stat)
+    assert wide.signal.value == pytest.approx(narrow.signal.value, abs=0.2 * wide.signal.stat)
+
+
+def test_the_purity_of_fixed_shapes_has_the_error_of_its_scatter(rng):
+    mc = rng.normal(1.968, 0.005, 20_000)
+
+    def purity():
+        signal, background = rng.poisson([1000, 250])
+        data = np.append(rng.normal(1.968, 0.005, signal), rng.uniform(1.9, 2.03, background))
+        return gaussian_fit(data, mc, (1.955, 1.981), profile=False).purity
+
+    purities = [purity() for _ in range(40)]
+
+    assert purities[0].stat == pytest.approx(0.0037, rel=0.15)
+    assert np.std([p.value for p in purities]) == pytest.approx(purities[0].stat, rel=0.35)
+
+
+@pytest.mark.parametrize("count", [30, 5000, 8000])
+def test_the_stored_scan_gives_poissons_limit_on_a_large_yield(count, rng):
+    scan = gaussian_fit(rng.normal(1.968, 0.002, count), rng.normal(1.968, 0.002, 5000)).likelihood
+
+    assert upper_limit(scan.as_json(), 0.9) == pytest.approx(
+        stats.gamma(count + 1).ppf(0.9), abs=0.05 * np.sqrt(count)
+    )
+
+
+def test_peaks_need_no_mc(rng):
+    data = table(
+        signal=rng.normal(1.968, 0.005, 1000),
+        near=rng.normal(1.93, 0.005, 300),
+        other=rng.uniform(1.9, 2.03, 2000),
+    )
+    width = {"shape": "gaussian", "parameters": {"sigma": {"shared": "resolution"}}}
+    settings = SpectrumSettings(
+        selection="s",
+        variable="m",
+        range=[1.9, 2.03],
+        signal=width,
+        background="exponential",
+        peaking={"near": width | {"size": {"value": 300, "error": 10}}},
+        intervals=["resolution"],
+    )
+    result = measure(settings, {"data": data}, "data", [None])
+    resolution = result.parameters["resolution"]
+
+    assert settings.shape_samples == set()
+    assert SpectrumSettings(**settings.model_dump(mode="json")) == settings
+    assert result.signal.value == pytest.approx(1000, abs=3 * result.signal.stat)
+    assert result.signal.stat == pytest.approx(40, rel=0.1)
+    assert result.parameters["near.yield"].status == "constrained"
+    assert [-resolution.lower, resolution.upper] == pytest.approx([resolution.stat] * 2, rel=0.1)
+    assert stats.chi2.sf(result.goodness.chi2, result.goodness.ndof) > 0.001
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"signal": {"shape": "crystal_ball"}},
+        {"signal": {"shape": "crystal_ball", "tail": "low"}, "bins": 65},
+        {"signal": {"shape": "johnson_su"}, "polynomial": None, "chebyshev": 2},
+        {"signal": {"shape": "crystal_ball", "sample": None}},
+        {"signal": {"smearing": 0.003}, "profile": True},
+    ],
+    ids=str,
+)
+def test_other_shapes_replace_the_mc_shape(changes, rng):
+    data = table(signal=peak(rng, 5000, 0.003, 1.969), other=slope(rng, 5000))
+    mc = table(true_tag=peak(rng, 20_000))
+    signal = {"sample": "inclusive_mc", "keep": "true_tag"} | changes["signal"]
+    result = fit(data, mc, **changes | {"signal": signal})
+
+    assert result.signal.value == pytest.approx(5000, abs=3 * result.signal.stat)
+    assert (result.significance is not None) == ("profile" in changes)
+    if signal["sample"]:
+        assert result.smearing == pytest.approx(0.003, abs=0.0006)
+
+
+def test_a_fixed_peak_has_its_own_size_in_each_region(rng):
+    def sample(signal_name):
+        central = table(
+            **{signal_name: peak(rng, 5000)}, twin=peak(rng, 2000), other=slope(rng, 900)
+        )
+        beside = table(**{signal_name: peak(rng, 0)}, twin=peak(rng, 500), other=slope(rng, 900))
+        return concatenate([central, beside]) | {"beside": np.arange(9300) >= 7900}
+
+    regions = {"signal": {"keep": "!beside", "factor": 1}, "side": {"keep": "beside", "factor": -1}}
+    peaking = {"twin": {"keep": "twin", "size": "fixed"}}
+    result = fit(
+        sample("signal"), sample("true_tag"), gaussians=0, regions=regions, peaking=peaking
+    )
+
+    assert [fit.components["twin"] for fit in result.regions.values()] == pytest.approx(
+        [2000, 500], abs=1
+    )
+    assert result.signal.value == pytest.approx(5000, abs=3 * result.signal.stat)
+    assert result.signal.mc_stat == pytest.approx(np.sqrt(2500), rel=0.05)
+
+
+def test_two_mbc_take_other_shapes_ranges_and_bins(rng):
+    data, mc = both_sides(rng, 2000, 500), both_sides(rng, 50_000, 1)
+    second = {"variable": "m2", "range": [1.85, 1.8865], "bins": 30}
+    nominal = fit_plane(data, mc).signal
+    formula = {"sample": "signal_mc", "keep": "true_tag", "shape": "gaussian"}
+
+    assert fit_plane(data, mc, second=second, bins=50).signal.value == pytest.approx(
+        nominal.value, abs=0.5 * nominal.stat
+    )
+    # A product of two shapes lacks the beam energy's correlation, and loses some to the diagonal.
+    assert fit_plane(data, mc, signal=formula).signal.value == pytest.approx(nominal.value, rel=0.1)
+
+
+def test_any_two_variables_take_a_floating_peak_and_give_a_significance(rng):
+    def sample(signal, leptonic, flat):
+        u_miss = np.append(rng.normal(0, 0.02, signal), rng.normal(0.03, 0.03, leptonic))
+        q2 = np.append(2 * rng.beta(2, 4, signal), 2 * rng.beta(5, 2, leptonic))
+        kinds = np.repeat([0, 1, 2], [signal, leptonic, flat])
+        u_miss, q2 = (
+            np.append(u_miss, rng.uniform(-0.2, 0.2, flat)),
+            np.append(q2, rng.uniform(0, 2, flat)),
+        )
+        return {"u": u_miss, "q2": q2, "kind": kinds, "weight": np.ones(len(kinds))}
+
+    settings = SpectrumSettings(
+        selection="s",
+        variable="u",
+        range=[-0.2, 0.2],
+        second={"variable": "q2", "range": [0, 2]},
+        signal={"sample": "inclusive_mc", "keep": "kind == 0"},
+        gaussians=0,
+        chebyshev=1,
+        peaking={"leptonic": {"keep": "kind == 1", "size": "floating"}},
+        profile=True,
+    )
+    samples = {"data": sample(100, 300, 500), "inclusive_mc": sample(30_000, 30_000, 0)}
+    result = measure(settings, samples, "data", [(-0.06, 0.06), None])
+
+    assert result.signal.value == pytest.approx(100, abs=3 * result.signal.stat)
+    assert result.components["leptonic"] == pytest.approx(300, abs=60)
+    assert result.significance > 5
+    assert [plot.edges[-1] for plot in result.plots] == [0.2, 2]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"signal": {}}, r"signal\.sample: this shape needs MC"),
+        (
+            {"signal": {"shape": "gaussian", "sample": "signal_mc"}},
+            r"signal\.keep: this is required",
+        ),
+        ({"background": "exponential"}, "give one of background, polynomial"),
+        ({"signal": "diagonal"}, "signal: this shape is for two variables"),
+        (
+            {"peaking": {"p": {"shape": "gaussian", "size": "fixed"}}},
+            r"peaking\.p\.keep: this shape",
+        ),
+        ({"peaking": {"p": {"keep": "1", "size": "fix"}}}, r"p\.size: unknown size 'fix'"),
+        ({"peaking": {"p": {"keep": "1", "size": {"error": 1}}}}, r"p\.size\.error: a constraint"),
+        ({"signal": {"shape": "gaussian", "gaussians": 0}, "gaussians": 0}, "states this too"),
+    ],
+)
+def test_refused_settings_name_their_key(changes, message):
+    given = {
+        "selection": "s",
+        "variable": "m",
+        "range": [1, 2],
+        "polynomial": 1,
+        "signal": "gaussian",
+    }
+
+    with pytest.raises(InputError, match=message):
+        validate(SpectrumSettings, given | changes, "")

@@ -196,8 +196,6 @@ class CheckedAnalysis(Analysis):
                 raise SettingError(
                     ("peaking", key, "modes"), "this fit sums the modes; use mode in keep"
                 )
-            if key in ("signal", "polynomial", "Chebyshev", "ARGUS"):
-                raise SettingError(("peaking", key), "another component has this name; rename it")
         for place, axis in zip([(), ("second",)], spectrum.axes, strict=False):
             if axis.window is not None:
                 checked_at((*place, "window"), self._check_window, axis, by_mode)

@@ -39,9 +39,9 @@ def _check_branching(analysis: Analysis) -> None:
         )
     if settings.dalitz and model:
         raise SettingError(("dalitz",), "the amplitude fit reweights the MC already; remove one")
-    if settings.limit and (model or not analysis.signal_fit.is_linear):
+    if settings.limit and (model or analysis.signal_fit.regions):
         raise SettingError(
-            ("limit",), "this needs a fit with fixed shapes (gaussians: 0), and no amplitude fit"
+            ("limit",), "this needs a yield fit without regions, and no amplitude fit"
         )
     if settings.pairs and analysis.tags:
         raise SettingError(("pairs",), "the tags count the mesons; remove this")
@@ -67,9 +67,11 @@ def _check_study(analysis: Analysis, study: YieldStudy) -> None:
         raise SettingError(("mode",), "name one for single_tags, and only there")
     if study.mode is not None:
         require_known(("mode",), "tag", study.mode, analysis.tags)
-    if study.injected and (study.mode or not analysis.yields.spectra[study.fit].is_linear):
+    spectrum = analysis.yields.spectra[study.fit]
+    has_mc = all(peak.keep is not None for peak in spectrum.peaking.values())
+    if study.injected and (study.mode or spectrum.regions or not has_mc):
         raise SettingError(
-            ("injected",), "this needs a signal fit with fixed shapes (gaussians: 0)"
+            ("injected",), "this needs a signal fit without regions, and MC for each peak"
         )
 
 

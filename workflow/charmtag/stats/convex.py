@@ -12,6 +12,7 @@ from charmtag.core.arrays import Array
 from charmtag.core.errors import FitError
 
 _ITERATIONS, _TOLERANCE = 200, 1e-8
+_PROFILE_TOLERANCE = 1e-5  # in NLL
 
 
 class Linear(NamedTuple):
@@ -51,14 +52,14 @@ class ConvexLikelihood(NamedTuple):
         penalty = 0.5 * np.sum(self.pulls.at(x) ** 2, axis=1)
         return self.total.at(x)[:, 0] - np.log(self.densities.at(x)) @ self.weights + penalty
 
-    def profile(self, position: int, values: Array) -> Array:
+    def profile(self, best: Array, position: int, values: Array) -> Array:
         """Return the least NLL at each value of one parameter; it is infinite out of bounds."""
-        held, nll = self._holding(position, values), np.full(len(values), np.inf)
-        is_allowed = held._inside(len(values))[1]
+        near = self._replace(start=0.9 * best + 0.1 * self.start)
+        held, nll = near._holding(position, values), np.full(len(values), np.inf)
+        x, is_allowed = held._inside(len(values))
         if not is_allowed.all():
-            held = self._holding(position, values[is_allowed])
-        if is_allowed.any():
-            nll[is_allowed] = held.value(held.minimum(int(is_allowed.sum()))[0])
+            held, x = near._holding(position, values[is_allowed]), x[is_allowed]
+        nll[is_allowed] = held.value(held._descended(x, _PROFILE_TOLERANCE)[0] if x.size else x)
         return nll
 
     def _holding(self, position: int, values: Array) -> "ConvexLikelihood":
@@ -84,32 +85,31 @@ class ConvexLikelihood(NamedTuple):
         distance = np.where(needed < 0, 0, 2 * needed + 1)[:, None]
         return x + distance * self.inward, (values + distance * rates > 0).all(axis=1)
 
-    def minimum(self, rows: int = 1) -> tuple[Array, Array]:
-        """Return the best parameters and the Hessian for each row of the offsets.
-
-        The Hessian is very large across each bound that holds the minimum.
-        """
-        total, densities, weights, pulls, bounds = self[:5]
-        x, is_allowed = self._inside(rows)
-        size = x.shape[1]
+    def minimum(self) -> tuple[Array, Array]:
+        """Return the best parameters, and the Hessian. That is huge across a bound that holds."""
+        start, is_allowed = self._inside(1)
         if not is_allowed.all():
             raise FitError("the expectation is negative, whatever the yields")
-        if not size:
-            return x, np.zeros((rows, 0, 0))
+        (best,), (hessian,) = self._descended(start, _TOLERANCE)
+        return best, hessian
+
+    def _descended(self, x: Array, tolerance: float) -> tuple[Array, Array]:
+        (total, densities, weights, pulls, bounds), size = self[:5], x.shape[1]
         multipliers = 0.01 / bounds.at(x)
         event_products, bound_products = densities.products(), bounds.products()
-        constraints = pulls.products().sum(axis=0)
+        constraints = pulls.slopes @ pulls.slopes.T
+        offsets = total.slopes.T + pulls.offsets @ pulls.slopes.T
         for _ in range(_ITERATIONS):
             density, slack = densities.at(x), bounds.at(x)
-            gap = np.mean(multipliers * slack, axis=1, keepdims=True)
-            target = np.maximum(0.1 * gap, 1e-3 * _TOLERANCE)
+            gap = (multipliers * slack).sum(axis=1, keepdims=True) / max(slack.shape[1], 1)
+            target = np.maximum(0.03 * gap, 1e-3 * tolerance)
             ratios = weights / density
             descent = ratios @ densities.slopes.T + (target / slack) @ bounds.slopes.T
-            descent -= total.slopes.T + pulls.at(x) @ pulls.slopes.T
+            descent -= offsets + x @ constraints
             hessian = (ratios / density) @ event_products + (multipliers / slack) @ bound_products
-            hessian = (hessian + constraints).reshape(-1, size, size)
+            hessian = hessian.reshape(-1, size, size) + constraints
             step = np.linalg.solve(hessian, descent[:, :, None])[:, :, 0]
-            if max(gap.max(), np.sum(step * descent, axis=1).max()) < _TOLERANCE:
+            if max(gap.max(), (step * descent).sum(axis=1).max()) < tolerance:
                 return x, hessian
             change = step @ bounds.slopes
             dual = (target - multipliers * (slack + change)) / slack

@@ -8,10 +8,12 @@ import numpy as np
 from charmtag.core.arrays import Array
 from charmtag.core.errors import FitError
 from charmtag.stats.likelihood import FreeCoordinates, Likelihood, Optimum
+from charmtag.stats.minimiser import Minimum
 
 SCAN_POINTS = 41
 _SCAN_DEPTH = 12.0  # in NLL
 _WIDENINGS = 30
+Descent = Callable[[FreeCoordinates], Minimum]
 Profile = Callable[[Array], Array]  # from values of the parameter to the NLL above its minimum
 
 
@@ -66,37 +68,35 @@ def scan(
     raise FitError("the likelihood does not die out")
 
 
-def profiled(likelihood: Likelihood, optimum: Optimum, name: str, values: Array) -> Array:
-    """Return the least NLL at each value of a parameter, by Newton's method.
+def profiled(
+    likelihood: Likelihood, optimum: Optimum, name: str, values: Array, descend: Descent
+) -> Array:
+    """Return the least NLL at each value of a parameter, as `descend` finds it.
 
     The fits go outward from the optimum, and each starts where the last one ended.
     """
-    position = likelihood.parameters.position(name)
+    parameters = likelihood.parameters
+    position = parameters.position(name)
     offsets, nll = values - optimum.values[position], np.full(len(values), np.inf)
-    column, errors = optimum.inverse_hessian[position], optimum.inverse_hessian.diagonal() ** 0.5
-    steps = likelihood.parameters.steps
-    steps = np.where(errors > 0, np.minimum(errors, 3 * steps), steps)
-    low, high = likelihood.parameters[name].bounds
+    column, errors = (
+        optimum.inverse_hessian[position],
+        abs(optimum.inverse_hessian.diagonal()) ** 0.5,
+    )
+    steps = np.where(errors > 0, np.minimum(errors, 3 * parameters.steps), parameters.steps)
+    low, high = parameters[name].bounds
     is_allowed = (values >= low) & (values <= high)
     for side in (is_allowed & (offsets < 0), is_allowed & (offsets >= 0)):
         last, drift = optimum.values, column / (column[position] or np.inf)
         for index in np.flatnonzero(side)[np.argsort(np.abs(offsets[side]))]:
             distance = values[index] - last[position]
             for start in (last + distance * drift, last):
-                nll[index], found = _least(likelihood, start, steps, name, float(values[index]))
+                stated = parameters.starting_at(parameters.named(start.clip(*parameters.bounds)))
+                held = Likelihood(
+                    likelihood.channels, stated.fixed_at({name: float(values[index])})
+                )
+                minimum = descend(coordinates := FreeCoordinates(held, steps))
+                nll[index], found = minimum.value, coordinates.values(minimum.x)
                 if np.isfinite(nll[index]):
                     last, drift = found, (found - last) / distance if distance else drift
                     break
     return nll
-
-
-def _least(
-    likelihood: Likelihood, start: Array, steps: Array, name: str, value: float
-) -> tuple[float, Array]:
-    parameters = likelihood.parameters
-    parameters = parameters.starting_at(parameters.named(start.clip(*parameters.bounds)))
-    likelihood = Likelihood(likelihood.channels, parameters.fixed_at({name: value}))
-    coordinates = FreeCoordinates(likelihood, steps)
-    with np.errstate(all="ignore"):  # a trial step may overflow, and is then dropped
-        minimum = coordinates.descend()
-    return minimum.value, coordinates.values(minimum.x)

@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 from charmtag.config.analysis import Analysis
 from charmtag.config.columns import Use, spectrum_uses
-from charmtag.core.arrays import Table
-from charmtag.core.errors import FitError, warn
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC, SINGLE_TAGS
 from charmtag.formats.results import read_tables, write_json
-from charmtag.formats.subsets import passing, subset
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.resources import READS_TABLES
 from charmtag.pipeline.signals import Signal
@@ -20,11 +17,8 @@ from charmtag.results.records import Origin
 from charmtag.selection.settings import Cut
 from charmtag.steps.select import Select
 from charmtag.yields.blinded import blinded_fit
-from charmtag.yields.repeats import variance_factor, with_variance_factor
-from charmtag.yields.results import YieldFit, YieldFits
+from charmtag.yields.results import YieldFits
 from charmtag.yields.settings import SpectrumSettings
-
-Fits = Iterator[dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -65,6 +59,8 @@ class FitYields(VariedStage):
             key, selection = ("yields", kind), spectrum.selection
             if sample in (DATA, INCLUSIVE_MC, *spectrum.shape_samples):
                 yield from spectrum_uses(analysis, kind, sample == spectrum.signal.sample)
+            if spectrum.background and sample == spectrum.background.sample:
+                yield Use((*key, "background", "keep"), selection, spectrum.background.keep)
             for label, peak in spectrum.peaking.items():
                 for formula in (peak.keep, peak.relative_to):
                     if formula is not None and sample == peak.sample:
@@ -82,7 +78,7 @@ class FitYields(VariedStage):
     def _samples(self) -> list[str]:
         spectrum = self.analysis.yields.spectra[self.kind]
         samples = {DATA, *spectrum.shape_samples}
-        if self.analysis.has_branching and (self.kind == SINGLE_TAGS or spectrum.second):
+        if self.analysis.has_branching and (self.kind == SINGLE_TAGS or spectrum.is_two_mbc):
             samples.add(INCLUSIVE_MC if self.kind == SINGLE_TAGS else SIGNAL_MC)
         return sorted(samples)
 
@@ -92,6 +88,8 @@ class FitYields(VariedStage):
     def settings(self) -> StepSettings:
         analysis, ids = self.analysis, self.analysis.mode_ids
         spectrum = analysis.yields.spectra[self.kind]
+        if self.kind == analysis.signal_kind and analysis.branching.limit:
+            spectrum = spectrum.model_copy(update={"profile": True})
         cp_tags = analysis.cp_tags if self.kind == analysis.signal_kind else {}
         return StepSettings(
             self.kind,
@@ -108,70 +106,38 @@ class FitYields(VariedStage):
         )
 
 
-def _by_group(job: Job[StepSettings], settings: SpectrumSettings, tables: dict[str, Table]) -> Fits:
-    from charmtag.yields.measure import measure
-
-    cuts, is_tag = job.settings.windows, job.settings.kind == SINGLE_TAGS
-    for group, energies in job.settings.energy_groups.items():
-        for mode, mode_id in (job.settings.mode_ids if is_tag else {None: None}).items():
-            samples = {key: subset(table, energies, mode_id) for key, table in tables.items()}
-            windows = [cut.window_of(mode) if cut else None for cut in cuts]
-            for sample in (
-                [DATA, INCLUSIVE_MC] if is_tag and job.settings.for_efficiencies else [DATA]
-            ):
-                names = {"sample": sample, "group": group, "mode": mode}
-                yield names | measure(settings, samples, sample, windows, mode)
-
-
-def _of_the_signal(
-    job: Job[StepSettings], settings: SpectrumSettings, tables: dict[str, Table]
-) -> Fits:
-    """Fit the signal against the ordinary tags, then against each kind of CP tag."""
-    from charmtag.yields.measure import Measurement
-
-    windows = [cut.window if cut else None for cut in job.settings.windows]
-    cp_ids = [own for ids in job.settings.cp_tags.values() for own in ids]
-    parts: dict[str | None, str] = {
-        None: f"({settings.keep}) && mode not in {cp_ids}" if cp_ids else settings.keep
-    }
-    parts |= {group: f"mode in {ids}" for group, ids in job.settings.cp_tags.items()}
-    has_fixed_peak = any(own.size == "fixed" for own in settings.peaking.values())
-    names = {"sample": DATA, "group": None, "mode": None}
-    try:
-        measurement, extra = Measurement(settings, tables, DATA, windows), {}
-        if settings.second and job.settings.for_efficiencies:
-            plain = settings.model_copy(update={"gaussians": 0})
-            extra["responses"] = Measurement(plain, tables, DATA, windows).responses(
-                tables[SIGNAL_MC]
-            )
-    except FitError as error:
-        yield names | {"valid": False, "problem": str(error)}
-        return
-    for group, keep in parts.items():
-        if cp_ids and has_fixed_peak:  # each part has only its own share of that
-            measurement = Measurement(
-                settings.model_copy(update={"keep": keep}), tables, DATA, windows
-            )
-        data = passing(tables[DATA], keep)
-        repeats = variance_factor(measurement.in_windows(data), job.settings.symmetric_modes)
-        fit = with_variance_factor(measurement.fit(data), repeats)
-        yield names | (extra if group is None else {"group": group}) | fit
-
-
 def run(job: Job[StepSettings]) -> None:
-    settings = job.settings.spectrum
-    name = settings.selection
-    tables = {key: read_tables(job.input(key), name)[name] for key in job.settings.samples}
-    is_grouped = job.settings.kind in (SINGLE_TAGS, "purity")
-    found = (_by_group if is_grouped else _of_the_signal)(job, settings, tables)
-    fits = [YieldFit.model_validate(fit) for fit in found]
+    from charmtag.yields.tagging import by_group, of_the_signal, warn_of
+
+    settings, spectrum = job.settings, job.settings.spectrum
+    name = spectrum.selection
+    tables = {key: read_tables(job.input(key), name)[name] for key in settings.samples}
+    if settings.kind == SINGLE_TAGS:
+        fitted = [DATA, INCLUSIVE_MC] if settings.for_efficiencies else [DATA]
+        modes = {
+            mode: (k, windows_of(settings.windows, mode)) for mode, k in settings.mode_ids.items()
+        }
+        found = by_group(spectrum, tables, fitted, settings.energy_groups, modes.items())
+    elif settings.kind == "purity":
+        all_modes = [(None, (None, windows_of(settings.windows, None)))]
+        found = by_group(spectrum, tables, [DATA], settings.energy_groups, all_modes)
+    else:
+        found = of_the_signal(
+            spectrum,
+            tables,
+            windows_of(settings.windows, None),
+            settings.cp_tags,
+            settings.symmetric_modes,
+            settings.for_efficiencies,
+        )
+    fits = list(found)
     for fit in fits:
-        if count := fit.beyond_endpoint:
-            warn(f"{fit.name}: {count} candidates lie past the ARGUS endpoint, and are left out")
-        for peak, count in fit.peaks_without_mc.items():
-            fate = "taken as flat" if settings.replaces_smooth_background(peak) else "left out"
-            warn(f"{fit.name}: {count} MC candidates give {peak} no shape, so it is {fate}")
-    if blinding := job.settings.blinding:
-        scaling = ["signal", *(k for k, own in settings.peaking.items() if own.size == "relative")]
-        fits = [blinded_fit(fit, blinding, scaling, job.settings.kind == "purity") for fit in fits]
-    write_json(job.output("fits"), YieldFits(data=job.settings.data, fits=fits))
+        warn_of(fit, spectrum)
+    if blinding := settings.blinding:
+        scaling, is_purity = spectrum.scaling_components, settings.kind == "purity"
+        fits = [blinded_fit(fit, blinding, scaling, is_purity) for fit in fits]
+    write_json(job.output("fits"), YieldFits(data=settings.data, fits=fits))
+
+
+def windows_of(cuts: list[Cut | None], mode: str | None) -> list[tuple[float, float] | None]:
+    return [cut.window_of(mode) if cut else None for cut in cuts]

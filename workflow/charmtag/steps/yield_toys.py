@@ -4,21 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
-
 from charmtag.config.analysis import Analysis
 from charmtag.config.columns import Use, spectrum_uses
-from charmtag.core.arrays import take
 from charmtag.core.seeds import stream
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC
 from charmtag.formats.results import read_tables, write_tables
-from charmtag.formats.subsets import passing, subset
+from charmtag.formats.subsets import subset
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.resources import READS_TABLES
 from charmtag.pipeline.signals import Signal
 from charmtag.pipeline.stage import Paths, SignalStage
 from charmtag.selection.settings import Cut
-from charmtag.steps.fit_yields import FitYields
+from charmtag.steps.fit_yields import FitYields, windows_of
 from charmtag.steps.select import Select
 from charmtag.toys.settings import YieldStudy
 from charmtag.yields.results import valid_fits
@@ -70,6 +67,8 @@ class YieldToys(SignalStage):
     def settings(self) -> StepSettings:
         analysis, study = self.analysis, self.analysis.yield_toys[self.study]
         spectrum = analysis.yields.spectra[study.fit]
+        if study.injected or (study.fit == analysis.signal_kind and analysis.branching.limit):
+            spectrum = spectrum.model_copy(update={"profile": True})
         cp_tags = [] if study.mode else [tag for tags in analysis.cp_tags.values() for tag in tags]
         return StepSettings(
             spectrum.without_labels(),
@@ -86,7 +85,7 @@ class YieldToys(SignalStage):
 
 
 def run(job: Job[StepSettings]) -> None:
-    from charmtag.toys.yields import Injected, Resampled
+    from charmtag.toys.yields import study_tables
     from charmtag.yields.measure import Measurement
 
     study, settings = job.settings.study, job.settings.spectrum
@@ -95,22 +94,9 @@ def run(job: Job[StepSettings]) -> None:
         key: subset(read_tables(job.input(key), name)[name], job.settings.energies, mode_id)
         for key in {INCLUSIVE_MC, *settings.shape_samples, *([SIGNAL_MC] if study.injected else [])}
     }
-    windows = [cut.window_of(study.mode) if cut else None for cut in job.settings.windows]
+    windows = windows_of(job.settings.windows, study.mode)
     measurement = Measurement(settings, mc, INCLUSIVE_MC, windows, study.mode)
     data_fit = valid_fits(job.input("fits"))[0]
-    source: Injected | Resampled
-    if study.injected:
-        source = Injected(measurement, study, mc, data_fit)
-    else:
-        pool = passing(mc[INCLUSIVE_MC], settings.keep)
-        pool = take(pool, ~np.isin(pool["mode"], job.settings.cp_tag_ids))
-        source = Resampled(measurement, study, pool, data_fit.region_factors())
-    streams = (
-        stream(job.settings.seed, job.settings.stream, index) for index in job.settings.indices
-    )
-    toys = [toy for rng in streams for toy in source.toys(rng)]
-    tables = {
-        "toys": {key: np.array([toy[key] for toy in toys]) for key in toys[0]},
-        "constants": {key: np.array(value) for key, value in source.constants.items()},
-    }
+    streams = (stream(job.settings.seed, job.settings.stream, k) for k in job.settings.indices)
+    tables = study_tables(measurement, study, mc, data_fit, job.settings.cp_tag_ids, streams)
     write_tables(job.output("batch"), tables)

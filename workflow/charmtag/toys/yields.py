@@ -1,7 +1,7 @@
 """Toys of yield fits. Their candidates are drawn from the MC's, never from the fitted shapes."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,13 +10,58 @@ from charmtag.core.errors import FitError, warn
 from charmtag.expressions import parse
 from charmtag.formats.candidates import INCLUSIVE_MC, SIGNAL_MC
 from charmtag.formats.subsets import passing
+from charmtag.stats.profiles import SCAN_POINTS
 from charmtag.toys.settings import YieldStudy
-from charmtag.yields.counting import SCAN_POINTS, CountingFitter
 from charmtag.yields.measure import Measurement
+from charmtag.yields.model.components import SIGNAL, Events
 from charmtag.yields.results import YieldFit
-from charmtag.yields.shapes.peaks import weighted_values
+from charmtag.yields.translation import events_of
 
-Toy = dict[str, Any]
+
+class Toy(NamedTuple):
+    truth: float
+    fit: YieldFit
+
+
+def table_of(toys: Sequence[Toy], with_scans: bool) -> Table:
+    """Return a row for each toy. One whose fit failed has NaN in all but its `truth`."""
+    shapes: dict[str, tuple[int, ...]] = dict.fromkeys(("value", "lower", "upper"), ())
+    if with_scans:
+        shapes |= {"significance": (), "yields": (SCAN_POINTS,), "delta_nll": (SCAN_POINTS,)}
+    table = {key: np.full((len(toys), *shape), np.nan) for key, shape in shapes.items()}
+    for row, (_, fit) in enumerate(toys):
+        if signal := fit.signal_yield:
+            table["value"][row] = signal.value
+            table["lower"][row] = -signal.error() if signal.lower is None else signal.lower
+            table["upper"][row] = signal.error() if signal.upper is None else signal.upper
+        if with_scans and fit.likelihood:
+            table["significance"][row] = fit.significance
+            table["yields"][row] = fit.likelihood.yields
+            table["delta_nll"][row] = fit.likelihood.delta_nll
+    return {"truth": np.array([toy.truth for toy in toys]), **table}
+
+
+def study_tables(
+    measurement: Measurement,
+    study: YieldStudy,
+    mc: Mapping[str, Table],
+    data_fit: YieldFit,
+    cp_tag_ids: Sequence[int],
+    streams: Iterable[np.random.Generator],
+) -> dict[str, Table]:
+    """Return the `toys` that these streams give, and the `constants` of the study."""
+    source: Injected | Resampled
+    if study.injected:
+        source = Injected(measurement, study, mc, data_fit)
+    else:
+        pool = passing(mc[INCLUSIVE_MC], measurement.settings.keep)
+        pool = take(pool, ~np.isin(pool["mode"], cp_tag_ids))
+        source = Resampled(measurement, study, pool, data_fit.region_factors())
+    toys = [toy for rng in streams for toy in source.toys(rng)]
+    return {
+        "toys": table_of(toys, bool(study.injected)),
+        "constants": {key: np.array(value) for key, value in source.constants.items()},
+    }
 
 
 def _drawn(weights: Array, rng: np.random.Generator) -> Array:
@@ -35,14 +80,14 @@ class Resampled:
         self.measurement, self.scale = measurement, study.scale
         self.pool = measurement.in_range(pool)
         whole = measurement.fit(self.pool, in_full=False)
-        if not whole["valid"]:
-            raise FitError(f"the fit of the inclusive MC failed: {whole['problem']}; add MC")
-        self.reference = whole["yield"]["value"]
+        if not whole.valid:
+            raise FitError(f"the fit of the inclusive MC failed: {whole.problem}; add MC")
+        self.reference = whole.signal.value
         true = passing(
             measurement.in_windows(self.pool), study.truth or measurement.settings.signal.keep
         )
         counted = factors @ [parse(cut).passes(true) for cut in measurement.cuts] * true["weight"]
-        scatter = np.sqrt(max(whole["yield"]["stat"] ** 2 - counted @ counted, 0))
+        scatter = np.sqrt(max(whole.signal.error() ** 2 - counted @ counted, 0))
         self.constants = {
             "true_count": self.scale * counted.sum(),
             "pool_error": self.scale * scatter,
@@ -51,9 +96,7 @@ class Resampled:
     def toys(self, rng: np.random.Generator) -> list[Toy]:
         table = take(self.pool, _drawn(self.scale * self.pool["weight"], rng))
         fit = self.measurement.fit(table | {"weight": np.ones(length(table))}, in_full=False)
-        own = fit["yield"] if fit["valid"] else {"value": np.nan, "stat": np.nan}
-        errors = {"lower": own.get("lower", -own["stat"]), "upper": own.get("upper", own["stat"])}
-        return [{"truth": self.scale * self.reference, "value": own["value"], **errors}]
+        return [Toy(self.scale * self.reference, fit)]
 
 
 class Injected:
@@ -69,16 +112,16 @@ class Injected:
         mc: Mapping[str, Table],
         data_fit: YieldFit,
     ) -> None:
-        assert isinstance(measurement.fitter, CountingFitter)
-        self.fitter, settings = measurement.fitter, measurement.settings
-        self.range, self.smoothing = settings.range, study.smoothing * np.ptp(settings.range)
+        self.measurement, settings = measurement, measurement.settings
+        self.low, self.high = np.transpose([axis.range for axis in settings.axes])
+        self.smoothing = study.smoothing * (self.high - self.low)
         self.levels = [level * max(data_fit.signal.error(), 1) for level in study.injected]
         self.constants: dict[str, float] = {}
-        mc = {key: passing(measurement.in_range(own), settings.keep) for key, own in mc.items()}
+        mc = {key: passing(measurement.in_range(table), settings.keep) for key, table in mc.items()}
 
-        def scaled(table: Table, count: float) -> tuple[Array, Array]:
-            values, weights = weighted_values(settings, table)
-            return values, weights * count / max(weights.sum(), 1e-300)
+        def scaled(table: Table, count: float) -> Events:
+            events = events_of(settings, table)
+            return Events(events.values, events.weights * count / max(events.weights.sum(), 1e-300))
 
         counted = passing(measurement.in_windows(mc[SIGNAL_MC]), settings.signal.keep)["weight"]
         self.signal = scaled(mc[SIGNAL_MC], mc[SIGNAL_MC]["weight"].sum() / counted.sum())
@@ -87,13 +130,13 @@ class Injected:
         )
         self.peaks, sizes = [], data_fit.components
         for name, peak in settings.peaking.items():
-            if name in sizes and peak.size != "relative":  # those come with the signal
-                self.peaks.append(scaled(passing(mc[peak.sample], peak.keep), sizes[name]))
+            if name in sizes and not peak.is_relative:  # those come with the signal
+                self.peaks.append(scaled(passing(mc[peak.sample], str(peak.keep)), sizes[name]))
             if peak.sample == INCLUSIVE_MC:
-                smooth = take(smooth, ~parse(peak.keep).passes(smooth))
+                smooth = take(smooth, ~parse(str(peak.keep)).passes(smooth))
+        count = sum(size for name, size in sizes.items() if name not in (SIGNAL, *settings.peaking))
         # Under a strong signal the fit may find no background, which would leave nothing to test.
-        count = sizes.get("Chebyshev", 0.0)
-        if "Chebyshev" in sizes and count < 1:
+        if settings.smooth_background and count < 1:
             count = smooth["weight"].sum()
         self.smooth = scaled(smooth, count)
         if not length(smooth):
@@ -103,25 +146,15 @@ class Injected:
         return [self._toy(level, rng) for level in self.levels]
 
     def _toy(self, level: float, rng: np.random.Generator) -> Toy:
-        (low, high), pools = (
-            self.range,
-            [self.smooth, (self.signal[0], level * self.signal[1]), *self.peaks],
+        pools = [(self.smooth, 1.0), (self.signal, level), *((peak, 1.0) for peak in self.peaks)]
+        smooth, *others = (
+            pool.values[_drawn(factor * pool.weights, rng)] for pool, factor in pools
         )
-        drawn = [values[_drawn(weights, rng)] for values, weights in pools]
-        moved = (drawn[0] + self.smoothing * rng.standard_normal(len(drawn[0])) - low) % (
-            2 * (high - low)
+        span = self.high - self.low
+        moved = (smooth + self.smoothing * rng.standard_normal(smooth.shape) - self.low) % (
+            2 * span
         )
         values = np.concatenate(
-            [high - np.abs(moved - (high - low)), *drawn[1:]]
+            [self.high - np.abs(moved - span), *others]
         )  # mirrored at both ends
-        try:
-            fit = self.fitter.count(values, np.ones(len(values)))[1]
-        except FitError:
-            failed = dict.fromkeys(("value", "lower", "upper", "significance"), np.nan)
-            return {
-                "truth": level,
-                **failed,
-                **dict.fromkeys(("yields", "delta_nll"), np.full(SCAN_POINTS, np.nan)),
-            }
-        own = {key: fit["yield"][key] for key in ("value", "lower", "upper")}
-        return {"truth": level, **own, "significance": fit["significance"], **fit["likelihood"]}
+        return Toy(level, self.measurement.fit_events([Events(values)], in_full=False))

@@ -1,7 +1,6 @@
 """A yield and a purity from one spectrum, or net of its sideband regions."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -9,12 +8,16 @@ from charmtag.core.arrays import Table, length
 from charmtag.core.errors import FitError
 from charmtag.expressions import parse
 from charmtag.formats.subsets import inside, passing
-from charmtag.yields.counting import CountingFitter
-from charmtag.yields.fit_1d import LineFitter, Window
-from charmtag.yields.fit_2d import PlaneFitter
+from charmtag.yields import recording
+from charmtag.yields.convolution import convolved_as_in_projections, with_needed_gaussians
+from charmtag.yields.model.components import SIGNAL, Events, Windows
+from charmtag.yields.model.fit import Measured, SpectrumFit
+from charmtag.yields.model.starts import model_of
+from charmtag.yields.peaks import peak_size, peaks_of, without_mc
 from charmtag.yields.regions import Regions
+from charmtag.yields.results import YieldFit
 from charmtag.yields.settings import SpectrumSettings
-from charmtag.yields.shapes.peaks import FEWEST_FOR_A_SHAPE, peak_size
+from charmtag.yields.translation import events_of, spectrum_of
 
 _FEWEST_FOR_A_RESPONSE = 30
 
@@ -22,7 +25,8 @@ _FEWEST_FOR_A_RESPONSE = 30
 class Measurement:
     """Takes its shapes from the MC among `samples` in the signal region, or raises FitError.
 
-    A 2D fit takes its Gaussians from the sample `fitted`.
+    The sample `fitted` gives the starts of the shapes, and the Gaussians of a fit of two M_BC.
+    `windows` has one entry for each axis.
     """
 
     def __init__(
@@ -30,31 +34,36 @@ class Measurement:
         settings: SpectrumSettings,
         samples: Mapping[str, Table],
         fitted: str,
-        windows: Sequence[Window],
+        windows: Windows,
         mode: str | None = None,
     ) -> None:
         self.settings, self.windows = settings, windows
         self.cuts = [region.keep for region in settings.regions.values()] or ["true"]
-        samples = {key: self.in_range(own) for key, own in samples.items()}
+        samples = {key: self.in_range(table) for key, table in samples.items()}
         self.regions = Regions(settings, samples)
-        central = {key: passing(own, self.cuts[0]) for key, own in samples.items()}
-        if (
-            count := length(passing(central[settings.signal.sample], settings.signal.keep))
-        ) < FEWEST_FOR_A_SHAPE:
-            raise FitError(f"only {count} MC candidates give the signal shape; add MC")
-        self.fitter: PlaneFitter | LineFitter | CountingFitter
-        self.look_alikes: list[tuple[float, float]] = []
-        if settings.second:
-            self.fitter = PlaneFitter(settings, central[fitted], central, windows)
-            boxed = {
-                key: passing(self.in_windows(own), settings.keep) for key, own in central.items()
-            }
-            for peak in settings.peaking.values():
-                if length(passing(boxed[peak.sample], peak.keep)):
-                    self.look_alikes.append(peak_size(peak, boxed[peak.sample]))
-        else:
-            kind = CountingFitter if settings.is_linear else LineFitter
-            self.fitter = kind(settings, central, windows[0], mode)
+        central = {key: passing(table, self.cuts[0]) for key, table in samples.items()}
+        spectrum = spectrum_of(settings, central[fitted], central, windows, mode)
+        if settings.is_two_mbc and settings.signal_gaussians:
+            shape = convolved_as_in_projections(settings, central[fitted], central)
+            spectrum = spectrum.with_shape(SIGNAL, shape)
+        self.model = model_of(spectrum)
+        self._left_out = without_mc(peaks_of(settings, mode), central)
+        self._sizes = [self._sizes_from_mc(samples, cut) for cut in self.cuts]
+        self._look_alikes = [
+            peak_size(peak, passing(self.in_windows(central[peak.sample]), settings.keep))
+            for name, peak in settings.peaking.items()
+            if settings.is_look_alike(name)
+        ]
+
+    def _sizes_from_mc(self, samples: Mapping[str, Table], region: str) -> dict[str, Measured]:
+        """Return them by their parameters' names. Every region has the signal region's ratios."""
+        sizes = {}
+        for name, peak in self.settings.peaking.items():
+            if name in self.model.components and peak.size in ("fixed", "relative"):
+                key, cut = ("yield", region) if peak.size == "fixed" else ("ratio", self.cuts[0])
+                table = passing(samples[peak.sample], f"({cut}) && ({self.settings.keep})")
+                sizes[f"{name}.{key}"] = peak_size(peak, table)
+        return sizes
 
     def in_range(self, table: Table) -> Table:
         for axis in self.settings.axes:
@@ -66,50 +75,75 @@ class Measurement:
             table = inside(table, axis.variable, window or axis.range)
         return table
 
-    def _fit_region(self, table: Table, in_full: bool) -> dict[str, Any]:
-        if isinstance(self.fitter, PlaneFitter):
-            return self.fitter.fit(table, in_full)
-        return self.fitter.fit(table)
+    def _fits(self, regions: list[Events]) -> Iterator[SpectrumFit]:
+        """Sidebands have the signal region's signal shape, except for a 1D template's Gaussians."""
+        shape: dict[str, float] = {}
+        for events, sizes in zip(regions, self._sizes, strict=True):
+            stated = self.model.parameters
+            fixed = shape | {
+                k: size.value for k, size in sizes.items() if size.value != stated[k].value
+            }
+            yield (fit := with_needed_gaussians(self.model, events, fixed))
+            is_refitted = self.settings.signal.has_template and not self.settings.second
+            if events is regions[0] and fit.is_valid and not is_refitted:
+                shape = {name: fit.values[name] for name in self.model.terms[0].shape_names}
 
-    def fit(self, table: Table, in_full: bool = True) -> dict[str, Any]:
+    def _record(self, fit: SpectrumFit, sizes: Mapping[str, Measured], in_full: bool) -> YieldFit:
+        try:
+            if fit.problem:
+                raise FitError(fit.problem)
+            if not in_full:
+                return recording.yield_of(fit, self.settings.has_profile)
+            raised = {name: size.value + size.error for name, size in sizes.items()}
+            record = recording.in_full(fit, self.settings, self.windows, raised)
+        except FitError as error:
+            record = YieldFit(valid=False, problem=str(error))
+        plots = recording.plots_of(fit, self.settings, self.windows) if in_full else []
+        return record.replace(peaks_without_mc=self._left_out, plots=plots)
+
+    def fit_events(self, regions: list[Events], in_full: bool = True) -> YieldFit:
+        """Fit each region's events. Toys need only the yield, and no fit `in_full`."""
+        fits = zip(self._fits(regions), self._sizes, strict=True)
+        records = [self._record(fit, sizes, in_full) for fit, sizes in fits]
+        record = self.regions.net(records) if self.settings.regions else records[0]
+        return self._without_look_alikes(record) if self._look_alikes and record.valid else record
+
+    def fit(self, table: Table, in_full: bool = True) -> YieldFit:
         endpoint = self.settings.argus_endpoint or np.inf
         beyond = sum(
-            int(np.sum(parse(own.variable)(table) > endpoint)) for own in self.settings.axes
+            int(np.sum(parse(axis.variable)(table) > endpoint)) for axis in self.settings.axes
         )
         table = self.in_range(table)
-        fits = [self._fit_region(passing(table, cut), in_full) for cut in self.cuts]
-        result = self.regions.net(fits) if self.settings.regions else fits[0]
-        if self.look_alikes and result["valid"]:
-            result |= self._without_look_alikes(result)
-        return result | {"beyond_endpoint": beyond}
+        regions = [events_of(self.settings, passing(table, cut)) for cut in self.cuts]
+        return self.fit_events(regions, in_full).replace(beyond_endpoint=beyond)
 
-    def _without_look_alikes(self, result: dict[str, Any]) -> dict[str, Any]:
-        """In a 2D fit a peaking background has the signal's shape, and a share of its yield."""
-        sizes, errors = np.array(self.look_alikes).T
-        share = 1 / (1 + sizes.sum())
-        scaled = {
-            kind: {key: share * number for key, number in result[kind].items()}
-            for kind in {"yield", "purity"} & result.keys()
-        }
-        scaled["yield"]["mc_stat"] = abs(scaled["yield"]["value"]) * share * np.linalg.norm(errors)
-        return scaled
+    def _without_look_alikes(self, record: YieldFit) -> YieldFit:
+        """In two M_BC a relative peak has the signal's shape, and a share of its yield."""
+        sizes, errors = np.transpose(self._look_alikes)
+        share = float(1 / (1 + sizes.sum()))
+        signal = record.signal.scaled(share)
+        error = np.hypot(signal.error("mc_stat"), signal.value * share * np.linalg.norm(errors))
+        record = record.replace(signal_yield=signal.with_numbers(mc_stat=float(error)))
+        if scan := record.likelihood:
+            record = record.replace(likelihood=scan.replace(yields=share * scan.yields))
+        return record.replace(purity=record.purity.scaled(share)) if record.purity else record
 
     def responses(self, signal_mc: Table) -> list[float]:
         """Return what each region's fit finds in signal MC, over the signal that it holds.
 
         Misreconstructed signal may count in part, and the sidebands hold more of it.
         """
-        responses, signal_mc = [], self.in_range(signal_mc)
-        for cut in self.cuts:
-            table = passing(signal_mc, cut)
-            counted = passing(self.in_windows(table), self.settings.signal.keep)["weight"]
-            if len(counted) < _FEWEST_FOR_A_RESPONSE:
+        tables = [passing(self.in_range(signal_mc), cut) for cut in self.cuts]
+        counted = [passing(self.in_windows(table), self.settings.signal.keep) for table in tables]
+        fits = self._fits([events_of(self.settings, table) for table in tables])
+        responses = []
+        for fit, true in zip(fits, counted, strict=True):
+            if length(true) < _FEWEST_FOR_A_RESPONSE:
                 responses.append(1.0)
-                continue
-            fit = self._fit_region(table, in_full=False)
-            if not fit["valid"]:
-                raise FitError(f"in the signal MC, {fit['problem']}")
-            responses.append(fit["yield"]["value"] / counted.sum())
+            elif fit.is_valid:
+                responses.append(fit.values[recording.SIGNAL_YIELD] / true["weight"].sum())
+            else:
+                raise FitError(f"in the signal MC, {fit.problem}")
         return responses
 
 
@@ -117,12 +151,12 @@ def measure(
     settings: SpectrumSettings,
     samples: Mapping[str, Table],
     fitted: str,
-    windows: Sequence[Window],
+    windows: Windows,
     mode: str | None = None,
-) -> dict[str, Any]:
+) -> YieldFit:
     """Fit the candidates of the sample `fitted` that pass the spectrum's own cut."""
     try:
         measurement = Measurement(settings, samples, fitted, windows, mode)
     except FitError as error:
-        return {"valid": False, "problem": str(error)}
+        return YieldFit(valid=False, problem=str(error))
     return measurement.fit(passing(samples[fitted], settings.keep))

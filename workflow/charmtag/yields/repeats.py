@@ -1,12 +1,12 @@
 """The errors of a fit that takes an event twice, once with each meson as the tag."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from charmtag.core.arrays import Table, group_labels
 from charmtag.formats.candidates import EVENT_KEY
+from charmtag.yields.results import YieldFit
 
 
 def variance_factor(table: Table, symmetric_modes: Sequence[int]) -> float:
@@ -22,15 +22,14 @@ def variance_factor(table: Table, symmetric_modes: Sequence[int]) -> float:
     return float(np.clip(variance / (weights @ weights), 1, 2))
 
 
-def with_variance_factor(fit: dict[str, Any], factor: float) -> dict[str, Any]:
+def with_variance_factor(fit: YieldFit, factor: float) -> YieldFit:
     """Return the fit as if its NLL had been divided by `factor`."""
-    if factor == 1 or not fit["valid"]:
+    if factor == 1 or not fit.valid:
         return fit
-    errors = {key: fit["yield"][key] for key in ("stat", "lower", "upper") if key in fit["yield"]}
-    fit = fit | {"yield": fit["yield"] | {key: n * factor**0.5 for key, n in errors.items()}}
-    if "likelihood" in fit:
-        fit["significance"] /= factor**0.5
-        fit["likelihood"] = fit["likelihood"] | {
-            "delta_nll": fit["likelihood"]["delta_nll"] / factor
-        }
-    return fit
+    errors = {key: getattr(fit.signal, key) for key in ("stat", "lower", "upper")}
+    wider = {key: error * factor**0.5 for key, error in errors.items() if error is not None}
+    fit = fit.replace(signal_yield=fit.signal.with_numbers(**wider))
+    if fit.likelihood is None or fit.significance is None:
+        return fit
+    scan = fit.likelihood.replace(delta_nll=fit.likelihood.delta_nll / factor)
+    return fit.replace(significance=fit.significance / factor**0.5, likelihood=scan)

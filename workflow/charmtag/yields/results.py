@@ -15,6 +15,21 @@ from charmtag.results.quantity import Quantity
 from charmtag.results.records import LikelihoodScan, Number, Numbers, Origin, Projection, Record
 
 
+class ParameterRow(Record):
+    """`lower` and `upper` are its MINOS errors, if the settings ask for them."""
+
+    value: Number
+    stat: Number
+    status: str
+    lower: Number | None = None
+    upper: Number | None = None
+
+
+class Goodness(Record):
+    chi2: Number
+    ndof: int
+
+
 class YieldFit(Record):
     """The fit of one spectrum, or the net result of the fits in its signal and sideband regions.
 
@@ -25,10 +40,11 @@ class YieldFit(Record):
         signal_yield, in_window: the signal, and all expected candidates, in the signal window.
         components: each component's yield in the whole range.
         plots: one for each fitted variable.
+        parameters, goodness: the table of all parameters, and Pearson's χ².
         gaussians: the number of Gaussians that the MC's signal shape was convolved with.
         shift, width, smearing: of that convolution, in GeV. `smearing` is the width without the
             MC template's own smoothing, and is negative if the data are narrower than the MC.
-        significance: of the signal, in σ. Only a fit with fixed shapes has it, and `likelihood`.
+        significance: of the signal, in σ. Only a fit with its `profile` has it, and `likelihood`.
         peaks_without_mc: the peaking backgrounds that got no shape, with their MC candidates.
         beyond_endpoint: the candidates that were left out for lying past the ARGUS endpoint.
         regions: the fit in each region, with the `factor` by which it enters the net yield.
@@ -48,6 +64,8 @@ class YieldFit(Record):
     in_window: Number | None = None
     components: dict[str, Number] = {}
     plots: list[Projection] = []
+    parameters: dict[str, ParameterRow] = {}
+    goodness: Goodness | None = None
     gaussians: int | None = None
     shift: Quantity | None = None
     width: Quantity | None = None

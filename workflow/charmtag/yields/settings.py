@@ -1,45 +1,95 @@
 """Settings of the fits to mass spectra."""
 
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 import pydantic
 from pydantic import Field, NonNegativeFloat
 
-from charmtag.core.errors import SettingError, checked_at
+from charmtag.core.errors import SettingError, checked_at, require_known
 from charmtag.expressions import Formulated, parse
 from charmtag.settings.documents import Interval, Name, Settings
+from charmtag.yields.shapes.peaked import CrystalBall, CrystalBallSum
+from charmtag.yields.shapes.settings import (
+    CONVOLUTION,
+    ParameterSettings,
+    ShapeSettings,
+    SizeSettings,
+)
 
 McSample = Literal["inclusive_mc", "signal_mc"]
-_BACKGROUNDS = ("polynomial", "chebyshev", "argus_endpoint")
+SizeInMc = Literal["floating", "fixed", "relative"]
+_BACKGROUNDS = ("background", "polynomial", "chebyshev", "argus_endpoint")
+_RESERVED_NAMES = (
+    *("signal", "polynomial", "Chebyshev", "ARGUS"),
+    *("BG-I", "BG-I_first", "BG-I_second", "BG-II", "BG-III"),
+)
 
 
-class SignalShape(Settings):
-    """The MC candidates that count as signal."""
+class McShape(ShapeSettings):
+    """A shape, and the candidates of an MC `sample` that give it or its parameters."""
 
-    sample: McSample
-    keep: Formulated
-    shape: Literal["template", "crystal_ball"] = "template"
+    sample: McSample | None = None
+    keep: Formulated = "true"
+
+    @pydantic.model_validator(mode="after")
+    def _has_its_mc(self) -> Self:
+        if self.sample is None and self.needs_mc:
+            raise SettingError(("sample",), "this shape needs MC; add it, or choose another shape")
+        if self.sample and "keep" not in self.model_fields_set:
+            raise SettingError(("keep",), "this is required; add it")
+        return self
+
+
+class SignalShape(McShape):
+    """`keep` also says which MC candidates count as signal. `smearing` is a fixed Gaussian's."""
+
     smearing: NonNegativeFloat = 0.0
 
 
-class Peak(Settings):
-    """A background with its shape from MC.
+def _size(given: Any) -> Any:
+    if isinstance(given, str):
+        require_known((), "size", given, get_args(SizeInMc))
+        return given
+    return SizeSettings.model_validate(
+        {"value": given} if isinstance(given, int | float) else given
+    )
 
-    Its size floats, is fixed to the MC's weighted count, or keeps to the signal the ratio
-    that it has in MC to the candidates `relative_to`.
+
+class Peak(ShapeSettings):
+    """A peaking background. The MC candidates that pass `keep` give its shape or its parameters.
+
+    Its size floats, is fixed to the MC's weighted count, or keeps to the signal the ratio that it
+    has in MC to the candidates `relative_to`. Or it is stated like any parameter.
     """
 
     sample: McSample = "inclusive_mc"
-    keep: Formulated
-    size: Literal["floating", "fixed", "relative"]
+    keep: Formulated | None = None
+    size: Annotated[
+        SizeInMc | SizeSettings,
+        pydantic.BeforeValidator(_size, json_schema_input_type=SizeInMc | float | SizeSettings),
+    ]
     relative_to: Formulated | None = None
     modes: list[str] | None = None
 
     @pydantic.model_validator(mode="after")
     def _knows_its_reference(self) -> Self:
+        if self.keep is None and (self.needs_mc or self.size in ("fixed", "relative")):
+            raise SettingError(("keep",), "this shape or size needs MC candidates; add it")
         if (self.size == "relative") != (self.relative_to is not None):
             raise ValueError("size: relative and relative_to go together; give both or neither")
         return self
+
+    @property
+    def is_floating(self) -> bool:
+        if isinstance(self.size, str):
+            return self.size == "floating"
+        return self.size.value is None and self.size.relative_to is None
+
+    @property
+    def is_relative(self) -> bool:
+        return (
+            self.size == "relative" if isinstance(self.size, str) else bool(self.size.relative_to)
+        )
 
 
 class Axis(Settings):
@@ -60,7 +110,7 @@ class Region(Settings):
 
 def _signal_regions(regions: dict[str, Region]) -> list[str]:
     """A corner between two sidebands may have the factor 1 too."""
-    names = [name for name, own in regions.items() if own.factor in ("1", "1.0")]
+    names = [name for name, region in regions.items() if region.factor in ("1", "1.0")]
     return [name for name in names if name in ("signal_region", "signal")] or names
 
 
@@ -81,6 +131,12 @@ class Offsets(Settings):
     width: float = 0.0
 
 
+class SecondAxis(Axis):
+    """Without `bins`, it has as many as the first axis."""
+
+    bins: int | None = Field(None, ge=2)
+
+
 class SpectrumSettings(Axis):
     """Without `bins` the fit is unbinned; with a `second` axis it is two-dimensional.
 
@@ -91,42 +147,56 @@ class SpectrumSettings(Axis):
     keep: Formulated = "true"
     bins: int | None = Field(None, ge=10)
     signal: SignalShape
-    gaussians: Literal[0, 1, 2] = 1
+    gaussians: Literal[0, 1, 2] | None = None
+    background: McShape | None = None
     polynomial: int | None = Field(None, ge=0, le=6)
     chebyshev: int | None = Field(None, ge=0, le=6)
     argus_endpoint: float | None = None
     peaking: dict[Name, Peak] = {}
-    second: Axis | None = None
+    second: SecondAxis | None = None
     offsets: Offsets = Offsets()
     regions: dict[Name, Region] = {}
     factors: dict[Name, Factor] = {}
+    profile: bool | None = None
+    intervals: list[str] = []
 
     @pydantic.model_validator(mode="after")
     def _has_one_background(self) -> Self:
         given = sum(getattr(self, key) is not None for key in _BACKGROUNDS)
-        sizes = {peak.size for peak in self.peaking.values()}
-        if given > 1 or not (given or "floating" in sizes):
+        if given > 1 or not (given or any(peak.is_floating for peak in self.peaking.values())):
             raise ValueError(f"give one of {', '.join(_BACKGROUNDS)}, or only a floating peak")
         if self.argus_endpoint and any(axis.range[1] > self.argus_endpoint for axis in self.axes):
             raise SettingError(("range",), "it reaches past argus_endpoint; end it there")
-        if self.second and (self.argus_endpoint is None or sizes - {"relative"} or self.bins):
+        for name in self.peaking:
+            if name in _RESERVED_NAMES or (name == "background" and self.background):
+                raise SettingError(("peaking", name), "another component has this name; rename it")
+        return self
+
+    @pydantic.model_validator(mode="after")
+    def _uses_all_keys(self) -> Self:
+        if self.gaussians is not None and self.signal.gaussians is not None:
+            raise SettingError(("gaussians",), "the signal states this too; remove one")
+        if self.signal.smearing and "smearing" in self.signal.parameters:
+            raise SettingError(("signal", "smearing"), "it is among the parameters too; remove one")
+        checked_at(("signal",), lambda: self.signal_shape)
+        if self.offsets != Offsets() and not (self.is_two_mbc and self.signal_gaussians):
             raise SettingError(
-                ("second",),
-                "a 2D fit needs argus_endpoint, and takes no bins and only relative peaks",
+                ("offsets",),
+                "only a 2D fit with argus_endpoint and Gaussians has them; remove them",
             )
-        if self.second and self.second.range != self.range:
-            raise SettingError(("second", "range"), "both axes have one range; make them agree")
-        if not self.is_linear and (self.chebyshev is not None or self.signal.shape != "template"):
-            raise ValueError(
-                "chebyshev and crystal_ball are for fits with gaussians: 0, without bins, regions "
-                "or another background; use polynomial and template otherwise"
-            )
-        if self.signal.smearing and not self.is_linear:
-            raise SettingError(
-                ("signal", "smearing"), "only a fit with fixed shapes has it; remove it"
-            )
-        if self.offsets != Offsets() and not (self.second and self.gaussians):
-            raise SettingError(("offsets",), "only a 2D fit with Gaussians has them; remove them")
+        if self.second and self.second.bins and not self.bins:
+            raise SettingError(("second", "bins"), "the first axis has no bins; give both or none")
+        shapes = {("signal",): self.signal, ("background",): self.background}
+        for key, shape in (shapes | {("peaking", k): p for k, p in self.peaking.items()}).items():
+            if shape and shape.needs_two_axes and not self.second:
+                raise SettingError(key, "this shape is for two variables; give the fit a second")
+        for name, peak in self.peaking.items():
+            is_stated = not (isinstance(peak.size, str) or peak.is_floating or peak.is_relative)
+            if self.regions and is_stated:
+                raise SettingError(
+                    ("peaking", name, "size"),
+                    "it differs between the regions; write fixed or floating",
+                )
         return self
 
     @pydantic.model_validator(mode="after")
@@ -146,15 +216,72 @@ class SpectrumSettings(Axis):
     def possible_signal_regions(self) -> list[str]:
         return _signal_regions(self.regions)
 
-    def replaces_smooth_background(self, peak: str) -> bool:
-        has_smooth = any(getattr(self, key) is not None for key in _BACKGROUNDS)
-        return self.peaking[peak].size == "floating" and not has_smooth
+    @property
+    def signal_gaussians(self) -> int:
+        """The number of Gaussians that take the signal's shape to the data.
+
+        Unless it is stated, there is one if MC gives the whole shape.
+        """
+        signal = self.signal
+        for stated in (self.gaussians, signal.gaussians, signal.convolutions or None):
+            if stated is not None:
+                return stated
+        return int(bool(signal.sample) and all(p.is_fixed for p in signal.parameters.values()))
 
     @property
-    def is_linear(self) -> bool:
-        """Whether all shapes are fixed, which makes the likelihood quick and safe to scan."""
-        other = self.polynomial is not None or self.argus_endpoint or self.bins or self.regions
-        return not (self.gaussians or other)
+    def signal_shape(self) -> ShapeSettings:
+        """The signal's shape with all its Gaussians."""
+        keys = {key: value for key, value in self.signal if key in ShapeSettings.model_fields}
+        keys["gaussians"] = self.signal_gaussians
+        if self.signal.smearing:
+            held = {"smearing": self.signal.smearing} | ({} if keys["gaussians"] else {"shift": 0})
+            keys |= {"gaussians": keys["gaussians"] or 1, "parameters": keys["parameters"] | held}
+        is_bare = not (self.signal.parameters or keys["tail"])
+        if self.signal.shape == CrystalBall.NAME and self.signal.sample and is_bare:
+            keys["shape"] = CrystalBallSum.NAME
+        return ShapeSettings.model_validate(keys)
+
+    @property
+    def smooth_background(self) -> tuple[str, McShape] | None:
+        """Its name among the components, and its shape."""
+        if self.polynomial is not None:
+            return "polynomial", McShape(shape=f"polynomial:{self.polynomial}")
+        if self.chebyshev is not None:
+            return "Chebyshev", McShape(shape=f"chebyshev:{self.chebyshev}")
+        if self.argus_endpoint:
+            endpoint = ParameterSettings(value=self.argus_endpoint)
+            return "ARGUS", McShape(shape="argus", parameters={"endpoint": endpoint})
+        return ("background", self.background) if self.background else None
+
+    def replaces_smooth_background(self, peak: str) -> bool:
+        return self.peaking[peak].is_floating and not self.smooth_background
+
+    def is_look_alike(self, peak: str) -> bool:
+        """Whether a peak has the signal's shape, and so only takes a share of its yield."""
+        return self.is_two_mbc and self.peaking[peak].size == "relative"
+
+    @property
+    def is_two_mbc(self) -> bool:
+        """Whether it is the fit of both sides' beam-constrained masses, with their backgrounds."""
+        return bool(self.second and self.argus_endpoint)
+
+    @property
+    def is_counting(self) -> bool:
+        """Whether it is a search's fit: unbinned, with the shapes of MC and at most `chebyshev`."""
+        others = (self.argus_endpoint, self.background, self.bins, self.regions, self.second)
+        floats = self.signal_gaussians or self.signal.parameters or not self.signal.sample
+        return not (floats or any(others) or self.polynomial is not None)
+
+    @property
+    def has_profile(self) -> bool:
+        """Whether the yield gets its MINOS errors, its significance and a scan."""
+        return self.is_counting if self.profile is None else self.profile
+
+    @property
+    def bins_by_axis(self) -> list[int] | None:
+        if self.bins is None:
+            return None
+        return [self.bins, self.second.bins or self.bins] if self.second else [self.bins]
 
     @property
     def axes(self) -> list[Axis]:
@@ -162,8 +289,22 @@ class SpectrumSettings(Axis):
 
     @property
     def shape_samples(self) -> set[str]:
-        peaks = {peak.sample for peak in self.peaking.values()}
-        return {self.signal.sample, *peaks, *(own.sample for own in self.factors.values())}
+        samples = [self.signal.sample, self.background.sample if self.background else None]
+        samples += [peak.sample for peak in self.peaking.values() if peak.keep is not None]
+        return {*filter(None, samples), *(factor.sample for factor in self.factors.values())}
+
+    @property
+    def scaling_components(self) -> list[str]:
+        """The components whose size is the signal's, or may be in proportion to it."""
+        return ["signal", *(name for name, peak in self.peaking.items() if peak.is_relative)]
+
+    def for_signal_mc(self) -> "SpectrumSettings":
+        """Return the fit without peaks, and without the Gaussians that take the MC to the data."""
+        kept = self.signal.parameters.keys() - {name for names in CONVOLUTION for name in names}
+        parameters = {name: p for name, p in self.signal.parameters.items() if name in kept}
+        changes = {"gaussians": None, "smearing": 0.0, "parameters": parameters}
+        signal = self.signal.model_copy(update=changes | {"shape": self.signal_shape.shape})
+        return self.model_copy(update={"signal": signal, "gaussians": 0, "peaking": {}})
 
     def without_labels(self) -> "SpectrumSettings":
         second = self.second and self.second.model_copy(update={"label": None})
@@ -180,4 +321,4 @@ class Yields(Settings):
 
     @property
     def spectra(self) -> dict[str, SpectrumSettings]:
-        return {kind: own for kind, own in self if own is not None}
+        return {kind: spectrum for kind, spectrum in self if spectrum is not None}

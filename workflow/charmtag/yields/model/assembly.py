@@ -77,10 +77,24 @@ class SpectrumModel:
                 is_signed = any(factor.settings.form.IS_SIGNED for factor in factors[name])
                 self.terms.append(self._term(name, component, density, is_signed))
         self.parameters = Parameters([*self.sizes, *shaper.parameters])
-        self.bandwidths, self.harmless = shaper.bandwidths, shaper.harmless
-        self.harmless |= {(size.name, bound) for size in self.sizes for bound in size.bounds}
+        self.bandwidths, self.gaussians = shaper.bandwidths, shaper.gaussians
+        self.harmless = shaper.harmless | {
+            (size.name, bound) for size in self.sizes for bound in size.bounds
+        }
         self.yield_names = {term.size[0] for term in self.terms if ".size_" not in term.size[0]}
         self._guarded = self._guards()
+        self.peak_names = {
+            name
+            for term in self.terms
+            if not self.components[term.component].shape.form.IS_SMOOTH
+            for name in term.density.names
+        }
+        self.has_template = any(c.shape.has_template for c in self.components.values())
+        self.uncertain_templates = [
+            name
+            for name, component in self.components.items()
+            if component.shape.form == Template(mc_statistics=True)
+        ]
 
     def label(self, name: str) -> str:
         return label_of(self.category, name)

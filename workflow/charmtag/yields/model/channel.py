@@ -4,7 +4,7 @@ The expectation is a sum of terms, each a size times a density. Sizes are produc
 and have exact derivatives. Those of a density are finite differences in its own parameters.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from itertools import combinations
 from math import prod
@@ -19,8 +19,7 @@ from charmtag.yields.model.spaces import Observations, Probe
 
 FLOOR = 1e-9  # events of a flat shape, so that no observation has a density of 0
 _DIFFERENCE = 0.01  # of a parameter's step
-# Where a flat shape of g events would be as high as a negative expectation, NLL rises by this g²/2.
-_STIFFNESS = 1e4
+STIFFNESSES = (0.01, 1.0, 100.0, 1e4)
 
 
 class Term(NamedTuple):
@@ -91,6 +90,7 @@ class SpectrumChannel:
     """Its places are the observations, then those that must not be negative, then the range.
 
     The NLL is divided by the typical weight, so that it has the usual scale with any weights.
+    An expectation as far below 0 as a flat shape of g events is above adds `stiffness` · g²/2.
     """
 
     def __init__(
@@ -101,10 +101,12 @@ class SpectrumChannel:
         guarded: Probe | None = None,
     ) -> None:
         self.terms, self.parameters, self._is_signed = terms, parameters, observations.is_signed
-        self.scale = observations.typical_weight
+        self.scale, self.stiffness = observations.typical_weight, STIFFNESSES[0]
         self.weights = observations.weights / self.scale
         self._squares = observations.squares / self.scale**2
-        self.is_weighted = not np.allclose(self.weights, self._squares, rtol=1e-6)
+        self.is_weighted = bool(
+            (abs(self.weights - self._squares) > 1e-6 * abs(self.weights)).any()
+        )
         self.observed, self.guarded = slice(len(self.weights)), slice(len(self.weights), -1)
         self._probes = [observations.probe] if guarded is None else [observations.probe, guarded]
         self._guards_background = guarded is not None and any(t.is_background for t in terms)
@@ -112,14 +114,13 @@ class SpectrumChannel:
         self._columns = [parameters.positions(term.shape_names) for term in terms]
         self._moving = [moving for row in range(len(terms)) if (moving := self._stencil_of(row))]
         self._units = np.vstack([self._unit(row, parameters.start) for row in range(len(terms))])
-        self._last: tuple[bytes, tuple[float, Array, Array], Expectation] | None = None
+        self._last: tuple[object, tuple[float, Array, Array], Expectation] | None = None
 
-    @property
-    def is_convex(self) -> bool:
-        """Whether the expectation is linear in the free parameters, and no weight is negative."""
-        free = set(self.parameters.free)
+    def is_convex(self, free: Collection[str]) -> bool:
+        """Whether the expectation is linear in these parameters, and no weight is negative."""
+        moves = any(name in free for term in self.terms for name in term.shape_names)
         is_linear = all(sum(name in free for name in term.size) < 2 for term in self.terms)
-        return is_linear and not self._moving and not self._is_signed
+        return is_linear and not (moves or self._is_signed)
 
     def _stencil_of(self, row: int) -> _Moving | None:
         names = dict.fromkeys(self.terms[row].shape_names)
@@ -158,11 +159,15 @@ class SpectrumChannel:
         sizes, slopes = self._size_derivatives(values)
         return Expectation(sizes @ self._units + FLOOR, slopes.T @ self._units)
 
+    def is_negative(self, values: Array) -> bool:
+        is_guarded = len(self._probes) > 1
+        return is_guarded and bool((self.in_sizes(values).values[self.guarded] < 0).any())
+
     def _nll(self, expected: Array) -> float:
         densities, deficits = expected[self.observed], np.minimum(expected[self.guarded], 0)
         if not (densities > 0).all():
             return np.inf
-        penalty = 0.5 * _STIFFNESS * deficits @ deficits
+        penalty = 0.5 * self.stiffness * deficits @ deficits
         return float(expected[-1] - self.weights @ np.log(densities) + penalty)
 
     def value(self, values: Array) -> float:
@@ -182,8 +187,9 @@ class SpectrumChannel:
         return (scores * self._squares) @ scores.T
 
     def _evaluated(self, values: Array) -> tuple[tuple[float, Array, Array], Expectation]:
-        if self._last is None or self._last[0] != values.tobytes():
-            self._last = values.tobytes(), *self._differentiated(values)
+        key = values.tobytes(), self.stiffness
+        if self._last is None or self._last[0] != key:
+            self._last = key, *self._differentiated(values)
         return self._last[1:]
 
     def _differentiated(self, values: Array) -> tuple[tuple[float, Array, Array], Expectation]:
@@ -193,7 +199,7 @@ class SpectrumChannel:
             units[moving.row] = table[0]
         expected, slopes = sizes @ units + FLOOR, size_slopes.T @ units
         # The NLL's first and second derivatives in the expectation at each place.
-        second = _STIFFNESS * (expected < 0)
+        second = self.stiffness * (expected < 0)
         first = second * expected
         first[self.observed] = -self.weights / expected[self.observed]
         second[self.observed] = -first[self.observed] / expected[self.observed]

@@ -1,7 +1,7 @@
 """What a fit is given: events, and the components that describe them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -78,3 +78,7 @@ class Spectrum:
     ranges: Sequence[Range]
     components: Mapping[str, Component]
     bins: Sequence[int] | None = None
+
+    def with_shape(self, component: str, shape: ShapeSettings) -> "Spectrum":
+        changed = {component: replace(self.components[component], shape=shape)}
+        return replace(self, components={**self.components, **changed})

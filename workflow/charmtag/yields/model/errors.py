@@ -12,7 +12,6 @@ from charmtag.yields.model.channel import SpectrumChannel
 from charmtag.yields.model.components import Events
 from charmtag.yields.model.grid import Grid
 from charmtag.yields.model.spaces import Observations
-from charmtag.yields.shapes.special import Template
 
 _MORE_EVENTS = np.geomspace(0.1, 1000, 60)
 
@@ -49,10 +48,10 @@ def from_templates(model: SpectrumModel, channel: SpectrumChannel, values: Array
     by its share of the component, times how far its score ∂ln f/∂θ is from the mean one.
     """
     variance = np.zeros((len(values),) * 2)
-    for name, component in model.components.items():
-        if component.shape.form != Template(mc_statistics=True) or component.mc is None:
-            continue
+    for name in model.uncertain_templates:
+        component = model.components[name]
         mc = component.mc
+        assert mc is not None
         places = Observations(
             model.space.points(_binned(model, mc)), mc.weights, mc.weights, 1, False
         )

@@ -166,6 +166,20 @@ class SpectrumFit:
         variances = np.sum(slopes * (self.covariance @ slopes), axis=0).clip(0)
         return list(map(Measured, central.tolist(), np.sqrt(variances).tolist()))
 
+    def response(self, name: str, fixed: str, value: float) -> float:
+        """Return how far a parameter would move if one that is `fixed` had another value."""
+        if self._solution.hessian is None:  # a bound may hold the fit, and move with the value
+            return self.refit(fixed={fixed: value}).values[name] - self.values[name]
+        row, column = self._stated.positions([name, fixed])
+        slope = self._solution.optimum.inverse_hessian[row] @ self._solution.hessian[column]
+        return float(slope * (self.values[fixed] - value))
+
+    def totals(self, category: str = "") -> dict[str, float]:
+        """Return each component's events in the whole range."""
+        self._require_valid()
+        model, rows = self._model(category)
+        return {name: n.item() for name, n in model.expected(self._best[rows], None).items()}
+
     def counts(self, windows: Windows = (), category: str = "") -> dict[str, Measured]:
         """Return each component's events within `windows`, or in the whole range."""
         model, rows = self._model(category)
@@ -233,17 +247,20 @@ class SpectrumFit:
                 found[f"{label}.c{k}"] = FittedParameter(0.0, np.nan, "undetermined")
         return found
 
-    def profile(self, name: str, values: Array) -> Array:
-        """Return the NLL above its minimum at `values` of a parameter, with all others refitted.
-
-        With weights or MC statistics it is scaled, so that its curvature gives the full error.
-        """
+    def _require_floating(self, name: str) -> None:
         self._require_valid()
         if name not in self._stated.free:
             remedy = (
                 "give it a start" if name in self.parameters else suggest(name, self._stated.free)
             )
             raise InputError(f"'{name}' is no floating parameter, so it has no profile; {remedy}")
+
+    def profile(self, name: str, values: Array) -> Array:
+        """Return the NLL above its minimum at `values` of a parameter, with all others refitted.
+
+        With weights or MC statistics it is scaled, so that its curvature gives the full error.
+        """
+        self._require_floating(name)
         rises = self._solution.profile(name, np.asarray(values, dtype=float)) - self.nll
         if (rises < -_BETTER_MINIMUM).any():
             raise FitError(f"the profile of {name} has a better minimum; fix more of the shapes")
@@ -255,7 +272,7 @@ class SpectrumFit:
     def interval(self, name: str) -> profiles.Interval:
         """Return the MINOS errors of a parameter."""
         if name not in self._intervals:
-            self.profile(name, np.empty(0))  # refuses a name that has none
+            self._require_floating(name)
             (value, error), stated = self.measured(name), self._stated[name]
             try:
                 self._intervals[name] = profiles.interval(

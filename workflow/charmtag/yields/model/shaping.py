@@ -46,7 +46,7 @@ class Factor(NamedTuple):
 
 
 def factors_of(label: str, settings: ShapeSettings, mc: Events | None, axes: int) -> list[Factor]:
-    if axes == 1 and (settings.second or isinstance(settings.form, Diagonal)):
+    if axes == 1 and settings.needs_two_axes:
         raise InputError(f"{label}: this shape is for two variables; give the fit a second one")
     parts = [(label, settings), (f"{label}.second", settings.second or settings)][:axes]
     return [
@@ -72,8 +72,9 @@ def stated_parameters(factor: Factor, guess: Guess) -> dict[str, Parameter]:
 class Shaper:
     """Makes the densities of one spectrum, and gathers their `parameters`.
 
-    `harmless` lists the bounds, as (name, value), at which a valid fit may end. `bandwidths` has
-    the width of each template's Gaussians, by the label of its shape.
+    `harmless` lists the bounds, as (name, value), at which a valid fit may end. By the label of a
+    shape, `bandwidths` has the width of a template's smoothing, and `gaussians` the names of a
+    convolution's parameters.
     """
 
     def __init__(self, space: Space) -> None:
@@ -82,6 +83,7 @@ class Shaper:
         self.parameters: list[Parameter] = []
         self.harmless: set[tuple[str, float]] = set()
         self.bandwidths: dict[str, float] = {}
+        self.gaussians: dict[str, list[str]] = {}
 
     def add(
         self, name: str, factors: Sequence[Factor], guesses: Sequence[Guess], mc: Events | None
@@ -186,7 +188,8 @@ class Shaper:
         defaults = _gaussian(guess, width, 0, may_shift)
         if count == 2:
             defaults += [*_gaussian(guess, 4 * width, 1), fraction(CONVOLUTION[1][2], 0.04)]
-        return [self._added(factor, default, may_narrow).name for default in defaults]
+        self.gaussians[factor.label] = [self._added(factor, p, may_narrow).name for p in defaults]
+        return self.gaussians[factor.label]
 
     def _added(self, factor: Factor, default: Parameter, may_narrow: bool = False) -> Parameter:
         """A template that `may_narrow` has the whole `width` of its Gaussians as a parameter."""

@@ -6,7 +6,7 @@ Otherwise Newton's method does.
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from charmtag.stats.likelihood import FreeCoordinates, Likelihood, Optimum
 from charmtag.stats.minimiser import Minimum, newton, positive_definite, sandwich
 from charmtag.stats.parameters import Parameters
 from charmtag.stats.profiles import profiled
-from charmtag.yields.model.channel import FLOOR, SpectrumChannel
+from charmtag.yields.model.channel import FLOOR, STIFFNESSES, SpectrumChannel
 
 _SHARING_STEPS = 25
 _RESTARTS = 2
@@ -27,18 +27,24 @@ _ENOUGH_FOR_A_PARAMETER = 10  # events
 
 
 class Solution(NamedTuple):
-    """`idle` names the free parameters that have no effect, such as an empty component's."""
+    """`idle` names the free parameters that have no effect, such as an empty component's.
+
+    It has the `convex` form of the likelihood, or else the `hessian` in all parameters.
+    """
 
     likelihood: Likelihood
     optimum: Optimum
     idle: list[str]
     convex: ConvexLikelihood | None = None
+    hessian: Array | None = None
 
     def profile(self, name: str, values: Array) -> Array:
         """Return the least NLL at each value of a free parameter."""
         if self.convex is None:
-            return profiled(self.likelihood, self.optimum, name, values)
-        return self.convex.profile(self.likelihood.parameters.free.index(name), values)
+            return profiled(self.likelihood, self.optimum, name, values, _descended)
+        parameters = self.likelihood.parameters
+        best = self.optimum.values[parameters.positions(parameters.free)]
+        return self.convex.profile(best, parameters.free.index(name), values)
 
     def at_bounds(self) -> dict[str, float]:
         parameters = self.likelihood.parameters
@@ -55,12 +61,20 @@ class Solution(NamedTuple):
 def solve(channels: Sequence[SpectrumChannel], unstarted: Collection[str] = ()) -> Solution:
     """The yields that are `unstarted` get their starts from the data."""
     likelihood = Likelihood(channels)
-    is_convex = all(channel.is_convex for channel in channels)
+    idle = []
+    if not any(len(channel.weights) for channel in channels):  # no shape matters without events
+        shapes = {
+            name for channel in channels for term in channel.terms for name in term.shape_names
+        }
+        idle = [name for name in likelihood.parameters.free if name in shapes]
+        starts = {name: likelihood.parameters[name].value for name in idle}
+        likelihood = Likelihood(channels, likelihood.parameters.fixed_at(starts))
+    is_convex = all(channel.is_convex(likelihood.parameters.free) for channel in channels)
     with np.errstate(all="ignore"):  # a trial step may overflow, and is then dropped
         parameters = _started(likelihood, channels, unstarted, 0 if is_convex else _SHARING_STEPS)
         likelihood = Likelihood(channels, parameters)
         if is_convex and parameters.free:
-            return _by_interior_points(likelihood, channels)
+            return _by_interior_points(likelihood, channels)._replace(idle=idle)
         return _by_newton(likelihood)
 
 
@@ -155,7 +169,7 @@ def _by_interior_points(likelihood: Likelihood, channels: Sequence[SpectrumChann
     )
     values, inverse = parameters.start.copy(), np.zeros((len(parameters),) * 2)
     try:
-        (values[free],), (hessian,) = convex.minimum()
+        values[free], hessian = convex.minimum()
         inverse[free[:, None], free] = np.linalg.inv(hessian)
         problem = _indistinct(convex, values[free], parameters.free)
     except FitError as error:
@@ -212,29 +226,48 @@ def _rescaled(likelihood: Likelihood, values: Array) -> FreeCoordinates:
     return FreeCoordinates(likelihood, steps)
 
 
+def _descended(coordinates: FreeCoordinates) -> Minimum:
+    """Stiffen the penalty by stages, since Newton's method would crawl along a stiff wall."""
+    likelihood, x = coordinates.likelihood, None
+    channels = cast(list[SpectrumChannel], likelihood.channels)
+    rows = [likelihood.parameters.positions(channel.parameters) for channel in channels]
+    for stiffness in STIFFNESSES:
+        for channel in channels:
+            channel.stiffness = stiffness
+        with np.errstate(all="ignore"):
+            minimum = coordinates.descend(x)
+            x, values = minimum.x, coordinates.values(minimum.x)
+            if not any(c.is_negative(values[k]) for c, k in zip(channels, rows, strict=True)):
+                break
+    return minimum
+
+
 def _by_newton(likelihood: Likelihood) -> Solution:
     values = likelihood.parameters.start
     for _ in range(1 + _RESTARTS):
         coordinates = _rescaled(likelihood, values)
-        minimum = coordinates.descend()
+        minimum = _descended(coordinates)
         values, names = coordinates.values(minimum.x), np.array(likelihood.parameters.free)
         if not np.isfinite(minimum.value):
             problem = "the expectation is negative or not finite at the start; change the starts"
             return _failed(likelihood, values, problem)
         held = np.zeros(len(names), dtype=bool) if minimum.held is None else minimum.held
-        is_idle = (np.abs(minimum.hessian[:, ~held]) < 1e-9).all(axis=1) & ~held
+        gradient = coordinates.derivatives(minimum.x)[1]
+        effects = np.column_stack([gradient, minimum.hessian[:, ~held]])
+        is_idle = (np.abs(effects) < 1e-9).all(axis=1) & ~held
         minimum = replace(minimum, held=held | is_idle)
         if minimum.problem() is None:
-            return Solution(likelihood, coordinates.optimum(minimum, None), names[is_idle].tolist())
-    return _failed(likelihood, values, _fault(coordinates, minimum, names))
+            optimum, hessian = coordinates.optimum(minimum, None), likelihood.derivatives(values)[2]
+            return Solution(likelihood, optimum, names[is_idle].tolist(), hessian=hessian)
+    return _failed(likelihood, values, _fault(minimum, gradient, names))
 
 
-def _fault(coordinates: FreeCoordinates, minimum: Minimum, names: Array) -> str:
+def _fault(minimum: Minimum, gradient: Array, names: Array) -> str:
     assert minimum.held is not None
     loose = ~minimum.held
     hessian, gradient = (
         minimum.hessian[loose][:, loose],
-        coordinates.derivatives(minimum.x)[1][loose],
+        gradient[loose],
     )
     if not positive_definite(hessian):
         return _alike(hessian, names[loose])

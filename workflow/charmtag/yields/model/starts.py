@@ -43,7 +43,9 @@ def model_of(spectrum: Spectrum, category: str = "") -> SpectrumModel:
         position, width = _stated(factor, "mean"), _stated(factor, *_WIDTHS)
         if position is None or width is None:
             excess = _excess(spectrum, guesses, {name for name, _ in unlocated[k:]}, factor.axis)
-            position, width = _strongest_peak(factor, guess, *excess)
+            # A few events' worth of variance keeps lone events from looking like a peak.
+            least = 3 * float(np.mean(spectrum.data.weights**2)) if len(spectrum.data) else 1.0
+            position, width = _strongest_peak(factor, guess, *excess, least or 1.0)
         guesses[name][factor.axis] = guess._replace(position=position, width=width)
     return SpectrumModel(spectrum, guesses, category)
 
@@ -116,13 +118,16 @@ def _excess(
     if known and len(data):
         bins = _BACKGROUND_BINS[len(spectrum.ranges)]
         model = SpectrumModel(Spectrum(data, spectrum.ranges, known, bins), guesses)
-        values = solve([model.channel(data, model.parameters)], model.unstarted).optimum.values
-        excess = excess - np.nan_to_num(summed(model.projected(values, axis, grid.edges)))
+        channel = model.channel(data, model.parameters)
+        values = solve([channel], model.unstarted).optimum.values
+        expected = np.nan_to_num(summed(model.projected(values, axis, grid.edges)))
+        # Where the fit expects events and there are none, the counts alone would give no variance.
+        excess, variances = excess - expected, (variances + channel.scale * np.abs(expected)) / 2
     return excess, variances
 
 
 def _strongest_peak(
-    factor: Factor, guess: Guess, excess: Array, variances: Array
+    factor: Factor, guess: Guess, excess: Array, variances: Array, least: float
 ) -> tuple[float, float]:
     """Return the position and the width of the box that stands out most from its sidebands."""
     grid = Grid(guess.low, guess.high, _SEARCH_BINS)
@@ -137,7 +142,7 @@ def _strongest_peak(
     halves = _HALF_BOXES[:, None]
     if width is not None:
         halves = np.array([[max(round(_SIGMAS_IN_A_HALF_BOX * width / grid.step), 1)]])
-    edges = np.array([places + k * halves for k in (-2, -1, 1, 2)]).clip(0, grid.cells)
+    edges = np.array([places + k * halves for k in (-5, -1, 1, 5)]).clip(0, grid.cells)
 
     def box_and_sides(contents: Array) -> tuple[Array, Array]:
         below = np.append(0, contents.cumsum())[edges]
@@ -146,8 +151,6 @@ def _strongest_peak(
     (box, sides), (box_variance, side_variance) = map(box_and_sides, (excess, variances))
     lengths = box_and_sides(np.ones(grid.cells))
     ratio = lengths[0] / np.maximum(lengths[1], 1)
-    # A few events' worth of variance keeps lone events from looking like a peak.
-    least = 3 * min(variances[variances > 0], default=1.0)
     significance = (box - ratio * sides) / np.sqrt(box_variance + ratio**2 * side_variance + least)
     row, column = np.unravel_index(np.argmax(significance), significance.shape)
     return (

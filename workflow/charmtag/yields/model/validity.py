@@ -15,8 +15,11 @@ def fault_of(
 ) -> str | None:
     """Say why the fit must not be used, or return None."""
     parameters = solution.likelihood.parameters
-    shapes = {name for c in channels.values() for term in c.terms for name in term.shape_names}
-    needs_events = any(n in shapes and not parameters[n].constraint for n in parameters.free)
+    peaks = {name for model in models.values() for name in model.peak_names}
+    needs_events = any(
+        name in peaks and not parameters[name].constraint
+        for name in [*parameters.free, *solution.idle]
+    )
     if needs_events and not sum(channel.weights.sum() for channel in channels.values()) > 0:
         return "there are no candidates"
     if solution.optimum.problem:
@@ -45,7 +48,7 @@ def _deficit(model: SpectrumModel, channel: SpectrumChannel, values: Array) -> s
 
 def _unexplained(model: SpectrumModel, channel: SpectrumChannel, values: Array) -> str | None:
     """A template may have a gap where its MC has one, but formulas should cover the range."""
-    if any(component.shape.has_template for component in model.components.values()):
+    if model.has_template:
         return None
     is_lost = channel.in_sizes(values).values[channel.observed] < 10 * FLOOR
     if not is_lost.any():

@@ -8,7 +8,6 @@ True
 """
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
@@ -124,7 +123,9 @@ class SizeSettings(ParameterSettings):
 
 _KEYS = {key: field for kind in Shape.ALL.values() for key, field in kind.model_fields.items()}
 if TYPE_CHECKING:
-    KeysOfAllShapes = Settings
+
+    class KeysOfAllShapes(Settings): ...
+
 else:
     KeysOfAllShapes = pydantic.create_model(
         "KeysOfAllShapes",
@@ -162,7 +163,7 @@ class ShapeSettings(KeysOfAllShapes):
     def _may_move_with_the_analysis(self, function: str) -> str:
         return movable(function)
 
-    @cached_property
+    @property
     def form(self) -> Shape:
         """The function itself, with its keys."""
         kind = Shape.ALL[self.shape]
@@ -180,6 +181,15 @@ class ShapeSettings(KeysOfAllShapes):
     @property
     def has_template(self) -> bool:
         return any(isinstance(part.form, Template) for part in (self, self.second or self))
+
+    @property
+    def needs_mc(self) -> bool:
+        stated = [p for part in (self, self.second or self) for p in part.parameters.values()]
+        return self.has_template or any(parameter.mc for parameter in stated)
+
+    @property
+    def needs_two_axes(self) -> bool:
+        return self.second is not None or isinstance(self.form, Diagonal)
 
     @property
     def borrows(self) -> bool:

@@ -1,0 +1,97 @@
+"""What the workflow keeps of a fit: its numbers and its plots, as they are stored."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+import numpy as np
+
+from charmtag.core.arrays import Array
+from charmtag.results.quantity import Quantity
+from charmtag.results.records import LikelihoodScan, Projection
+from charmtag.yields.convolution import convolution_of
+from charmtag.yields.model.components import SIGNAL, Windows
+from charmtag.yields.model.fit import Measured, SpectrumFit
+from charmtag.yields.results import Goodness, ParameterRow, YieldFit
+from charmtag.yields.settings import SpectrumSettings
+from charmtag.yields.translation import JOINED
+
+SIGNAL_YIELD = f"{SIGNAL}.yield"
+_PLOT_BINS, _PLOT_BINS_FOR_FEW, _PLOT_BINS_IN_2D = 48, 28, 50
+Part = TypeVar("Part", float, Array)
+
+
+def _quantity(measured: Measured) -> Quantity:
+    return Quantity(measured.value, stat=measured.error)
+
+
+def _joined(components: Mapping[str, Part]) -> dict[str, Part]:
+    found: dict[str, Part] = {}
+    for key, part in components.items():
+        name = JOINED.get(key, key)
+        found[name] = found[name] + part if name in found else part
+    return found
+
+
+def plots_of(fit: SpectrumFit, settings: SpectrumSettings, windows: Windows) -> list[Projection]:
+    unbinned = _PLOT_BINS_FOR_FEW if settings.is_counting else _PLOT_BINS
+    bins = settings.bins_by_axis or ([_PLOT_BINS_IN_2D] * 2 if settings.second else [unbinned])
+    plots = []
+    for axis, window in enumerate(windows):
+        curves = fit.curves(bins[axis], axis)
+        plots.append(
+            Projection(
+                edges=curves.edges,
+                counts=curves.counts,
+                variances=curves.variances,
+                total=curves.total,
+                components=_joined(curves.components),
+                window=window,
+            )
+        )
+    return plots
+
+
+def yield_of(fit: SpectrumFit, with_profile: bool) -> YieldFit:
+    """Return all that a toy needs of a valid fit. The profile may raise FitError."""
+    signal = _quantity(fit.measured(SIGNAL_YIELD))
+    if not with_profile:
+        return YieldFit(valid=True, problem=None, signal_yield=signal)
+    (lower, upper), (yields, rises) = fit.interval(SIGNAL_YIELD), fit.scan(SIGNAL_YIELD)
+    return YieldFit(
+        valid=True,
+        problem=None,
+        signal_yield=signal.with_numbers(stat=(upper - lower) / 2, lower=lower, upper=upper),
+        significance=float(np.sqrt(2 * rises[0])) if signal.value > 0 else 0.0,
+        likelihood=LikelihoodScan(yields=yields, delta_nll=rises),
+    )
+
+
+def in_full(
+    fit: SpectrumFit, settings: SpectrumSettings, windows: Windows, raised: Mapping[str, float]
+) -> YieldFit:
+    """`raised` has each size that comes from MC, raised by its error."""
+    shifts = [fit.response(SIGNAL_YIELD, name, value) for name, value in raised.items()]
+    record, chi2 = yield_of(fit, settings.has_profile), fit.chi2()
+    purity, in_window = fit.purity(windows)
+    rows = {
+        name: ParameterRow(value=row.value, stat=row.error, status=row.status)
+        for name, row in fit.parameters.items()
+    }
+    for name in settings.intervals:
+        lower, upper = fit.interval(name)
+        rows[name] = rows[name].replace(lower=lower, upper=upper)
+    record = record.replace(
+        signal_yield=record.signal.with_numbers(mc_stat=float(np.linalg.norm(shifts))),
+        purity=_quantity(purity),
+        in_window=in_window,
+        components=_joined(fit.totals()),
+        parameters=rows,
+        goodness=Goodness(chi2=chi2.value, ndof=chi2.ndof),
+        gaussians=settings.signal_gaussians,
+    )
+    if settings.signal_gaussians and (found := convolution_of(fit)):
+        shift, width = _quantity(found.shift), _quantity(found.width)
+        return record.replace(
+            gaussians=found.gaussians, shift=shift, width=width, smearing=found.smearing()
+        )
+    return record
