@@ -17,14 +17,18 @@ def source_of(function: str) -> Path:
 
 
 def sources_in(settings: Any) -> list[Path]:
-    """Return the files of all functions that some settings name, given in JSON's types."""
+    """Return the files of all functions that some settings name, given in JSON's types.
+
+    A copy of the config as it was written has paths that count from other folders. Those are
+    left out, since the checked settings name the same files.
+    """
     if isinstance(settings, list):
         return [path for item in settings for path in sources_in(item)]
     if not isinstance(settings, dict):
         return []
     function = settings.get("function")
     here = [source_of(function)] if isinstance(function, str) else []
-    return here + sources_in([*settings.values()])
+    return [path for path in here if path.is_file()] + sources_in([*settings.values()])
 
 
 def beside_its_file(given: Any) -> Any:
