@@ -486,3 +486,26 @@ def test_refused_settings_name_their_key(changes, message):
 
     with pytest.raises(InputError, match=message):
         validate(SpectrumSettings, given | changes, "")
+
+
+def test_the_net_yield_of_regions_has_the_profile_of_an_on_off_count(rng):
+    """Nothing but peaks: 30 events in the signal region, and 40 in a sideband twice as large."""
+    data = table(signal=rng.normal(1.968, 0.003, 70)) | {"beside": np.arange(70) >= 30}
+    mc = table(true_tag=rng.normal(1.968, 0.003, 5000)) | {"beside": np.zeros(5000, dtype=bool)}
+    regions = {"on": {"keep": "!beside", "factor": 1}, "off": {"keep": "beside", "factor": -0.5}}
+    result = fit(data, mc, polynomial=0, gaussians=0, regions=regions, profile=True)
+    backgrounds = np.linspace(0.1, 60, 6000)
+
+    def nll(signal):
+        on, off = stats.poisson(signal + backgrounds), stats.poisson(2 * backgrounds)
+        return np.min(-on.logpmf(30) - off.logpmf(40))
+
+    scan = result.likelihood
+    # Li and Ma, Astrophys. J. 272, 317 (1983), Eq. 17.
+    li_ma = np.sqrt(2 * (30 * np.log(3 * 30 / 70) + 40 * np.log(1.5 * 40 / 70)))
+
+    assert result.significance == pytest.approx(li_ma, abs=0.01)
+    assert nll(10 + result.signal.upper) - nll(10) == pytest.approx(0.5, abs=0.01)
+    assert scan.delta_nll == pytest.approx(
+        [nll(n) - nll(10) for n in scan.yields], rel=0.02, abs=0.01
+    )

@@ -39,10 +39,8 @@ def _check_branching(analysis: Analysis) -> None:
         )
     if settings.dalitz and model:
         raise SettingError(("dalitz",), "the amplitude fit reweights the MC already; remove one")
-    if settings.limit and (model or analysis.signal_fit.regions):
-        raise SettingError(
-            ("limit",), "this needs a yield fit without regions, and no amplitude fit"
-        )
+    if settings.limit and model:
+        raise SettingError(("limit",), "a search has no amplitude fit; remove one")
     if settings.pairs and analysis.tags:
         raise SettingError(("pairs",), "the tags count the mesons; remove this")
     if not analysis.tags and (settings.pairs or not analysis.is_toy):

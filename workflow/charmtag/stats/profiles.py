@@ -1,6 +1,6 @@
 """The profile likelihood of one parameter: its MINOS interval, and a scan for limits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -66,6 +66,25 @@ def scan(
             return values, rises
         reach *= 2
     raise FitError("the likelihood does not die out")
+
+
+def of_a_sum(curves: Sequence[tuple[Array, Array]]) -> Profile:
+    """Return the profile of a sum of independent numbers, each given by values and their NLL.
+
+    The cheapest way to raise the sum always takes the flattest piece that any of the convex curves
+    has left. So the sum's curve is all their pieces, in the order of their slopes.
+    """
+    first, pieces = np.zeros((2, 1)), []
+    for values, rises in curves:
+        kept = np.flatnonzero(np.isfinite(rises))
+        if np.ptp(values):  # a number with the factor 0 stays at its best
+            points = np.array([values, rises])[:, kept[np.argsort(values[kept])]]
+            first += points[:, :1]
+            pieces.append(np.diff(points))
+    steps = np.hstack(pieces)
+    steps = steps[:, np.argsort(np.arctan2(steps[1], steps[0]))]
+    sums, least = np.hstack([first, steps]).cumsum(axis=1)
+    return lambda values: np.interp(values, sums, least - least.min(), np.inf, np.inf)
 
 
 def profiled(

@@ -79,13 +79,11 @@ class Measurement:
         """Sidebands have the signal region's signal shape, except for a 1D template's Gaussians."""
         shape: dict[str, float] = {}
         for events, sizes in zip(regions, self._sizes, strict=True):
-            stated = self.model.parameters
-            fixed = shape | {
-                k: size.value for k, size in sizes.items() if size.value != stated[k].value
-            }
+            is_central = events is regions[0]
+            fixed = {} if is_central else shape | {name: size.value for name, size in sizes.items()}
             yield (fit := with_needed_gaussians(self.model, events, fixed))
             is_refitted = self.settings.signal.has_template and not self.settings.second
-            if events is regions[0] and fit.is_valid and not is_refitted:
+            if is_central and fit.is_valid and not is_refitted:
                 shape = {name: fit.values[name] for name in self.model.terms[0].shape_names}
 
     def _record(self, fit: SpectrumFit, sizes: Mapping[str, Measured], in_full: bool) -> YieldFit:
@@ -103,9 +101,11 @@ class Measurement:
 
     def fit_events(self, regions: list[Events], in_full: bool = True) -> YieldFit:
         """Fit each region's events. Toys need only the yield, and no fit `in_full`."""
-        fits = zip(self._fits(regions), self._sizes, strict=True)
-        records = [self._record(fit, sizes, in_full) for fit, sizes in fits]
+        fits = list(self._fits(regions))
+        records = [self._record(*pair, in_full) for pair in zip(fits, self._sizes, strict=True)]
         record = self.regions.net(records) if self.settings.regions else records[0]
+        if self.settings.regions and self.settings.has_profile and record.valid and in_full:
+            record = recording.with_net_profile(record, fits, self.regions.factors)
         return self._without_look_alikes(record) if self._look_alikes and record.valid else record
 
     def fit(self, table: Table, in_full: bool = True) -> YieldFit:

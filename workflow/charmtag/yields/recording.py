@@ -1,13 +1,15 @@
 """What the workflow keeps of a fit: its numbers and its plots, as they are stored."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
 
 from charmtag.core.arrays import Array
+from charmtag.core.errors import FitError
 from charmtag.results.quantity import Quantity
 from charmtag.results.records import LikelihoodScan, Projection
+from charmtag.stats import profiles
 from charmtag.yields.convolution import convolution_of
 from charmtag.yields.model.components import SIGNAL, Windows
 from charmtag.yields.model.fit import Measured, SpectrumFit
@@ -17,6 +19,7 @@ from charmtag.yields.translation import JOINED
 
 SIGNAL_YIELD = f"{SIGNAL}.yield"
 _PLOT_BINS, _PLOT_BINS_FOR_FEW, _PLOT_BINS_IN_2D = 48, 28, 50
+_FAR_AND_NEAR = np.sinh(np.linspace(-4.5, 4.5, 91))  # in errors
 Part = TypeVar("Part", float, Array)
 
 
@@ -56,7 +59,13 @@ def yield_of(fit: SpectrumFit, with_profile: bool) -> YieldFit:
     signal = _quantity(fit.measured(SIGNAL_YIELD))
     if not with_profile:
         return YieldFit(valid=True, problem=None, signal_yield=signal)
-    (lower, upper), (yields, rises) = fit.interval(SIGNAL_YIELD), fit.scan(SIGNAL_YIELD)
+    return _with_profile(signal, fit.interval(SIGNAL_YIELD), *fit.scan(SIGNAL_YIELD))
+
+
+def _with_profile(
+    signal: Quantity, errors: profiles.Interval, yields: Array, rises: Array
+) -> YieldFit:
+    lower, upper = errors
     return YieldFit(
         valid=True,
         problem=None,
@@ -64,6 +73,21 @@ def yield_of(fit: SpectrumFit, with_profile: bool) -> YieldFit:
         significance=float(np.sqrt(2 * rises[0])) if signal.value > 0 else 0.0,
         likelihood=LikelihoodScan(yields=yields, delta_nll=rises),
     )
+
+
+def with_net_profile(net: YieldFit, fits: Sequence[SpectrumFit], factors: Array) -> YieldFit:
+    """Add the profile of the net yield, the sum of the regions' yields with their factors."""
+    curves = []
+    try:
+        for fit, region, factor in zip(fits, net.regions.values(), factors, strict=True):
+            yields = np.union1d(region.signal.value + region.signal.error() * _FAR_AND_NEAR, [0])
+            curves.append((factor * yields, fit.profile(SIGNAL_YIELD, yields)))
+        profile, best = profiles.of_a_sum(curves), net.signal.value
+        errors = profiles.interval(profile, best, net.signal.error(), (-np.inf, np.inf))
+        found = _with_profile(net.signal, errors, *profiles.scan(profile, best, errors, unit=1))
+    except FitError as error:
+        return YieldFit(valid=False, problem=str(error), regions=net.regions)
+    return net.replace(**found.given("signal_yield", "significance", "likelihood"))
 
 
 def in_full(

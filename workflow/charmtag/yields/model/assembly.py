@@ -46,7 +46,8 @@ class SpectrumModel:
     """It serves any events like those of `spectrum`. `guesses` has one for each component and axis.
 
     The yields that are `unstarted` take their starts from the events that are fitted. Polynomials
-    that are `expanded` have a term for each shape of their basis.
+    that are `expanded` have a term for each shape of their basis, and a matrix from those sizes to
+    their coefficients.
     """
 
     def __init__(
@@ -66,7 +67,7 @@ class SpectrumModel:
         self.space: Space = Line(grids[0]) if len(grids) == 1 else Plane(grids)
         self.terms: list[Term] = []
         self.unstarted: set[str] = set()
-        self.expanded: dict[str, LinearShape] = {}
+        self.expanded: dict[str, Array] = {}
         self.sizes: list[Parameter] = []
         shaper = Shaper(self.space)
         for name, component in self.components.items():
@@ -93,7 +94,8 @@ class SpectrumModel:
         self.uncertain_templates = [
             name
             for name, component in self.components.items()
-            if component.shape.form == Template(mc_statistics=True)
+            if Template(mc_statistics=True)
+            in (component.shape.form, (component.shape.second or component.shape).form)
         ]
 
     def label(self, name: str) -> str:
@@ -135,8 +137,9 @@ class SpectrumModel:
         return len(self.ranges) == 1 and is_plain and is_free and not is_used
 
     def _expand(self, name: str, form: LinearShape) -> None:
-        rows, integrals = form.basis(unit_interval(self.space.grids[0]))
-        is_signed, self.expanded[name] = form.IS_BASIS_SIGNED, form
+        x = unit_interval(self.space.grids[0])
+        rows, integrals = form.basis(x)
+        is_signed, self.expanded[name] = form.IS_BASIS_SIGNED, form.conversion(x)
         for k, (row, integral) in enumerate(zip(rows, integrals, strict=True)):
             is_whole = integral == integrals.sum() == 1
             size = self.label(f"{name}.yield" if is_whole else f"{name}.size_{k}")
@@ -267,11 +270,13 @@ class SpectrumModel:
             found[name] = expected[name] / totals[name] if totals[name] > 1e-6 else flat[0]
         return {name: found[name] for name in self.components}
 
-    def coefficients(self, name: str, values: Array) -> Array:
-        """Return c1, c2, ... of a polynomial that is `expanded`."""
-        sizes = [term.size[0] for term in self.terms if term.component == name]
-        x = unit_interval(self.space.grids[0])
-        return self.expanded[name].coefficients(values[self.parameters.positions(sizes)], x)
+    def polynomial(self, name: str, values: Array) -> Array:
+        """Return the yield and c1, c2, ... of a polynomial that is `expanded`."""
+        terms = [term for term in self.terms if term.component == name]
+        sizes = values[self.parameters.positions(term.size[0] for term in terms)]
+        first, *others = self.expanded[name] @ sizes
+        total = sizes @ [term.integral for term in terms]
+        return np.append(total, np.divide(others, first if first > 0 else np.nan))
 
     def changed(self, fixed: Mapping[str, float], centres: Mapping[str, float]) -> Parameters:
         """Return the parameters with some `fixed`, and with other `centres` of constraints."""

@@ -239,9 +239,9 @@ class SpectrumFit:
         label = model.label(name)
         for key in [key for key in table if key.startswith(f"{label}.size_")]:
             del table[key]
-        total = self.counts((), category)[name]
+        total, *coefficients = self.derived(lambda x: model.polynomial(name, x[rows]))
         found = {f"{label}.yield": table.get(f"{label}.yield", FittedParameter(*total, "derived"))}
-        for k, measured in enumerate(self.derived(lambda x: model.coefficients(name, x[rows])), 1):
+        for k, measured in enumerate(coefficients, 1):
             found[f"{label}.c{k}"] = FittedParameter(*measured, "derived")
             if not (total.value > 1e-3 and np.isfinite(measured).all()):
                 found[f"{label}.c{k}"] = FittedParameter(0.0, np.nan, "undetermined")

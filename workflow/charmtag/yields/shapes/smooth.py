@@ -85,10 +85,9 @@ class LinearShape(Shape):
         """Return shapes that span the polynomials, and each one's sum, which is 0 or 1."""
         raise NotImplementedError
 
-    def coefficients(self, sizes: Array, x: Array) -> Array:
-        """Return c1, c2, ... of the polynomial in which the basis has those `sizes`."""
-        found = np.linalg.lstsq(self.functions(x).T, sizes @ self.basis(x)[0])[0]
-        return found[1:] / found[0] if found[0] > 0 else np.full(self.degree, np.nan)
+    def conversion(self, x: Array) -> Array:
+        """Return the matrix from the sizes of the basis to a multiple of 1, c1, c2, ..."""
+        return np.linalg.lstsq(self.functions(x).T, self.basis(x)[0].T)[0]
 
     def density(self, grid: Grid, values: Values) -> Array:
         first, *others = self.functions(unit_interval(grid))
