@@ -52,9 +52,9 @@ def write(path, trees):
     path.parent.mkdir(exist_ok=True)
     with uproot.recreate(path) as file:
         for name, columns in trees.items():
-            file.mktree(name, {key: values.dtype for key, values in columns.items()}).extend(
-                columns
-            )
+            file.mktree(
+                name, {key: (values.dtype, values.shape[1:]) for key, values in columns.items()}
+            ).extend(columns)
 
 
 def pairs_of_mesons(rng, events):
@@ -127,7 +127,7 @@ def new_folder(folder, events=40_000, **detector):
     return folder
 
 
-def measured(**changes):
+def run_stages(**changes):
     """Run the steps from import to branching fraction in this process, in the working directory."""
     signal = Pipeline(load_project(Path.cwd(), (), {"analyses": {"mine": changes}})).signals["mine"]
     for sample, jobs in signal.ntuple_jobs.items():
@@ -135,4 +135,8 @@ def measured(**changes):
             execute(ImportNtuples(signal, sample, chunk).job())
     for stage in varied_stages(signal):
         execute(stage.job())
+
+
+def measured(**changes):
+    run_stages(**changes)
     return read_json(Path("results/mine/branching.json"))

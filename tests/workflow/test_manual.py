@@ -1,10 +1,13 @@
 """The manual's examples, run as they are printed."""
 
+import ast
 import json
 import re
 import shlex
 import subprocess
 import sys
+
+import pytest
 
 import charmtag
 from charmtag.physics.kinematics import wrap
@@ -61,7 +64,7 @@ def test_the_python_example_of_yield_fits_runs(tmp_path):
     command = [sys.executable, "-c", block("python.md", "python", 1)]
     printed = subprocess.check_output(command, cwd=tmp_path, text=True)
 
-    assert "'value': 0.0" in printed.splitlines()[-1]  # it is 0.05
+    assert ast.literal_eval(printed.splitlines()[-1])["value"] == pytest.approx(0.05, rel=0.15)
     assert (tmp_path / "fit.png").is_file()
 
 

@@ -6,6 +6,7 @@ from charmtag.formats.candidates import SAMPLES
 from charmtag.pipeline.rules import STEP, RuleParts, outputs, run_steps_with
 from charmtag.steps.combine import Combine
 from charmtag.steps.report import Report
+from charmtag.steps.sweights import WriteSWeights
 from charmtag.yields.settings import Yields
 
 project, rule_parts = pipeline.project, RuleParts(pipeline)
@@ -29,6 +30,7 @@ wildcard_constraints:
     dataset=any_of(project.datasets),
     sample=any_of(SAMPLES),
     kind=any_of(Yields.model_fields),
+    fit=any_of(sorted({name for analysis in project.signals.values() for name in analysis.fits})),
     study=r"[\w-]+",
     variation=r"[\w-]+",
     chunk=r"\d+",
@@ -71,4 +73,7 @@ def figures(stage):
 
 def deliverables(analysis):
     plots = (path for signal in pipeline.signals_of(analysis) for path in Report.plots(signal))
-    return [*Combine.files([analysis], "summary"), *plots]
+    sweights = (
+        path for signal in pipeline.signals_of(analysis) for path in WriteSWeights.files(signal)
+    )
+    return [*Combine.files([analysis], "summary"), *plots, *sweights]

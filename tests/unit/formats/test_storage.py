@@ -15,8 +15,8 @@ from charmtag.core.errors import FitError, StorageError
 from charmtag.formats.checksums import provenance_of, stamp, verified_sha256
 from charmtag.formats.results import read_json, read_tables, write_json, write_tables, write_text
 from charmtag.formats.trees import write_root
+from charmtag.pipeline.after_failure import causes
 from charmtag.pipeline.execution import execute
-from charmtag.pipeline.failures import causes
 from charmtag.pipeline.job import Job
 
 RECORD = {"sources": {"a\n'b'.root": "12"}}

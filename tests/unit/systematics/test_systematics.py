@@ -7,7 +7,7 @@ from pydantic_core import to_json
 from charmtag.amplitude.sampling.overlaps import overlaps_near, phase_space_overlaps
 from charmtag.branching.derived import Measured
 from charmtag.branching.printed import printed_systematic
-from charmtag.branching.settings import Branching, BranchingRatio
+from charmtag.branching.settings import Branching, BranchingRatio, Limit
 from charmtag.core.errors import FitError, InputError
 from charmtag.pipeline.loading import load_project
 from charmtag.pipeline.signals import Pipeline
@@ -258,7 +258,7 @@ def test_the_largest_limit_is_taken_and_smeared():
         for name, sensitivity in (("lower", 0.9), ("higher", 1.2))
     ]
     nominal = branching_results(0.0, likelihood=scan)
-    sharp, smeared = (final_limit(nominal, others, systematic, 0.9) for systematic in (0, 0.18))
+    sharp, smeared = (final_limit(nominal, others, systematic, Limit()) for systematic in (0, 0.18))
 
     assert (sharp.variation, sharp.value) == ("higher", pytest.approx(1.2 * 2.303, abs=0.002))
     assert smeared.value > 1.05 * sharp.value

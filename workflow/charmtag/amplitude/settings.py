@@ -40,6 +40,7 @@ class GivenSample(Settings):
     signal: Formulated = "true"
     purity: Share | dict[str, Share] = 1.0  # or by energy group
     purity_error: NonNegativeFloat = 0.0
+    sweights: str | None = None  # the named fit whose sWeights take out the background
 
     def purity_of(self, group: str) -> dict[str, float]:
         value = self.purity[group] if isinstance(self.purity, dict) else self.purity
@@ -97,6 +98,10 @@ class AmplitudeSettings(Settings):
     def _knows_its_background(self) -> Self:
         if self.background is None and not (self.sample and self.sample.purity == 1):
             raise SettingError(("background",), "only a sample of purity 1 does without; add it")
+        if self.sample and self.sample.sweights and (self.background or self.sample.purity != 1):
+            raise SettingError(
+                ("sample", "sweights"), "they take out the background; remove it, and the purity"
+            )
         if self.has_mc_background and self.sample and self.sample.signal == "true":
             raise SettingError(
                 ("sample", "signal"), "the background is the rest of the inclusive MC; add this"

@@ -8,11 +8,11 @@ from charmtag.core.seeds import stream
 from charmtag.formats.results import plain
 from charmtag.settings.documents import validate
 from charmtag.stats.weights import SWeights
-from charmtag.yields.limit_settings import LimitSettings
-from charmtag.yields.model import quoting
+from charmtag.yields.inference import quoting
+from charmtag.yields.inference.settings import LimitSettings
+from charmtag.yields.inference.sweights import SPlot
 from charmtag.yields.model.components import SIGNAL, Spectrum
 from charmtag.yields.model.fit import SpectrumFit
-from charmtag.yields.model.sweights import SPlot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

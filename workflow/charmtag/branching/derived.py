@@ -7,12 +7,12 @@ from functools import cached_property
 from pathlib import Path
 
 from charmtag.branching.settings import Branching
-from charmtag.core.errors import InputError
+from charmtag.core.errors import FitError, InputError
 from charmtag.formats.results import read_record
 from charmtag.results import kinds
 from charmtag.results.blinding import Blinding
 from charmtag.results.branching_fraction import BranchingResults
-from charmtag.results.collection import RecordWithResults, Results
+from charmtag.results.collection import Results, StageResults
 from charmtag.results.quantity import STATISTICAL, Quantity
 from charmtag.yields.results import named_yields
 
@@ -117,9 +117,11 @@ class Measured:
         return replace(self, branching=branching, fitted=self.fitted.mapped(scaled))
 
 
-def fitted_yields(quoted: Sequence[Path], fits: Iterable[Path]) -> Results:
-    """Return the yields in the files `quoted`, and any results that the files `fits` hold."""
+def fitted_results(quoted: Sequence[Path], of_stages: Iterable[Path]) -> Results:
+    """Return the yields in the files `quoted`, and all results in the files `of_stages`."""
     found = Results({kinds.YIELDS: named_yields(quoted)} if quoted else {})
-    for path in fits:
-        found |= read_record(path, RecordWithResults).results
+    for path in of_stages:
+        if (record := read_record(path, StageResults)).problem:
+            raise FitError(f"{path}: {record.problem}; see its plots, and adjust its settings")
+        found |= record.results
     return found

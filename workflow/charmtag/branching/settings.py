@@ -11,6 +11,7 @@ from charmtag.core.errors import SettingError, checked_at
 from charmtag.expressions import Formulated
 from charmtag.physics.descriptors import check_conservation, parse_decay
 from charmtag.settings.documents import Document, Name, Settings, Share, folder_of
+from charmtag.yields.inference.settings import Method
 
 Printed = tuple[float, NonNegativeFloat]  # value and error
 
@@ -54,6 +55,7 @@ class Coherence(Settings):
 
 class Limit(Settings):
     confidence: float = Field(0.9, gt=0.5, le=0.999)
+    method: Method = "bayesian"
 
 
 class Branching(Settings):

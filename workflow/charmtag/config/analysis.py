@@ -9,6 +9,7 @@ from pydantic import Field
 
 from charmtag.amplitude.settings import AmplitudeSettings
 from charmtag.branching.settings import Branching, Published
+from charmtag.core.errors import require_known
 from charmtag.expressions import using_aliases
 from charmtag.formats.candidates import DOUBLE_TAGS, SAMPLES, SINGLE_TAGS, UNTAGGED
 from charmtag.importing.samples import Ntuples
@@ -26,13 +27,29 @@ from charmtag.selection.settings import (
     Smearing,
     in_running_order,
 )
-from charmtag.settings.documents import Document, Energy, Name
+from charmtag.settings.documents import Document, Energy, Name, overlay
 from charmtag.simulation.settings import ForcedSample
 from charmtag.systematics.settings import Check, Source
 from charmtag.toys.settings import ToyStudy, YieldStudy
+from charmtag.yields.named.settings import NamedFit
 from charmtag.yields.settings import SpectrumSettings, Yields
 
 Key = tuple[str | int, ...]
+
+
+def _with_inherited_keys(given: Any) -> Any:
+    """Lay each named fit's keys over those of the yield fit that it is `like`."""
+    if not (isinstance(given, dict) and isinstance(given.get("fits"), dict)):
+        return given
+    yields, fits = given.get("yields"), dict(given["fits"])
+    known = (
+        {kind: keys for kind, keys in yields.items() if keys} if isinstance(yields, dict) else {}
+    )
+    for name, fit in fits.items():
+        if isinstance(fit, dict) and fit.get("like") is not None:
+            require_known(("fits", name, "like"), "yield fit", str(fit["like"]), known)
+            fits[name] = overlay(known[fit["like"]], fit)
+    return given | {"fits": fits}
 
 
 class Analysis(Document):
@@ -53,6 +70,7 @@ class Analysis(Document):
     mc_smearing: dict[str, Smearing] = {}
     corrections: dict[Name, Correction] = {}
     yields: Yields = Yields()
+    fits: dict[Name, NamedFit] = {}
     amplitude: AmplitudeSettings | None = None
     toys: dict[Name, ToyStudy] = {}
     yield_toys: dict[Name, YieldStudy] = {}
@@ -70,7 +88,7 @@ class Analysis(Document):
     ) -> Self:
         aliases = given.get("aliases") if isinstance(given, dict) else None
         with using_aliases(aliases if isinstance(aliases, dict) else {}):
-            return check(given)
+            return check(_with_inherited_keys(given))
 
     @property
     def is_toy(self) -> bool:
@@ -158,6 +176,25 @@ class Analysis(Document):
     def amplitude_fit(self) -> AmplitudeSettings:
         assert self.amplitude is not None
         return self.amplitude
+
+    @property
+    def open_fits(self) -> dict[str, NamedFit]:
+        """The named fits that run. A blind analysis leaves out those that could show its signal."""
+        return {
+            name: fit
+            for name, fit in self.fits.items()
+            if self.blind is False or self.selections[fit.selection].table != self.signal_table
+        }
+
+    @property
+    def plotted_fits(self) -> dict[str, SpectrumSettings]:
+        """All fits that have a file in yields/, by its name."""
+        return {**self.yields.spectra, **self.open_fits}
+
+    @property
+    def amplitude_sweights(self) -> str | None:
+        """The named fit whose sWeights the amplitude fit takes."""
+        return self.amplitude.sample.sweights if self.amplitude and self.amplitude.sample else None
 
     @property
     def amplitude_selection(self) -> str:

@@ -10,6 +10,7 @@ import pydantic
 from charmtag.amplitude.model.schema import Model
 from charmtag.config.analysis import Analysis, Key
 from charmtag.config.figures import check_figures
+from charmtag.config.fit_checks import check_named_fits
 from charmtag.config.parts import check_parts
 from charmtag.config.result_checks import check_results
 from charmtag.core.errors import SettingError, checked_at, require_known
@@ -25,6 +26,7 @@ from charmtag.physics.descriptors import Decay, parse_decay
 from charmtag.physics.particles import conjugate
 from charmtag.physics.topology import OMEGA
 from charmtag.selection.settings import CORRECTION_VARIABLES, Cut, Selection, in_running_order
+from charmtag.yields.named.settings import NamedFit
 from charmtag.yields.settings import Axis, SpectrumSettings
 
 _OMEGA_DAUGHTERS = ("pi+", "pi-", "pi0")
@@ -54,6 +56,9 @@ class CheckedAnalysis(Analysis):
         check_parts(self)
         for name, spectrum in self.yields.spectra.items():
             checked_at(("yields", name), self._check_spectrum, name, spectrum)
+        for name, fit in self.fits.items():
+            checked_at(("fits", name), self._check_named_fit, fit)
+        check_named_fits(self)
         check_results(self)
         check_figures(self)
         return self
@@ -199,6 +204,18 @@ class CheckedAnalysis(Analysis):
         for place, axis in zip([(), ("second",)], spectrum.axes, strict=False):
             if axis.window is not None:
                 checked_at((*place, "window"), self._check_window, axis, by_mode)
+
+    def _check_named_fit(self, fit: NamedFit) -> None:
+        require_known(("selection",), "selection", fit.selection, self.selections)
+        for key, peak in fit.peaking.items():
+            self._check_modes(("peaking", key, "modes"), peak.modes)
+            if peak.modes is not None and not fit.is_by_tag:
+                raise SettingError(
+                    ("peaking", key, "modes"), "this fit sums the modes; write categories: tag"
+                )
+        for place, axis in zip([(), ("second",)], fit.axes, strict=False):
+            if axis.window is not None:
+                checked_at((*place, "window"), self._check_window, axis, fit.is_by_tag)
 
     def _check_window(self, axis: Axis, by_mode: bool) -> None:
         require_known((), "cut", str(axis.window), self.cuts)

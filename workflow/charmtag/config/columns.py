@@ -14,6 +14,7 @@ from charmtag.expressions import parse
 from charmtag.formats import candidates
 from charmtag.formats.candidates import DATA, SIGNAL_MC
 from charmtag.reconstruction.columns import Channels
+from charmtag.yields.settings import SpectrumSettings
 
 _CHANNELS = TypeAdapter(Channels)
 
@@ -63,9 +64,8 @@ def optimiser_uses(analysis: Analysis, sample: str) -> Iterator[Use]:
         yield Use((*key, kind), selection, getattr(cut.optimise, kind), cut.modes)
 
 
-def spectrum_uses(analysis: Analysis, kind: str, with_signal: bool) -> Iterator[Use]:
+def spectrum_uses(key: Key, spectrum: SpectrumSettings, with_signal: bool = True) -> Iterator[Use]:
     """Yield what says which candidates a yield fit counts, and perhaps which of them are signal."""
-    spectrum, key = analysis.yields.spectra[kind], ("yields", kind)
     yield Use((*key, "keep"), spectrum.selection, spectrum.keep)
     for axis in spectrum.axes:
         yield Use((*key, "variable"), spectrum.selection, axis.variable)
@@ -73,6 +73,22 @@ def spectrum_uses(analysis: Analysis, kind: str, with_signal: bool) -> Iterator[
         yield Use((*key, "regions", label), spectrum.selection, region.keep)
     if with_signal:
         yield Use((*key, "signal", "keep"), spectrum.selection, spectrum.signal.keep)
+
+
+def fit_uses(key: Key, spectrum: SpectrumSettings, sample: str) -> Iterator[Use]:
+    """Yield all that the yield fit at `key` evaluates on one of its samples."""
+    selection = spectrum.selection
+    yield from spectrum_uses(key, spectrum, with_signal=sample == spectrum.signal.sample)
+    if spectrum.background and sample == spectrum.background.sample:
+        yield Use((*key, "background", "keep"), selection, spectrum.background.keep)
+    for label, peak in spectrum.peaking.items():
+        for formula in (peak.keep, peak.relative_to):
+            if formula is not None and sample == peak.sample:
+                yield Use((*key, "peaking", label), selection, formula, peak.modes)
+    for label, factor in spectrum.factors.items():
+        for formula in (factor.keep, factor.numerator, factor.denominator):
+            if sample == factor.sample:
+                yield Use((*key, "factors", label), selection, formula)
 
 
 def correction_uses(analysis: Analysis, selection: str) -> Iterator[Use]:

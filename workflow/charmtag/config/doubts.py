@@ -47,6 +47,8 @@ def doubts_about(analysis: Analysis) -> Iterator[str]:
                 f"yields.{kind}.regions: {' and '.join(candidates)} have the factor 1, and the "
                 "first is taken for the signal region; name that one signal_region"
             )
+    for name in (name for name in analysis.fits if name not in analysis.open_fits):
+        yield f"fits.{name}: it could show the blind signal, so it runs once the blinding is lifted"
     for column, smearing in analysis.mc_smearing.items():
         size = max(smearing.width, abs(smearing.shift))
         if column.endswith(("_mass", "_mbc", "_mrec", "_delta_e")) and size >= _WIDEST_SMEARING:

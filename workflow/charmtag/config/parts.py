@@ -9,8 +9,8 @@ from charmtag.formats.candidates import DOUBLE_TAGS, INCLUSIVE_MC, SIGNAL_MC, SI
 
 def check_parts(analysis: Analysis) -> None:
     """Raise SettingError if the analysis lacks a fit or a sample that its results need."""
-    if not (analysis.yields.spectra or analysis.amplitude):
-        raise SettingError((), "there is nothing to fit; add yields or amplitude")
+    if not (analysis.yields.spectra or analysis.fits or analysis.amplitude):
+        raise SettingError((), "there is nothing to fit; add yields, fits or amplitude")
     _check_fits(analysis)
     if analysis.amplitude:
         checked_at(("amplitude", "sample"), _check_given_sample, analysis)
@@ -104,6 +104,8 @@ def _samples_needed(analysis: Analysis) -> Iterator[tuple[str, str]]:
     yield from _counts_needed(analysis)
     for kind, spectrum in analysis.yields.spectra.items():
         yield from ((sample, f"yields.{kind}") for sample in sorted(spectrum.shape_samples))
+    for name, fit in analysis.fits.items():
+        yield from ((sample, f"fits.{name}") for sample in sorted(fit.shape_samples))
     if analysis.amplitude:
         yield SIGNAL_MC, "the amplitude fit's normalisation"
         if analysis.amplitude.has_mc_background:

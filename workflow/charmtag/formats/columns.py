@@ -75,24 +75,28 @@ def read_columns(
     return concatenate(tables)
 
 
-def with_sweights(events: Events, path: Path) -> Events:
-    """Return the events with the sWeights of a file, which has one row for each of them."""
+def read_sweights(path: Path) -> SWeights:
     with open_file(path) as file:
         rows = file.tree(None)
-        if SWEIGHT not in rows.branches:
+        if SWEIGHT not in rows.branches or not rows.entries:
             raise InputError(f"{path}: has no column {SWEIGHT}; write it with charmtag yields")
-        if rows.entries != len(events.momenta):
-            raise InputError(
-                f"{path}: has {rows.entries} rows, but {events.source} has {len(events.momenta)} "
-                "events; fit the same files, and give any cut to charmtag yields, not to the layout"
-            )
-        table = concatenate([chunk for _, chunk in rows.read_in_chunks(rows.branches, CHUNK)])
+        names = [name for name in rows.branches if name.startswith(SWEIGHT)]
+        chunks = [chunk for _, chunk in rows.read_in_chunks(names, CHUNK)]
+    return SWeights.from_columns(concatenate(chunks))
+
+
+def with_sweights(events: Events, path: Path) -> Events:
+    """Return the events with the sWeights of a file, which has one row for each of them."""
+    if len(sweights := read_sweights(path)) != len(events.momenta):
+        raise InputError(
+            f"{path}: has {len(sweights)} rows, but {events.source} has {len(events.momenta)} "
+            "events; fit the same files, and give any cut to charmtag yields, not to the layout"
+        )
     if (events.weights != 1).any():
         raise InputError(
             f"{events.source}: has weights of its own; give them to charmtag yields as --weight, "
             "and set weight: 1 in the layout"
         )
-    sweights = SWeights.from_columns(table)
     return Events(events.momenta, sweights, events.generator_density, events.source)
 
 

@@ -1,19 +1,39 @@
-"""After a failed run: the report and the exports of the analyses that are up to date.
+"""After a failed run: its causes, and the report and exports of the analyses that are up to date.
 
 Snakemake starts no job whose inputs failed, and would leave the last run's numbers standing.
 """
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from charmtag.config.project import Project
-from charmtag.core.errors import FitError, InputError, warn
+from charmtag.core.errors import FINISHED, FitError, InputError, warn
 from charmtag.pipeline.execution import execute
-from charmtag.pipeline.failures import causes
 from charmtag.pipeline.signals import Pipeline
 from charmtag.pipeline.stage import OverviewStage, declared_stages
+
+_SILENT = "ended without a message: it was killed, cancelled or held, or the disk is full"
+
+
+def _cause(lines: list[str]) -> str | None:
+    if errors := [line for line in lines if line.startswith("error: ")]:
+        return errors[-1].removeprefix("error: ")
+    return lines[-1] if "Traceback (most recent call last):" in lines else None
+
+
+def causes(logs: Iterable[str]) -> dict[str, str]:
+    """Return why a job failed. It may be a group of steps, of which some finished or never ran."""
+    lines = {
+        log: Path(log).read_text("utf-8", "replace").splitlines() if Path(log).is_file() else []
+        for log in sorted(logs)
+    }
+    unfinished = [
+        log for log, text in lines.items() if not (text and text[-1].startswith(FINISHED))
+    ]
+    stated = {log: cause for log in unfinished if (cause := _cause(lines[log]))}
+    return stated or dict.fromkeys((unfinished or [*lines])[:1], _SILENT)
 
 
 def after_failure(workflow: Any, pipeline: Pipeline) -> None:

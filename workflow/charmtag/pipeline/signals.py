@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 
 from charmtag.config.analysis import Analysis
@@ -13,6 +14,7 @@ from charmtag.results.records import Origin
 from charmtag.selection.settings import Cut
 from charmtag.simulation import plan
 from charmtag.simulation.settings import Dataset, ForcedSample, ReplacedDecay
+from charmtag.yields.named.categories import CategoryRows, FitSetup
 from charmtag.yields.settings import SpectrumSettings
 
 CANDIDATES = "results/{analysis}/candidates/{sample}/{chunk}.root"
@@ -130,7 +132,33 @@ class Signal:
         }
         if given := analysis.amplitude and analysis.amplitude.sample:
             counted["amplitude"] = Counted(given.selection, [], ["true"], given.signal, given.keep)
+        if name := analysis.amplitude_sweights:
+            fit, keep = analysis.fits[name], counted["amplitude"].keep
+            counted["amplitude"] = counted["amplitude"]._replace(
+                windows=[(axis.variable, axis.range) for axis in fit.axes],
+                keep=f"({keep}) && ({fit.covered})",
+            )
         return counted
+
+    def fit_setup(self, name: str, **unused: object) -> FitSetup:
+        """Return a named fit with its categories. `unused` resets keys that a step ignores."""
+        analysis, fit = self.analysis, self.analysis.fits[name]
+        cp_tags = {tag for tags in analysis.cp_tags.values() for tag in tags}
+        modes = [m for m in analysis.mode_ids if not (fit.branching_fraction and m in cp_tags)]
+        is_by_energy = fit.categories in ("energy", "tag_and_energy")
+        cuts = {label: category.keep for label, category in fit.stated_categories.items()}
+        parts = {}
+        for (group, energies), mode, (label, keep) in product(
+            (analysis.energy_groups if is_by_energy else {"": analysis.energies}).items(),
+            modes if fit.is_by_tag else [None],
+            (cuts or {"": "true"}).items(),
+        ):
+            ids = [analysis.mode_ids[tag] for tag in ([mode] if mode else modes)]
+            windows = [cut.window_of(mode) if cut else None for cut in self.windows(fit)]
+            category = "_".join(filter(None, [group, mode, label]))
+            parts[category] = CategoryRows(energies, ids, keep, mode, windows)
+        settings = fit.without_labels().model_copy(update=unused)
+        return FitSetup(name, settings, parts, analysis.energy_groups, analysis.mode_ids)
 
     def _counted_by(self, spectrum: SpectrumSettings) -> Counted:
         windows = [

@@ -93,6 +93,9 @@ class SignalStage(Stage):
 
     signal: Signal
 
+    # Whether its first output is a `StageResults`, which goes on to the summary and its variations.
+    HAS_RESULTS: ClassVar[bool] = False
+
     @classmethod
     def of(cls, pipeline: Pipeline, wildcards: Mapping[str, str]) -> Self:
         return cls._within(pipeline.signals[wildcards["analysis"]], wildcards)
@@ -158,6 +161,11 @@ class OverviewStage(Stage):
     @property
     def analyses(self) -> list[str]:
         return [name for name in self.pipeline.project.analyses if name not in self.failures]
+
+
+def result_files(signal: Signal) -> list[str]:
+    stages = (stage for stage in declared_stages() if issubclass(stage, SignalStage))
+    return [path for stage in stages if stage.HAS_RESULTS for path in stage.files(signal)]
 
 
 def are_equal(settings: object, others: object) -> bool:

@@ -108,6 +108,7 @@ class UpperLimit(Record):
 
     value: float | None
     confidence: float
+    method: str = "bayesian"
     systematic: float
     variation: str | None = None
     without_systematics: float | None = None

@@ -134,3 +134,9 @@ class RecordWithResults(Record):
         for key, value in fields.items():
             stored |= results if key == "results" else {key: value}
         return stored
+
+
+class StageResults(RecordWithResults):
+    """The file of a stage that declares `HAS_RESULTS`. With a `problem`, nothing may use it."""
+
+    problem: str | None = None

@@ -70,3 +70,4 @@ class LikelihoodScan(Record):
 
     yields: Numbers
     delta_nll: Numbers
+    asimov: Numbers | None = None  # the same for the expected background, which CLs needs

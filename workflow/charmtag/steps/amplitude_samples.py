@@ -23,6 +23,7 @@ from charmtag.selection.corrections import corrected_weights
 from charmtag.selection.settings import Correction
 from charmtag.steps.fit_yields import FitYields
 from charmtag.steps.select import Select
+from charmtag.steps.sweights import WriteSWeights
 from charmtag.yields.results import purities
 
 
@@ -50,7 +51,11 @@ class AmplitudeSamples(VariedStage):
     @classmethod
     def columns(cls, analysis: Analysis, sample: str) -> Iterator[Use]:
         if analysis.yields.purity and sample != DATA:
-            yield from spectrum_uses(analysis, "purity", with_signal=True)
+            yield from spectrum_uses(("yields", "purity"), analysis.yields.purity)
+        if (name := analysis.amplitude_sweights) and sample == SIGNAL_MC:
+            weighting = analysis.fits[name]
+            yield from spectrum_uses(("fits", name), weighting, with_signal=False)
+            yield Use(("fits", name, "categories"), weighting.selection, weighting.covered)
         fit = analysis.amplitude
         if fit is None or (sample == INCLUSIVE_MC and not fit.has_mc_background):
             return
@@ -74,7 +79,9 @@ class AmplitudeSamples(VariedStage):
     def inputs(self) -> Paths:
         background = [INCLUSIVE_MC] if self.analysis.amplitude_fit.has_mc_background else []
         tables = Select.tables(self.signal, [DATA, SIGNAL_MC, *background])
-        return tables | {"purity": FitYields.of_kinds(self.signal, "purity")}
+        name = self.analysis.amplitude_sweights
+        sweights = [WriteSWeights(self.signal, name).output()] if name else []
+        return tables | {"purity": FitYields.of_kinds(self.signal, "purity"), "sweights": sweights}
 
     def settings(self) -> StepSettings:
         signal, fit = self.signal, self.analysis.amplitude_fit
@@ -94,6 +101,7 @@ def run(job: Job[StepSettings]) -> None:
     from charmtag.amplitude.fitting.stored import write_samples
     from charmtag.amplitude.samples.energy_groups import EnergyGroups
     from charmtag.amplitude.samples.preparation import FitRegion
+    from charmtag.formats.columns import read_sweights
 
     settings, selection = job.settings, job.settings.counted.selection
     given = {group: Quantity.from_json(stated) for group, stated in settings.purities.items()}
@@ -105,7 +113,11 @@ def run(job: Job[StepSettings]) -> None:
     decay = parse_decay(settings.decay)
     region = FitRegion(settings.counted, decay, settings.momenta, bool(settings.blinding))
     corrected = partial(corrected_weights, corrections=settings.corrections)
-    data, flat_mc = region.data(selected(DATA)), region.flat_mc(selected(SIGNAL_MC), corrected)
+    sweights = read_sweights(job.input("sweights")) if job.inputs["sweights"] else None
+    data, flat_mc = (
+        region.data(selected(DATA), sweights),
+        region.flat_mc(selected(SIGNAL_MC), corrected),
+    )
     groups = EnergyGroups(settings.energy_groups, data, flat_mc)
     samples = groups.pure_samples
     if background := settings.background:

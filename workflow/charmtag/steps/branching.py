@@ -26,7 +26,7 @@ from charmtag.formats.results import read_tables, write_json
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.resources import READS_TABLES
 from charmtag.pipeline.signals import Signal
-from charmtag.pipeline.stage import Part, Paths, VariedStage
+from charmtag.pipeline.stage import Part, Paths, VariedStage, result_files
 from charmtag.steps.fit_amplitudes import FitAmplitudes
 from charmtag.steps.fit_yields import FitYields
 from charmtag.steps.select import Select
@@ -48,14 +48,14 @@ class MeasureBranching(VariedStage):
     def or_yields(cls, signal: Signal) -> dict[str, list[str]]:
         """Return the files that hold a signal's branching fraction, or else its `yields`.
 
-        All its yield `fits` are among them, since they may hold further results.
+        The `results` of all other stages that have some are among them.
         """
         analysis = signal.analysis
         kinds = () if analysis.has_branching else (SINGLE_TAGS, analysis.signal_kind)
         return {
             "branching": cls.files(signal),
             "yields": FitYields.of_kinds(signal, *kinds),
-            "fits": FitYields.files(signal),
+            "results": result_files(signal),
         }
 
     @classmethod
@@ -64,7 +64,7 @@ class MeasureBranching(VariedStage):
             return
         selection, dalitz = analysis.signal_fit.selection, analysis.branching.dalitz
         if sample == SIGNAL_MC or (sample == INCLUSIVE_MC and dalitz):
-            yield from spectrum_uses(analysis, analysis.signal_kind, with_signal=True)
+            yield from spectrum_uses(("yields", analysis.signal_kind), analysis.signal_fit)
         for formula in (*dalitz.masses, dalitz.keep) if dalitz else ():
             yield Use(("branching", "dalitz"), selection, formula)
         if sample == SIGNAL_MC:

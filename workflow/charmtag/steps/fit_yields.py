@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from charmtag.config.analysis import Analysis
-from charmtag.config.columns import Use, spectrum_uses
+from charmtag.config.columns import Use, fit_uses
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC, SINGLE_TAGS
 from charmtag.formats.results import read_tables, write_json
 from charmtag.pipeline.job import Job
@@ -42,6 +42,7 @@ class FitYields(VariedStage):
 
     OUTPUTS = {"fits": "results/{analysis}/yields/{kind}.json"}
     NEEDS = READS_TABLES
+    HAS_RESULTS = True
 
     @classmethod
     def jobs(cls, signal: Signal) -> list[Self]:
@@ -56,19 +57,8 @@ class FitYields(VariedStage):
     @classmethod
     def columns(cls, analysis: Analysis, sample: str) -> Iterator[Use]:
         for kind, spectrum in analysis.yields.spectra.items():
-            key, selection = ("yields", kind), spectrum.selection
             if sample in (DATA, INCLUSIVE_MC, *spectrum.shape_samples):
-                yield from spectrum_uses(analysis, kind, sample == spectrum.signal.sample)
-            if spectrum.background and sample == spectrum.background.sample:
-                yield Use((*key, "background", "keep"), selection, spectrum.background.keep)
-            for label, peak in spectrum.peaking.items():
-                for formula in (peak.keep, peak.relative_to):
-                    if formula is not None and sample == peak.sample:
-                        yield Use((*key, "peaking", label), selection, formula, peak.modes)
-            for label, factor in spectrum.factors.items():
-                for formula in (factor.keep, factor.numerator, factor.denominator):
-                    if sample == factor.sample:
-                        yield Use((*key, "factors", label), selection, formula)
+                yield from fit_uses(("yields", kind), spectrum, sample)
 
     @property
     def part(self) -> Part:
@@ -88,8 +78,9 @@ class FitYields(VariedStage):
     def settings(self) -> StepSettings:
         analysis, ids = self.analysis, self.analysis.mode_ids
         spectrum = analysis.yields.spectra[self.kind]
-        if self.kind == analysis.signal_kind and analysis.branching.limit:
-            spectrum = spectrum.model_copy(update={"profile": True})
+        if self.kind == analysis.signal_kind and (limit := analysis.branching.limit):
+            profile = "cls" if limit.method == "cls" else True
+            spectrum = spectrum.model_copy(update={"profile": profile})
         cp_tags = analysis.cp_tags if self.kind == analysis.signal_kind else {}
         return StepSettings(
             self.kind,

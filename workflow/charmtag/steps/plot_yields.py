@@ -18,6 +18,7 @@ from charmtag.pipeline.signals import Signal
 from charmtag.pipeline.stage import Paths, SignalStage
 from charmtag.results.records import Origin
 from charmtag.steps.fit_yields import FitYields
+from charmtag.steps.named_fit import FitByName
 from charmtag.steps.select import Select
 from charmtag.yields.results import YieldFit, YieldFits
 
@@ -48,7 +49,7 @@ class PlotYields(SignalStage):
 
     @classmethod
     def jobs(cls, signal: Signal) -> list[Self]:
-        return [cls(signal)] if signal.analysis.yields.spectra else []
+        return [cls(signal)] if signal.analysis.plotted_fits else []
 
     def _tag_background(self) -> TagBackground | None:
         analysis, fit = self.analysis, self.analysis.yields.single_tags
@@ -60,14 +61,14 @@ class PlotYields(SignalStage):
 
     def inputs(self) -> Paths:
         tables = Select.tables(self.signal, [INCLUSIVE_MC] if self._tag_background() else [])
-        return tables | {"fits": FitYields.files(self.signal)}
+        return tables | {"fits": FitYields.files(self.signal) + FitByName.files(self.signal)}
 
     def settings(self) -> StepSettings:
         analysis, decay = self.analysis, self.analysis.measured_decay
         return StepSettings(
             {
                 kind: [axis.label or axis.variable for axis in fit.axes]
-                for kind, fit in analysis.yields.spectra.items()
+                for kind, fit in analysis.plotted_fits.items()
             },
             {name: mode.decay for name, mode in analysis.modes.items()},
             " ".join([decay.parent, "->", *decay.daughters]),

@@ -14,6 +14,7 @@ from charmtag.report.settings import TEMPLATE, SignalOnThePage, ToySavings
 from charmtag.steps.combine import Combine
 from charmtag.steps.diagnose import Diagnose
 from charmtag.steps.fit_yields import FitYields
+from charmtag.steps.named_fit import FitByName
 from charmtag.steps.plot_amplitudes import PlotAmplitudes
 from charmtag.steps.plot_results import PlotResults
 from charmtag.steps.plot_selection import PlotSelection
@@ -48,7 +49,11 @@ class Report(OverviewStage):
             "summaries": Combine.files(folders, "summary"),
             "sheets": Combine.files(folders, "sheets"),
             "diagnoses": [Diagnose(signal).output() for signal in signals],
-            "fits": [path for signal in signals for path in FitYields.files(signal)],
+            "fits": [
+                path
+                for signal in signals
+                for path in FitYields.files(signal) + FitByName.files(signal)
+            ],
             "plots": [path for signal in signals for path in self.plots(signal)],
         }
 
@@ -71,7 +76,7 @@ class Report(OverviewStage):
         sections = {
             folder: SignalOnThePage(
                 signal.analysis.measured_decay,
-                list(signal.analysis.yields.spectra),
+                list(signal.analysis.plotted_fits),
                 [Path(path).name for path in self.plots(signal)],
                 FigurePlan(signal.analysis).left_out(),
             )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from charmtag.branching.derived import fitted_yields
+from charmtag.branching.derived import fitted_results
 from charmtag.config.doubts import doubts_about
 from charmtag.core.arrays import concatenate
 from charmtag.core.errors import warn
@@ -144,7 +144,7 @@ class Summarise(SignalStage):
 
 
 def _yields(job: Job[StepSettings]) -> Results:
-    found = fitted_yields(job.inputs["yields"], job.inputs["fits"])
+    found = fitted_results(job.inputs["yields"], job.inputs["results"])
     if not job.inputs["amplitudes"]:
         return found
     given = {group: Quantity.from_json(purity) for group, purity in job.settings.purities.items()}

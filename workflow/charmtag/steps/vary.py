@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from charmtag.branching.derived import Measured, fitted_yields
+from charmtag.branching.derived import Measured, fitted_results
 from charmtag.branching.settings import Branching
 from charmtag.core.errors import FitError, InputError, StorageError, warn
 from charmtag.formats.candidates import DATA
@@ -101,7 +101,7 @@ class Vary(SignalStage):
 
 def _measured(job: Job[StepSettings], files: ResultFiles) -> Measured:
     paths, blinding = files.paths, job.settings.blinding
-    fitted = fitted_yields(paths["yields"], paths["fits"])
+    fitted = fitted_results(paths["yields"], paths["results"])
     for path in paths["fit"]:
         from charmtag.amplitude.fitting.stored import read_result  # numba is slow to import
 

@@ -58,7 +58,7 @@ class YieldToys(SignalStage):
                 selection = analysis.yields.spectra[study.fit].selection
                 yield Use(("yield_toys", name, "truth"), selection, study.truth)
             elif sample == INCLUSIVE_MC or (sample == SIGNAL_MC and study.injected):
-                yield from spectrum_uses(analysis, study.fit, with_signal=True)
+                yield from spectrum_uses(("yields", study.fit), analysis.yields.spectra[study.fit])
 
     def inputs(self) -> Paths:
         fits = FitYields.of_kinds(self.signal, self.analysis.yield_toys[self.study].fit)

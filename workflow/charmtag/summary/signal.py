@@ -7,6 +7,7 @@ import numpy as np
 
 from charmtag.branching.derived import Measured
 from charmtag.branching.printed import from_printed_inputs, printed_products
+from charmtag.branching.settings import Limit
 from charmtag.results import kinds
 from charmtag.results.amplitude_fit import AmplitudeResults, ModelBuildingResults, Profiles
 from charmtag.results.branching_fraction import BranchingInputs, BranchingResults, UpperLimit
@@ -112,7 +113,7 @@ def _main_shifts(name: str, variations: Sequence[VariationResult]) -> dict[str, 
 
 
 def _limit(
-    setup: SummarySetup, outputs: StageOutputs, sensitivity: Quantity, confidence: float
+    setup: SummarySetup, outputs: StageOutputs, sensitivity: Quantity, settings: Limit
 ) -> UpperLimit:
     assert outputs.branching is not None
     # A variation that keeps the sensitivity changes only the fit. The smearing cannot account for
@@ -125,11 +126,12 @@ def _limit(
         or result.sensitivity == outputs.branching.sensitivity
     ]
     systematic = sensitivity.error("syst") / sensitivity.value
-    limit = final_limit(outputs.branching, alternatives, systematic, confidence)
+    limit = final_limit(outputs.branching, alternatives, systematic, settings)
     expected = {
         quantile: count * sensitivity.value
         for study in outputs.yield_toys.values()
-        for quantile, count in expected_limits(study.toys, confidence, systematic).items()
+        if settings.method == "bayesian"  # the toys store only their own likelihoods
+        for quantile, count in expected_limits(study.toys, settings.confidence, systematic).items()
     }
     return limit.replace(expected=expected) if expected else limit
 
@@ -161,7 +163,7 @@ def summarise(setup: SummarySetup, outputs: StageOutputs) -> tuple[Summary, Sign
     fitted = outputs.yields | _amplitude_results(outputs)
     nominal = Measured(setup.name, setup.branching, branching, fitted, setup.blinding)
     pull_studies = {study.study: study for study in outputs.pull_studies}
-    confidence = limit.confidence if limit else None
+    confidence = limit.confidence if limit and limit.method == "bayesian" else None
     observed = branching.significance if branching else None
     yield_studies = {
         name: summarise_yields(study, confidence, observed)
@@ -195,6 +197,6 @@ def summarise(setup: SummarySetup, outputs: StageOutputs) -> tuple[Summary, Sign
     )
     if limit is not None:
         sensitivity = results[kinds.SENSITIVITIES][setup.name]
-        found = _limit(setup, outputs, sensitivity, limit.confidence)
+        found = _limit(setup, outputs, sensitivity, limit)
         summary = summary.replace(limits={setup.name: found})
     return _with_details(summary, setup, outputs), shifts

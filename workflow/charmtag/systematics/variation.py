@@ -20,7 +20,7 @@ def _to_compare(measured: Measured) -> Results:
     search, limit = measured.branching, measured.settings.limit
     if search is None or limit is None or measured.blinding:
         return measured.varied
-    found = Quantity(limit_of(search, limit.confidence))
+    found = Quantity(limit_of(search, limit))
     return measured.varied | Results({kinds.STATISTICAL_LIMITS: {measured.name: found}})
 
 

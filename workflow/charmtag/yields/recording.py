@@ -11,6 +11,7 @@ from charmtag.results.quantity import Quantity
 from charmtag.results.records import LikelihoodScan, Projection
 from charmtag.stats import profiles
 from charmtag.yields.convolution import convolution_of
+from charmtag.yields.inference.searches import asimov_profile
 from charmtag.yields.model.components import SIGNAL, Windows
 from charmtag.yields.model.fit import Measured, SpectrumFit
 from charmtag.yields.results import Goodness, ParameterRow, YieldFit
@@ -35,12 +36,14 @@ def _joined(components: Mapping[str, Part]) -> dict[str, Part]:
     return found
 
 
-def plots_of(fit: SpectrumFit, settings: SpectrumSettings, windows: Windows) -> list[Projection]:
+def plots_of(
+    fit: SpectrumFit, settings: SpectrumSettings, windows: Windows, category: str = ""
+) -> list[Projection]:
     unbinned = _PLOT_BINS_FOR_FEW if settings.is_counting else _PLOT_BINS
     bins = settings.bins_by_axis or ([_PLOT_BINS_IN_2D] * 2 if settings.second else [unbinned])
     plots = []
     for axis, window in enumerate(windows):
-        curves = fit.curves(bins[axis], axis)
+        curves = fit.curves(bins[axis], axis, category)
         plots.append(
             Projection(
                 edges=curves.edges,
@@ -96,6 +99,9 @@ def in_full(
     """`raised` has each size that comes from MC, raised by its error."""
     shifts = [fit.response(SIGNAL_YIELD, name, value) for name, value in raised.items()]
     record, chi2 = yield_of(fit, settings.has_profile), fit.chi2()
+    if settings.profile == "cls" and (scan := record.likelihood):
+        asimov = asimov_profile(fit, SIGNAL_YIELD, scan.yields)
+        record = record.replace(likelihood=scan.replace(asimov=asimov))
     purity, in_window = fit.purity(windows)
     rows = {
         name: ParameterRow(value=row.value, stat=row.error, status=row.status)

@@ -32,4 +32,5 @@ def with_variance_factor(fit: YieldFit, factor: float) -> YieldFit:
     if fit.likelihood is None or fit.significance is None:
         return fit
     scan = fit.likelihood.replace(delta_nll=fit.likelihood.delta_nll / factor)
+    scan = scan if scan.asimov is None else scan.replace(asimov=scan.asimov / factor)
     return fit.replace(significance=fit.significance / factor**0.5, likelihood=scan)

@@ -10,7 +10,7 @@ from charmtag.core.arrays import Array
 from charmtag.core.errors import FitError
 from charmtag.formats.results import read_record
 from charmtag.results.blinding import Blinding
-from charmtag.results.collection import RecordWithResults
+from charmtag.results.collection import StageResults
 from charmtag.results.quantity import Quantity
 from charmtag.results.records import LikelihoodScan, Number, Numbers, Origin, Projection, Record
 
@@ -28,6 +28,7 @@ class ParameterRow(Record):
 class Goodness(Record):
     chi2: Number
     ndof: int
+    probability: Number | None = None
 
 
 class YieldFit(Record):
@@ -99,7 +100,7 @@ class YieldFit(Record):
         return factors if self.responses is None else factors * self.responses
 
 
-class YieldFits(RecordWithResults):
+class YieldFits(StageResults):
     """A file in yields/. Any `results` beside its fits go on to the summary."""
 
     data: Origin

@@ -157,7 +157,7 @@ class SpectrumSettings(Axis):
     offsets: Offsets = Offsets()
     regions: dict[Name, Region] = {}
     factors: dict[Name, Factor] = {}
-    profile: bool | None = None
+    profile: bool | Literal["cls"] | None = None
     intervals: list[str] = []
 
     @pydantic.model_validator(mode="after")
@@ -275,7 +275,7 @@ class SpectrumSettings(Axis):
     @property
     def has_profile(self) -> bool:
         """Whether the yield gets its MINOS errors, its significance and a scan."""
-        return self.is_counting if self.profile is None else self.profile
+        return self.is_counting if self.profile is None else bool(self.profile)
 
     @property
     def bins_by_axis(self) -> list[int] | None:
@@ -306,7 +306,7 @@ class SpectrumSettings(Axis):
         signal = self.signal.model_copy(update=changes | {"shape": self.signal_shape.shape})
         return self.model_copy(update={"signal": signal, "gaussians": 0, "peaking": {}})
 
-    def without_labels(self) -> "SpectrumSettings":
+    def without_labels(self) -> Self:
         second = self.second and self.second.model_copy(update={"label": None})
         return self.model_copy(update={"label": None, "second": second})
 

@@ -1,6 +1,7 @@
 """Dividing the selected decays into one sample for each energy group."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,6 +27,10 @@ class EnergyGroups:
             )
             for group in groups
         }
+        if data.weight_modes is not None:
+            for group, sample in self.pure_samples.items():
+                modes = data.weight_modes[np.isin(data.energies, groups[group])]
+                self.pure_samples[group] = replace(sample, weight_modes=modes)
 
     def samples_with(
         self,

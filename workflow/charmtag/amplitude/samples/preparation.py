@@ -18,6 +18,9 @@ from charmtag.formats.subsets import Counted, passing
 from charmtag.physics import kinematics
 from charmtag.physics.descriptors import Decay
 from charmtag.physics.particles import species
+from charmtag.stats.weights import SWeights
+
+_MODES = "weight modes"  # no column of a user's can have this name
 
 
 class Decays(NamedTuple):
@@ -26,6 +29,7 @@ class Decays(NamedTuple):
     momenta: Array
     weights: Array
     energies: Array
+    weight_modes: Array | None = None  # of sWeights
 
 
 def momenta_from(table: Table, prefix: str, daughters: int) -> Array:
@@ -59,7 +63,10 @@ class FitRegion:
     prefix: str
     is_blind: bool
 
-    def data(self, candidates: Table) -> Decays:
+    def data(self, candidates: Table, sweights: SWeights | None = None) -> Decays:
+        """Any `sweights` have one row for each candidate, and replace its weight."""
+        if sweights is not None:
+            candidates = candidates | {"weight": sweights.weights, _MODES: sweights.modes}
         table = self._in_signal_region(candidates)
         return self._decays(table, table["weight"], DATA)
 
@@ -91,4 +98,5 @@ class FitRegion:
             return Decays(momenta, weights, table["energy"])
         source = f"amplitude.momenta of {sample}"
         usable = screen(parent, daughters, momenta, source, "they are left out", self.is_blind)
-        return Decays(momenta[usable], weights[usable], table["energy"][usable])
+        modes = table[_MODES][usable] if _MODES in table else None
+        return Decays(momenta[usable], weights[usable], table["energy"][usable], modes)

@@ -146,7 +146,11 @@ def plot_yield_fits(
         page += _panels(fit, heading, labels)
     for (sample, group), panels in pages.items():
         points, name = figures.data if sample == "data" else figures.mc, f"{kind}_{sample}_{group}"
-        title = ", ".join(filter(None, [f"{FIT_NAMES[kind]} to {points}", group.replace("_", " ")]))
+        title = ", ".join(
+            filter(
+                None, [f"{FIT_NAMES.get(kind, 'fit ' + kind)} to {points}", group.replace("_", " ")]
+            )
+        )
         caption = "N is the signal in the window, or in the range if there is none."
         columns = 2 if len(labels) == 2 and len(panels) == 6 else None
         with figures.figure(

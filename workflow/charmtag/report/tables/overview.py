@@ -53,7 +53,16 @@ def _limit_row(limit: UpperLimit, published: float | None) -> Row:
     found = "blind" if limit.value is None else f"< {rounded_limit(scale * limit.value)}"
     found += f" (expected {rounded_limit(scale * median)})" if median else ""
     theirs = f"< {printed([published], scale, decimals=1)}" if published else ""
-    return [f"limit at {100 * limit.confidence:g}% CL", unit, found, "", "", "", "", theirs]
+    return [
+        f"limit at {100 * limit.confidence:g}% CL" + " by CLs" * (limit.method == "cls"),
+        unit,
+        found,
+        "",
+        "",
+        "",
+        "",
+        theirs,
+    ]
 
 
 def _rows(summary: Summary, kind: Kind, noun: str, paper: Published | None) -> Iterator[Row]:

@@ -64,10 +64,13 @@ class SPlot:
         They depend on the fit's parameters, and on the sums in the sPlot's matrix.
         """
         fit, position, weights = self._fit, self._position(component), self.weights(component)
-        errors = np.sqrt(fit.covariance.diagonal())
+        names = list(self._model.parameters)
+        block = np.ix_(*[[list(fit.values).index(name) for name in names]] * 2)
+        errors = np.sqrt(fit.covariance[block].diagonal())
         slopes, scores = np.zeros((2, len(weights), len(errors)))
-        for column, (name, value) in enumerate(fit.values.items()):
-            if errors[column] > 0 and name in self._model.parameters:
+        for column, name in enumerate(names):
+            if errors[column] > 0:
+                value = fit.values[name]
                 # Step toward the farther bound, since a shape may not exist beyond the nearer one.
                 low, high = self._model.parameters[name].bounds
                 step = _DIFFERENCE * errors[column] * (1 if high - value >= value - low else -1)
@@ -76,14 +79,14 @@ class SPlot:
                 slopes[:, column] = (moved - weights) / step
                 scores[:, column] = (total / self._total - 1) / step
         event_weights = self._events.weights[:, None]
-        on_parameters = event_weights * scores @ fit.inverse_hessian / self._scale
+        on_parameters = event_weights * scores @ fit.inverse_hessian[block] / self._scale
         # An event adds its outer product of shares to the matrix, and all weights follow.
         influences = np.hstack([on_parameters, weights[:, None] * self._unit_weights])
         slopes = np.hstack([slopes, -event_weights * self._shares])
         covariance = influences.T @ influences
         fitted = slice(len(errors))
         covariance[fitted, fitted] += _positive_part(
-            fit.covariance - covariance[fitted, fitted], errors
+            fit.covariance[block] - covariance[fitted, fitted], errors
         )
         return SWeights(weights, modes_of(weights, slopes, influences, covariance))
 

@@ -6,21 +6,10 @@ from charmtag.core.errors import InputError
 from charmtag.core.progress import tracked
 from charmtag.results.quantity import Quantity
 from charmtag.results.records import Matrix, Number, Record
-from charmtag.yields.limit_settings import LimitSettings
-from charmtag.yields.model.fit import SpectrumFit, Status
-from charmtag.yields.model.searches import asymptotic_cls_limit, toy_cls_limit
-
-
-class ParameterRow(Record):
-    value: Number
-    stat: Number
-    status: Status
-
-
-class GoodnessOfFit(Record):
-    chi2: float
-    ndof: int
-    probability: Number
+from charmtag.yields.inference.searches import asymptotic_cls_limit, toy_cls_limit
+from charmtag.yields.inference.settings import LimitSettings
+from charmtag.yields.model.fit import SpectrumFit
+from charmtag.yields.results import Goodness, ParameterRow
 
 
 class FitSummary(Record):
@@ -28,7 +17,7 @@ class FitSummary(Record):
     events: int
     yields: dict[str, Quantity]
     parameters: dict[str, ParameterRow]
-    goodness: GoodnessOfFit
+    goodness: Goodness
 
 
 class ToyPulls(Record):
@@ -51,7 +40,7 @@ def summary_of(fit: SpectrumFit) -> FitSummary:
             name: ParameterRow(value=row.value, stat=row.error, status=row.status)
             for name, row in fit.parameters.items()
         },
-        goodness=GoodnessOfFit(chi2=chi2.value, ndof=chi2.ndof, probability=chi2.probability),
+        goodness=Goodness(chi2=chi2.value, ndof=chi2.ndof, probability=chi2.probability),
     )
 
 

@@ -1,0 +1,1 @@
+"""What follows from any fit of a spectrum: its table, limits, toys and sWeights."""
