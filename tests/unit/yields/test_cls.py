@@ -8,7 +8,7 @@ import pytest
 from scipy import optimize, stats
 
 import charmtag
-from spectra import RANGE, fixed
+from spectra import RANGE, falling, fixed, quantiles
 
 REFERENCE = Path(__file__).parents[2] / "reference/other_programs.json"
 MEAN, SIGMA, BINS = 1.968, 0.01, 13
@@ -58,3 +58,14 @@ def test_bad_options_are_named(options, message):
 
     with pytest.raises(charmtag.InputError, match=message):
         result.upper_limit(**options)
+
+
+def test_a_limit_on_a_peak_of_unknown_shape_comes_with_a_warning(capsys):
+    masses = np.append(falling(1000), quantiles(stats.norm(MEAN, 0.002), 25))
+    charmtag.fit_yields(
+        masses, RANGE, signal=fixed("gaussian", mean=MEAN, sigma=0.002)
+    ).upper_limit()
+    assert capsys.readouterr().err == ""
+
+    charmtag.fit_yields(masses, RANGE, signal=fixed("gaussian", mean=MEAN)).upper_limit()
+    assert "means little while signal.sigma float" in capsys.readouterr().err

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from charmtag.report.tables.rounding import as_printed, fixed, rounded, significant
+from charmtag.report.tables.rounding import as_printed, fixed, rounded, rounded_limit, significant
 from charmtag.report.tables.table_layout import TextTable, text_table
 from charmtag.results.quantity import RATE, STATISTICAL, Kind, Quantity, Topic
 from charmtag.results.records import Matrix
@@ -133,6 +133,11 @@ def result_table(
 
     def row(name: str, quantity: Quantity) -> list[str]:
         shown = rounded_result(quantity, scale)
+        if quantity.confidence is not None:
+            limit = (
+                f"< {rounded_limit(scale * quantity.value)} at {100 * quantity.confidence:g}% CL"
+            )
+            shown = shown._replace(value=limit)
         return [
             name,
             shown.with_stat,
@@ -142,7 +147,14 @@ def result_table(
             published.get(name, ""),
         ]
 
-    header = ["", f"{label} ± stat", "profile interval", "MC and other statistics", "syst"]
+    has_errors = any(quantity.stat is not None for quantity in ours.values())
+    header = [
+        "",
+        f"{label} ± stat" if has_errors else label,
+        "profile interval",
+        "MC and other statistics",
+        "syst",
+    ]
     header += ["before the bias correction", "generated", "predicted", published_heading]
     title = title or kind.label + f" ({unit})" * bool(unit)
     return text_table(kind.key, kind.topic, title, header, [row(*item) for item in ours.items()])

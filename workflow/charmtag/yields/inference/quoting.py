@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from charmtag.core.errors import InputError
+from charmtag.core.errors import InputError, warn
 from charmtag.core.progress import tracked
 from charmtag.results.quantity import Quantity
 from charmtag.results.records import Matrix, Number, Record
@@ -10,6 +10,8 @@ from charmtag.yields.inference.searches import asymptotic_cls_limit, toy_cls_lim
 from charmtag.yields.inference.settings import LimitSettings
 from charmtag.yields.model.fit import SpectrumFit
 from charmtag.yields.results import Goodness, ParameterRow
+
+_OBSERVED = 5.0  # σ
 
 
 class FitSummary(Record):
@@ -57,10 +59,30 @@ def correlations_of(fit: SpectrumFit) -> Matrix:
     return Matrix(names=names, matrix=covariance / np.outer(errors, errors))
 
 
+def _warn_of_a_free_shape(fit: SpectrumFit, name: str) -> None:
+    """A peak that is not significant could be anywhere, and as wide as the background."""
+    shaping = {
+        key
+        for model in fit.models.values()
+        for term in model.terms
+        if name in term.size
+        for key in term.shape_names
+    }
+    free = [
+        key for key in sorted(shaping) if fit.parameters[key].status in ("floating", "undetermined")
+    ]
+    if free and fit.significance(name) < _OBSERVED:
+        warn(
+            f"the limit on {name} means little while {', '.join(free)} float, since the data do "
+            "not determine them; fix or constrain them"
+        )
+
+
 def upper_limit(
     fit: SpectrumFit, name: str, settings: LimitSettings, rng: np.random.Generator
 ) -> float:
     """Return the limit on the parameter `name`. Only CLs with toys draws from `rng`."""
+    _warn_of_a_free_shape(fit, name)
     if settings.method == "bayesian":
         return fit.upper_limit(name, settings.confidence, settings.systematic)
     if not settings.toys:
