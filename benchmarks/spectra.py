@@ -28,7 +28,7 @@ def density_rows(python: Path) -> Iterator[Row]:
     flat = DecayGenerator(workload.MODEL, None).draw(8000, stream(1, "density"))
     centres, points = np.split(masses(flat, _FIVE_MASSES), [3000])
     axes = np.linalg.inv(np.linalg.cholesky(np.cov(centres.T))).T
-    centres, points = ((own - centres.mean(axis=0)) @ axes for own in (centres, points))
+    centres, points = ((rows - centres.mean(axis=0)) @ axes for rows in (centres, points))
     # The programs choose their widths by different rules, so we take ROOT's.
     their_time, theirs, widths = run("peers.with_root.density", centres, points, python=python)
     time, ours = timed(lambda: kernel_sum(points, centres, widths, np.ones(len(centres))), 5)
@@ -49,10 +49,12 @@ def phase_space_rows(count: int, python: Path) -> Iterator[Row]:
             events[rows] = sampler.draw(rows.stop - rows.start, rng)
             weights[rows] = 1 / sampler.density(events[rows])
 
-    def moments(momenta: Array, own: Array) -> tuple[Array, Array]:
+    def moments(momenta: Array, shares: Array) -> tuple[Array, Array]:
         values = masses(momenta, all_combinations(4))
-        means = np.average(values, axis=0, weights=own)
-        return means, np.average((values - means) ** 2, axis=0, weights=own) / effective_size(own)
+        means = np.average(values, axis=0, weights=shares)
+        return means, np.average((values - means) ** 2, axis=0, weights=shares) / effective_size(
+            shares
+        )
 
     time, _ = timed(draw, 3)
     arguments = sampler.parent_mass, np.array(sampler.masses), count

@@ -63,12 +63,12 @@ def _over_a_parabola(signal: Any, x: Any, data: Any, shape: list[Any]) -> Answer
     return _fitted(signal, ROOT.RooChebychev("background", "", x, slopes), data, shape)
 
 
-def _fitted(signal: Any, background: Any, data: Any, shape: list[Any]) -> Answer:
+def _fitted(signal: Any, background: Any, data: Any, shape: list[Any], **options: bool) -> Answer:
     """Return the signal's yield and the `shape` parameters, and their errors."""
     size = data.sumEntries()
     yields = [ROOT.RooRealVar(name, "", size / 2, 0, 2 * size) for name in ("signal", "other")]
     model = ROOT.RooAddPdf("model", "", [signal, background], yields)
-    if model.fitTo(data, Extended=True, PrintLevel=-1, Save=True).status():
+    if model.fitTo(data, Extended=True, PrintLevel=-1, Save=True, **options).status():
         raise SystemExit("RooFit did not converge")
     values, errors = np.array(
         [(parameter.getVal(), parameter.getError()) for parameter in (yields[0], *shape)]
@@ -103,7 +103,9 @@ def crystal_ball(values: Any, limits: tuple[float, float], peak: float) -> tuple
         ]
         slope = ROOT.RooRealVar("slope", "", -8, -30, 0)
         signal = ROOT.RooCBShape("peak", "", x, *shape)
-        return _fitted(signal, ROOT.RooExponential("background", "", x, slope), data, shape)
+        background = ROOT.RooExponential("background", "", x, slope)
+        # Without the offset, rounding stops Minuit short of the minimum in the tail's parameters.
+        return _fitted(signal, background, data, shape, Offset=True)
 
     return timed(fitted, 1)
 

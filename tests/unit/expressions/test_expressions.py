@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from charmtag.core.errors import InputError
-from charmtag.expressions import Expression, Formulated, using_aliases
+from charmtag.expressions import Expression, ExpressionText, using_aliases
 from charmtag.physics.descriptors import parse_chain, parse_decay
 from charmtag.physics.kinematics import as_columns
 
@@ -144,7 +144,7 @@ def test_a_value_of_the_wrong_kind_is_named(text, message):
 
 def written_out(text, **aliases):
     with using_aliases(aliases):
-        return pydantic.TypeAdapter(Formulated).validate_python(text)
+        return pydantic.TypeAdapter(ExpressionText).validate_python(text)
 
 
 def test_aliases_stand_for_odd_names_and_for_expressions():

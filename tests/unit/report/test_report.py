@@ -25,7 +25,7 @@ from charmtag.report.tables.table_layout import TextTable
 from charmtag.report.tables.topologies import true_decay
 from charmtag.results.records import Projection
 from charmtag.selection.cuts import Selector
-from charmtag.selection.diagnosis import Census, Diagnosis, Request
+from charmtag.selection.diagnosis import Diagnosis, HistogramRequest, TopologyCount
 from charmtag.selection.histograms import Binning
 from charmtag.selection.settings import Cut, Selection
 from charmtag.yields.results import YieldFit
@@ -65,8 +65,12 @@ def diagnosed(sample, hidden=None):
         Selector(cuts, {"signal": 0}, [4.0]),
         {"all": Selection(table="single_tags", cuts=list(cuts))},
         {"all": "matched"},
-        [Request("distributions", "", "all", [Binning("y", (0, 10), 2)], [sample], "true", ("y",))],
-        [Census("fit", "all", "!matched", "decay")],
+        [
+            HistogramRequest(
+                "distributions", "", "all", [Binning("y", (0, 10), 2)], [sample], "true", ("y",)
+            )
+        ],
+        [TopologyCount("fit", "all", "!matched", "decay")],
     )
     diagnosis.add(sample, {"single_tags": table}, hidden)
     return diagnosis.content()

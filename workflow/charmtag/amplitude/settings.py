@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from charmtag.amplitude.model.schema import Candidates, Model
 from charmtag.core.arrays import chunks
 from charmtag.core.errors import SettingError, checked_at, require_known
-from charmtag.expressions import Formulated
+from charmtag.expressions import ExpressionText
 from charmtag.settings.documents import Interval, Name, Settings, Share
 
 _EVENTS_PER_JOB = 2_000_000
@@ -27,7 +27,7 @@ class Background(Masses):
     """The background events come from inclusive MC, or from the data's `sidebands`."""
 
     method: Literal["density", "weights"] = "density"
-    sidebands: Formulated | None = None
+    sidebands: ExpressionText | None = None
     bandwidth: PositiveFloat = 1.0
     purity_shift: float = 0.0  # in units of each purity's error
 
@@ -36,8 +36,8 @@ class GivenSample(Settings):
     """The events to fit where no fit gives their purity. `signal` says which MC is signal."""
 
     selection: str
-    keep: Formulated = "true"
-    signal: Formulated = "true"
+    keep: ExpressionText = "true"
+    signal: ExpressionText = "true"
     purity: Share | dict[str, Share] = 1.0  # or by energy group
     purity_error: NonNegativeFloat = 0.0
     sweights: str | None = None  # the named fit whose sWeights take out the background

@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from charmtag.branching.tag_table import GivenTag, read_tag_table
 from charmtag.core.errors import SettingError, checked_at
-from charmtag.expressions import Formulated
+from charmtag.expressions import ExpressionText
 from charmtag.physics.descriptors import check_conservation, parse_decay
 from charmtag.settings.documents import Document, Name, Settings, Share, folder_of
 from charmtag.yields.inference.settings import Method
@@ -27,9 +27,9 @@ class Dalitz(Settings):
     """`masses` are the measured ones of the `decay`'s daughters 1 and 2, and 2 and 3."""
 
     decay: str
-    masses: tuple[Formulated, Formulated]
+    masses: tuple[ExpressionText, ExpressionText]
     bins: tuple[PositiveInt, PositiveInt]
-    keep: Formulated = "true"
+    keep: ExpressionText = "true"
     background_scale: NonNegativeFloat = 1.0
 
     @pydantic.model_validator(mode="after")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from charmtag.branching.settings import Branching
-from charmtag.formats.subsets import Counted
+from charmtag.formats.subsets import CountedCandidates
 from charmtag.results.blinding import Blinding
 from charmtag.results.records import Origin
 from charmtag.selection.settings import Correction
@@ -22,7 +22,7 @@ class BranchingSetup:
     """
 
     branching: Branching
-    counted: Counted
+    counted: CountedCandidates
     corrections: dict[str, Correction]
     energy_groups: dict[str, list[float]]
     mode_ids: dict[str, int]

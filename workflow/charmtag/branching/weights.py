@@ -10,7 +10,7 @@ from charmtag.branching.settings import Dalitz
 from charmtag.core.arrays import Array, Table, take
 from charmtag.core.errors import InputError
 from charmtag.expressions import parse
-from charmtag.formats.subsets import Counted, passing
+from charmtag.formats.subsets import CountedCandidates, passing
 from charmtag.results.records import Projection
 
 
@@ -42,7 +42,7 @@ def to_fitted_model(fit: Path, signal: Table, weights: Array) -> Reweighting:
 
 
 def to_dalitz_plot(
-    settings: Dalitz, counted: Counted, data: Table, inclusive: Table, signal: Table
+    settings: Dalitz, counted: CountedCandidates, data: Table, inclusive: Table, signal: Table
 ) -> Reweighting:
     """Reweight the `signal` MC to the Dalitz plot of the `data`, less their background.
 

@@ -7,7 +7,7 @@ from charmtag.config.columns import ColumnResolver, Use
 from charmtag.core.errors import SettingError, require_known
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SINGLE_TAGS, daughter_vectors
 from charmtag.report.settings import Distribution
-from charmtag.selection.diagnosis import Census, Request
+from charmtag.selection.diagnosis import HistogramRequest, TopologyCount
 from charmtag.selection.histograms import Binning
 from charmtag.yields.settings import SpectrumSettings
 
@@ -73,7 +73,7 @@ class FigurePlan:
         }
         wanted = [*self._configured(), *self._planes(), *self._sidebands()]
         self.requests = list(filter(None, map(self._with_its_samples, wanted)))
-        self.censuses = list(self._censuses())
+        self.topology_counts = list(self._topology_counts())
 
     def left_out(self) -> list[str]:
         """Return the configured distributions for which the data lack a column."""
@@ -94,7 +94,7 @@ class FigurePlan:
         self.read[sample][self.analysis.selections[selection].table].update(*found)
         return True
 
-    def _with_its_samples(self, request: Request) -> Request | None:
+    def _with_its_samples(self, request: HistogramRequest) -> HistogramRequest | None:
         """Only a configured distribution is of use without the data, and sidebands need both."""
         formulas = [request.keep, *(axis.variable for axis in request.axes)]
         is_hidden = self.analysis.selections[request.selection].table == self.hidden_table
@@ -109,13 +109,13 @@ class FigurePlan:
         given = self.analysis.amplitude and self.analysis.amplitude.sample
         return found | ({given.selection: given.signal} if given and given.signal != "true" else {})
 
-    def _configured(self) -> Iterator[Request]:
+    def _configured(self) -> Iterator[HistogramRequest]:
         for name, figure in self.analysis.figures.distributions.items():
             axes = [
                 Binning(a.variable, a.range, a.bins, a.lines) for a in (figure.x, figure.y) if a
             ]
             samples = [DATA] if figure.y else [DATA, INCLUSIVE_MC]
-            yield Request(
+            yield HistogramRequest(
                 "distributions",
                 name,
                 figure.selection,
@@ -134,7 +134,7 @@ class FigurePlan:
         regions = [region.keep for region in fit.regions.values()]
         return [_between(variable, window) for variable, window in windows if window] + regions[:1]
 
-    def _planes(self) -> Iterator[Request]:
+    def _planes(self) -> Iterator[HistogramRequest]:
         fit = self.analysis.yields.spectra.get(self.analysis.signal_kind)
         if fit is None or fit.second is None:
             return
@@ -144,7 +144,9 @@ class FigurePlan:
         ]
         regions = {name: region.keep for name, region in fit.regions.items()}
         for name, keep in (regions or {"": "true"}).items():
-            yield Request("planes", name, fit.selection, axes, [DATA], _all_of(fit.keep, keep))
+            yield HistogramRequest(
+                "planes", name, fit.selection, axes, [DATA], _all_of(fit.keep, keep)
+            )
 
     def _sideband_condition(self, fit: SpectrumSettings | None) -> str | None:
         background = self.analysis.amplitude and self.analysis.amplitude.background
@@ -153,7 +155,7 @@ class FigurePlan:
         central = self._central(fit) if fit else []
         return f"!({_all_of(*central)})" if central else None
 
-    def _sidebands(self) -> Iterator[Request]:
+    def _sidebands(self) -> Iterator[HistogramRequest]:
         analysis = self.analysis
         fit, selection = _sideband_fit(analysis), _sideband_selection(analysis)
         if not (selection and (condition := self._sideband_condition(fit))):
@@ -168,11 +170,11 @@ class FigurePlan:
             groups = (", ".join(vectors[k] for k in group) for group in background.positions)
             quantities = [f"mass({group})" for group in groups]
         for axis in [*axes, *(Binning(formula, bins=_SIDEBAND_BINS) for formula in quantities)]:
-            yield Request("sidebands", "", selection, [axis], [DATA, INCLUSIVE_MC], keep)
+            yield HistogramRequest("sidebands", "", selection, [axis], [DATA, INCLUSIVE_MC], keep)
 
-    def _censuses(self) -> Iterator[Census]:
+    def _topology_counts(self) -> Iterator[TopologyCount]:
         for kind, fit in self.analysis.yields.spectra.items():
             keep = _all_of(f"!({fit.signal.keep})", _in_range(fit), *self._central(fit))
             column = "tag_decay" if kind == SINGLE_TAGS else "sig_decay"
             if self._reads(INCLUSIVE_MC, fit.selection, [keep, column]):
-                yield Census(kind, fit.selection, keep, column)
+                yield TopologyCount(kind, fit.selection, keep, column)

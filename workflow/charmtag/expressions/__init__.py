@@ -3,8 +3,8 @@
 An expression is parsed and then interpreted from an allow-list; it is never executed.
 """
 
-from charmtag.expressions.aliases import Formulated, using_aliases
+from charmtag.expressions.aliases import ExpressionText, using_aliases
 from charmtag.expressions.differences import warning_of_differences
 from charmtag.expressions.interpreter import Expression, parse
 
-__all__ = ["Expression", "Formulated", "parse", "using_aliases", "warning_of_differences"]
+__all__ = ["Expression", "ExpressionText", "parse", "using_aliases", "warning_of_differences"]

@@ -60,4 +60,4 @@ def _readable(value: Any) -> str:
 
 
 # The type of a setting that holds an expression. Checking it expands its aliases and parses it.
-Formulated = Annotated[str, pydantic.BeforeValidator(_readable)]
+ExpressionText = Annotated[str, pydantic.BeforeValidator(_readable)]

@@ -26,7 +26,7 @@ def inside(table: Table, variable: str, window: tuple[float, float]) -> Table:
     return take(table, (values >= window[0]) & (values <= window[1]))
 
 
-class Counted(NamedTuple):
+class CountedCandidates(NamedTuple):
     """The definition of the candidates that a fitted yield counts.
 
     They belong to `selection`, pass the cut `keep`, and lie inside all `windows`, each of which is

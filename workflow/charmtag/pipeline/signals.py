@@ -8,7 +8,7 @@ from pathlib import Path
 from charmtag.config.analysis import Analysis
 from charmtag.config.project import Project
 from charmtag.formats.candidates import SIGNAL_MC
-from charmtag.formats.subsets import Counted
+from charmtag.formats.subsets import CountedCandidates
 from charmtag.results.blinding import Blinding
 from charmtag.results.records import Origin
 from charmtag.selection.settings import Cut
@@ -122,7 +122,7 @@ class Signal:
         return [self.analysis.cuts.get(axis.window or "") for axis in spectrum.axes]
 
     @property
-    def counted(self) -> dict[str, Counted]:
+    def counted(self) -> dict[str, CountedCandidates]:
         """Which candidates the "signal" yield counts, and which an "amplitude" fit takes."""
         analysis = self.analysis
         counted = {
@@ -131,7 +131,9 @@ class Signal:
             if kind in analysis.yields.spectra
         }
         if given := analysis.amplitude and analysis.amplitude.sample:
-            counted["amplitude"] = Counted(given.selection, [], ["true"], given.signal, given.keep)
+            counted["amplitude"] = CountedCandidates(
+                given.selection, [], ["true"], given.signal, given.keep
+            )
         if name := analysis.amplitude_sweights:
             fit, keep = analysis.fits[name], counted["amplitude"].keep
             counted["amplitude"] = counted["amplitude"]._replace(
@@ -160,13 +162,15 @@ class Signal:
         settings = fit.without_labels().model_copy(update=unused)
         return FitSetup(name, settings, parts, analysis.energy_groups, analysis.mode_ids)
 
-    def _counted_by(self, spectrum: SpectrumSettings) -> Counted:
+    def _counted_by(self, spectrum: SpectrumSettings) -> CountedCandidates:
         windows = [
             (axis.variable, (cut and cut.window) or axis.range)
             for axis, cut in zip(spectrum.axes, self.windows(spectrum), strict=True)
         ]
         regions = [region.keep for region in spectrum.regions.values()] or ["true"]
-        return Counted(spectrum.selection, windows, regions, spectrum.signal.keep, spectrum.keep)
+        return CountedCandidates(
+            spectrum.selection, windows, regions, spectrum.signal.keep, spectrum.keep
+        )
 
 
 class Pipeline:

@@ -6,7 +6,7 @@ import pydantic
 from pydantic import Field, PositiveFloat
 
 from charmtag.core.errors import SettingError, checked_at, require_known
-from charmtag.expressions import Formulated, parse
+from charmtag.expressions import ExpressionText, parse
 from charmtag.physics.modes import ELECTRONS, DecayTree, decay_tree
 from charmtag.physics.particles import species
 from charmtag.settings.documents import Interval, Name, Settings, after_their_needs
@@ -36,15 +36,15 @@ class Intermediate(Settings):
     decay: str
     mass: Interval
     fit: Literal["none", "mass", "vertex"] = "none"
-    tracks: Formulated | None = None
-    keep: Formulated | None = None
+    tracks: ExpressionText | None = None
+    keep: ExpressionText | None = None
 
 
 class Side(Settings):
     """`extras` and each direct track's `track_columns` are stored besides the usual columns."""
 
     mass: Interval
-    keep: Formulated | None = None
+    keep: ExpressionText | None = None
     extras: list[Extra] = []
     track_columns: list[str] = []
 
@@ -60,7 +60,7 @@ class Recovery(Settings):
     """An electron takes up the `photons` within `angle` of its direction."""
 
     angle: PositiveFloat
-    photons: Formulated
+    photons: ExpressionText
 
 
 class FitSettings(Settings):
@@ -79,11 +79,11 @@ class FitSettings(Settings):
 
 
 class Reconstruction(Settings):
-    kaons: Formulated
-    pions: Formulated
-    electrons: Formulated | None = None
+    kaons: ExpressionText
+    pions: ExpressionText
+    electrons: ExpressionText | None = None
     recovery: Recovery | None = None
-    photons: Formulated
+    photons: ExpressionText
     field: PositiveFloat = 1.0  # tesla
     particles: dict[Name, Intermediate] = {}
     tag: Side | None = None

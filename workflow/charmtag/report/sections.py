@@ -11,6 +11,7 @@ from charmtag.report.names import html_decay
 from charmtag.report.page import Section, copy_figures
 from charmtag.report.selection_records import Diagnosis
 from charmtag.report.settings import SignalOnThePage
+from charmtag.report.tables.fit_parameters import parameter_tables
 from charmtag.report.tables.overview import Provenance, ratio_rows, signal_rows
 from charmtag.report.tables.table_layout import TableSet
 from charmtag.report.tables.topologies import topology_tables
@@ -44,7 +45,11 @@ def signal_section(
         title=html_decay(signal.decay.parent, signal.decay.daughters),
         results=list(signal_rows(summary, paper)),
         concerns=found,
-        tables=[*section.tables, *topology_tables(topologies, section.is_toy)],
+        tables=[
+            *section.tables,
+            *parameter_tables(fits, section.is_toy),
+            *topology_tables(topologies, section.is_toy),
+        ],
         figures=[
             caption
             for name in signal.plots

@@ -8,7 +8,7 @@ import pydantic
 from pydantic import Field
 
 from charmtag.core.errors import SettingError
-from charmtag.expressions import Formulated
+from charmtag.expressions import ExpressionText
 from charmtag.physics.descriptors import Decay
 from charmtag.settings.documents import Interval, Name, Settings
 
@@ -18,7 +18,7 @@ TEMPLATE = Path(__file__).with_name("page.html.jinja")
 class FigureAxis(Settings):
     """`lines` mark values, such as the edges of a window."""
 
-    variable: Formulated
+    variable: ExpressionText
     label: str | None = None
     range: Interval
     bins: int = Field(50, ge=2, le=500)
@@ -33,7 +33,7 @@ class Distribution(Settings):
 
     selection: str
     without: list[str] = []
-    keep: Formulated = "true"
+    keep: ExpressionText = "true"
     x: FigureAxis
     y: FigureAxis | None = None
     regions: dict[str, Annotated[list[tuple[Interval, Interval]], Field(min_length=1)]] = {}
@@ -50,7 +50,7 @@ class Distribution(Settings):
 class Figures(Settings):
     """`sidebands` is the condition under which the data are compared with the inclusive MC."""
 
-    sidebands: Formulated | None = None
+    sidebands: ExpressionText | None = None
     distributions: dict[Name, Distribution] = {}
 
 

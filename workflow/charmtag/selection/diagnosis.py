@@ -20,7 +20,7 @@ _QUANTITIES_OF_A_CUT = 3
 _LISTED_DECAYS = 10
 
 
-class Request(NamedTuple):
+class HistogramRequest(NamedTuple):
     """A histogram to fill, which becomes one panel of `figure`.
 
     It holds the candidates of `samples` that pass `selection` and the cut `keep`. The selection's
@@ -36,7 +36,7 @@ class Request(NamedTuple):
     without: tuple[str, ...] = ()
 
 
-class Census(NamedTuple):
+class TopologyCount(NamedTuple):
     """A count of the inclusive MC's true decays among the candidates of `fit`.
 
     The candidates pass `selection` and the cut `keep`, and `column` holds their decay codes.
@@ -57,7 +57,7 @@ class Panel(HistogramContent):
 
 
 class RequestedPanel(Panel):
-    """A filled histogram with the other fields of its Request."""
+    """A filled histogram with the other fields of its HistogramRequest."""
 
     figure: str
     samples: list[str]
@@ -66,7 +66,7 @@ class RequestedPanel(Panel):
 
 
 class Topologies(TypedDict):
-    """The result of a Census: the total weight, and the commonest decay codes with theirs."""
+    """A TopologyCount's total weight, and the commonest decay codes with theirs."""
 
     fit: str
     column: str
@@ -93,12 +93,12 @@ class Diagnosis:
         selector: Selector,
         selections: Mapping[str, Selection],
         signals: Mapping[str, str],
-        requests: Sequence[Request],
-        censuses: Sequence[Census],
+        requests: Sequence[HistogramRequest],
+        topology_counts: Sequence[TopologyCount],
     ) -> None:
         self.selector, self.selections, self.signals = selector, selections, signals
         self.requests = [(request, Histogram(request.axes)) for request in requests]
-        self.censuses = [(census, Counter[float]()) for census in censuses]
+        self.topology_counts = [(counting, Counter[float]()) for counting in topology_counts]
         self.of_cuts: dict[tuple[str, str], list[tuple[Binning, Histogram]]] = {}
         self._order = in_running_order(selections, selector.cuts)
         for cut in selector.cuts:
@@ -137,11 +137,11 @@ class Diagnosis:
                     versions[request.without] = self.selector.select(table, cuts, selected)[0]
                 shown = passing(versions[request.without], request.keep)
                 self._fill(histogram, request.axes, sample, name, shown)
-            for census, counts in self.censuses:
-                if census.selection == name and sample != DATA:
-                    counted = passing(selected[name], census.keep)
+            for counting, counts in self.topology_counts:
+                if counting.selection == name and sample != DATA:
+                    counted = passing(selected[name], counting.keep)
                     codes, rows = np.unique(
-                        np.nan_to_num(counted[census.column]), return_inverse=True
+                        np.nan_to_num(counted[counting.column]), return_inverse=True
                     )
                     counts.update(
                         dict(zip(codes, np.bincount(rows, counted["weight"]), strict=True))
@@ -212,13 +212,13 @@ class Diagnosis:
         ]
         topologies: list[Topologies] = [
             {
-                "fit": census.fit,
-                "column": census.column,
+                "fit": counting.fit,
+                "column": counting.column,
                 "total": sum(counts.values()),
                 "decays": sorted(counts.items(), key=lambda decay: (-decay[1], decay[0]))[
                     :_LISTED_DECAYS
                 ],
             }
-            for census, counts in self.censuses
+            for counting, counts in self.topology_counts
         ]
         return {"cuts": cuts, "panels": panels, "topologies": topologies}

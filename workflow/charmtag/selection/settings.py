@@ -7,7 +7,7 @@ import pydantic
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from charmtag.core.errors import SettingError
-from charmtag.expressions import Formulated, parse
+from charmtag.expressions import ExpressionText, parse
 from charmtag.settings.documents import Interval, Name, Settings, after_their_needs
 
 _KINDS = ("keep", "reject", "variable", "best", "among")
@@ -19,8 +19,8 @@ class Optimise(Settings):
 
     parameters: dict[Name, Interval] = Field(min_length=1)
     figure: Literal["significance", "punzi"]
-    signal: Formulated
-    background: Formulated
+    signal: ExpressionText
+    background: ExpressionText
     per: list[Literal["energy", "mode"]] = []
     steps: int = Field(15, ge=3)
     pool_background: bool = False
@@ -38,13 +38,13 @@ class Optimise(Settings):
 class Cut(Settings):
     """One of: a condition, a window on a variable, a best candidate, or a link to a selection."""
 
-    keep: Formulated | None = None
-    reject: Formulated | None = None
-    variable: Formulated | None = None
+    keep: ExpressionText | None = None
+    reject: ExpressionText | None = None
+    variable: ExpressionText | None = None
     window: Interval | None = None
     by_mode: dict[str, Interval] | None = None
     by_energy: dict[float, Interval] | None = None
-    best: Formulated | None = None
+    best: ExpressionText | None = None
     per: list[Literal["mode", "charge"]] = []
     among: str | None = None
     modes: list[str] | None = None
@@ -98,7 +98,7 @@ class Correction(Settings):
     """A data/MC efficiency ratio for each of the four-vectors `particles`."""
 
     particles: list[str] = Field(min_length=1)
-    ratio: Formulated
+    ratio: ExpressionText
 
 
 class Smearing(Settings):

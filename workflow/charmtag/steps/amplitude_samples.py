@@ -11,7 +11,7 @@ from charmtag.config.columns import Use, correction_uses, spectrum_uses
 from charmtag.core.arrays import Table
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC, daughter_vectors
 from charmtag.formats.results import read_tables
-from charmtag.formats.subsets import Counted
+from charmtag.formats.subsets import CountedCandidates
 from charmtag.physics.descriptors import parse_decay
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.resources import READS_TABLES
@@ -31,7 +31,7 @@ from charmtag.yields.results import purities
 class StepSettings:
     decay: str
     momenta: str
-    counted: Counted
+    counted: CountedCandidates
     energy_groups: dict[str, list[float]]
     corrections: dict[str, Correction]
     background: Background | None

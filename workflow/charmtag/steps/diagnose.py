@@ -10,7 +10,7 @@ from charmtag.pipeline.resources import READS_CANDIDATES
 from charmtag.pipeline.stage import Paths, SignalStage
 from charmtag.results.records import Origin
 from charmtag.selection.cuts import Selector
-from charmtag.selection.diagnosis import Census, Diagnosis, Request
+from charmtag.selection.diagnosis import Diagnosis, HistogramRequest, TopologyCount
 from charmtag.selection.settings import Selecting
 from charmtag.steps.optimise import OptimiseCuts
 
@@ -21,8 +21,8 @@ class StepSettings:
     read: dict[str, dict[str, list[str]]]  # columns, by sample and table
     hidden_table: str | None
     signals: dict[str, str]
-    requests: list[Request]
-    censuses: list[Census]
+    requests: list[HistogramRequest]
+    topology_counts: list[TopologyCount]
     data: Origin
 
 
@@ -47,7 +47,7 @@ class Diagnose(SignalStage):
             plan.hidden_table,
             plan.signals,
             plan.requests,
-            plan.censuses,
+            plan.topology_counts,
             self.signal.origin,
         )
 
@@ -63,7 +63,7 @@ def run(job: Job[StepSettings]) -> None:
         selections,
         job.settings.signals,
         job.settings.requests,
-        job.settings.censuses,
+        job.settings.topology_counts,
     )
     for sample, columns in job.settings.read.items():
         hidden = job.settings.hidden_table if sample == DATA else None

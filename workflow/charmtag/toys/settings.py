@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from charmtag.expressions import Formulated
+from charmtag.expressions import ExpressionText
 from charmtag.settings.documents import Settings
 
 
@@ -30,7 +30,7 @@ class YieldStudy(Batched):
 
     fit: Literal["single_tags", "double_tags", "untagged"]
     mode: str | None = None
-    truth: Formulated | None = None
+    truth: ExpressionText | None = None
     scale: PositiveFloat = 1.0
     injected: list[NonNegativeFloat] = []  # in units of the data's error
     smoothing: NonNegativeFloat = 0.25  # of the range

@@ -11,10 +11,11 @@ from charmtag.results.quantity import Quantity
 from charmtag.results.records import LikelihoodScan, Projection
 from charmtag.stats import profiles
 from charmtag.yields.convolution import convolution_of
+from charmtag.yields.inference.quoting import parameter_rows
 from charmtag.yields.inference.searches import asimov_profile
 from charmtag.yields.model.components import SIGNAL, Windows
 from charmtag.yields.model.fit import Measured, SpectrumFit
-from charmtag.yields.results import Goodness, ParameterRow, YieldFit
+from charmtag.yields.results import Goodness, YieldFit
 from charmtag.yields.settings import SpectrumSettings
 from charmtag.yields.translation import JOINED
 
@@ -103,10 +104,7 @@ def in_full(
         asimov = asimov_profile(fit, SIGNAL_YIELD, scan.yields)
         record = record.replace(likelihood=scan.replace(asimov=asimov))
     purity, in_window = fit.purity(windows)
-    rows = {
-        name: ParameterRow(value=row.value, stat=row.error, status=row.status)
-        for name, row in fit.parameters.items()
-    }
+    rows = parameter_rows(fit)
     for name in settings.intervals:
         lower, upper = fit.interval(name)
         rows[name] = rows[name].replace(lower=lower, upper=upper)

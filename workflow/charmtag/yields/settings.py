@@ -6,7 +6,7 @@ import pydantic
 from pydantic import Field, NonNegativeFloat
 
 from charmtag.core.errors import SettingError, checked_at, require_known
-from charmtag.expressions import Formulated, parse
+from charmtag.expressions import ExpressionText, parse
 from charmtag.settings.documents import Interval, Name, Settings
 from charmtag.yields.shapes.peaked import CrystalBall, CrystalBallSum
 from charmtag.yields.shapes.settings import (
@@ -29,7 +29,7 @@ class McShape(ShapeSettings):
     """A shape, and the candidates of an MC `sample` that give it or its parameters."""
 
     sample: McSample | None = None
-    keep: Formulated = "true"
+    keep: ExpressionText = "true"
 
     @pydantic.model_validator(mode="after")
     def _has_its_mc(self) -> Self:
@@ -63,12 +63,12 @@ class Peak(ShapeSettings):
     """
 
     sample: McSample = "inclusive_mc"
-    keep: Formulated | None = None
+    keep: ExpressionText | None = None
     size: Annotated[
         SizeInMc | SizeSettings,
         pydantic.BeforeValidator(_size, json_schema_input_type=SizeInMc | float | SizeSettings),
     ]
-    relative_to: Formulated | None = None
+    relative_to: ExpressionText | None = None
     modes: list[str] | None = None
 
     @pydantic.model_validator(mode="after")
@@ -95,7 +95,7 @@ class Peak(ShapeSettings):
 class Axis(Settings):
     """`window` names the cut within which yields count."""
 
-    variable: Formulated
+    variable: ExpressionText
     label: str | None = None
     range: Interval
     window: str | None = None
@@ -104,8 +104,8 @@ class Axis(Settings):
 class Region(Settings):
     """`factor` is a number, or an expression in the names of the measured factors."""
 
-    keep: Formulated
-    factor: Formulated
+    keep: ExpressionText
+    factor: ExpressionText
 
 
 def _signal_regions(regions: dict[str, Region]) -> list[str]:
@@ -118,9 +118,9 @@ class Factor(Settings):
     """The ratio of two counts among the MC candidates that pass `keep`, moved by `shift` errors."""
 
     sample: McSample = "inclusive_mc"
-    keep: Formulated
-    numerator: Formulated
-    denominator: Formulated
+    keep: ExpressionText
+    numerator: ExpressionText
+    denominator: ExpressionText
     shift: float = 0.0
 
 
@@ -144,7 +144,7 @@ class SpectrumSettings(Axis):
     """
 
     selection: str
-    keep: Formulated = "true"
+    keep: ExpressionText = "true"
     bins: int | None = Field(None, ge=10)
     signal: SignalShape
     gaussians: Literal[0, 1, 2] | None = None

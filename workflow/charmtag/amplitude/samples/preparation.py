@@ -14,7 +14,7 @@ from charmtag.amplitude.sampling.overlaps import amplitude_overlaps, phase_space
 from charmtag.core.arrays import Array, Table, length, take
 from charmtag.expressions import parse
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC, daughter_vectors
-from charmtag.formats.subsets import Counted, passing
+from charmtag.formats.subsets import CountedCandidates, passing
 from charmtag.physics import kinematics
 from charmtag.physics.descriptors import Decay
 from charmtag.physics.particles import species
@@ -58,7 +58,7 @@ class FitRegion:
     events that cannot be that decay are left out with a warning.
     """
 
-    counted: Counted
+    counted: CountedCandidates
     decay: Decay
     prefix: str
     is_blind: bool

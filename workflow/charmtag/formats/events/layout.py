@@ -8,7 +8,7 @@ import pydantic
 from pydantic import Field, PositiveInt
 
 from charmtag.core.errors import InputError, SettingError
-from charmtag.expressions import Formulated, parse, using_aliases
+from charmtag.expressions import ExpressionText, parse, using_aliases
 from charmtag.expressions.vectors import CROSSING_ANGLE
 from charmtag.formats.candidates import daughter_vectors
 from charmtag.settings.documents import Document, Name, Settings
@@ -29,11 +29,11 @@ Patterns = Annotated[list[str], pydantic.BeforeValidator(listed), Field(min_leng
 class Vector(Settings):
     """Without `e`, the energy follows from `mass` (in GeV) or from the model's daughter."""
 
-    px: Formulated
-    py: Formulated
-    pz: Formulated
-    e: Formulated | None = None
-    mass: Formulated | None = None
+    px: ExpressionText
+    py: ExpressionText
+    pz: ExpressionText
+    e: ExpressionText | None = None
+    mass: ExpressionText | None = None
     frame: Frame | None = None
 
     def formulas(self) -> dict[str, str]:
@@ -43,9 +43,9 @@ class Vector(Settings):
 class DalitzVariables(Settings):
     """Squared masses of pairs of three daughters."""
 
-    s12: Formulated | None = None
-    s13: Formulated | None = None
-    s23: Formulated | None = None
+    s12: ExpressionText | None = None
+    s13: ExpressionText | None = None
+    s23: ExpressionText | None = None
 
     @pydantic.model_validator(mode="after")
     def _has_two(self) -> Self:
@@ -71,11 +71,11 @@ class Layout(Document):
     daughters: list[Vector] = []
     dalitz: DalitzVariables | None = None
     conjugate_order: list[PositiveInt] = []
-    charge: Formulated | None = None
-    weight: Formulated | None = None
-    generator_density: Formulated | None = None
-    cut: Formulated | None = None
-    columns: dict[str, Formulated] = {}
+    charge: ExpressionText | None = None
+    weight: ExpressionText | None = None
+    generator_density: ExpressionText | None = None
+    cut: ExpressionText | None = None
+    columns: dict[str, ExpressionText] = {}
     vectors: dict[str, Vector] = {}
 
     @pydantic.model_validator(mode="wrap")

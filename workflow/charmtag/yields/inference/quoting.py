@@ -31,6 +31,13 @@ class ToyPulls(Record):
     pulls: dict[str, dict[str, Number]]
 
 
+def parameter_rows(fit: SpectrumFit) -> dict[str, ParameterRow]:
+    return {
+        name: ParameterRow(value=row.value, stat=row.error, status=row.status)
+        for name, row in fit.parameters.items()
+    }
+
+
 def summary_of(fit: SpectrumFit) -> FitSummary:
     """Raise FitError for a fit that is not valid."""
     chi2 = fit.chi2()
@@ -38,10 +45,7 @@ def summary_of(fit: SpectrumFit) -> FitSummary:
         valid=True,
         events=sum(map(len, fit.data.values())),
         yields={name: Quantity(*measured) for name, measured in fit.yields.items()},
-        parameters={
-            name: ParameterRow(value=row.value, stat=row.error, status=row.status)
-            for name, row in fit.parameters.items()
-        },
+        parameters=parameter_rows(fit),
         goodness=Goodness(chi2=chi2.value, ndof=chi2.ndof, probability=chi2.probability),
     )
 

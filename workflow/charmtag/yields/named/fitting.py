@@ -23,7 +23,7 @@ from charmtag.yields.model.fit import SpectrumFit, fit_spectra
 from charmtag.yields.named import results as kinds
 from charmtag.yields.named.categories import FitSetup
 from charmtag.yields.named.settings import BRANCHING_FRACTION
-from charmtag.yields.results import Goodness, YieldFit, YieldFits
+from charmtag.yields.results import Goodness, ParameterRow, YieldFit, YieldFits
 from charmtag.yields.shapes.settings import ParameterSettings
 from charmtag.yields.translation import spectrum_of
 
@@ -103,6 +103,16 @@ def _pulls(toys: quoting.ToyPulls) -> dict[Kind, dict[str, Quantity]]:
     }
 
 
+def _parameters(fit: SpectrumFit, category: str) -> dict[str, ParameterRow]:
+    """Return a category's own parameters without its name, and those that it shares."""
+    prefix = f"{category}." if category else ""
+    return {
+        name.removeprefix(prefix): row
+        for name, row in quoting.parameter_rows(fit).items()
+        if name.startswith(prefix) or name in fit.models[category].parameters
+    }
+
+
 def _records(setup: FitSetup, fit: SpectrumFit) -> list[YieldFit]:
     """Return one for each category. The first holds the χ² of all."""
     records = []
@@ -111,7 +121,7 @@ def _records(setup: FitSetup, fit: SpectrumFit) -> list[YieldFit]:
         record = YieldFit(sample=DATA, group=name or None, valid=fit.is_valid, plots=plots)
         if fit.is_valid:
             signal = Quantity(*fit.yields[fit.models[name].label(SIGNAL)])
-            record = record.replace(signal_yield=signal)
+            record = record.replace(signal_yield=signal, parameters=_parameters(fit, name))
         records.append(record)
     if fit.is_valid:
         chi2 = fit.chi2()

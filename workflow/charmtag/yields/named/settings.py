@@ -6,7 +6,7 @@ import pydantic
 from pydantic import NonNegativeInt
 
 from charmtag.core.errors import SettingError, require_known
-from charmtag.expressions import Formulated
+from charmtag.expressions import ExpressionText
 from charmtag.settings.documents import Name, Settings
 from charmtag.yields.inference.settings import LimitSettings
 from charmtag.yields.settings import SpectrumSettings
@@ -20,7 +20,7 @@ BRANCHING_FRACTION, SCALE = "branching_fraction", "scale"
 class Category(Settings):
     """The candidates that pass `keep`. Their signal may be `factor` times a shared `scale`."""
 
-    keep: Formulated
+    keep: ExpressionText
     factor: Stated | None = None
 
     @pydantic.model_validator(mode="before")
@@ -62,7 +62,7 @@ class NamedFit(SpectrumSettings):
     branching_fraction: bool = False
     limit: LimitSettings | None = None
     toys: NonNegativeInt = 0
-    sweighted: dict[Name, Formulated] = {}
+    sweighted: dict[Name, ExpressionText] = {}
 
     @pydantic.model_validator(mode="after")
     def _is_one_likelihood(self) -> Self:
