@@ -31,7 +31,7 @@ from charmtag.yields.shapes.special import SameAs, Template
 FEWEST_FOR_A_SHAPE = 10
 # For one variable and for two: the fewest and the most cells on an axis, and those in the width of
 # a formula and of a template. Interpolation widens a formula's peak by less than 10⁻⁴.
-_CELLS = {1: (CELLS, 2**17, 32, 12), 2: (200, 800, 16, 2)}
+_CELLS = {1: (CELLS, 2**17, 32.0, 12.0), 2: (200, 800, 16.0, 2.0)}
 
 
 def label_of(category: str, name: str) -> str:
@@ -63,7 +63,10 @@ class SpectrumModel:
             name: factors_of(self.label(name), component.shape, component.mc, len(self.ranges))
             for name, component in self.components.items()
         }
-        grids = [self._grid(axis, factors, guesses) for axis in range(len(self.ranges))]
+        grids = [
+            self._grid(axis, factors, guesses, len(spectrum.data))
+            for axis in range(len(self.ranges))
+        ]
         self.space: Space = Line(grids[0]) if len(grids) == 1 else Plane(grids)
         self.terms: list[Term] = []
         self.unstarted: set[str] = set()
@@ -106,13 +109,15 @@ class SpectrumModel:
         axis: int,
         factors: Mapping[str, Sequence[Factor]],
         guesses: Mapping[str, Sequence[Guess]],
+        events: int,
     ) -> Grid:
         """Return cells that resolve the narrowest peak."""
         (low, high), (fewest, most, in_formula, in_template) = (
             self.ranges[axis],
             _CELLS[len(self.ranges)],
         )
-        needed = float(fewest)
+        # The widening must stay far below the error of the width, which falls with the events.
+        needed, in_formula = float(fewest), max(in_formula, 1.5 * events**0.25)
         for name in factors:
             factor, guess = factors[name][axis], guesses[name][axis]
             starts = {key: p.value for key, p in stated_parameters(factor, guess).items()}

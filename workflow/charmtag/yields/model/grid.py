@@ -58,9 +58,9 @@ class Grid:
         if not is_crowded.any():
             return values, weights
         moments, terms = [], weights
-        for _ in _NODES:
+        for power in range(len(_NODES)):
+            terms = terms * shares if power else terms
             moments.append([np.bincount(gaps, row, self.cells)[is_crowded] for row in terms])
-            terms = terms * shares
         parts = np.tensordot(moments, np.linalg.inv(np.vander(_NODES, increasing=True)), (0, 0))
         nodes, alone = self.centres[is_crowded, None] + self.step * _NODES, ~is_crowded[gaps]
         return (

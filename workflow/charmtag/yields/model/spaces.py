@@ -94,12 +94,16 @@ class Line:
 
     def summed(self, events: Events, bins: Sequence[int] | None) -> tuple[Probe, Array, Array]:
         (grid,), values = self.grids, events.values[:, 0]
-        both = np.stack([events.weights, events.weights**2])
+        # Without weights, one row serves as the weights and as their squares.
+        both = events.weights[None]
+        if (events.weights != 1).any():
+            both = np.stack([events.weights, events.weights**2])
         if bins is None:
             values, both = grid.condensed(values, both)
-            return Points(grid, values), both[0], both[1]
+            return Points(grid, values), both[0], both[-1]
         coarse = Grid(grid.low, grid.high, bins[0])
-        weights, squares = (coarse.counts(values, row) for row in both)
+        sums = [coarse.counts(values, row) for row in both]
+        weights, squares = sums[0], sums[-1]
         kept = np.flatnonzero(squares)
         return Bins(grid, coarse.edges, kept), weights[kept], squares[kept]
 

@@ -118,11 +118,16 @@ def _excess(
     if known and len(data):
         bins = _BACKGROUND_BINS[len(spectrum.ranges)]
         model = SpectrumModel(Spectrum(data, spectrum.ranges, known, bins), guesses)
-        channel = model.channel(data, model.parameters)
+        # In one variable, the fine bins can stand in for a large sample.
+        is_large = len(spectrum.ranges) == 1 and len(data) > 10 * _SEARCH_BINS
+        channel = model.channel(
+            Events(grid.centres, excess) if is_large else data, model.parameters
+        )
         values = solve([channel], model.unstarted).optimum.values
+        weight = variances.sum() / max(np.abs(excess).sum(), 1e-300)
         expected = np.nan_to_num(summed(model.projected(values, axis, grid.edges)))
         # Where the fit expects events and there are none, the counts alone would give no variance.
-        excess, variances = excess - expected, (variances + channel.scale * np.abs(expected)) / 2
+        excess, variances = excess - expected, (variances + weight * np.abs(expected)) / 2
     return excess, variances
 
 
