@@ -16,8 +16,10 @@ from charmtag.branching.settings import Limit
 from charmtag.core.errors import InputError
 from charmtag.pipeline.loading import load_project
 from charmtag.pipeline.signals import Pipeline
+from charmtag.pipeline.variations import plan_of
 from charmtag.results.branching_fraction import BranchingResults
 from charmtag.steps.named_fit import FitByName
+from charmtag.steps.sweights import WriteSWeights
 from charmtag.systematics.limits import limit_of
 from helpers import ROOT, read_json, run_in
 
@@ -100,6 +102,13 @@ def test_a_cls_limit_on_a_large_branching_fraction_lies_where_a_gaussian_puts_it
         )
 
 
+def test_a_consistency_check_leaves_the_named_fits_alone(folder):
+    changes = TWO_TAGS | {"fits": {"by_tag": BY_TAG}, "checks": {"tags": {"split": "tag"}}}
+    signal = Pipeline(load_project(folder, (), {"analyses": {"mine": changes}})).signals["mine"]
+
+    assert plan_of(signal, "tags_k_pi").labels == ["fit_yields double_tags", "branching"]
+
+
 def test_a_failed_fit_feeds_no_summary():
     twin = {"peaking": {"twin": {"shape": "same_as:signal", "size": "floating"}}}
     made_up.measured(fits={"bad": {"like": "double_tags"} | twin})
@@ -134,6 +143,8 @@ def test_a_blind_analysis_leaves_out_the_fits_of_its_signal(folder, capsys):
     project = load_project(folder, (), {"analyses": {"mine": {"blind": "x", "fits": fits}}})
 
     assert [job.fit for job in FitByName.jobs(Pipeline(project).signals["mine"])] == ["single_tag"]
+    with pytest.raises(InputError, match="could show the blind signal; lift blind first"):
+        WriteSWeights(Pipeline(project).signals["mine"], "double_tag").job()
     assert "fits.double_tag: it could show the blind signal" in capsys.readouterr().err
 
 

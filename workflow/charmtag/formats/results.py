@@ -4,7 +4,7 @@ import base64
 import json
 import zipfile
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -14,6 +14,7 @@ import pydantic
 from charmtag.core.arrays import Array, Table
 from charmtag.core.atomic import atomic_path
 from charmtag.core.errors import InputError, StorageError
+from charmtag.formats.candidates import SAMPLES
 from charmtag.formats.checksums import CHECKSUM, PROVENANCE
 
 FORMAT = 1
@@ -125,3 +126,12 @@ def read_tables(path: Path, *names: str) -> dict[str, Table]:
     except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
         raise _damaged(path, error) from None
     return tables
+
+
+def read_selected(files: Mapping[str, Sequence[Path]], selection: str) -> dict[str, Table]:
+    """Return one selection's candidates from each sample that has a file among `files`."""
+    return {
+        sample: read_tables(path, selection)[selection]
+        for sample in SAMPLES
+        for path in files.get(sample, ())
+    }

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from charmtag.config.analysis import Analysis
 from charmtag.config.project import Project
+from charmtag.core.errors import InputError, suggest
 from charmtag.formats.candidates import SIGNAL_MC
 from charmtag.formats.subsets import CountedCandidates
 from charmtag.results.blinding import Blinding
@@ -15,6 +16,7 @@ from charmtag.selection.settings import Cut
 from charmtag.simulation import plan
 from charmtag.simulation.settings import Dataset, ForcedSample, ReplacedDecay
 from charmtag.yields.named.categories import CategoryRows, FitSetup
+from charmtag.yields.named.settings import NamedFit
 from charmtag.yields.settings import SpectrumSettings
 
 CANDIDATES = "results/{analysis}/candidates/{sample}/{chunk}.root"
@@ -142,9 +144,20 @@ class Signal:
             )
         return counted
 
+    def named_fit(self, name: str) -> NamedFit:
+        """Refuse a target of a fit that this signal lacks, or that would lift its blinding."""
+        fits = self.analysis.open_fits
+        if name in self.analysis.fits and name not in fits:
+            raise InputError(
+                f"{self.folder}: fits.{name} could show the blind signal; lift blind first"
+            )
+        if name not in fits:
+            raise InputError(f"{self.folder} has no fit '{name}'; {suggest(name, fits)}")
+        return fits[name]
+
     def fit_setup(self, name: str, **unused: object) -> FitSetup:
         """Return a named fit with its categories. `unused` resets keys that a step ignores."""
-        analysis, fit = self.analysis, self.analysis.fits[name]
+        analysis, fit = self.analysis, self.named_fit(name)
         cp_tags = {tag for tags in analysis.cp_tags.values() for tag in tags}
         modes = [m for m in analysis.mode_ids if not (fit.branching_fraction and m in cp_tags)]
         is_by_energy = fit.categories in ("energy", "tag_and_energy")

@@ -10,11 +10,11 @@ Every module in charmtag.steps has three parts:
 
 import importlib
 import pkgutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self, cast
 
 from pydantic_core import to_jsonable_python
 
@@ -50,7 +50,8 @@ class Stage:
     @classmethod
     def _within(cls, scope: Pipeline | Signal, wildcards: Mapping[str, str]) -> Self:
         declared: list[Any] = [item for item in fields(cls) if item.name in wildcards]
-        return cls(*[scope], **{item.name: item.type(wildcards[item.name]) for item in declared})
+        converted = {item.name: item.type(wildcards[item.name]) for item in declared}
+        return cast(Callable[..., Self], cls)(scope, **converted)
 
     @property
     def wildcards(self) -> dict[str, object]:
@@ -129,6 +130,8 @@ class SignalStage(Stage):
 @dataclass(frozen=True)
 class VariedStage(SignalStage):
     """A stage between the candidates and the results, which a variation repeats if it must."""
+
+    IS_IN_CHECKS: ClassVar[bool] = True  # whether the parts of a consistency check repeat it too
 
     @property
     def part(self) -> Part:

@@ -80,6 +80,8 @@ class VariationPlan:
         for job in varied_stages(self.varied):
             if "both" not in (affects, job.part) and affects != job.part:
                 continue
+            if self.variation.is_check and not job.IS_IN_CHECKS:
+                continue
             has_new_input = any(self._new_paths.keys() & paths for paths in job.inputs().values())
             nominal = nominal_jobs.get(job.label)
             if nominal is None or job.differs_from(nominal, has_new_input):

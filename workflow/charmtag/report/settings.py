@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, NamedTuple, Self
 
 import pydantic
 from pydantic import Field
@@ -80,3 +80,10 @@ class ToySavings:
     scales: dict[str, float]
     mc_size: float
     decays: dict[str, tuple[float | None, float | None]]
+
+
+class AxisLabel(NamedTuple):
+    """If the variable `is_in_gev`, the width of its bins is given in MeV."""
+
+    text: str
+    is_in_gev: bool

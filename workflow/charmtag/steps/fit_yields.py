@@ -7,7 +7,7 @@ from typing import Self
 from charmtag.config.analysis import Analysis
 from charmtag.config.columns import Use, fit_uses
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC, SINGLE_TAGS
-from charmtag.formats.results import read_tables, write_json
+from charmtag.formats.results import read_selected, write_json
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.resources import READS_TABLES
 from charmtag.pipeline.signals import Signal
@@ -28,7 +28,6 @@ class StepSettings:
     windows: list[Cut | None]  # one for each axis
     mode_ids: dict[str, int]
     energy_groups: dict[str, list[float]]
-    samples: list[str]
     cp_tags: dict[str, list[int]]  # the modes of each CP
     symmetric_modes: list[int]  # the tags that are the signal's own decay
     for_efficiencies: bool
@@ -88,7 +87,6 @@ class FitYields(VariedStage):
             self.signal.windows(spectrum),
             ids,
             analysis.energy_groups,
-            self._samples,
             cp_tags={cp: [ids[tag] for tag in tags] for cp, tags in cp_tags.items()},
             symmetric_modes=[ids[tag] for tag in analysis.tags_like_the_signal],
             for_efficiencies=analysis.has_branching,
@@ -101,8 +99,7 @@ def run(job: Job[StepSettings]) -> None:
     from charmtag.yields.tagging import by_group, of_the_signal, warn_of
 
     settings, spectrum = job.settings, job.settings.spectrum
-    name = spectrum.selection
-    tables = {key: read_tables(job.input(key), name)[name] for key in settings.samples}
+    tables = read_selected(job.inputs, spectrum.selection)
     if settings.kind == SINGLE_TAGS:
         fitted = [DATA, INCLUSIVE_MC] if settings.for_efficiencies else [DATA]
         modes = {

@@ -6,8 +6,8 @@ from typing import Self
 
 from charmtag.config.analysis import Analysis
 from charmtag.config.columns import Use, fit_uses
-from charmtag.formats.candidates import DATA, SAMPLES
-from charmtag.formats.results import read_optional, read_tables, write_json
+from charmtag.formats.candidates import DATA
+from charmtag.formats.results import read_optional, read_selected, write_json
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.resources import READS_TABLES
 from charmtag.pipeline.signals import Signal
@@ -34,6 +34,7 @@ class FitByName(VariedStage):
     OUTPUTS = {"fits": "results/{analysis}/yields/{fit}.json"}
     NEEDS = READS_TABLES
     HAS_RESULTS = True
+    IS_IN_CHECKS = False  # a part of the sample would leave some categories empty
 
     @classmethod
     def jobs(cls, signal: Signal) -> list[Self]:
@@ -52,7 +53,7 @@ class FitByName(VariedStage):
         return "branching"
 
     def inputs(self) -> Paths:
-        fit = self.analysis.fits[self.fit]
+        fit = self.signal.named_fit(self.fit)
         branching = MeasureBranching.files(self.signal) if fit.branching_fraction else []
         return Select.tables(self.signal, {DATA, *fit.shape_samples}) | {"branching": branching}
 
@@ -70,11 +71,7 @@ def run(job: Job[StepSettings]) -> None:
     from charmtag.yields.named.fitting import named_fit
 
     settings, selection = job.settings, job.settings.setup.fit.selection
-    samples = {
-        sample: read_tables(path, selection)[selection]
-        for sample in SAMPLES
-        for path in job.inputs[sample]
-    }
+    samples = read_selected(job.inputs, selection)
     branching = read_optional(job.inputs["branching"], BranchingResults)
     fits = named_fit(settings.setup, samples, branching, settings.data, settings.seed)
     write_json(job.output("fits"), fits)

@@ -16,11 +16,14 @@ from charmtag.pipeline.job import Job
 from charmtag.pipeline.resources import READS_TABLES
 from charmtag.pipeline.signals import Signal
 from charmtag.pipeline.stage import Paths, SignalStage
+from charmtag.report.settings import AxisLabel
 from charmtag.results.records import Origin
+from charmtag.selection.thresholds import is_in_gev
 from charmtag.steps.fit_yields import FitYields
 from charmtag.steps.named_fit import FitByName
 from charmtag.steps.select import Select
 from charmtag.yields.results import YieldFit, YieldFits
+from charmtag.yields.settings import Axis
 
 
 class TagBackground(NamedTuple):
@@ -35,7 +38,7 @@ class TagBackground(NamedTuple):
 
 @dataclass(frozen=True)
 class StepSettings:
-    labels: dict[str, list[str]]  # of each fit's axes
+    labels: dict[str, list[AxisLabel]]  # of each fit's axes
     decays: dict[str, str]  # of the tags
     signal: str
     tag_background: TagBackground | None
@@ -59,6 +62,11 @@ class PlotYields(SignalStage):
             fit.selection, fit.variable, fit.signal.keep, analysis.energy_groups, analysis.mode_ids
         )
 
+    @staticmethod
+    def _label(axis: Axis) -> AxisLabel:
+        text = axis.label or axis.variable
+        return AxisLabel(text, is_in_gev(axis.variable) or text.endswith("(GeV)"))
+
     def inputs(self) -> Paths:
         tables = Select.tables(self.signal, [INCLUSIVE_MC] if self._tag_background() else [])
         return tables | {"fits": FitYields.files(self.signal) + FitByName.files(self.signal)}
@@ -67,7 +75,7 @@ class PlotYields(SignalStage):
         analysis, decay = self.analysis, self.analysis.measured_decay
         return StepSettings(
             {
-                kind: [axis.label or axis.variable for axis in fit.axes]
+                kind: [self._label(axis) for axis in fit.axes]
                 for kind, fit in analysis.plotted_fits.items()
             },
             {name: mode.decay for name, mode in analysis.modes.items()},

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
+from charmtag.core.errors import InputError
 from charmtag.formats.results import write_json
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.resources import FITS_AMPLITUDES
@@ -31,6 +32,10 @@ class ScanProfiles(SignalStage):
         return [cls(signal)] if fit and (fit.intervals or fit.scans) and not signal.blinding else []
 
     def inputs(self) -> Paths:
+        if self.signal.blinding:
+            raise InputError(
+                f"{self.signal.folder}: profiles show the true values; lift blind first"
+            )
         return FitAmplitudes.with_samples(self.signal)
 
     def settings(self) -> StepSettings:

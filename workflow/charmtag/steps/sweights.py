@@ -6,8 +6,8 @@ from typing import Self
 
 from charmtag.config.analysis import Analysis
 from charmtag.config.columns import Use
-from charmtag.formats.candidates import DATA, SAMPLES
-from charmtag.formats.results import read_tables
+from charmtag.formats.candidates import DATA
+from charmtag.formats.results import read_selected
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.resources import READS_TABLES
 from charmtag.pipeline.signals import Signal
@@ -48,7 +48,7 @@ class WriteSWeights(VariedStage):
         return "amplitude"
 
     def inputs(self) -> Paths:
-        return Select.tables(self.signal, {DATA, *self.analysis.fits[self.fit].shape_samples})
+        return Select.tables(self.signal, {DATA, *self.signal.named_fit(self.fit).shape_samples})
 
     def settings(self) -> StepSettings:
         return StepSettings(self.signal.fit_setup(self.fit, toys=0, limit=None, intervals=[]))
@@ -64,10 +64,6 @@ def run(job: Job[StepSettings]) -> None:
     from charmtag.yields.named.fitting import sweighted_table
 
     selection = job.settings.setup.fit.selection
-    samples = {
-        sample: read_tables(path, selection)[selection]
-        for sample in SAMPLES
-        for path in job.inputs[sample]
-    }
+    samples = read_selected(job.inputs, selection)
     with write_root(job.output("sweights"), compression="portable") as writer:
         writer.extend("sweights", sweighted_table(job.settings.setup, samples))

@@ -11,6 +11,7 @@ from charmtag.report.agreement import fit_chi2, mean_weight, poisson_interval, p
 from charmtag.report.plots.figure_folder import FigureFolder, Grid
 from charmtag.report.plots.panels import Box, Limits, Panel
 from charmtag.report.plots.style import BLUE, GREY, RED, typeset, typeset_decay
+from charmtag.report.settings import AxisLabel
 from charmtag.report.tables.rounding import fixed, rounded
 from charmtag.results.records import Projection
 from charmtag.yields.results import YieldFit
@@ -55,7 +56,7 @@ def _draw(
     grid: Grid,
     index: int,
     plot: Projection,
-    label: str,
+    label: AxisLabel,
     points: str,
     curve: str,
     is_smooth: bool,
@@ -63,7 +64,9 @@ def _draw(
 ) -> Panel:
     edges, counts, variances, total = plot.edges, plot.counts, plot.variances, plot.total
     weight = mean_weight(counts, variances)
-    box = with_pulls(grid, grid.box(index), edges, pulls(counts / weight, total / weight), label)
+    box = with_pulls(
+        grid, grid.box(index), edges, pulls(counts / weight, total / weight), label.text
+    )
     top = (1.35 if is_smooth else 1.1) * np.nanmax([error_bars(counts, variances)[1], total])
     panel = Panel(grid.canvas, box, edges[[0, -1]], (0, top))
     grid.points(points)
@@ -82,7 +85,7 @@ def _draw(
         panel.band(plot.hidden, **grid.area("blind", color=GREY, alpha=0.3))
     if plot.window:
         panel.marks(plot.window, 0.55, **grid.line("window", color=GREY, lw=1))
-    panel.frame(None, per_bin(edges))
+    panel.frame(None, per_bin(edges, label.is_in_gev))
     return panel
 
 
@@ -90,10 +93,10 @@ class _FitPanel(NamedTuple):
     heading: str
     fit: YieldFit
     plot: Projection | None
-    label: str
+    label: AxisLabel
 
 
-def _panels(fit: YieldFit, heading: str, labels: Sequence[str]) -> Iterator[_FitPanel]:
+def _panels(fit: YieldFit, heading: str, labels: Sequence[AxisLabel]) -> Iterator[_FitPanel]:
     for region, part in (fit.regions or {"": fit}).items():
         title = ", ".join(filter(None, [heading, region.replace("_", " ")]))
         plots: list[Projection | None] = [*part.plots] or [None]
@@ -123,7 +126,7 @@ def plot_yield_fits(
     figures: FigureFolder,
     kind: str,
     fits: Sequence[YieldFit],
-    labels: Sequence[str],
+    labels: Sequence[AxisLabel],
     signal: str,
     decays: Mapping[str, str],
     mc_background: Callable[[YieldFit, Array], Array] | None = None,
@@ -175,7 +178,7 @@ def plot_projections(figures: FigureFolder, projections: Sequence[Projection]) -
     caption *= any(any(plot.ranks) for plot in projections)
     with figures.figure("projections", "amplitudes", title, caption, len(projections)) as grid:
         for index, plot in enumerate(projections):
-            label = f"$M({typeset(plot.daughters, plot.ranks)})$ (GeV)"
+            label = AxisLabel(f"$M({typeset(plot.daughters, plot.ranks)})$ (GeV)", is_in_gev=True)
             _draw(grid, index, plot, label, figures.data, "fit", is_smooth=False)
 
 
@@ -184,5 +187,5 @@ def plot_reweighting(figures: FigureFolder, projections: Sequence[Projection]) -
     caption = "Both MC curves include the background."
     with figures.figure("dalitz_reweighting", "yields", title, caption, len(projections)) as grid:
         for index, plot in enumerate(projections):
-            label = f"$M({typeset(plot.daughters)})$ (GeV)"
+            label = AxisLabel(f"$M({typeset(plot.daughters)})$ (GeV)", is_in_gev=True)
             _draw(grid, index, plot, label, figures.data, "reweighted MC", is_smooth=False)
