@@ -44,6 +44,8 @@ def _component(name: str, stated: StatedComponent) -> Component:
         raise InputError(f"{name}: give a shape's name, a function or a dict, not {stated!r:.40}")
     keys = _shape_keys(stated)
     size, mc, mc_weights = keys.pop("size", {}), keys.pop("mc", None), keys.pop("mc_weights", None)
+    if mc is None and mc_weights is not None:
+        raise InputError(f"{name}: mc_weights: there is no mc; give its values too")
     size = size if isinstance(size, Mapping) else {"value": size}
     return Component(
         validate(ShapeSettings, keys, name),

@@ -1,6 +1,7 @@
 """A valid yield fit, as the Python interface returns it."""
 
 from collections.abc import Mapping
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from charmtag.core.errors import InputError, suggest
@@ -96,4 +97,6 @@ class YieldResult:
 
         if variable not in range(len(self._category(category).ranges)):
             raise InputError(f"variable: the fit has none with the number {variable}; count from 0")
+        if bins is not None and not (isinstance(bins, Integral) and bins > 0):
+            raise InputError(f"bins: give their number, not {bins!r:.40}")
         draw_spectrum(self._fit, axes, pull_axes, bins, variable, category)

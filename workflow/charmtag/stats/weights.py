@@ -5,6 +5,7 @@ adds (Σ p x)² − (Σ m x)² for each of a few pairs of columns p and m. We ca
 weights' modes, and hold them in an array of shape (events, 2, pairs).
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count, takewhile
 
@@ -12,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from charmtag.core.arrays import Array, Table
+from charmtag.core.errors import InputError
 
 SWEIGHT = "sweight"  # the column of the signal's weights in a file
 _MODE_COLUMNS = ("sweight_mode_plus_{}", "sweight_mode_minus_{}")
@@ -30,12 +32,21 @@ class SWeights:
     def __len__(self) -> int:
         return len(self.weights)
 
+    def __iter__(self) -> Iterator[float]:
+        return iter(self.weights)
+
     def __getitem__(self, rows: Array | slice) -> "SWeights":
         return SWeights(self.weights[rows], self.modes[rows])
 
     def histogram(self, values: ArrayLike, edges: ArrayLike) -> tuple[Array, Array]:
         """Return the sum of the weights in each bin of some `values`, and the bins' covariance."""
-        values, edges = np.asarray(values), np.asarray(edges)
+        values = np.asarray(values)
+        if values.shape != self.weights.shape:
+            raise InputError(
+                f"the values have the shape {values.shape}; give one for each of the {len(self)} "
+                "events that the fit was given, also those outside its range"
+            )
+        edges = np.histogram_bin_edges(values, edges)
         columns = np.column_stack(
             [self.weights, self.weights**2, self.modes.reshape(len(self), -1)]
         )

@@ -65,16 +65,7 @@ def correlations_of(fit: SpectrumFit) -> Matrix:
 
 def _warn_of_a_free_shape(fit: SpectrumFit, name: str) -> None:
     """A peak that is not significant could be anywhere, and as wide as the background."""
-    shaping = {
-        key
-        for model in fit.models.values()
-        for term in model.terms
-        if name in term.size
-        for key in term.shape_names
-    }
-    free = [
-        key for key in sorted(shaping) if fit.parameters[key].status in ("floating", "undetermined")
-    ]
+    free = sorted(fit.loose_shapes(name))
     if free and fit.significance(name) < _OBSERVED:
         warn(
             f"the limit on {name} means little while {', '.join(free)} float, since the data do "
@@ -92,12 +83,12 @@ def upper_limit(
     if not settings.toys:
         return asymptotic_cls_limit(fit, name, settings.confidence, settings.systematic)
     if any((events.weights != 1).any() for events in fit.data.values()):
-        raise InputError("toys have no weights, but the data do; use the asymptotic limit")
+        raise InputError("toys lack the spread of the data's weights; use the asymptotic limit")
     return toy_cls_limit(fit, name, settings.confidence, settings.toys, rng)
 
 
 def pulls_of(fit: SpectrumFit, toys: int, rng: np.random.Generator) -> ToyPulls:
-    """Draw unweighted toys from the fitted model, and fit each as the data were fitted."""
+    """Draw toys from the fitted model, and fit each as the data were fitted."""
     if toys < 2:
         raise InputError(f"toys: {toys} give no width of the pulls; ask for more")
     names, pulls, fits = _floating(fit), [], fit.toys(toys, rng)

@@ -17,10 +17,12 @@ _TESTED = np.geomspace(0.6, 2.0, 6)  # in units of the asymptotic limit
 def asimov_profile(fit: SpectrumFit, name: str, values: Array) -> Array:
     """Return the profile of a parameter for the data that background alone gives on average.
 
-    The background is that of a fit to the data with the parameter fixed at 0.
+    The background is that of a fit to the data with the parameter fixed at 0. Without a signal,
+    nothing holds its shape, so that stays as it was fitted. The profile is scaled like the data's.
     """
-    background = fit.refit(fixed={name: 0.0}).values
     fixed = {key: row.value for key, row in fit.parameters.items() if row.status == "fixed"}
+    fixed |= {key: fit.values[key] for key in fit.loose_shapes(name)}
+    background = fit.refit(fixed=fixed | {name: 0.0}).values
     channels = []
     for category, model in fit.models.items():
         parameters = model.changed(fixed, centres=background)
@@ -30,7 +32,8 @@ def asimov_profile(fit: SpectrumFit, name: str, values: Array) -> Array:
     solution = solve(channels)
     if solution.optimum.problem:
         raise FitError(f"the fit of the expected background failed: {solution.optimum.problem}")
-    return np.maximum(solution.profile(name, values) - solution.optimum.nll, 0)
+    rises = solution.profile(name, values) - solution.optimum.nll
+    return np.maximum(rises, 0) * fit.profile_factor(name)
 
 
 def asymptotic_cls_limit(

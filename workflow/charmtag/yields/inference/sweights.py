@@ -41,6 +41,8 @@ class SPlot:
         total = densities @ np.hstack([*self._model.expected(vector, None).values()])
         shares = densities / total[:, None]
         information = gram(shares, self._events.weights)
+        if not len(shares):
+            return shares, total, shares
         if not positive_definite(information):
             raise FitError(
                 f"the shapes of {', '.join(self._model.components)} cannot all be told apart, so "

@@ -35,7 +35,7 @@ _CELLS = {1: (CELLS, 2**17, 32.0, 12.0), 2: (200, 800, 16.0, 2.0)}
 
 
 def label_of(category: str, name: str) -> str:
-    return f"{category}.{name}" if category else name
+    return f"{category}.{name}" if category != "" else name
 
 
 def summed(components: Mapping[str, Array]) -> Array:
@@ -58,7 +58,7 @@ class SpectrumModel:
             spectrum.bins,
             spectrum.components,
         )
-        self.category = category
+        self.category, self.typical_weight = category, spectrum.data.typical_weight
         factors = {
             name: factors_of(self.label(name), component.shape, component.mc, len(self.ranges))
             for name, component in self.components.items()
@@ -148,7 +148,8 @@ class SpectrumModel:
         for k, (row, integral) in enumerate(zip(rows, integrals, strict=True)):
             is_whole = integral == integrals.sum() == 1
             size = self.label(f"{name}.yield" if is_whole else f"{name}.size_{k}")
-            self.sizes.append(Parameter(size, 0.0, 10.0, (-np.inf if is_signed else 0.0, np.inf)))
+            bounds = (-np.inf if is_signed else 0.0, np.inf)
+            self.sizes.append(Parameter(size, 0.0, 10 * self.typical_weight, bounds))
             self.terms.append(Term(name, Table(row), (size,), integral, is_background=is_signed))
             if integral:
                 self.unstarted.add(size)
@@ -272,7 +273,8 @@ class SpectrumModel:
         expected, totals = self.expected(values, probe), self.expected(values, None)
         for name in self.expanded:  # an empty polynomial is taken as flat
             flat = probe.of(np.full((1, self.space.grids[0].cells), 1 / self.space.grids[0].cells))
-            found[name] = expected[name] / totals[name] if totals[name] > 1e-6 else flat[0]
+            is_filled = totals[name] > 1e-6 * self.typical_weight
+            found[name] = expected[name] / totals[name] if is_filled else flat[0]
         return {name: found[name] for name in self.components}
 
     def polynomial(self, name: str, values: Array) -> Array:

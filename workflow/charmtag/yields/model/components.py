@@ -15,15 +15,20 @@ Range = tuple[float, float]
 Windows = Sequence[Range | None]  # one for each variable; None stands for its whole range
 
 
+def _numbers(given: ArrayLike) -> Array:
+    """A masked entry is missing, whatever number lies under the mask."""
+    if isinstance(given, np.ma.MaskedArray):
+        return given.astype(float).filled(np.nan)
+    return np.asarray(given, dtype=float)
+
+
 class Events:
     """`values` has the shape (events,) or (events, 2). Weights may be negative."""
 
     def __init__(self, values: ArrayLike, weights: ArrayLike | None = None) -> None:
-        values = np.asarray(values, dtype=float)
+        values = _numbers(values)
         self.values: Array = values[:, None] if values.ndim == 1 else values
-        self.weights: Array = np.asarray(
-            np.ones(len(values)) if weights is None else weights, float
-        )
+        self.weights: Array = np.ones(len(values)) if weights is None else _numbers(weights)
         if self.values.ndim != 2 or self.weights.shape != self.values.shape[:1]:
             raise InputError(
                 f"the values have the shape {values.shape} and the weights {self.weights.shape}; "
@@ -34,6 +39,12 @@ class Events:
 
     def __len__(self) -> int:
         return len(self.weights)
+
+    @property
+    def typical_weight(self) -> float:
+        """Σw²/Σ|w|, or 1 without events."""
+        weights = self.weights
+        return float(weights @ weights / np.abs(weights).sum()) if weights.any() else 1.0
 
     def are_within(self, ranges: Sequence[Range]) -> Array:
         if self.values.shape[1] != len(ranges):

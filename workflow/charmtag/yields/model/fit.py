@@ -243,9 +243,18 @@ class SpectrumFit:
         found = {f"{label}.yield": table.get(f"{label}.yield", FittedParameter(*total, "derived"))}
         for k, measured in enumerate(coefficients, 1):
             found[f"{label}.c{k}"] = FittedParameter(*measured, "derived")
-            if not (total.value > 1e-3 and np.isfinite(measured).all()):
+            if not (total.value > 1e-3 * model.typical_weight and np.isfinite(measured).all()):
                 found[f"{label}.c{k}"] = FittedParameter(0.0, np.nan, "undetermined")
         return found
+
+    def loose_shapes(self, name: str) -> list[str]:
+        """Return the floating parameters of shapes that nothing determines where `name` is 0."""
+        terms = [term for model in self.models.values() for term in model.terms]
+        others = {key for term in terms if name not in term.size for key in term.shape_names}
+        shaping = {key for term in terms for key in term.shape_names} - others
+        return [
+            key for key in self._stated.free if key in shaping and not self._stated[key].constraint
+        ]
 
     def _require_floating(self, name: str) -> None:
         self._require_valid()
@@ -258,16 +267,20 @@ class SpectrumFit:
     def profile(self, name: str, values: Array) -> Array:
         """Return the NLL above its minimum at `values` of a parameter, with all others refitted.
 
-        With weights or MC statistics it is scaled, so that its curvature gives the full error.
+        It includes the `profile_factor`, which differs from 1 with weights or MC statistics.
         """
         self._require_floating(name)
         rises = self._solution.profile(name, np.asarray(values, dtype=float)) - self.nll
         if (rises < -_BETTER_MINIMUM).any():
             raise FitError(f"the profile of {name} has a better minimum; fix more of the shapes")
+        return np.maximum(rises, 0) * self.profile_factor(name)
+
+    def profile_factor(self, name: str) -> float:
+        """Return what scales a parameter's profile, so that its curvature gives the full error."""
         k = self._stated.position(name)
         plain, full = self._solution.optimum.inverse_hessian[k, k], self._curvature_covariance[k, k]
         is_held = plain < (1e-3 * self._stated[name].step) ** 2
-        return np.maximum(rises, 0) * (1.0 if is_held else plain / full)
+        return 1.0 if is_held else float(plain / full)
 
     def interval(self, name: str) -> profiles.Interval:
         """Return the MINOS errors of a parameter."""
@@ -345,15 +358,21 @@ class SpectrumFit:
     def draw(
         self, rng: np.random.Generator, values: Mapping[str, float] | None = None
     ) -> dict[str, Events]:
-        """Return unweighted events by category, drawn at the fitted values or at other `values`."""
+        """Return events by category, drawn at the fitted values or at other `values`.
+
+        They all have the data's typical weight, so that they are about as precise as the data.
+        """
         self._stated.positions(values or {})
         truth, drawn = self._stated.vector(self.values | {**(values or {})}), {}
         for key, model in self.models.items():
-            expected = summed(model.tables(truth[self._rows[key]])).ravel().clip(0)
+            weight = self.channels[key].scale
+            expected = summed(model.tables(truth[self._rows[key]])).ravel().clip(0) / weight
             cells = rng.permutation(np.repeat(np.arange(len(expected)), rng.poisson(expected)))
             steps = [grid.step for grid in model.space.grids]
             within = rng.uniform(-0.5, 0.5, (len(cells), len(steps))) * steps
-            drawn[key] = Events(centres_of(model.space, cells) + within)
+            drawn[key] = Events(
+                centres_of(model.space, cells) + within, np.full(len(cells), weight)
+            )
         return drawn
 
     def toys(

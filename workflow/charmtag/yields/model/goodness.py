@@ -65,9 +65,10 @@ def pearson_terms(
             grid.integrals(np.moveaxis(expected, axis, -1), edges[axis]), -1, axis
         )
     counts, squares, entries = (
-        np.histogramdd(data.values, edges, weights=data.weights**power)[0] for power in (1, 2, 0)
+        np.histogramdd(data.values, edges, weights=weights)[0]
+        for weights in (data.weights, data.weights**2, data.weights != 0)
     )
-    is_weighted = bool((data.weights != 1).any())
+    is_weighted = bool((data.weights != data.weights**2).any())
     sizes = entries / _FEWEST_EXPECTED if is_weighted else expected
     starts, gathered = [0], 0.0
     for position, size in enumerate(np.ravel(sizes).tolist(), 1):
@@ -79,4 +80,4 @@ def pearson_terms(
         np.add.reduceat(np.ravel(cells), starts[:-1] or [0])
         for cells in (counts - expected, squares if is_weighted else expected)
     )
-    return misses**2 / np.maximum(variances, 1e-9)
+    return misses**2 / np.maximum(variances, 1e-9 * data.typical_weight**2)

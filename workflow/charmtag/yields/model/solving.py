@@ -60,7 +60,10 @@ class Solution(NamedTuple):
 
 def solve(channels: Sequence[SpectrumChannel], unstarted: Collection[str] = ()) -> Solution:
     """The yields that are `unstarted` get their starts from the data."""
-    likelihood = Likelihood(channels)
+    # A shared parameter starts where the fullest category puts it; the others may show no peak.
+    fullest = Likelihood(sorted(channels, key=lambda channel: -channel.weights.sum())).parameters
+    names = (name for channel in channels for name in channel.parameters)
+    likelihood = Likelihood(channels, Parameters(fullest[name] for name in names))
     idle = []
     if not any(len(channel.weights) for channel in channels):  # no shape matters without events
         shapes = {

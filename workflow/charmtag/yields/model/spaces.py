@@ -67,9 +67,8 @@ class Observations(NamedTuple):
 
 def observations_of(space: "Space", events: Events, bins: Sequence[int] | None) -> Observations:
     """All `events` must lie in the range."""
-    weights = events.weights
-    typical = float(weights @ weights / np.abs(weights).sum()) if weights.any() else 1.0
-    return Observations(*space.summed(events, bins), typical, bool((weights < 0).any()))
+    is_signed = bool((events.weights < 0).any())
+    return Observations(*space.summed(events, bins), events.typical_weight, is_signed)
 
 
 class Line:

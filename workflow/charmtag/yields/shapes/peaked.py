@@ -19,8 +19,14 @@ def fraction(name: str, start: float) -> Parameter:
     return Parameter(name, start, 0.05, (0.0, 1.0))
 
 
+def _falling(depth: Array) -> Array:
+    """Return exp(−depth), scaled to a height of 1, so that a far tail keeps its shape too."""
+    depth = depth - depth.min(axis=-1, keepdims=True)
+    return np.exp(-np.minimum(depth, 500))  # subnormal numbers are slow
+
+
 def _bell(t: Array) -> Array:
-    return np.exp(-0.5 * np.minimum(t**2, 1000))  # subnormal numbers are slow
+    return _falling(0.5 * t**2)
 
 
 def _tail(suffix: str, alpha: float = 1.5, power: float = 4.0) -> list[Parameter]:
@@ -33,7 +39,7 @@ def _tail(suffix: str, alpha: float = 1.5, power: float = 4.0) -> list[Parameter
 def _with_tail(distance: Array, alpha: Array, power: Array) -> Array:
     """Return exp(−t²/2), which turns smoothly into a power law where t exceeds α."""
     core, beyond = np.minimum(distance, alpha), np.maximum(distance - alpha, 0)
-    return np.exp(-0.5 * np.minimum(core**2, 1000) - power * np.log1p(alpha * beyond / power))
+    return _falling(0.5 * core**2 + power * np.log1p(alpha * beyond / power))
 
 
 class Gaussian(Shape):
