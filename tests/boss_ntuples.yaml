@@ -56,6 +56,8 @@ analyses:
             sig_pion_p: pMinPiSig / 1000
             sig_pi0_mass: mPi0 / 1000
             sig_pi0_chi2: chiPi0
+            tag_vertex_chi2: chiVtx
+            sig_vertex_chi2: chiVtxSig
             chi2_c1: chi2[0]
             chi2_c2: chi2[1]
             chi2_c3: chi2[2]

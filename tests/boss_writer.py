@@ -29,6 +29,8 @@ AS_THEY_ARE = {
     "lKs": "tag_ks_flight",
     "chiEta": "tag_eta_chi2",
     "chiPi0": "sig_pi0_chi2",
+    "chiVtx": "tag_vertex_chi2",
+    "chiVtxSig": "sig_vertex_chi2",
     "match": "tag_matched",
     "matchSig": "sig_matched",
     "isTag": "tag_generated",

@@ -34,8 +34,8 @@ reconstruction:
     pi0: {decay: pi0 -> gamma gamma, mass: [0.110, 0.155], fit: mass, keep: chi2 < 50}
     eta: {decay: eta -> gamma gamma, mass: [0.490, 0.580], fit: mass, keep: chi2 < 50}
     etap: {decay: eta' -> pi+ pi- eta, mass: [0.940, 0.976]}
-  tag: {mass: [1.86, 2.07], keep: 2.03 < mrec < 2.23}
-  signal: {mass: [1.86, 2.07]}
+  tag: {mass: [1.86, 2.07], keep: 2.03 < mrec < 2.23, extras: [vertex_chi2]}
+  signal: {mass: [1.86, 2.07], extras: [vertex_chi2]}
   excited: D_s*+
   fits:
     c2: {constraints: [four_momentum, pi0, tag, excited]}
@@ -95,6 +95,7 @@ cuts:
   signal_region: {variable: sig_mass, window: [1.935, 1.990]}
 
   # For the amplitude analysis: Section III.
+  vertex_fits: {keep: tag_vertex_chi2 < 200 && sig_vertex_chi2 < 200}  # assumed, like c1_converged
   best_c2: {best: chi2_c2}
   c1_converged: {keep: chi2_c1 < 5000}  # assumed: the paper asks for a good fit
   c3_fit: {keep: chi2_c3 < 250}
@@ -145,7 +146,7 @@ selections:
     table: double_tags
     cuts: [ks_mass, ks_vertex, ks_flight, ks_veto, tag_pi0_mass, tag_pi0_fit, eta_mass, eta_fit,
            etap_mass, recoil_mass, tag_mass_window, sig_pi0_mass, sig_pi0_fit, sig_mass_range,
-           best_c2, c1_converged, c3_fit, veto_abc, veto_d, veto_ef, veto_g, veto_h,
+           vertex_fits, best_c2, c1_converged, c3_fit, veto_abc, veto_d, veto_ef, veto_g, veto_h,
            veto_pi0_with_transition_photon, veto_pi0_with_tag_photon]
 
 # Data/MC efficiency ratios of the signal side, Eq. 13. The paper does not print its own.
@@ -184,7 +185,7 @@ yields:
     polynomial: 1
     peaking:
       # Signal decays with a wrong photon or track: broad, but not linear.
-      self_cross_feed:
+      self_cross_feed: &self_cross_feed
         sample: signal_mc
         keep: "!sig_matched"
         size: relative
@@ -202,6 +203,7 @@ yields:
     window: signal_region
     signal: {sample: signal_mc, keep: sig_matched}
     polynomial: 1
+    peaking: {self_cross_feed: *self_cross_feed}  # the amplitude fit counts it as background
 
 amplitude:
   model: {from: ../models/ds_kkpipi0.yaml}

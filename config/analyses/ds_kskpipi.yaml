@@ -34,8 +34,8 @@ reconstruction:
     pi0: {decay: pi0 -> gamma gamma, mass: [0.110, 0.155], fit: mass, keep: chi2 < 50}
     eta: {decay: eta -> gamma gamma, mass: [0.490, 0.580], fit: mass, keep: chi2 < 50}
     etap: {decay: eta' -> pi+ pi- eta, mass: [0.940, 0.976]}
-  tag: {mass: [1.89, 2.04], keep: 2.03 < mrec < 2.23}
-  signal: {mass: [1.89, 2.04]}
+  tag: {mass: [1.89, 2.04], keep: 2.03 < mrec < 2.23, extras: [direct_pion_p]}
+  signal: {mass: [1.89, 2.04], extras: [direct_pion_p]}
   excited: D_s*+
   fits:
     # It chooses the photon, and whether the tag or the signal came from the Ds*.
@@ -57,19 +57,21 @@ cuts:
   etap_mass: {variable: tag_etap_mass, window: [0.946, 0.970], modes: [pi_etap]}
   sig_ks_mass: {variable: sig_ks_mass, window: [0.487, 0.511]}
   sig_ks_flight: {keep: sig_ks_flight > 2}
-  tag_soft_pions: {keep: tag_pion_p > 0.1}
-  sig_soft_pions: {keep: "min(momentum(sig3), momentum(sig4)) > 0.1"}
+  # The paper's cut aims at pions straight from a D*. We spare those of a KS or an eta' on both sides.
+  tag_soft_pions: {keep: tag_direct_pion_p > 0.1}
+  sig_soft_pions: {keep: sig_direct_pion_p > 0.1}
 
-  # Table 1.
+  # Table 1. The amplitude analysis cuts on the signal's recoil; a single tag has only its own.
   recoil_mass:
     variable: tag_mrec
-    by_energy:
+    by_energy: &recoil_windows
       4.178: [2.050, 2.180]
       4.189: [2.048, 2.190]
       4.199: [2.046, 2.200]
       4.209: [2.044, 2.210]
       4.219: [2.042, 2.220]
       4.226: [2.040, 2.220]
+  sig_recoil_mass: {variable: sig_mrec, by_energy: *recoil_windows}
   tag_mass_range: {variable: tag_mass, window: [1.90, 2.03]}  # assumed, like the next
   sig_mass_range: {variable: sig_mass, window: [1.90, 2.03]}
   tag_mass_window:
@@ -123,7 +125,7 @@ selections:
   amplitude:
     table: double_tags
     cuts: [tag_ks_mass, tag_ks_flight, ks_veto, pi0_mass, pi0_fit, eta_mass, eta_fit, etap_mass,
-           recoil_mass, tag_mass_window, sig_ks_mass, sig_ks_flight, sig_mass_range,
+           sig_recoil_mass, tag_mass_window, sig_ks_mass, sig_ks_flight, sig_mass_range,
            best_hypothesis, fit_converged, pion_swap_veto, d0_veto, d0_veto_other_pion]
 
 # Data/MC efficiency ratios of the signal side, Eq. 6. The paper does not print its own.
@@ -162,7 +164,7 @@ yields:
     polynomial: 2
     peaking:
       # Signal decays with a wrong track, or with the KS made of the wrong pions.
-      self_cross_feed:
+      self_cross_feed: &self_cross_feed
         sample: signal_mc
         keep: "!sig_matched"
         size: relative
@@ -180,6 +182,7 @@ yields:
     window: signal_region
     signal: {sample: signal_mc, keep: sig_matched}
     polynomial: 1
+    peaking: {self_cross_feed: *self_cross_feed}  # the amplitude fit counts it as background
 
 amplitude:
   model: {from: ../models/ds_kskpipi.yaml}
@@ -204,7 +207,7 @@ yield_toys:
 branching:
   subdecays: 0.692  # KS -> pi+ pi-
   intermediate:
-    Kst_Kst: {fraction: Kst_Kst, subdecays: 0.1111111}  # the paper's 5.34% implies 1/9; isospin gives 2/9
+    Kst_Kst: {fraction: Kst_Kst, subdecays: 0.2222222}  # 2/3 for K*bar0 -> K- pi+, 1/3 for KS pi+
 
 systematics: {from: ../systematics/ds_kskpipi.yaml}
 

@@ -43,8 +43,8 @@ background:
   affects: amplitude
   vary: {amplitude: {background: {purity_shift: 1}}}
   variations:
-    other_background_masses:  # assumed: the paper lists the nominal five again
-      amplitude: {background: {masses: [[1, 2], [3, 4], [2, 4], [2, 3], [1, 3, 4]]}}
+    other_background_masses:  # M(K+ pi0) in place of M(K- pi0)
+      amplitude: {background: {masses: [[1, 2], [3, 4], [2, 4], [1, 3], [1, 2, 4]]}}
 fit_bias: {computed: fit_bias, study: paper_size}
 
 # Of the branching fraction: Section V.3.
@@ -54,7 +54,7 @@ pi0_reconstruction: {quoted: {pi0: 0.020}}
 tag_shapes:
   affects: branching
   variations:
-    unconvolved_tags: {yields: {single_tags: {gaussians: 0}}}
+    two_gaussian_tags: {yields: {single_tags: {gaussians: 2}}}  # assumed: the paper names no shape
 tag_statistics: {computed: tag_stat}
 mc_statistics: {computed: mc_stat}
 signal_shape:

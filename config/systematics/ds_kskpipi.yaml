@@ -61,7 +61,8 @@ tag_fits:
   rule: quadrature
   variations:
     cubic_tag_background: {yields: {single_tags: {polynomial: 3}}}
-    unconvolved_tags: {yields: {single_tags: {gaussians: 0}}}
+    # The paper drops the Gaussian instead. The toy's tags reject that shape.
+    two_gaussian_tags: {yields: {single_tags: {gaussians: 2}}}
 method_bias: {computed: method_bias, study: double_tags}
 mc_statistics: {computed: mc_stat}
 amplitude_model: {computed: model_stat}

@@ -17,7 +17,7 @@ from charmtag.physics.topology import decay_code
 from charmtag.reconstruction.columns import Channels
 from charmtag.reconstruction.combinatorics import Combinable, combine
 from charmtag.reconstruction.settings import Reconstruction
-from charmtag.reconstruction.vertex import fit_vertex
+from charmtag.reconstruction.vertex import common_vertex_chi2, fit_vertex
 from charmtag.selection.cuts import Selector
 from charmtag.simulation.detector.tracking import measure_tracks
 from charmtag.simulation.final_state import from_columns
@@ -89,6 +89,15 @@ def test_prompt_tracks_have_unit_vertex_errors_and_displaced_ones_a_flight(proje
     assert stats.kstest(prompt, stats.norm.cdf).pvalue > 0.001
     assert displaced.min() > 5
 
+    momenta = [[0.6, 0.2, 0.45], [0.2, -0.2, 0.15], [-0.3, 0.1, 0.0], [0.1, 0.5, -0.4]]
+    tracks = [track(p3, [0.1, -0.05, 2.0]) for p3 in momenta]
+    stray = track(momenta[0], [0.1, -0.05, 3.0])
+
+    assert common_vertex_chi2(tracks[:2]) == pytest.approx(fit_vertex(*tracks[:2])[0], abs=1e-3)
+    assert stats.kstest(common_vertex_chi2(tracks), stats.chi2(5).cdf).pvalue > 0.001
+    assert common_vertex_chi2([stray, *tracks[1:]]).min() > 50
+    assert common_vertex_chi2([stray, stray]) == pytest.approx(0, abs=1e-3)
+
 
 @pytest.fixture(scope="module")
 def analysis(project):
@@ -143,6 +152,16 @@ def test_masses_peak_where_the_particles_are(matched):
     assert np.nanmedian(matched["tag_ks_mass"]) == pytest.approx(0.4976, abs=0.0003)
     assert np.nanmedian(matched["tag_etap_mass"]) == pytest.approx(0.9578, abs=0.001)
     assert np.median(direct["tag_mrec"]) == pytest.approx(2.1122, abs=0.002)
+
+
+def test_a_sides_vertex_has_its_prompt_tracks_and_none_of_a_ks(matched):
+    def median(mode):
+        return np.median(matched["tag_vertex_chi2"][matched["mode"] == mode])
+
+    # K_S0 K-, K+ K- pi- and K_S0 K+ pi- pi- have one, three and three prompt tracks.
+    assert median(400) == 0
+    assert median(406) == pytest.approx(median(401), rel=0.1)
+    assert 1 < median(401) / stats.chi2(3).median() < 1.6  # the errors leave out the tails
 
 
 def test_each_fit_meets_its_own_constraints_alone(matched):
@@ -207,6 +226,7 @@ def test_a_three_body_decay_at_threshold_needs_only_settings(project, particles,
     pairs = {"pairs": Process(final_states={"D+ D-": 1}, alpha=-1, cross_section=2.8)}
     dataset = project.datasets["ds"].model_copy(update={"processes": pairs})
     side = {"mass": [1.7, 2.0], "keep": "mbc > 1.83 && abs(delta_e) < 0.1"}
+    side |= {"extras": ["direct_pion_p"]}
     fits = {"fit3c": {"constraints": ["signal", "ks"], "signal_only": True}}
     settings = Reconstruction(
         **analysis.reconstruction.model_dump()
@@ -224,5 +244,8 @@ def test_a_three_body_decay_at_threshold_needs_only_settings(project, particles,
 
     assert np.median(table["sig_mbc"]) == pytest.approx(1.8697, abs=0.0005)
     assert -0.002 < np.median(table["sig_delta_e"]) < 0  # radiation only takes energy away
+    pion = kinematics.momentum(kinematics.vector_from(table, "sig3"))
+    assert table["sig_direct_pion_p"] == pytest.approx(pion, rel=1e-5)
+    assert np.mean(table["sig_pion_p"] < pion - 1e-3) > 0.5
     assert np.median(table["sig_ks2_mass"]) == pytest.approx(0.4976, abs=0.0005)
     assert np.abs(kinematics.mass(fitted[:, :2]) - 0.497611).max() < 1e-5

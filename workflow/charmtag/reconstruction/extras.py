@@ -1,6 +1,7 @@
-"""Columns of a side that only some analyses ask for. They look at the rest of the event."""
+"""Columns of a side that only some analyses ask for. Most look at the rest of the event."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
 
 import numpy as np
 
@@ -9,14 +10,21 @@ from charmtag.physics import kinematics
 from charmtag.physics.modes import ELECTRONS, DecayTree
 from charmtag.physics.particles import conjugate, species
 from charmtag.reconstruction.builder import Builder, Particles, pair_up
-from charmtag.reconstruction.vertex import conversion_radius, fit_vertex
+from charmtag.reconstruction.vertex import common_vertex_chi2, conversion_radius, fit_vertex
 
 _ONE_VERTEX = 9.0  # the largest χ² of two tracks that meet
 _ANY = "true"
+_PIONS = ("pi+", "pi-", "pi0")
 
 
 def _tracks(builder: Builder, particles: Particles, rows: Array | slice = slice(None)) -> Table:
     return builder.detected.lines(particles["row"][rows])
+
+
+def softest_pion(particles: Iterable[Particles], count: int) -> Array:
+    """Return the least momentum of a pion among `particles`, in GeV; it is infinite without one."""
+    momenta = (kinematics.momentum(pion["p4"]) for pion in particles if pion.tree.name in _PIONS)
+    return reduce(np.minimum, momenta, np.full(count, np.inf))
 
 
 def _delta_m(builder: Builder, mesons: Particles) -> Array:
@@ -57,6 +65,19 @@ def _partner_flight(builder: Builder, mesons: Particles) -> Array:
     return largest
 
 
+def _prompt_tracks(builder: Builder, parent: Particles) -> Iterator[Table]:
+    for daughter in parent.daughters:
+        if daughter.tree.is_track:
+            yield _tracks(builder, daughter)
+        elif daughter.lists and builder.settings.particles[daughter.tree.label].fit != "vertex":
+            yield from _prompt_tracks(builder, daughter)
+
+
+def _vertex_chi2(builder: Builder, mesons: Particles) -> Array:
+    tracks = list(_prompt_tracks(builder, mesons))
+    return common_vertex_chi2(tracks) if len(tracks) > 1 else np.zeros(len(mesons))
+
+
 def _spare_tracks(builder: Builder, mesons: Particles) -> Array:
     used = sum(leaf.tree.name != "gamma" for leaf in mesons.leaves())
     return builder.detected.raw.track.counts[mesons["event"]] - used
@@ -75,4 +96,6 @@ EXTRAS: dict[str, Callable[[Builder, Particles], Array]] = {
     "partner_flight": _partner_flight,
     "spare_tracks": _spare_tracks,
     "spare_energy": _spare_energy,
+    "vertex_chi2": _vertex_chi2,
+    "direct_pion_p": lambda _, mesons: softest_pion(mesons.daughters, len(mesons)),
 }

@@ -21,7 +21,15 @@ PROPERTIES = {
     "vertex": ("mass", "chi2", "flight"),
 }
 SIDE_VARIABLES = ("mass", "mrec", "mbc", "delta_e", "pion_p")
-Extra = Literal["delta_m", "conversion_radius", "partner_flight", "spare_tracks", "spare_energy"]
+Extra = Literal[
+    "delta_m",
+    "conversion_radius",
+    "partner_flight",
+    "spare_tracks",
+    "spare_energy",
+    "vertex_chi2",
+    "direct_pion_p",
+]
 SYSTEMS = ("four_momentum", "tag", "signal", "excited")
 
 

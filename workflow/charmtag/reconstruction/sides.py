@@ -1,7 +1,6 @@
 """The columns that describe one side of a tag: masses, daughters and their properties."""
 
 from collections.abc import Container
-from functools import reduce
 
 import numpy as np
 
@@ -12,10 +11,8 @@ from charmtag.physics import kinematics
 from charmtag.physics.particles import species
 from charmtag.reconstruction.builder import Builder, Particles
 from charmtag.reconstruction.columns import numbered
-from charmtag.reconstruction.extras import EXTRAS
+from charmtag.reconstruction.extras import EXTRAS, softest_pion
 from charmtag.reconstruction.settings import SIDE_VARIABLES, Side
-
-_PIONS = ("pi+", "pi-", "pi0")
 
 
 @kernel_in_place
@@ -50,12 +47,7 @@ def side_variables(mesons: Particles, collisions: Array, names: Container[str]) 
         "delta_e": delta_e,
     }
     if "pion_p" in names:
-        pions = [
-            daughter["p4"] for daughter in mesons.descendants() if daughter.tree.name in _PIONS
-        ]
-        variables["pion_p"] = reduce(
-            np.minimum, map(kinematics.momentum, pions), np.full(len(mesons), np.inf)
-        )
+        variables["pion_p"] = softest_pion(mesons.descendants(), len(mesons))
     return variables
 
 

@@ -1,4 +1,6 @@
-"""The common vertex of two tracks, and its distance from the collision."""
+"""The common vertex of tracks, and its distance from the collision."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -30,6 +32,24 @@ def fit_vertex(first: Table, second: Table) -> tuple[Array, Array]:
     # Shifting one line within the tracks' plane moves the crossing along the other line.
     variance = (va * _dot(flight, v) ** 2 + vb * _dot(flight, u) ** 2) / sine_squared
     return _dot(miss, miss) / (va + vb), _dot(on_first, flight) / np.sqrt(variance)
+
+
+def common_vertex_chi2(tracks: Sequence[Table]) -> Array:
+    """Return the χ² of the point nearest to n straight tracks; it has 2n − 3 degrees of freedom."""
+    lines = [_line(track) for track in tracks]
+    points = np.stack([point.T for point, _, _ in lines])
+    along = np.stack([(p3 / np.sqrt(_dot(p3, p3))).T for _, p3, _ in lines])
+    weights = np.stack([1 / variance for _, _, variance in lines])
+
+    def across(gaps: Array) -> Array:
+        return gaps - along * np.einsum("tci,tci->tc", gaps, along)[..., None]
+
+    # The factor above 1 keeps the matrix regular where all tracks are parallel.
+    curvature = (1 + 1e-9) * weights.sum(axis=0)[:, None, None] * np.eye(3)
+    curvature -= np.einsum("tci,tcj->cij", weights[..., None] * along, along)
+    pull = np.einsum("tc,tci->ci", weights, across(points))
+    misses = across(points - np.linalg.solve(curvature, pull[..., None])[..., 0])
+    return np.einsum("tc,tci,tci->c", weights, misses, misses)
 
 
 def conversion_radius(first: Table, second: Table, field: float) -> Array:
