@@ -46,6 +46,8 @@ def blinded_fit(
         shown |= {"purity": blinding.purity(fit.purity), "purity_is_blind": True}
     if fit.signal_yield:
         shown["signal_yield"] = blinding.signal_yield(fit.signal_yield)
+    if fit.look_alikes and not blinding.is_search:
+        shown["look_alikes"] = {k: blinding.signal_yield(n) for k, n in fit.look_alikes.items()}
     if fit.components:
         shown["components"] = {k: n for k, n in fit.components.items() if k not in scaling}
     if fit.plots:

@@ -49,6 +49,7 @@ class YieldFit(Record):
         peaks_without_mc: the peaking backgrounds that got no shape, with their MC candidates.
         beyond_endpoint: the candidates that were left out for lying past the ARGUS endpoint.
         regions: the fit in each region, with the `factor` by which it enters the net yield.
+        look_alikes: by name, the peaks with the signal's shape, which were taken off its yield.
         factors: the sideband factors that were measured in MC.
         raised_factors: for each of those, all regions' factors if it is raised by its error.
         responses: for each region, the fitted yield in signal MC over the true one.
@@ -77,6 +78,7 @@ class YieldFit(Record):
     beyond_endpoint: int = 0
     regions: dict[str, "YieldFit"] = {}
     factor: float = 1.0
+    look_alikes: dict[str, Quantity] = {}
     factors: dict[str, Quantity] = {}
     raised_factors: dict[str, Numbers] = {}
     responses: Numbers | None = None
