@@ -110,6 +110,9 @@ def test_corrections_multiply_over_particles():
 
     assert corrected_weights(table, corrections) == pytest.approx([1.62, 2])
 
+    corrections["whole"] = Correction(ratio="where(k_pz > 0, 1, 0.5)")
+    assert corrected_weights(table, corrections) == pytest.approx([1.62, 1])
+
 
 def test_smearing_is_normal_and_the_same_for_an_events_candidates(rng):
     run, event = np.repeat([-7, -8], 20_000), np.tile(np.arange(10_000).repeat(2), 2)

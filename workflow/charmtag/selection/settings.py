@@ -95,9 +95,12 @@ def in_running_order(selections: Mapping[str, Selection], cuts: Mapping[str, Cut
 
 
 class Correction(Settings):
-    """A data/MC efficiency ratio for each of the four-vectors `particles`."""
+    """A data/MC efficiency ratio for each of the four-vectors `particles`.
 
-    particles: list[str] = Field(min_length=1)
+    Without any, it is taken once for each candidate, and may use all of its columns.
+    """
+
+    particles: list[str] = []
     ratio: ExpressionText
 
 

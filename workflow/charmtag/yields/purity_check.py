@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from charmtag.core.arrays import Table
+from charmtag.core.arrays import Table, effective_size
 from charmtag.core.errors import warn
 from charmtag.formats.candidates import INCLUSIVE_MC
 from charmtag.formats.subsets import CountedCandidates, passing, subset
@@ -21,12 +21,13 @@ PURITY_CHECKS = Kind(
 )
 
 
-def true_purity(candidates: Table, counted: CountedCandidates) -> float:
-    """Return the weighted share of true signal among the MC candidates in the signal region."""
-    region = passing(counted.in_signal_region(candidates), counted.keep)
-    total = region["weight"].sum(dtype=float)
-    signal = passing(region, counted.signal)["weight"].sum(dtype=float)
-    return float(signal / total) if total > 0 else math.nan
+def _beside_the_truth(fitted: Quantity, mc: Table, counted: CountedCandidates) -> Quantity:
+    """A fit gives the expected share of signal. The sample's own share scatters about that."""
+    region = passing(counted.in_signal_region(mc), counted.keep)
+    weights = region["weight"].astype(float)
+    truth = float(passing(region, counted.signal)["weight"].sum(dtype=float) / weights.sum())
+    scatter = math.sqrt(max(truth * (1 - truth), 0) / effective_size(weights))
+    return Quantity(fitted.value, stat=math.hypot(fitted.error(), scatter), generated=truth)
 
 
 def purity_checks(
@@ -41,6 +42,5 @@ def purity_checks(
         if fit.purity is None:
             warn(f"the purity of {group} cannot be checked in {INCLUSIVE_MC}: {fit.problem}")
         else:
-            truth = true_purity(subset(inclusive_mc, energies), counted)
-            checks[group] = Quantity(fit.purity.value, stat=fit.purity.stat, generated=truth)
+            checks[group] = _beside_the_truth(fit.purity, subset(inclusive_mc, energies), counted)
     return Results({PURITY_CHECKS: checks} if checks else {})
