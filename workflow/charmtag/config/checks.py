@@ -48,11 +48,9 @@ class CheckedAnalysis(Analysis):
             checked_at(("selections", name, "cuts"), self._check_selection, selection)
         checked_at(("selections",), in_running_order, self.selections, self.cuts)
         for name, correction in self.corrections.items():
-            checked_at(
-                ("corrections", name, "ratio"),
-                parse(correction.ratio).columns,
-                CORRECTION_VARIABLES,
-            )
+            if correction.particles:
+                key = ("corrections", name, "ratio")
+                checked_at(key, parse(correction.ratio).columns, CORRECTION_VARIABLES)
         check_parts(self)
         for name, spectrum in self.yields.spectra.items():
             checked_at(("yields", name), self._check_spectrum, name, spectrum)

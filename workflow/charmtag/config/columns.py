@@ -93,6 +93,8 @@ def fit_uses(key: Key, spectrum: SpectrumSettings, sample: str) -> Iterator[Use]
 
 def correction_uses(analysis: Analysis, selection: str) -> Iterator[Use]:
     for name, correction in analysis.corrections.items():
+        if not correction.particles:
+            yield Use(("corrections", name, "ratio"), selection, correction.ratio)
         for vector in correction.particles:
             yield Use(("corrections", name, "particles"), selection, vector)
 

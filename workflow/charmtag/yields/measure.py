@@ -47,6 +47,7 @@ class Measurement:
             shape = convolved_as_in_projections(settings, central[fitted], central)
             spectrum = spectrum.with_shape(SIGNAL, shape)
         self.model = model_of(spectrum)
+        self._net_share = self._net_share_of_the_signal(samples)
         self._left_out = without_mc(peaks_of(settings, mode), central)
         self._sizes = [self._sizes_from_mc(samples, cut) for cut in self.cuts]
         self._look_alikes = [
@@ -64,6 +65,15 @@ class Measurement:
                 table = passing(samples[peak.sample], f"({cut}) && ({self.settings.keep})")
                 sizes[f"{name}.{key}"] = peak_size(peak, table)
         return sizes
+
+    def _net_share_of_the_signal(self, samples: Mapping[str, Table]) -> float:
+        """Return what the sidebands' subtraction leaves of the signal, whose tails lie in them."""
+        signal = self.settings.signal
+        if not (self.settings.regions and signal.sample):
+            return 1.0
+        true = passing(self.in_windows(samples[signal.sample]), signal.keep)
+        counts = np.array([passing(true, cut)["weight"].sum(dtype=float) for cut in self.cuts])
+        return float(self.regions.factors @ counts / counts[0]) if counts[0] > 0 else 1.0
 
     def in_range(self, table: Table) -> Table:
         for axis in self.settings.axes:
@@ -104,6 +114,8 @@ class Measurement:
         fits = list(self._fits(regions))
         records = [self._record(*pair, in_full) for pair in zip(fits, self._sizes, strict=True)]
         record = self.regions.net(records) if self.settings.regions else records[0]
+        if self.settings.regions and record.purity:
+            record = record.replace(purity=record.purity.scaled(1 / self._net_share))
         if self.settings.regions and self.settings.has_profile and record.valid and in_full:
             record = recording.with_net_profile(record, fits, self.regions.factors)
         return self._without_look_alikes(record) if self._look_alikes and record.valid else record

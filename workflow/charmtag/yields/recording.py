@@ -103,7 +103,7 @@ def in_full(
     if settings.profile == "cls" and (scan := record.likelihood):
         asimov = asimov_profile(fit, SIGNAL_YIELD, scan.yields)
         record = record.replace(likelihood=scan.replace(asimov=asimov))
-    purity, in_window = fit.purity(windows)
+    purity, in_window = fit.purity(windows, raised=raised)
     rows = parameter_rows(fit)
     for name in settings.intervals:
         lower, upper = fit.interval(name)

@@ -125,7 +125,10 @@ def signal(summary: Summary, paper: Published | None) -> Iterator[TextTable]:
     ]
     title = "Pairs and efficiency by energy"
     yield text_table("efficiencies", "yields", title, ["GeV", "pairs", "ε (%)"], energies)
-    ratios = [(name, " ".join(c.particles), c.ratio) for name, c in summary.corrections.items()]
+    ratios = [
+        (name, " ".join(c.particles) or "the candidates", c.ratio)
+        for name, c in summary.corrections.items()
+    ]
     title = "Data/MC corrections in the efficiencies"
     yield text_table("corrections", "yields", title, ["", "for each of", "ratio"], ratios)
 

@@ -201,9 +201,16 @@ class SpectrumFit:
         return found
 
     def purity(
-        self, windows: Windows = (), component: str = SIGNAL, category: str = ""
+        self,
+        windows: Windows = (),
+        component: str = SIGNAL,
+        category: str = "",
+        raised: Mapping[str, float] | None = None,
     ) -> tuple[Measured, float]:
-        """Return a component's share of the events within `windows`, and the number of those."""
+        """Return a component's share of the events within `windows`, and the number of those.
+
+        The error includes that of fixed parameters, which are given `raised` by their own errors.
+        """
         model, rows = self._model(category)
         probe = model.window(windows)
 
@@ -213,7 +220,12 @@ class SpectrumFit:
             return np.append(counts[component] / np.maximum(total, 1e-100), total)
 
         share, total = self.derived(share_and_total)
-        return share, total.value
+        moved = (self.values | {name: value} for name, value in (raised or {}).items())
+        shifts = [share_and_total(self._stated.vector(v))[0] - share.value for v in moved]
+        # A background that sits at its bound has no variance, but could well be one event.
+        least = model.typical_weight / max(total.value, 1) if self._solution.at_bounds() else 0.0
+        error = np.linalg.norm([max(share.error, least), *shifts])
+        return Measured(share.value, float(error)), total.value
 
     @cached_property
     def parameters(self) -> dict[str, FittedParameter]:
