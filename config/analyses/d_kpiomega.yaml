@@ -76,13 +76,12 @@ yields:
       variable: sig_mbc
       label: $M_\mathrm{BC}^\mathrm{sig}$ (GeV)
       range: [1.8365, 1.8865]
-    signal: {sample: signal_mc, keep: is_signal && sig_matched && tag_generated}
+    # True decays peak even with a wrong photon or track, so they belong to the shape, and count.
+    signal: {sample: signal_mc, keep: is_signal && tag_generated}
+    gaussians: 0  # the paper takes the MC's shapes as they are
     argus_endpoint: 1.8865
     factors:
-      f2:  # from the same final state without an omega
-        keep: sig_matched && !is_signal
-        numerator: in_omega
-        denominator: beside_omega
+      f2: {sample: without_omega, keep: "true", numerator: in_omega, denominator: beside_omega}
 
 branching:
   dalitz:
@@ -125,6 +124,8 @@ signals:
     aliases:
       is_signal: sig_decay == decay("D0 -> K- pi+ omega")
     signal_mc: {process: neutral_pairs, events: 120000, phase_space: D0 -> K- pi+ omega}
+    background_mc:
+      without_omega: {process: neutral_pairs, events: 100000, phase_space: D0 -> K- pi+ pi+ pi- pi0}
     cuts:
       sig_delta_e: {variable: sig_delta_e, window: [-0.034, 0.041]}
     selections:
@@ -160,6 +161,8 @@ signals:
     aliases:
       is_signal: sig_decay == decay("D0 -> K_S0 pi0 omega")
     signal_mc: {process: neutral_pairs, events: 180000, phase_space: D0 -> K_S0 pi0 omega}
+    background_mc:
+      without_omega: {process: neutral_pairs, events: 100000, phase_space: D0 -> K_S0 pi0 pi0 pi+ pi-}
     cuts:
       sig_ks: &displaced_ks {keep: sig_ks_chi2 < 100 && sig_ks_flight > 2}  # the χ² is assumed
       sig_second_pi0: {variable: sig_pi02_mass, window: [0.115, 0.150]}
@@ -173,13 +176,11 @@ signals:
       ks: {particles: [sig1], ratio: 0.992}
     yields:
       double_tags: &four_regions
-        factors:
-          f1: {keep: "!sig_ks_matched", numerator: in_ks, denominator: beside_ks}
-        regions:  # the net yield's formula is our reading of the paper's text
+        regions:  # the net yield's formula is our reading of the paper's text; its f1 is 0.5
           signal_region: {keep: in_ks && in_omega, factor: 1}
-          A: {keep: beside_ks && in_omega, factor: -f1}
+          A: {keep: beside_ks && in_omega, factor: -0.5}
           B: {keep: in_ks && beside_omega, factor: -f2}
-          C: {keep: beside_ks && beside_omega, factor: f1 * f2}
+          C: {keep: beside_ks && beside_omega, factor: 0.5 * f2}
     figures: &with_ks
       distributions:
         ks_mass:  # Figure 1(a)
@@ -212,6 +213,8 @@ signals:
       is_signal: sig_decay == decay("D+ -> K_S0 pi+ omega")
       meson_mass: pdg_mass("D+")
     signal_mc: {process: charged_pairs, events: 150000, phase_space: D+ -> K_S0 pi+ omega}
+    background_mc:
+      without_omega: {process: charged_pairs, events: 100000, phase_space: D+ -> K_S0 pi+ pi+ pi- pi0}
     cuts:
       tag_ks: {modes: [ks_pi, ks_pi_pi0, ks_pi_pi_pi]}
       tag_pi0: {modes: [k_pi_pi_pi0, ks_pi_pi0]}

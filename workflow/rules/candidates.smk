@@ -1,3 +1,4 @@
+from charmtag.formats.candidates import SIGNAL_MC
 from charmtag.steps.decay_table import ReadDecayTable
 from charmtag.steps.import_ntuples import ImportNtuples
 from charmtag.steps.simulate import Simulate, SimulateSignal
@@ -53,14 +54,15 @@ for dataset_name in filter(pipeline.readers, project.datasets):
 
 
 rule simulate_signal:
-    """The same for events with the signal forced against a tag."""
+    """The same for events with the signal or one background forced against a tag."""
     input:
         unpack(inputs(SimulateSignal)),
     output:
         **outputs(SimulateSignal),
     log:
-        "logs/{analysis}/simulate/signal_mc_{chunk}.log",
+        "logs/{analysis}/simulate/{sample}_{chunk}.log",
     wildcard_constraints:
+        sample=any_of([SIGNAL_MC, *backgrounds]),
         analysis=analyses_on(toy_data=True),
     conda:
         environment

@@ -11,6 +11,7 @@ from charmtag.yields.settings import Yields
 
 project, rule_parts = pipeline.project, RuleParts(pipeline)
 inputs, parameters = rule_parts.inputs, rule_parts.parameters
+backgrounds = sorted({name for signal in project.signals.values() for name in signal.backgrounds})
 uses_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 run_steps_with("python" if uses_conda else sys.executable)
 
@@ -28,7 +29,7 @@ def any_of(names):
 wildcard_constraints:
     analysis=any_of(project.signals),
     dataset=any_of(project.datasets),
-    sample=any_of(SAMPLES),
+    sample=any_of([*SAMPLES, *backgrounds]),
     kind=any_of(Yields.model_fields),
     fit=any_of(sorted({name for analysis in project.signals.values() for name in analysis.fits})),
     study=r"[\w-]+",

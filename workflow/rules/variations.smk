@@ -47,14 +47,14 @@ rule combine_variation:
         STEP
 
 
-# A variation may have signal MC or ntuples of its own.
+# A variation may have forced MC or ntuples of its own.
 use rule simulate_signal as simulate_varied_signal with:
     input:
         unpack(inputs(SimulateVariedSignal)),
     output:
         **outputs(SimulateVariedSignal),
     log:
-        "logs/{analysis}/variations/{variation}/simulate_{chunk}.log",
+        "logs/{analysis}/variations/{variation}/simulate_{sample}_{chunk}.log",
     params:
         **parameters(SimulateVariedSignal),
 

@@ -146,6 +146,8 @@ def measure_branching_fraction(
     results = found.results | Results({kinds.SIGNAL_YIELD: {"": fit.signal}})
     if fit.regions:
         results |= Results({kinds.FACTORS: fit.factors})
+    if fit.look_alikes:
+        results |= Results({kinds.LOOK_ALIKES: fit.look_alikes})
     return found.replace(
         **fit.given("significance", "likelihood", "blinded"),
         branching_fraction=total,

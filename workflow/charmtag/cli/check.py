@@ -12,7 +12,7 @@ from charmtag.config.analysis import Analysis, Key
 from charmtag.config.project import Project
 from charmtag.core.errors import InputError
 from charmtag.core.progress import progress_bar, tracked
-from charmtag.formats.candidates import DATA
+from charmtag.formats.candidates import DATA, sample_key
 from charmtag.location import CONFIG
 from charmtag.pipeline.signals import Pipeline
 from charmtag.pipeline.variations import plan_of, variations_in_use, variations_of
@@ -53,9 +53,9 @@ class _InputChecks:
 
         decay = analysis.momenta, *analysis.masses
         for name in analysis.samples:
-            sample = getattr(analysis.ntuples, name)
+            sample = analysis.ntuples_of(name)
             if self._is_new((sample, decay)):
-                key = ".".join([*map(str, self._place), "ntuples", name])
+                key = ".".join([*map(str, self._place), "ntuples", sample_key(name)])
                 lines = diagnose(sample, key, *decay)
                 is_blind = name == DATA and analysis.blind is not False
                 yield from [f"{key}: checked; its counts are blind"] if is_blind else lines

@@ -13,7 +13,7 @@ from charmtag.config.analysis import Analysis
 from charmtag.config.project import Project, reserved_names
 from charmtag.config.schema import schemas
 from charmtag.core.errors import InputError
-from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC
+from charmtag.formats.candidates import DATA, INCLUSIVE_MC
 from charmtag.location import CONFIG, SHIPPED
 from charmtag.pipeline.loading import load_project
 from charmtag.pipeline.signals import Pipeline
@@ -84,7 +84,8 @@ def _ntuples_hint(name: str, signals: list[str]) -> str:
 
 def _simulated_events(project: Project, example: str) -> int:
     signals = Pipeline(project).signals_of(example)
-    jobs = [job for signal in signals for job in signal.toy_jobs(SIGNAL_MC)]
+    forced = [(signal, name) for signal in signals for name in signal.analysis.forced_samples]
+    jobs = [job for signal, name in forced for job in signal.toy_jobs(name)]
     for reader in {signal.analysis.dataset: signal for signal in signals}.values():
         jobs += reader.toy_jobs(DATA) + reader.toy_jobs(INCLUSIVE_MC)
     return sum(block.events for job in jobs for block in job)

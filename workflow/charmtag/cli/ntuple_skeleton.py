@@ -9,10 +9,13 @@ from textwrap import indent
 
 from charmtag.config.analysis import Analysis
 from charmtag.formats.candidates import (
+    BACKGROUND_MC,
     DATA,
     GENERATED,
     GENERATED_COLUMNS,
+    INCLUSIVE_MC,
     SAMPLES,
+    SIGNAL_MC,
     daughter_vectors,
 )
 from charmtag.physics.kinematics import COMPONENTS, vector_columns
@@ -35,7 +38,7 @@ def _columns_read(analysis: Analysis, sample: str) -> dict[str, set[str]]:
         table: {*columns}
         for table, columns in reversed(sample_columns(analysis, sample).read.items())
     }
-    if analysis.optimised_cuts and sample != DATA:
+    if analysis.optimised_cuts and sample in (INCLUSIVE_MC, SIGNAL_MC):
         for table, columns in optimiser_columns(analysis, sample).read.items():
             read[table] |= {*columns}
     return read
@@ -94,15 +97,18 @@ def _table(analysis: Analysis, table: str, read: set[str], in_data: set[str]) ->
 def skeleton(analysis: Analysis, folder: str) -> str:
     """Return the template as YAML text, with each sample's files below `folder`."""
     in_data, blocks = _columns_read(analysis, DATA), []
-    for sample in SAMPLES:
+    for sample in (*SAMPLES, *analysis.backgrounds):
         lines = [f"files: {folder}/{sample}/*.root"]
         for table, read in _columns_read(analysis, sample).items():
             lines += _table(analysis, table, read, set() if sample == DATA else in_data[table])
-        if sample != DATA:
+        if sample in (INCLUSIVE_MC, SIGNAL_MC):
             lines += [
                 f"{GENERATED}:  # the true decays before any cut; or give generated_counts",
                 f"  tree: {GENERATED}",
                 f"  columns: {{{', '.join(f'{name}: {name}' for name in GENERATED_COLUMNS)}}}",
             ]
         blocks.append("\n".join([f"{sample}:", *(f"  {line}" for line in lines)]))
-    return "\n\n".join(blocks)
+    standard, backgrounds = blocks[: len(SAMPLES)], "\n".join(blocks[len(SAMPLES) :])
+    if backgrounds:
+        standard.append(f"{BACKGROUND_MC}:\n{indent(backgrounds, '  ')}")
+    return "\n\n".join(standard)

@@ -11,8 +11,9 @@ from charmtag.amplitude.settings import AmplitudeSettings
 from charmtag.branching.settings import Branching, Published
 from charmtag.core.errors import require_known
 from charmtag.expressions import using_aliases
-from charmtag.formats.candidates import DOUBLE_TAGS, SAMPLES, SINGLE_TAGS, UNTAGGED
+from charmtag.formats.candidates import DOUBLE_TAGS, SAMPLES, SIGNAL_MC, SINGLE_TAGS, UNTAGGED
 from charmtag.importing.samples import Ntuples
+from charmtag.importing.settings import NtupleSample
 from charmtag.physics.descriptors import Decay, parse_decay
 from charmtag.physics.modes import TagMode
 from charmtag.physics.particles import species
@@ -28,7 +29,7 @@ from charmtag.selection.settings import (
     in_running_order,
 )
 from charmtag.settings.documents import Document, Energy, Name, overlay
-from charmtag.simulation.settings import ForcedSample
+from charmtag.simulation.settings import ForcedBackground, ForcedSample
 from charmtag.systematics.settings import Check, Source
 from charmtag.toys.settings import ToyStudy, YieldStudy
 from charmtag.yields.named.settings import NamedFit
@@ -53,7 +54,7 @@ def _with_inherited_keys(given: Any) -> Any:
 
 
 class Analysis(Document):
-    """With `ntuples`, the keys dataset, signal_mc and reconstruction are not used."""
+    """With `ntuples`, the keys dataset, signal_mc, background_mc and reconstruction are unused."""
 
     signal: str
     blind: bool | int | str = False
@@ -62,6 +63,7 @@ class Analysis(Document):
     energy_groups: dict[Name, Annotated[list[Energy], Field(min_length=1)]] = Field(min_length=1)
     dataset: str | None = None
     signal_mc: ForcedSample | None = None
+    background_mc: dict[Name, ForcedBackground] = {}
     reconstruction: Reconstruction | None = None
     ntuples: Ntuples | None = None
     aliases: dict[Name, str | int | float] = {}
@@ -99,10 +101,23 @@ class Analysis(Document):
         return "branching" in self.model_fields_set
 
     @property
+    def backgrounds(self) -> list[str]:
+        """The names of its MC samples of single backgrounds."""
+        return [*(self.ntuples or self).background_mc]
+
+    @property
     def samples(self) -> list[str]:
-        return [
-            sample for sample in SAMPLES if self.is_toy or getattr(self.ntuples, sample) is not None
-        ]
+        return [*self.ntuples.samples] if self.ntuples else [*SAMPLES, *self.background_mc]
+
+    @property
+    def forced_samples(self) -> dict[str, ForcedSample]:
+        """Those samples of a toy in which one meson's decay is forced."""
+        signal = {SIGNAL_MC: self.signal_mc} if self.signal_mc else {}
+        return {**signal, **self.background_mc} if self.is_toy else {}
+
+    def ntuples_of(self, sample: str) -> NtupleSample:
+        assert self.ntuples is not None
+        return self.ntuples.samples[sample]
 
     @property
     def energies(self) -> list[float]:

@@ -9,6 +9,7 @@ import pydantic
 
 from charmtag.amplitude.model.schema import Model
 from charmtag.config.analysis import Analysis, Key
+from charmtag.config.background_mc import check_background_mc
 from charmtag.config.figures import check_figures
 from charmtag.config.fit_checks import check_named_fits
 from charmtag.config.parts import check_parts
@@ -26,10 +27,9 @@ from charmtag.physics.descriptors import Decay, parse_decay
 from charmtag.physics.particles import conjugate
 from charmtag.physics.topology import OMEGA
 from charmtag.selection.settings import CORRECTION_VARIABLES, Cut, Selection, in_running_order
+from charmtag.simulation.settings import with_omega_decayed
 from charmtag.yields.named.settings import NamedFit
 from charmtag.yields.settings import Axis, SpectrumSettings
-
-_OMEGA_DAUGHTERS = ("pi+", "pi-", "pi0")
 
 
 class CheckedAnalysis(Analysis):
@@ -40,6 +40,7 @@ class CheckedAnalysis(Analysis):
         if self.is_toy:
             self._check_toy()
         self._check_models()
+        check_background_mc(self)
         for name, cut in self.cuts.items():
             checked_at(("cuts", name), self._check_cut, cut)
         if GENERATED in self.selections:
@@ -141,14 +142,9 @@ class CheckedAnalysis(Analysis):
             (*key, "decay"): parse_decay(model.decay) for key, model in models.items() if model
         }
         for key, decay in decays.items():
-            plain = [
-                name
-                for daughter in decay.daughters
-                for name in (_OMEGA_DAUGHTERS if daughter == OMEGA else [daughter])
-            ]
             through_omega = OMEGA in decay.daughters and not self.amplitude
             if decay != self.decay and not (
-                through_omega and self.decay.same_as(Decay(decay.parent, tuple(plain)))
+                through_omega and self.decay.same_as(with_omega_decayed(decay))
             ):
                 raise SettingError(key, f"this must be the signal, in its order: {self.signal}")
         dalitz = self.branching.dalitz

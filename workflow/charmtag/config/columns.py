@@ -40,10 +40,11 @@ def _available(analysis: Analysis, sample: str, table: str, mode: str) -> set[st
     """Return the columns that a sample's table of candidates has for one mode."""
     if analysis.ntuples is None:
         return _reconstructed(to_json(analysis.channels([mode])), sample)[table]
-    sources = getattr(getattr(analysis.ntuples, sample), table)
+    sources = getattr(analysis.ntuples_of(sample), table)
     holders = [source for source in sources if source.holds_mode(analysis.mode_ids[mode])]
     if not holders:
-        raise SettingError(("ntuples", sample, table), f"no tree holds the mode {mode}; add one")
+        key = ("ntuples", *candidates.sample_key(sample).split("."), table)
+        raise SettingError(key, f"no tree holds the mode {mode}; add one")
     return set.intersection(*(set(source.provides(analysis.momenta)) for source in holders))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from charmtag.config.analysis import Analysis
 from charmtag.core.units import doubts_about_phase
+from charmtag.formats.candidates import sample_key
 from charmtag.simulation.settings import Dataset
 
 _WIDEST_SMEARING = 0.5  # GeV
@@ -18,8 +19,9 @@ def doubts_about_dataset(dataset: Dataset) -> Iterator[str]:
 
 def doubts_about(analysis: Analysis) -> Iterator[str]:
     """Yield warnings, each of which starts with its key in the analysis."""
-    if analysis.is_toy and analysis.signal_mc and analysis.signal_mc.model:
-        yield from (f"signal_mc.model.{text}" for text in analysis.signal_mc.model.warnings())
+    for name, sample in analysis.forced_samples.items():
+        if sample.model:
+            yield from (f"{sample_key(name)}.model.{text}" for text in sample.model.warnings())
     if model := analysis.ntuples and getattr(analysis.ntuples.signal_mc, "generated_with", None):
         yield from (f"ntuples.signal_mc.generated_with.{text}" for text in model.warnings())
     if analysis.amplitude:

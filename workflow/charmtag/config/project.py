@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -13,7 +14,7 @@ from charmtag.branching.settings import BranchingRatio
 from charmtag.config.analysis import Analysis, Key
 from charmtag.config.checks import CheckedAnalysis
 from charmtag.core.errors import SettingError, checked_at, require_known
-from charmtag.formats.candidates import SINGLE_TAGS
+from charmtag.formats.candidates import SINGLE_TAGS, sample_key
 from charmtag.importing.samples import check_copies
 from charmtag.location import SHIPPED
 from charmtag.settings.documents import (
@@ -179,11 +180,11 @@ class Project(Document):
         (self._check_dataset if analysis.is_toy else _check_ntuples)(analysis)
 
     def _check_dataset(self, analysis: Analysis) -> None:
-        assert analysis.signal_mc is not None
         require_known(("dataset",), "dataset", str(analysis.dataset), self.datasets)
-        dataset, process = self.datasets[str(analysis.dataset)], analysis.signal_mc.process
-        require_known(("signal_mc", "process"), "process", process, dataset.processes)
-        for energy in analysis.energies:
+        dataset = self.datasets[str(analysis.dataset)]
+        for (name, sample), energy in product(analysis.forced_samples.items(), analysis.energies):
+            key, process = (*sample_key(name).split("."), "process"), sample.process
+            require_known(key, "process", process, dataset.processes)
             require_known(("energy_groups",), "energy", str(energy), map(str, dataset.luminosities))
             if not round(
                 dataset.processes[process].scale * dataset.expected_events(process, energy)
@@ -198,7 +199,7 @@ def _check_ntuples(analysis: Analysis) -> None:
     count = len(analysis.decay.daughters)
     signal_table = analysis.signal_table
     for name in analysis.samples:
-        sample, key = getattr(analysis.ntuples, name), ("ntuples", name)
+        sample, key = analysis.ntuples_of(name), ("ntuples", *sample_key(name).split("."))
         for path in checked_at(key, sample.paths):
             if match := _NO_PLAIN_PATH.search(str(path)):
                 message = f"the workflow cannot take the '{match[0]}' in {path}; rename or link it"
@@ -226,6 +227,6 @@ def check_ntuple_files(analysis: Analysis, place: str) -> None:
     if analysis.ntuples is not None:
         from charmtag.importing.reader import check_files  # uproot is slow to import
 
-        for sample in analysis.samples:
-            check_files(getattr(analysis.ntuples, sample), f"{place}.ntuples.{sample}")
+        for name, sample in analysis.ntuples.samples.items():
+            check_files(sample, f"{place}.ntuples.{sample_key(name)}")
         check_copies(analysis.ntuples, f"{place}.ntuples")

@@ -2,6 +2,9 @@
 
 SINGLE_TAGS, DOUBLE_TAGS, GENERATED = "single_tags", "double_tags", "generated"
 DATA, INCLUSIVE_MC, SIGNAL_MC = SAMPLES = ("data", "inclusive_mc", "signal_mc")
+# An analysis may have further MC samples of single backgrounds, under names of its own.
+BACKGROUND_MC = "background_mc"
+BACKGROUND_PREFIX = f"{BACKGROUND_MC}_"
 
 # An analysis without tags stores its signal candidates as single tags, with this one mode.
 UNTAGGED = {"signal": 0}
@@ -16,6 +19,16 @@ GENERATED_COLUMNS = ("energy", "mode", "count")
 
 # An energy in a table belongs to the configured one that lies this near, in GeV.
 ENERGY_TOLERANCE = 0.0005
+
+
+def sample_key(sample: str) -> str:
+    """Return a sample's dotted key, within an analysis or within its `ntuples`."""
+    return sample if sample in SAMPLES else f"{BACKGROUND_MC}.{sample}"
+
+
+def input_name(sample: str) -> str:
+    """Return a sample's name among a job's inputs, where a background MC must not hide another."""
+    return sample if sample in SAMPLES else BACKGROUND_PREFIX + sample
 
 
 def daughter_vectors(prefix: str, count: int) -> list[str]:

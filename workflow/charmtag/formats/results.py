@@ -14,7 +14,7 @@ import pydantic
 from charmtag.core.arrays import Array, Table
 from charmtag.core.atomic import atomic_path
 from charmtag.core.errors import InputError, StorageError
-from charmtag.formats.candidates import SAMPLES
+from charmtag.formats.candidates import BACKGROUND_PREFIX, SAMPLES
 from charmtag.formats.checksums import CHECKSUM, PROVENANCE
 
 FORMAT = 1
@@ -131,7 +131,8 @@ def read_tables(path: Path, *names: str) -> dict[str, Table]:
 def read_selected(files: Mapping[str, Sequence[Path]], selection: str) -> dict[str, Table]:
     """Return one selection's candidates from each sample that has a file among `files`."""
     return {
-        sample: read_tables(path, selection)[selection]
-        for sample in SAMPLES
-        for path in files.get(sample, ())
+        name.removeprefix(BACKGROUND_PREFIX): read_tables(path, selection)[selection]
+        for name, paths in files.items()
+        if name in SAMPLES or name.startswith(BACKGROUND_PREFIX)
+        for path in paths
     }

@@ -1,4 +1,4 @@
-"""The three samples of an analysis's ntuples."""
+"""The samples of an analysis's ntuples."""
 
 from pathlib import Path
 from typing import Literal
@@ -11,7 +11,7 @@ from charmtag.formats import candidates
 from charmtag.formats.digests import digests_of
 from charmtag.formats.tables import open_file
 from charmtag.importing.settings import McNtuples, NtupleSample
-from charmtag.settings.documents import Settings
+from charmtag.settings.documents import Name, Settings
 
 
 class SignalNtuples(McNtuples):
@@ -28,7 +28,14 @@ class Ntuples(Settings):
     data: NtupleSample
     inclusive_mc: McNtuples | None = None
     signal_mc: SignalNtuples | None = None
+    background_mc: dict[Name, McNtuples] = {}
     files_per_job: PositiveInt = 20
+
+    @property
+    def samples(self) -> dict[str, NtupleSample]:
+        """Those that are given, by name."""
+        standard = {name: getattr(self, name) for name in candidates.SAMPLES}
+        return {name: given for name, given in (standard | self.background_mc).items() if given}
 
 
 def check_copies(ntuples: Ntuples, key: str) -> None:
@@ -37,9 +44,7 @@ def check_copies(ntuples: Ntuples, key: str) -> None:
     Samples may still share a file if they read different trees of it, or apply different cuts.
     """
     seen: dict[tuple[str, str | None, str | None], list[tuple[str, str]]] = {}
-    for name in candidates.SAMPLES:
-        if (sample := getattr(ntuples, name)) is None:
-            continue
+    for name, sample in ntuples.samples.items():
         parts = {
             (source.tree, source.cut)
             for table, _, source in sample.sources()
@@ -52,7 +57,8 @@ def check_copies(ntuples: Ntuples, key: str) -> None:
                     if other in (name, candidates.DATA) and _has_rows(Path(path), tree):
                         where = "too" if other == name else f"of {other}"
                         raise InputError(
-                            f"{key}.{name}.files: {path} holds the same events as {twin} {where}; "
+                            f"{key}.{candidates.sample_key(name)}.files: {path} holds the same "
+                            f"events as {twin} {where}; "
                             "list each file once, and in one of data and MC"
                         )
                 earlier.append((name, path))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from charmtag.config.analysis import Analysis
 from charmtag.config.columns import ColumnResolver, Use, optimiser_uses
 from charmtag.core.errors import require_known
-from charmtag.formats.candidates import COMMON, DATA, SIGNAL_MC
+from charmtag.formats.candidates import COMMON, INCLUSIVE_MC, SIGNAL_MC
 from charmtag.pipeline.signals import Signal
 from charmtag.pipeline.stage import SignalStage, declared_stages
 from charmtag.selection.settings import Reading
@@ -55,14 +55,14 @@ def check_columns(analysis: Analysis) -> None:
     """Raise SettingError for a formula with a column that its sample lacks."""
     for sample in analysis.samples:
         sample_columns(analysis, sample)
-        if analysis.optimised_cuts and sample != DATA:
+        if analysis.optimised_cuts and sample in (INCLUSIVE_MC, SIGNAL_MC):
             optimiser_columns(analysis, sample)
 
 
 def reading_of(signal: Signal, sample: str, columns: SampleColumns) -> Reading:
     """Return how a step reads these columns from a sample's candidates."""
     analysis = signal.analysis
-    given = getattr(analysis.ntuples, sample, None)
+    given = None if analysis.is_toy else analysis.ntuples_of(sample)
     is_by_event = getattr(given, "generated_per", None) == "event"
     doubled_tags = analysis.tags_like_the_signal if is_by_event else []
     return Reading(
@@ -70,7 +70,8 @@ def reading_of(signal: Signal, sample: str, columns: SampleColumns) -> Reading:
         columns.read,
         columns.kept,
         generated_counts=getattr(given, "generated_counts", {}),
-        has_generated=sample != DATA and bool(getattr(given, "generated", True)),
+        has_generated=sample in (INCLUSIVE_MC, SIGNAL_MC)
+        and bool(getattr(given, "generated", True)),
         smearing=analysis.mc_smearing if sample == SIGNAL_MC else {},
         seed=signal.seed,
         ntuples=[str(path) for job in signal.ntuple_jobs.get(sample, []) for path in job],

@@ -8,7 +8,6 @@ from pathlib import Path
 from charmtag.config.analysis import Analysis
 from charmtag.config.project import Project
 from charmtag.core.errors import InputError, suggest
-from charmtag.formats.candidates import SIGNAL_MC
 from charmtag.formats.subsets import CountedCandidates
 from charmtag.results.blinding import Blinding
 from charmtag.results.records import Origin
@@ -73,9 +72,9 @@ class Signal:
 
     def toy_jobs(self, sample: str) -> list[list[plan.Block]]:
         """Return the blocks of events that each job of a toy sample generates."""
-        if sample != SIGNAL_MC:
+        if (forced := self.analysis.forced_samples.get(sample)) is None:
             return plan.inclusive_jobs(self.dataset, sample)
-        counts = plan.forced_counts(self.dataset, self.forced_sample, self.analysis.energies)
+        counts = plan.forced_counts(self.dataset, forced, self.analysis.energies)
         return plan.jobs(counts, self.dataset.events_per_job)
 
     @cached_property  # each job asks, and patterns are slow to expand
@@ -86,7 +85,7 @@ class Signal:
         ntuples, jobs = self.analysis.ntuples, {}
         for sample in self.analysis.samples if ntuples else ():
             assert ntuples is not None
-            paths, size = getattr(ntuples, sample).paths(), ntuples.files_per_job
+            paths, size = ntuples.samples[sample].paths(), ntuples.files_per_job
             jobs[sample] = [paths[start : start + size] for start in range(0, len(paths), size)]
         return jobs
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from charmtag.config.analysis import Analysis
 from charmtag.core.errors import SettingError
-from charmtag.formats.candidates import SIGNAL_MC
+from charmtag.formats.candidates import BACKGROUND_MC, SIGNAL_MC
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.signals import Signal
 from charmtag.pipeline.stage import VariedStage, are_equal, declared_stages
@@ -14,6 +14,7 @@ from charmtag.settings.documents import Tree
 from charmtag.systematics.expansion import Variation
 
 _FIXED = ("signal", "dataset", "reconstruction", "tag_modes")
+_SOURCES = (SIGNAL_MC, BACKGROUND_MC, "ntuples", "amplitude")  # they decide the candidates
 
 
 def varied_stages(signal: Signal) -> list[VariedStage]:
@@ -46,7 +47,7 @@ class VariationPlan:
         _refuse_new_data(nominal.analysis, varied)
         self.nominal, self.variation = nominal, variation
         # New candidates are those of the nominal tags and energies, from the same random streams.
-        sources = {key: getattr(varied, key) for key in ("signal_mc", "ntuples", "amplitude")}
+        sources = {key: getattr(varied, key) for key in _SOURCES}
         self.candidates = replace(nominal, analysis=nominal.analysis.model_copy(update=sources))
         self.varied = replace(nominal, analysis=varied, source=self.candidates)
         self.new_samples = [sample for sample in varied.samples if self._is_new(sample)]
@@ -63,7 +64,7 @@ class VariationPlan:
     def _is_new(self, sample: str) -> bool:
         before, after = self.nominal.analysis, self.candidates.analysis
         if before.is_toy:
-            return sample == SIGNAL_MC and before.signal_mc != after.signal_mc
+            return before.forced_samples.get(sample) != after.forced_samples.get(sample)
         return not are_equal(_imported(self.nominal, sample), _imported(self.candidates, sample))
 
     def _move(self, paths: list[str], folder: Path) -> None:
@@ -111,7 +112,7 @@ class VariationPlan:
 def _imported(signal: Signal, sample: str) -> object:
     """Return all that decides a sample's candidates."""
     analysis = signal.analysis
-    given = getattr(analysis.ntuples, sample).model_dump(exclude={"files", "generated_per"})
+    given = analysis.ntuples_of(sample).model_dump(exclude={"files", "generated_per"})
     return given, signal.ntuple_jobs[sample], analysis.momenta, analysis.masses
 
 
@@ -124,8 +125,9 @@ def _refuse_new_data(before: Analysis, after: Analysis) -> None:
         raise SettingError(
             (), f"changing {changed[0]} needs the raw events; reconstruct loosely, and vary a cut"
         )
-    if not before.is_toy and before.signal_mc != after.signal_mc:
-        raise SettingError((), "signal_mc is for toy data; vary ntuples.signal_mc instead")
+    for key in () if before.is_toy else (SIGNAL_MC, BACKGROUND_MC):
+        if getattr(before, key) != getattr(after, key):
+            raise SettingError((), f"{key} is for toy data; vary ntuples.{key} instead")
     if before.blind != after.blind:
         raise SettingError((), "blind holds for all variations; remove it here")
     for part in sorted(_parts(before) ^ _parts(after)):

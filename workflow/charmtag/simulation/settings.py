@@ -1,4 +1,4 @@
-"""Settings of a toy dataset, and of an analysis's forced signal sample."""
+"""Settings of a toy dataset, and of an analysis's forced samples."""
 
 from typing import Annotated, Literal, Self
 
@@ -10,13 +10,14 @@ from charmtag.core.errors import SettingError, checked_at, require_known
 from charmtag.core.units import require_gev
 from charmtag.physics.descriptors import Decay, check_conservation, parse_decay
 from charmtag.physics.particles import conjugate, species
-from charmtag.physics.topology import decay_code
+from charmtag.physics.topology import OMEGA, decay_code
 from charmtag.settings.documents import Document, Energy, Name, Settings, Share
 from charmtag.simulation.detector.card import DetectorCard
 
 BUNDLED_TABLES = {"belle2": "DECAY_BELLE2.DEC"}  # in the decaylanguage package
 MOST_DAUGHTERS = 16
 _LEPTONS = ("e+", "e-", "mu+", "mu-")
+_OMEGA_DAUGHTERS = ("pi+", "pi-", "pi0")
 # A final state needs this much energy to spare, in GeV, to count as open.
 THRESHOLD_MARGIN = 0.002
 
@@ -85,6 +86,12 @@ class GeneratedDecay(Settings):
         if self.model is not None:
             checked_at(("model",), lepton_pair, self.model)
         return self
+
+
+def with_omega_decayed(decay: Decay) -> Decay:
+    """Return the final state that is reconstructed, in which each ω is π+ π− π0."""
+    parts = (_OMEGA_DAUGHTERS if name == OMEGA else [name] for name in decay.daughters)
+    return Decay(decay.parent, tuple(name for part in parts for name in part))
 
 
 def lepton_pair(model: Model) -> tuple[int, ...]:
@@ -189,3 +196,9 @@ class ForcedSample(GeneratedDecay):
     def is_unweighted(self) -> bool:
         """Whether the events follow the stated decay as they are."""
         return self.model is None or self.density == "model"
+
+
+class ForcedBackground(ForcedSample):
+    """The same with a background's decay in the signal's place. Nothing reweights it."""
+
+    density: Literal["model"] = "model"

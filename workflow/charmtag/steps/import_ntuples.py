@@ -7,6 +7,7 @@ from charmtag.amplitude.model.schema import Model
 from charmtag.core.arrays import Array, Table
 from charmtag.core.errors import warn
 from charmtag.expressions import warning_of_differences
+from charmtag.formats.candidates import sample_key
 from charmtag.formats.digests import digests_of
 from charmtag.importing.reader import Importer
 from charmtag.importing.settings import McNtuples
@@ -40,7 +41,7 @@ class ImportNtuples(SignalStage):
 
     @property
     def _generating_model(self) -> Model | None:
-        return getattr(getattr(self.analysis.ntuples, self.sample), "generated_with", None)
+        return getattr(self.analysis.ntuples_of(self.sample), "generated_with", None)
 
     @property
     def step(self) -> str:
@@ -51,7 +52,7 @@ class ImportNtuples(SignalStage):
 
     def settings(self) -> object:
         analysis, jobs = self.analysis, self.signal.ntuple_jobs[self.sample]
-        given, paths = getattr(analysis.ntuples, self.sample), jobs[self.chunk]
+        given, paths = analysis.ntuples_of(self.sample), jobs[self.chunk]
         # The files are the job's inputs; the patterns that found them do not matter.
         layouts: Tree = {key: value for key, value in given if key in McNtuples.model_fields}
         layouts["files"] = ["*"]
@@ -87,7 +88,7 @@ def run(job: Job[StepSettings], density: Callable[[Table], Array] | None = None)
     )
     with (
         write_root(job.output("candidates")) as writer,
-        warning_of_differences(f"ntuples.{settings.sample}"),
+        warning_of_differences(f"ntuples.{sample_key(settings.sample)}"),
     ):
         for number, path in enumerate(job.inputs[USERS_FILES], settings.first_file):
             for name, table in importer.read(path, number):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from charmtag.expressions import warning_of_differences
-from charmtag.formats.candidates import DATA, SAMPLES
+from charmtag.formats.candidates import DATA, SAMPLES, input_name
 from charmtag.formats.results import read_json, write_json, write_tables
 from charmtag.pipeline.columns import reading_of, sample_columns
 from charmtag.pipeline.job import Job
@@ -41,7 +41,8 @@ class Select(VariedStage):
     @classmethod
     def tables(cls, signal: Signal, samples: Collection[str]) -> dict[str, list[str]]:
         """Return the selected candidates of these samples, as the inputs of a later stage."""
-        return {name: [cls(signal, name).output()] if name in samples else [] for name in SAMPLES}
+        given = {input_name(name): [cls(signal, name).output()] for name in sorted(samples)}
+        return {name: [] for name in SAMPLES} | given
 
     def inputs(self) -> Paths:
         signal = self.signal

@@ -1,9 +1,9 @@
-"""Generate, detect and reconstruct a chunk of events, inclusive or with a forced signal."""
+"""Generate, detect and reconstruct a chunk of events, inclusive or with a forced decay."""
 
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC
+from charmtag.formats.candidates import DATA, INCLUSIVE_MC
 from charmtag.formats.raw import in_batches
 from charmtag.formats.results import read_json
 from charmtag.pipeline.job import Job
@@ -31,7 +31,7 @@ class StepSettings:
     sample: str
     file: int
     weight: float
-    forced: ForcedSample | None  # of signal MC, which has one reader
+    forced: ForcedSample | None  # of signal or background MC, which has one reader
 
 
 @dataclass(frozen=True)
@@ -74,28 +74,31 @@ class Simulate(Stage):
             sample=sample,
             file=chunk,
             weight=1 / dataset.inclusive_mc_size if sample == INCLUSIVE_MC else 1.0,
-            forced=first.forced_sample if sample == SIGNAL_MC else None,
+            forced=first.analysis.forced_samples.get(sample),
         )
 
 
 @dataclass(frozen=True)
 class SimulateSignal(SignalStage):
+    """A forced sample belongs to one signal. It is the signal MC, or a background's MC."""
+
+    sample: str
     chunk: int
 
-    OUTPUTS = {"candidates": "results/{analysis}/candidates/signal_mc/{chunk}.root"}
+    OUTPUTS = {"candidates": CANDIDATES}
     NEEDS = Simulate.NEEDS
 
     def inputs(self) -> Paths:
         return {"table": [ReadDecayTable.file(self.analysis.dataset)]}
 
     def settings(self) -> StepSettings:
-        return Simulate.settings_for([self.signal], self.signal.folder, SIGNAL_MC, self.chunk)
+        return Simulate.settings_for([self.signal], self.signal.folder, self.sample, self.chunk)
 
 
 @dataclass(frozen=True)
 class SimulateVariedSignal(VariedCandidates, SimulateSignal):
     OUTPUTS = {
-        "candidates": "results/{analysis}/variations/{variation}/candidates/signal_mc/{chunk}.root"
+        "candidates": "results/{analysis}/variations/{variation}/candidates/{sample}/{chunk}.root"
     }
 
 

@@ -7,8 +7,8 @@ from typing import Self
 from charmtag.config.analysis import Analysis
 from charmtag.config.columns import Use, spectrum_uses
 from charmtag.core.seeds import stream
-from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC
-from charmtag.formats.results import read_tables, write_tables
+from charmtag.formats.candidates import INCLUSIVE_MC, SIGNAL_MC
+from charmtag.formats.results import read_selected, write_tables
 from charmtag.formats.subsets import subset
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.resources import READS_TABLES
@@ -61,8 +61,10 @@ class YieldToys(SignalStage):
                 yield from spectrum_uses(("yields", study.fit), analysis.yields.spectra[study.fit])
 
     def inputs(self) -> Paths:
-        fits = FitYields.of_kinds(self.signal, self.analysis.yield_toys[self.study].fit)
-        return {**Select.tables(self.signal, {*self.analysis.samples} - {DATA}), "fits": fits}
+        study = self.analysis.yield_toys[self.study]
+        samples = {INCLUSIVE_MC, *self.analysis.yields.spectra[study.fit].shape_samples}
+        tables = Select.tables(self.signal, samples | ({SIGNAL_MC} if study.injected else set()))
+        return tables | {"fits": FitYields.of_kinds(self.signal, study.fit)}
 
     def settings(self) -> StepSettings:
         analysis, study = self.analysis, self.analysis.yield_toys[self.study]
@@ -91,8 +93,8 @@ def run(job: Job[StepSettings]) -> None:
     study, settings = job.settings.study, job.settings.spectrum
     name, mode_id = settings.selection, job.settings.mode_id
     mc = {
-        key: subset(read_tables(job.input(key), name)[name], job.settings.energies, mode_id)
-        for key in {INCLUSIVE_MC, *settings.shape_samples, *([SIGNAL_MC] if study.injected else [])}
+        key: subset(table, job.settings.energies, mode_id)
+        for key, table in read_selected(job.inputs, name).items()
     }
     windows = windows_of(job.settings.windows, study.mode)
     measurement = Measurement(settings, mc, INCLUSIVE_MC, windows, study.mode)

@@ -50,11 +50,11 @@ class Measurement:
         self._net_share = self._net_share_of_the_signal(samples)
         self._left_out = without_mc(peaks_of(settings, mode), central)
         self._sizes = [self._sizes_from_mc(samples, cut) for cut in self.cuts]
-        self._look_alikes = [
-            peak_size(peak, passing(self.in_windows(central[peak.sample]), settings.keep))
+        self._look_alikes = {
+            name: peak_size(peak, passing(self.in_windows(central[peak.sample]), settings.keep))
             for name, peak in settings.peaking.items()
             if settings.is_look_alike(name)
-        ]
+        }
 
     def _sizes_from_mc(self, samples: Mapping[str, Table], region: str) -> dict[str, Measured]:
         """Return them by their parameters' names. Every region has the signal region's ratios."""
@@ -131,11 +131,18 @@ class Measurement:
 
     def _without_look_alikes(self, record: YieldFit) -> YieldFit:
         """In two M_BC a relative peak has the signal's shape, and a share of its yield."""
-        sizes, errors = np.transpose(self._look_alikes)
+        sizes, errors = np.transpose([*self._look_alikes.values()])
         share = float(1 / (1 + sizes.sum()))
         signal = record.signal.scaled(share)
         error = np.hypot(signal.error("mc_stat"), signal.value * share * np.linalg.norm(errors))
-        record = record.replace(signal_yield=signal.with_numbers(mc_stat=float(error)))
+        look_alikes = {
+            name: signal.scaled(size.value).with_numbers(
+                mc_stat=abs(signal.value) * share * size.error
+            )
+            for name, size in self._look_alikes.items()
+        }
+        signal = signal.with_numbers(mc_stat=float(error))
+        record = record.replace(signal_yield=signal, look_alikes=look_alikes)
         if scan := record.likelihood:
             record = record.replace(likelihood=scan.replace(yields=share * scan.yields))
         return record.replace(purity=record.purity.scaled(share)) if record.purity else record

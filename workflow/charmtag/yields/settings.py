@@ -16,7 +16,7 @@ from charmtag.yields.shapes.settings import (
     SizeSettings,
 )
 
-McSample = Literal["inclusive_mc", "signal_mc"]
+McSample = Name  # inclusive_mc, signal_mc, or one of the analysis's background_mc
 SizeInMc = Literal["floating", "fixed", "relative"]
 _BACKGROUNDS = ("background", "polynomial", "chebyshev", "argus_endpoint")
 _RESERVED_NAMES = (
@@ -288,10 +288,19 @@ class SpectrumSettings(Axis):
         return [self, self.second] if self.second else [self]
 
     @property
+    def samples_by_key(self) -> dict[tuple[str, ...], str]:
+        """The MC sample of each of its shapes and factors that reads one."""
+        readers: dict[tuple[str, ...], McShape | Peak | Factor | None] = {
+            ("signal",): self.signal,
+            ("background",): self.background,
+            **{("peaking", name): p for name, p in self.peaking.items() if p.keep is not None},
+            **{("factors", name): factor for name, factor in self.factors.items()},
+        }
+        return {key: reader.sample for key, reader in readers.items() if reader and reader.sample}
+
+    @property
     def shape_samples(self) -> set[str]:
-        samples = [self.signal.sample, self.background.sample if self.background else None]
-        samples += [peak.sample for peak in self.peaking.values() if peak.keep is not None]
-        return {*filter(None, samples), *(factor.sample for factor in self.factors.values())}
+        return {*self.samples_by_key.values()}
 
     @property
     def scaling_components(self) -> list[str]:

@@ -22,6 +22,7 @@ IN_THE_SIGNALS_TABLE = {
     kinds.CP_EVEN_FRACTION: "CP-even fraction",
     kinds.COHERENCE_CORRECTION: "factor for the quantum correlation",
     kinds.FACTORS: "sideband factor",
+    kinds.LOOK_ALIKES: "taken off the yield: the look-alike",
 }
 
 
@@ -72,6 +73,13 @@ def _regions(summary: Summary, paper: Published | None) -> TextTable:
         (name, estimate(region.count), significant(region.factor), theirs.get(name, ""))
         for name, region in ours.items()
     ]
+    if rows:
+        rows += [
+            (f"look-alike {name}", estimate(count), significant(-1), "")
+            for name, count in summary.results[kinds.LOOK_ALIKES].items()
+        ]
+        total = estimate(summary.results.single(kinds.SIGNAL_YIELD))
+        rows.append(("signal yield", total, "", printed(paper.signal_yield if paper else None)))
     header = ["", f"{label_of(summary)} yield", "factor", "published yield"]
     return text_table("regions", "yields", "Regions", header, rows)
 
@@ -83,6 +91,9 @@ def signals(
     regions = dict.fromkeys(
         name for summary in summaries.values() for name in summary.region_yields
     )
+    look_alikes = dict.fromkeys(
+        name for summary in summaries.values() for name in summary.results[kinds.LOOK_ALIKES]
+    )
 
     def row(name: str, summary: Summary) -> list[str]:
         paper, counts = papers[name], {k: r.count for k, r in summary.region_yields.items()}
@@ -90,6 +101,7 @@ def signals(
             name,
             _all_tags(summary.tags),
             *(estimate(counts.get(region)) for region in regions),
+            *(estimate(summary.results[kinds.LOOK_ALIKES].get(peak)) for peak in look_alikes),
             estimate(summary.results.single(kinds.SIGNAL_YIELD)),
             printed(paper.signal_yield if paper else None),
             fixed(summary.significance, 1),
@@ -97,7 +109,8 @@ def signals(
             _printed_efficiency(paper),
         ]
 
-    header = ["", "single tags", *(f"in {key}" for key in regions), f"{label_of(joint)} yield"]
+    header = ["", "single tags", *(f"in {key}" for key in regions)]
+    header += [*(f"look-alike {key}" for key in look_alikes), f"{label_of(joint)} yield"]
     header += ["published yield", "significance (σ)", "ε (%)", "published ε"]
     rows = [row(*item) for item in summaries.items()]
     return text_table("signals", "yields", "Signals", header, rows)

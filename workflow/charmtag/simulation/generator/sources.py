@@ -18,7 +18,7 @@ from charmtag.core.arrays import Array
 from charmtag.physics import kinematics
 from charmtag.physics.modes import DecayTree
 from charmtag.physics.truth import tree_key
-from charmtag.simulation.settings import ForcedSample, lepton_pair
+from charmtag.simulation.settings import ForcedSample, lepton_pair, with_omega_decayed
 
 # The share of a forced sample's decays that follow the model. The rest follow only the peaks of its
 # resonances.
@@ -60,17 +60,21 @@ class ModelDecays:
 
 
 class ForcedDecays:
-    """The signal decays of a forced sample, with their density relative to flat phase space."""
+    """The decays of a forced sample, with their density relative to flat phase space.
+
+    With the signal's final state, the daughters decay as the signal's are reconstructed. The
+    daughters of any other decay, which is a background's, follow the decay table.
+    """
 
     def __init__(self, sample: ForcedSample, signal: DecayTree, tags: Sequence[DecayTree]) -> None:
         self.sample, self.signal = sample, signal
-        self.wanted = np.array(
-            [
-                (tree is signal, tree_key(tree.with_charge(charge)))
-                for tree in (signal, *tags)
-                for charge in (1, -1)
-            ]
-        )
+        is_like_signal = signal.decay.same_as(with_omega_decayed(sample.decay))
+        rows = [
+            (tree is signal, tree_key(tree.with_charge(charge)))
+            for tree in ([signal, *tags] if is_like_signal else tags)
+            for charge in (1, -1)
+        ]
+        self.wanted = np.array(rows, dtype=np.int64).reshape(-1, 2)
         model = sample.model or phase_space_model(str(sample.phase_space))
         self.is_flat = sample.model is None or sample.density == "flat"
         if self.is_flat:
