@@ -50,9 +50,10 @@ analyses:
     signals:
       k_pi_omega:
         signal_mc: {events: 1000000}
+        background_mc: &without_omega {without_omega: {events: 1000000}}
         yield_toys: {sidebands: {toys: 300}}
-      ks_pi0_omega: {signal_mc: {events: 1000000}}
-      ks_pi_omega: {signal_mc: {events: 1000000}}
+      ks_pi0_omega: {signal_mc: {events: 1000000}, background_mc: *without_omega}
+      ks_pi_omega: {signal_mc: {events: 1000000}, background_mc: *without_omega}
   ds_rare_ee:
     signal_mc: {events: 300000}
     signals:

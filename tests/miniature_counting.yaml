@@ -33,11 +33,13 @@ analyses:
     signals:
       k_pi_omega:
         signal_mc: {events: 60000}
+        background_mc: &without_omega {without_omega: {events: 40000}}
         yield_toys:
           sidebands: {toys: 60}
           tags: {fit: single_tags, mode: k_pi, toys: 60}
       ks_pi0_omega:
         signal_mc: {events: 120000}
+        background_mc: *without_omega
       ks_pi_omega: null
     ratios: {R_plus: null}
   ds_rare_ee:

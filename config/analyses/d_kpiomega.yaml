@@ -81,7 +81,7 @@ yields:
     gaussians: 0  # the paper takes the MC's shapes as they are
     argus_endpoint: 1.8865
     factors:
-      f2: {sample: without_omega, keep: "true", numerator: in_omega, denominator: beside_omega}
+      f2: {sample: without_omega, numerator: in_omega, denominator: beside_omega}
 
 branching:
   dalitz:
@@ -125,7 +125,7 @@ signals:
       is_signal: sig_decay == decay("D0 -> K- pi+ omega")
     signal_mc: {process: neutral_pairs, events: 120000, phase_space: D0 -> K- pi+ omega}
     background_mc:
-      without_omega: {process: neutral_pairs, events: 100000, phase_space: D0 -> K- pi+ pi+ pi- pi0}
+      without_omega: {process: neutral_pairs, events: 200000, phase_space: D0 -> K- pi+ pi+ pi- pi0}
     cuts:
       sig_delta_e: {variable: sig_delta_e, window: [-0.034, 0.041]}
     selections:
@@ -151,7 +151,11 @@ signals:
       ks_sideband: null
     published:
       from: ../../resources/published/d_kpiomega.yaml
-      branching_fraction: [0.03392, 0.00044]
+      branching_fraction: [0.03392, 0.00044, 0.00085]
+      # In all three modes the paper's number for signal_shape includes the ARGUS endpoint.
+      systematics: {signal_shape: 0.003, delta_e: 0.003, mc_modelling: 0.006, mc_statistics: 0.004,
+                    quantum_correlation: 0.006, sideband_factors: 0.003}
+      total_systematic: 0.025
       signal_efficiency: 0.142
 
   ks_pi0_omega:
@@ -162,7 +166,7 @@ signals:
       is_signal: sig_decay == decay("D0 -> K_S0 pi0 omega")
     signal_mc: {process: neutral_pairs, events: 180000, phase_space: D0 -> K_S0 pi0 omega}
     background_mc:
-      without_omega: {process: neutral_pairs, events: 100000, phase_space: D0 -> K_S0 pi0 pi0 pi+ pi-}
+      without_omega: {process: neutral_pairs, events: 200000, phase_space: D0 -> K_S0 pi0 pi0 pi+ pi-}
     cuts:
       sig_ks: &displaced_ks {keep: sig_ks_chi2 < 100 && sig_ks_flight > 2}  # the χ² is assumed
       sig_second_pi0: {variable: sig_pi02_mass, window: [0.115, 0.150]}
@@ -201,7 +205,10 @@ signals:
       quantum_correlation: {computed: coherence_stat}
     published:
       from: ../../resources/published/d_kpiomega.yaml
-      branching_fraction: [0.00848, 0.00046]
+      branching_fraction: [0.00848, 0.00046, 0.00031]
+      systematics: {signal_shape: 0.012, delta_e: 0.004, mc_modelling: 0.012, mc_statistics: 0.007,
+                    quantum_correlation: 0.004, sideband_factors: 0.007}
+      total_systematic: 0.037
       signal_yield: [697, 38]
       signal_efficiency: 0.0564
 
@@ -214,7 +221,7 @@ signals:
       meson_mass: pdg_mass("D+")
     signal_mc: {process: charged_pairs, events: 150000, phase_space: D+ -> K_S0 pi+ omega}
     background_mc:
-      without_omega: {process: charged_pairs, events: 100000, phase_space: D+ -> K_S0 pi+ pi+ pi- pi0}
+      without_omega: {process: charged_pairs, events: 200000, phase_space: D+ -> K_S0 pi+ pi+ pi- pi0}
     cuts:
       tag_ks: {modes: [ks_pi, ks_pi_pi0, ks_pi_pi_pi]}
       tag_pi0: {modes: [k_pi_pi_pi0, ks_pi_pi0]}
@@ -249,16 +256,19 @@ signals:
         <<: *four_regions
         peaking:
           raised_ks_ks_pi:
-            keep: sig_matched && tag_decay == decay("D- -> K_S0 K_S0 pi-")
+            keep: is_signal && tag_decay == decay("D- -> K_S0 K_S0 pi-")
             size: relative
-            relative_to: sig_matched && tag_generated
+            relative_to: is_signal && tag_generated
     figures: *with_ks
     branching:
       subdecays: 0.6149  # the omega's, and KS -> pi+ pi-
       dalitz: {decay: D+ -> K_S0 pi+ omega}
     published:
       from: ../../resources/published/d_kpiomega.yaml
-      branching_fraction: [0.00707, 0.00041]
+      branching_fraction: [0.00707, 0.00041, 0.00029]
+      systematics: {signal_shape: 0.021, delta_e: 0.004, mc_modelling: 0.021, mc_statistics: 0.006,
+                    sideband_factors: 0.010}
+      total_systematic: 0.041
       signal_yield: [523, 30]
       signal_efficiency: 0.0770
 

@@ -10,8 +10,12 @@ ks_decay: {quoted: {K_S0: 0.0007}}
 pi0_decay: {quoted: {pi0: 0.0003}}
 signal_shape:
   variations:
-    unmatched_shape:  # also with a wrong photon or track
-      yields: {double_tags: {signal: {keep: is_signal && tag_generated}}}
+    one_side_matched:  # another matching requirement, as in the paper; which one is assumed
+      yields:
+        double_tags:
+          signal: {keep: is_signal && tag_generated && (sig_matched || tag_matched)}
+    convolved_shape:
+      yields: {double_tags: {gaussians: 1}}
 argus_endpoint:
   variations:
     endpoint_up:

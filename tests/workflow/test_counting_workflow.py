@@ -8,7 +8,10 @@ import pytest
 import uproot
 from scipy import stats
 
+from charmtag.expressions import parse
 from charmtag.formats.candidates import SAMPLES
+from charmtag.formats.results import read_tables
+from charmtag.formats.subsets import passing
 from helpers import TESTS, read_json, snakemake
 
 counting = partial(snakemake, base=TESTS / "miniature_counting.yaml")
@@ -40,9 +43,22 @@ def test_the_sideband_analysis_recovers_what_was_generated(summary):
     assert fraction["stat"] < 0.09
     assert regions["B"]["value"] > 3 * regions["B"]["stat"]  # it peaks without an omega
     assert regions["C"]["factor"] == pytest.approx(regions["A"]["factor"] * regions["B"]["factor"])
-    assert neutral["factors"]["f1"]["value"] == pytest.approx(
-        0.5, abs=3.3 * neutral["factors"]["f1"]["mc_stat"]
+
+
+def test_a_background_mc_gives_the_factor_that_the_inclusive_mc_holds(folder, summary):
+    factor = summary("d_kpiomega/ks_pi0_omega")["factors"]["f2"]
+    selected = folder / "results/d_kpiomega/ks_pi0_omega/selected/inclusive_mc.npz"
+    table = read_tables(selected)["double_tags"]
+    table = passing(table, 'sig_decay == decay("D0 -> K_S0 pi+ pi- pi0 pi0")')
+    misses = np.abs([parse(f"mass(sig{k}, sig4, sig5)")(table) - 0.78266 for k in (2, 3)])
+    inside = (misses < 0.025).any(axis=0)
+    counts = inside.sum(), np.sum((abs(misses - 0.0625) < 0.0125).any(axis=0) & ~inside)
+    error = factor["value"] * np.sqrt(np.sum(1 / np.array(counts)))
+
+    assert factor["value"] == pytest.approx(
+        counts[0] / counts[1], abs=3.3 * np.hypot(error, factor["mc_stat"])
     )
+    assert factor["mc_stat"] < error
 
 
 def test_flat_mc_misses_the_resonance_and_reweighted_mc_does_not(folder):
@@ -179,6 +195,8 @@ analyses:
               columns: {<<: *columns, sig_matched: sig_matched, sig_generated: sig_generated}
             generated: {tree: all, columns: {energy: energy, mode: 0, count: count}}
           signal_mc: {<<: *mc, files: signal_mc.root}
+          background_mc: {cross-feed: {<<: *mc, files: signal_mc.root}}
+        yields: {untagged: {peaking: {self_cross_feed: {sample: cross-feed}}}}
 """
 
 

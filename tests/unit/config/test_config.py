@@ -110,7 +110,7 @@ def test_the_fit_model_is_not_the_truth(load, project):
         return to_json(
             [
                 Simulate(pipeline, "ds", "data", 0).settings(),
-                SimulateSignal(pipeline.signals["ds_kkpipi0"], 0).settings(),
+                SimulateSignal(pipeline.signals["ds_kkpipi0"], "signal_mc", 0).settings(),
             ]
         )
 

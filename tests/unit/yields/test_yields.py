@@ -270,9 +270,11 @@ def test_a_look_alike_in_two_dimensions_takes_its_share_from_mc(rng):
         "size": "relative",
         "relative_to": "!look_alike",
     }
-    signal = fit_plane(both_sides(rng, 1250, 10), mc, peaking={"twin": peak}).signal
+    result = fit_plane(both_sides(rng, 1250, 10), mc, peaking={"twin": peak})
+    signal = result.signal
 
     assert signal.value == pytest.approx(1000, abs=10)
+    assert result.look_alikes["twin"].value == pytest.approx(250, abs=10)
     assert signal.mc_stat == pytest.approx(1250 * np.sqrt(0.2 * 0.8 / 100_000), rel=0.05)
 
 

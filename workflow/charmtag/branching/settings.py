@@ -1,7 +1,8 @@
 """Settings of the branching fraction, and the numbers that a paper prints."""
 
+import re
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import pydantic
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
@@ -14,6 +15,27 @@ from charmtag.settings.documents import Document, Name, Settings, Share, folder_
 from charmtag.yields.inference.settings import Method
 
 Printed = tuple[float, NonNegativeFloat]  # value and error
+
+
+def _has_its_errors(numbers: tuple[float, ...]) -> tuple[float, ...]:
+    errors = numbers[1:]
+    if len(errors) > 1 and errors[0] < 0:
+        errors = errors[1:]
+    if len(errors) not in (1, 2) or min(errors) < 0:
+        raise ValueError(
+            "write [value, stat] or [value, -lower, +upper], and add any systematic error last"
+        )
+    return numbers
+
+
+def _is_a_significance(given: Any) -> str:
+    if not re.fullmatch(r"(> ?)?\d+(\.\d+)?", str(given)):
+        raise ValueError('write a number, or a lower bound such as "> 10"')
+    return str(given)
+
+
+PrintedResult = Annotated[tuple[float, ...], pydantic.AfterValidator(_has_its_errors)]
+PrintedSignificance = Annotated[str, pydantic.BeforeValidator(_is_a_significance)]
 
 
 class IntermediateProcess(Settings):
@@ -96,19 +118,44 @@ class PrintedRegion(Settings):
     region: str | None = None  # ours; without it, they are matched by their order
 
 
+class PrintedBudget(Settings):
+    """A paper's systematic uncertainties in units of the statistical ones, one for each source."""
+
+    sources: list[Name]
+    phases: dict[str, list[NonNegativeFloat]] = {}
+    fractions: dict[str, list[NonNegativeFloat]] = {}
+    ratios: dict[str, list[NonNegativeFloat]] = {}
+
+    @pydantic.model_validator(mode="after")
+    def _has_a_number_for_each_source(self) -> Self:
+        for kind in ("phases", "fractions", "ratios"):
+            for name, errors in getattr(self, kind).items():
+                if len(errors) != len(self.sources):
+                    count = len(self.sources)
+                    raise SettingError((kind, name), f"write {count} numbers, one for each source")
+        return self
+
+
 class Published(Document):
+    """`derived` names the keys whose numbers the paper does not print, but that follow from it."""
+
     reference: str
-    branching_fraction: Printed | None = None
-    intermediate: dict[str, Printed] = {}
+    branching_fraction: PrintedResult | None = None
+    intermediate: dict[str, PrintedResult] = {}
     limit: PositiveFloat | None = None
-    signal_yield: Printed | None = None
+    signal_yield: PrintedResult | None = None
+    significance: PrintedSignificance | None = None
     region_yields: list[PrintedRegion] = []
     tags: dict[str, dict[str, PrintedTag]] = {}
     pairs: PositiveFloat | None = None
     efficiency_correction: float = Field(1.0, gt=0)
     signal_efficiency: float | None = Field(None, gt=0, le=1)  # for papers that print no tags
     purities: dict[str, Printed] = {}
-    fractions: dict[str, Printed] = {}
-    phases: dict[str, Printed] = {}
-    ratios: dict[str, Printed] = {}
+    fractions: dict[str, PrintedResult] = {}
+    phases: dict[str, PrintedResult] = {}
+    ratios: dict[str, PrintedResult] = {}  # of fit fractions, or of several signals
+    significances: dict[str, PrintedSignificance] = {}  # of amplitudes
     systematics: dict[Name, NonNegativeFloat] = {}  # relative, of the branching fraction
+    total_systematic: float | None = Field(None, gt=0, lt=1)  # relative
+    amplitude_systematics: PrintedBudget | None = None
+    derived: list[Literal["signal_yield", "signal_efficiency"]] = []

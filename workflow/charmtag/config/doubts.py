@@ -55,5 +55,5 @@ def doubts_about(analysis: Analysis) -> Iterator[str]:
         size = max(smearing.width, abs(smearing.shift))
         if column.endswith(("_mass", "_mbc", "_mrec", "_delta_e")) and size >= _WIDEST_SMEARING:
             yield f"mc_smearing.{column}: {size:g} looks like MeV; write it in GeV"
-    for name, (phase, _) in analysis.published.phases.items() if analysis.published else ():
+    for name, (phase, *_) in analysis.published.phases.items() if analysis.published else ():
         yield from (f"published.phases.{name}: {text}" for text in doubts_about_phase(phase))

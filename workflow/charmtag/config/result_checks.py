@@ -23,8 +23,12 @@ def check_results(analysis: Analysis) -> None:
         if name in analysis.toys:
             raise SettingError(("yield_toys", name), "another study has this name; rename it")
         checked_at(("yield_toys", name), _check_study, analysis, study)
+    counted: dict[tuple[str, str | None], str] = {}
     for name, source in analysis.systematics.items():
         checked_at(("systematics", name), _check_source, analysis, source)
+        if source.computed and counted.setdefault((source.computed, source.study), name) != name:
+            first = counted[source.computed, source.study]
+            raise SettingError(("systematics", name), f"{first} counts this already; remove one")
     for name, check in analysis.checks.items():
         if len(parts_of(analysis, check.split)) < 2 or analysis.branching.limit:
             raise SettingError(("checks", name), "there is nothing to compare; remove the check")

@@ -118,7 +118,7 @@ class Factor(Settings):
     """The ratio of two counts among the MC candidates that pass `keep`, moved by `shift` errors."""
 
     sample: McSample = "inclusive_mc"
-    keep: ExpressionText
+    keep: ExpressionText = "true"
     numerator: ExpressionText
     denominator: ExpressionText
     shift: float = 0.0

@@ -26,6 +26,11 @@ IN_THE_SIGNALS_TABLE = {
 }
 
 
+def _derived(text: str, is_derived: bool = True) -> str:
+    """Mark a number that we worked out from a paper, so that nobody looks for it there."""
+    return f"{text} (derived)" if text and is_derived else text
+
+
 def _all_tags(tags: Sequence[Tag]) -> str:
     return estimate(weighted_sum([1] * len(tags), [tag.count for tag in tags])) if tags else ""
 
@@ -49,7 +54,7 @@ def tags(summary: Summary, paper: Published | None) -> Iterator[TextTable]:
         )
     if len(yields) > 1:
         same = [t for t in printed_tags(paper) if (t.group, t.mode) in compared] if paper else []
-        yields.append(("all", "all", _all_tags(summary.tags), "", _all_tags(same)))
+        yields.append(("all", "all", _all_tags(summary.tags), "", _derived(_all_tags(same))))
     header = [f"{label_of(summary)} yield", "its error at the published yield", "published yield"]
     yield text_table("tags", "yields", "Single-tag yields", ["group", "mode", *header], yields)
     header = ["group", "mode", "single tag", "published single", "double tag", "published double"]
@@ -57,9 +62,16 @@ def tags(summary: Summary, paper: Published | None) -> Iterator[TextTable]:
 
 
 def _printed_efficiency(paper: Published | None) -> str:
-    if paper and paper.tags:
-        return estimate(signal_efficiency(printed_tags(paper)), 100)
-    return printed([paper.signal_efficiency if paper else None], 100, 1)
+    if paper is None:
+        return ""
+    if paper.tags:
+        return _derived(estimate(signal_efficiency(printed_tags(paper)), 100))
+    text = printed([paper.signal_efficiency], 100, 1)
+    return _derived(text, "signal_efficiency" in paper.derived)
+
+
+def _printed_yield(paper: Published | None) -> str:
+    return _derived(printed(paper.signal_yield), "signal_yield" in paper.derived) if paper else ""
 
 
 def _regions(summary: Summary, paper: Published | None) -> TextTable:
@@ -79,7 +91,7 @@ def _regions(summary: Summary, paper: Published | None) -> TextTable:
             for name, count in summary.results[kinds.LOOK_ALIKES].items()
         ]
         total = estimate(summary.results.single(kinds.SIGNAL_YIELD))
-        rows.append(("signal yield", total, "", printed(paper.signal_yield if paper else None)))
+        rows.append(("signal yield", total, "", _printed_yield(paper)))
     header = ["", f"{label_of(summary)} yield", "factor", "published yield"]
     return text_table("regions", "yields", "Regions", header, rows)
 
@@ -103,15 +115,16 @@ def signals(
             *(estimate(counts.get(region)) for region in regions),
             *(estimate(summary.results[kinds.LOOK_ALIKES].get(peak)) for peak in look_alikes),
             estimate(summary.results.single(kinds.SIGNAL_YIELD)),
-            printed(paper.signal_yield if paper else None),
+            _printed_yield(paper),
             fixed(summary.significance, 1),
+            (paper and paper.significance) or "",
             estimate(summary.results.single(kinds.SIGNAL_EFFICIENCY), 100),
             _printed_efficiency(paper),
         ]
 
     header = ["", "single tags", *(f"in {key}" for key in regions)]
     header += [*(f"look-alike {key}" for key in look_alikes), f"{label_of(joint)} yield"]
-    header += ["published yield", "significance (σ)", "ε (%)", "published ε"]
+    header += ["published yield", "significance (σ)", "published σ", "ε (%)", "published ε"]
     rows = [row(*item) for item in summaries.items()]
     return text_table("signals", "yields", "Signals", header, rows)
 
@@ -121,7 +134,7 @@ def signal(summary: Summary, paper: Published | None) -> Iterator[TextTable]:
     if not summary.results[kinds.SIGNAL_YIELD]:
         return
     theirs = {
-        kinds.SIGNAL_YIELD: printed(paper.signal_yield if paper else None),
+        kinds.SIGNAL_YIELD: _printed_yield(paper),
         kinds.SIGNAL_EFFICIENCY: _printed_efficiency(paper),
     }
     rows = [
@@ -130,7 +143,8 @@ def signal(summary: Summary, paper: Published | None) -> Iterator[TextTable]:
         for name, q in summary.results[kind].items()
     ]
     if summary.significance is not None:
-        rows.insert(1, ("significance (σ)", fixed(summary.significance, 1), ""))
+        published = paper.significance if paper else None
+        rows.insert(1, ("significance (σ)", fixed(summary.significance, 1), published))
     yield text_table("signal", "yields", "Signal", ["", label_of(summary), "published"], rows)
     yield _regions(summary, paper)
     energies = [
