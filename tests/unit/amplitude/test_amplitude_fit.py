@@ -248,7 +248,7 @@ def test_toy_pulls_need_the_error_of_their_own_normalisation(rng):
         assert (pull.toys, pull.failed) == (400, 0)
         assert abs(pull.mean) < 0.25
         assert 0.85 < pull.width < 1.15
-    assert study(0.0)["magnitudes.v"].width > 1.15
+    assert study(None)["magnitudes.v"].width > 1.15
 
 
 def test_failed_toys_are_counted_and_left_out():

@@ -70,6 +70,13 @@ class Zoom(Settings):
     range: Interval
 
 
+class Resolution(Settings):
+    """The fit averages the intensity over so many `points` in the true value of one `mass`."""
+
+    mass: Daughters
+    points: int = Field(12, ge=2, le=200, multiple_of=2)
+
+
 class AmplitudeSettings(Settings):
     model: Model
     momenta: str
@@ -78,6 +85,7 @@ class AmplitudeSettings(Settings):
     phase_space_events: int = Field(2_000_000, ge=1000)
     sample: GivenSample | None = None
     background: Background | None = None
+    resolution: Resolution | None = None
     goodness: Goodness
     zooms: dict[Name, Zoom] = {}
     intervals: list[str] = []
@@ -129,6 +137,7 @@ class AmplitudeSettings(Settings):
         count = len(self.model.daughters)
         lists = {
             ("background", "masses"): self.background.masses if self.background else [],
+            ("resolution", "mass"): [self.resolution.mass] if self.resolution else [],
             ("goodness", "masses"): self.goodness.masses,
             **{("zooms", name): [zoom.mass] for name, zoom in self.zooms.items()},
         }
@@ -140,6 +149,19 @@ class AmplitudeSettings(Settings):
                     )
             if len({frozenset(daughters) for daughters in masses}) < len(masses):
                 raise SettingError(key, "a mass is listed twice; remove one")
+        return self
+
+    @pydantic.model_validator(mode="after")
+    def _resolves_one_mass(self) -> Self:
+        names = self.model.daughter_names
+        inside = positions(self.resolution.mass) if self.resolution else ()
+        outside = {name for position, name in enumerate(names) if position not in inside}
+        if shared := sorted(outside & {names[position] for position in inside}):
+            raise SettingError(
+                ("resolution", "mass"),
+                f"it holds only some of the identical {shared[0]}, so each event has several such "
+                "masses, and the fit can resolve only one; remove the resolution",
+            )
         return self
 
 

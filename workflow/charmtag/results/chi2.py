@@ -38,6 +38,11 @@ def closure(differences: Array, covariance: Array) -> Chi2Test:
     `differences` has the shape (results,), and their `covariance` (results, results).
     """
     chi2 = float(differences @ np.linalg.solve(covariance, differences))
-    probability = chi2_probability(chi2, len(differences))
+    return likelihood_ratio_test(chi2, len(differences))
+
+
+def likelihood_ratio_test(chi2: float, ndof: int) -> Chi2Test:
+    """Test a hypothesis that fixes `ndof` numbers, and raises −2 ln L by `chi2`."""
+    probability = chi2_probability(chi2, ndof)
     passed = probability > CLOSURE_PROBABILITY
-    return Chi2Test(chi2=chi2, ndof=len(differences), probability=probability, passed=passed)
+    return Chi2Test(chi2=chi2, ndof=ndof, probability=probability, passed=passed)

@@ -80,6 +80,7 @@ class Quantity:
     Attributes:
         stat: the error from the data's statistics. `STATISTICAL` explains the five that follow.
         lower, upper: the signed distances from the value to the ends of a profile interval.
+            They are the asymmetric form of `stat`, and not a further error.
         uncorrected: the fitted value, if `value` was corrected for the fit's bias.
         generated: the true value in toy data.
         predicted: a theory's value.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
-from charmtag.amplitude.settings import Background
+from charmtag.amplitude.settings import Background, Resolution
 from charmtag.config.analysis import Analysis
 from charmtag.config.columns import Use, correction_uses, spectrum_uses
 from charmtag.core.arrays import Table
@@ -37,6 +37,7 @@ class StepSettings:
     background: Background | None
     purities: dict[str, dict[str, float]]  # where the config gives them
     blinding: Blinding | None
+    resolution: Resolution | None
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,9 @@ class AmplitudeSamples(VariedStage):
         if sample == SIGNAL_MC:
             yield Use(("amplitude",), selection, "generator_density")
             yield from correction_uses(analysis, selection)
+        if sample == SIGNAL_MC and fit.resolution:
+            for vector in daughter_vectors("true", len(fit.model.daughters)):
+                yield Use(("amplitude", "resolution"), selection, vector)
 
     @property
     def part(self) -> Part:
@@ -94,6 +98,7 @@ class AmplitudeSamples(VariedStage):
             fit.background,
             signal.given_purities,
             signal.blinding,
+            fit.resolution,
         )
 
 
@@ -116,9 +121,11 @@ def run(job: Job[StepSettings]) -> None:
     sweights = read_sweights(job.input("sweights")) if job.inputs["sweights"] else None
     data, flat_mc = (
         region.data(selected(DATA), sweights),
-        region.flat_mc(selected(SIGNAL_MC), corrected),
+        region.flat_mc(selected(SIGNAL_MC), corrected, with_truth=bool(settings.resolution)),
     )
     groups = EnergyGroups(settings.energy_groups, data, flat_mc)
+    if settings.resolution:
+        groups.include_resolution(settings.resolution)
     samples = groups.pure_samples
     if background := settings.background:
         if background.sidebands is None:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from charmtag.amplitude.fitting.error_ellipsoid import ErrorEllipsoid
 from charmtag.amplitude.fitting.fit import fit_from
 from charmtag.amplitude.fitting.likelihood import EvaluatedChannel
-from charmtag.amplitude.fitting.observables import Observables
+from charmtag.amplitude.fitting.observables import EXACT, Observables
 from charmtag.amplitude.fitting.search import search
 from charmtag.amplitude.model.coefficients import Couplings
 from charmtag.core.arrays import Array
@@ -27,11 +28,15 @@ class ToyFit(NamedTuple):
 
 @dataclass(frozen=True)
 class ToyFitter:
-    """Fits start at the `truth`. `extra_covariance`, in its parameters, is added to each fit's."""
+    """Fits start at the `truth`.
+
+    A pull divides by the quoted error on the side of the truth. That of any `extra_covariance`, in
+    the truth's parameters, is added in quadrature.
+    """
 
     observables: Observables
     truth: Couplings
-    extra_covariance: Array | float = 0.0
+    extra_covariance: Array | None = None
 
     @property
     def names(self) -> list[str]:
@@ -51,7 +56,10 @@ class ToyFitter:
             self.truth(fit.values),
         )
         shifts = observables.differences(*map(observables.values, (fitted, self.truth.at({}))))
-        errors = observables.errors(fitted, fit.covariance + self.extra_covariance)
+        lower, upper = ErrorEllipsoid(observables, fitted, fit.covariance).intervals()
+        errors = np.where(shifts < 0, upper, -lower)
+        if self.extra_covariance is not None:
+            errors = np.hypot(errors, observables.errors(fitted, self.extra_covariance))
         excess = search(channels, self.truth, starts, rng)[0].nll - fit.nll if starts else np.nan
         # A group of all amplitudes is 1 without error, and has a pull of 0.
-        return ToyFit(shifts[free] / np.maximum(errors[free], 1e-12), excess)
+        return ToyFit(shifts[free] / np.maximum(errors[free], EXACT), excess)

@@ -18,7 +18,8 @@ from charmtag.amplitude.fitting.result import Result
 from charmtag.amplitude.model.amplitude_model import AmplitudeModel, free_couplings
 from charmtag.amplitude.samples.sample import FLOOR_EVENTS, FLOOR_SHARE, Sample, with_floor
 from charmtag.amplitude.sampling.overlaps import summed_products
-from charmtag.core.arrays import Array, effective_size
+from charmtag.compute.interpreter import BLOCK
+from charmtag.core.arrays import Array, chunks, effective_size
 from charmtag.toys.fitter import ToyFit, ToyFitter
 
 
@@ -32,7 +33,10 @@ class Population:
 
     def __init__(self, truth: AmplitudeModel, sample: Sample) -> None:
         self.sample, self.expected = sample, np.add(*sample.expectation(truth))
-        self._coefficients, self._basis_values = truth.coefficients, truth.basis(sample.mc)
+        self._coefficients, basis = truth.coefficients, sample.observed(truth).basis
+        self._basis_values = np.concatenate(
+            [basis(sample.mc[rows]) for rows in chunks(len(sample.mc), BLOCK)]
+        )
 
     def draw(self, scale: float, rng: np.random.Generator) -> EvaluatedChannel:
         """Return a toy that is `scale` times as large as the data."""

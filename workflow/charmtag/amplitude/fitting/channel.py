@@ -65,7 +65,7 @@ class AmplitudeChannel:
         a sum over the MC events.
         """
         exact, sample = self.model.at(self.parameters.named(values)), self.sample
-        model = exact.expanded()
+        model = sample.observed(exact.expanded())
         jacobian = model.coefficients.real_jacobian(values)
 
         def moments(rows: slice) -> Array:
@@ -79,7 +79,8 @@ class AmplitudeChannel:
         both = np.sum(mapped(moments, chunks(len(sample.mc), BLOCK)), axis=0)
         (total, slopes), squares = (both[0, 0], both[0, 1:]), both[1:]
         events, weights, purity, background, _ = self._events
-        density = purity * exact.intensity(events) * sample.mc_weights.sum() / total
+        intensity = sample.observed(exact).intensity(events)
+        density = purity * intensity * sample.mc_weights.sum() / total
         signal = weights @ (density / (density + (1 - purity) * background))
         response = signal / total * np.column_stack([-slopes / total, np.eye(len(values))])
         return response @ squares @ response.T
@@ -89,6 +90,7 @@ class AmplitudeChannel:
         return self.sample.fitted_events()
 
     def _evaluated(self, model: AmplitudeModel) -> EvaluatedChannel:
+        model = self.sample.observed(model)
         overlaps = sample_overlaps(model.basis, self.sample.mc, self.sample.mc_weights)
         events = self._events.momenta
         return EvaluatedChannel(

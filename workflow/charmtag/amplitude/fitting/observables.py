@@ -1,7 +1,5 @@
 """What is quoted of the couplings: magnitudes, phases, fractions and ratios, with their errors."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from charmtag.amplitude.model.basis import membership
@@ -16,6 +14,7 @@ from charmtag.results.kinds import FRACTIONS, MAGNITUDES, PARTS, PHASES, RATIOS
 from charmtag.results.quantity import Kind, Quantity
 
 _POLAR = (MAGNITUDES, PHASES)
+EXACT = 1e-12  # a smaller error is rounding, as that of a group of all amplitudes
 
 
 class Observables:
@@ -40,16 +39,18 @@ class Observables:
         pairs = {key: (overlaps_of(names), total) for key, names in shares.items()}
         for name, ratio in model.ratios.items():
             pairs[RATIOS, name] = (overlaps_of(ratio.numerator), overlaps_of(ratio.denominator))
-        self._quotients = np.array(list(pairs.values()))  # each is one rate over another
+        self.overlaps, self.reference = total, reference_index(model)
+        # Each is one rate over another. The shape is (quotients, 2, amplitudes, amplitudes).
+        self.quotients = np.array(list(pairs.values()))
         self.keys = [(kind, name) for kind in _POLAR for name in model.amplitudes] + list(pairs)
         self.names = [f"{kind.key}.{name}" for kind, name in self.keys]
         self.is_polar = np.array([kind in _POLAR for kind, _ in self.keys])
         self.is_fixed = np.zeros(len(self.keys), dtype=bool)
-        self.is_fixed[reference_index(model) + np.array([0, len(model.amplitudes)])] = True
+        self.is_fixed[self.reference + np.array([0, len(model.amplitudes)])] = True
         self._is_periodic = np.array([kind.is_periodic for kind, _ in self.keys])
 
     def values(self, couplings: Array) -> Array:
-        rates = ((self._quotients @ couplings) @ couplings.conj()).real
+        rates = ((self.quotients @ couplings) @ couplings.conj()).real
         return np.concatenate([np.abs(couplings), np.angle(couplings), rates[:, 0] / rates[:, 1]])
 
     def differences(self, values: Array, others: Array) -> Array:
@@ -59,7 +60,7 @@ class Observables:
     def jacobian(self, couplings: Array) -> Array:
         """Return the derivatives in (Re c, Im c), with shape (observables, 2 amplitudes)."""
         size = np.abs(couplings) + 1e-300
-        halves = self._quotients @ couplings
+        halves = self.quotients @ couplings
         top, bottom = (halves @ couplings.conj()).real.T[:, :, None]
         shares = 2 * (halves[:, 0] - top / bottom * halves[:, 1]) / bottom
         polar = [np.diag(couplings / size), np.diag(1j * (couplings / size) / size)]
@@ -69,17 +70,23 @@ class Observables:
         """Propagate the `covariance` of (Re c, Im c) linearly."""
         return propagate(self.jacobian(couplings), covariance)
 
-    def quote(self, couplings: Array, errors: Mapping[str, Array] | None = None) -> Results:
+    def quote(self, couplings: Array, ends: Array | None = None, **errors: Array) -> Results:
         """Return the observables as quantities. The reference's have no errors.
 
-        `errors` has a vector for each source, such as stat.
+        `ends` are those of `ErrorEllipsoid.intervals`, and half their distance is `stat`. `errors`
+        has a vector for each further source, such as mc_stat.
         """
         quoted: dict[Kind, dict[str, Quantity]] = {
             kind: {} for kind in (*_POLAR, FRACTIONS, PARTS, RATIOS)
         }
         for row, value in enumerate(self.values(couplings).tolist()):
             kind, name = self.keys[row]
-            found = {source: float(vector[row]) for source, vector in (errors or {}).items()}
+            found = {source: float(vector[row]) for source, vector in errors.items()}
+            if ends is not None:
+                lower, upper = ends[:, row].tolist()
+                found["stat"] = (upper - lower) / 2
+                if kind not in _POLAR and found["stat"] > EXACT:
+                    found |= {"lower": lower, "upper": upper}
             quantity = Quantity(value)
             quoted[kind][name] = quantity if self.is_fixed[row] else quantity.with_numbers(**found)
         return Results(quoted)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from charmtag.amplitude.fitting.channel import channels_of, mc_covariance
+from charmtag.amplitude.fitting.error_ellipsoid import ErrorEllipsoid
 from charmtag.amplitude.fitting.fit import Fit, fit_couplings
 from charmtag.amplitude.fitting.floating import fit_floating
 from charmtag.amplitude.fitting.observables import Observables, propagate
@@ -99,14 +100,19 @@ class Result:
     @cached_property
     def slopes(self) -> Array:
         """The derivatives of the observables, with shape (observables, parameters)."""
-        return self.slopes_at(self.couplings)
+        return self.observables.jacobian(self.couplings) @ self._coupling_jacobian + self._drifts
 
-    def slopes_at(self, couplings: Array) -> Array:
-        """Return the `slopes`, with the observables linearised at other couplings."""
-        slopes = self.observables.jacobian(couplings) @ self._coupling_jacobian
+    def error_ellipsoid(self, covariance: Array) -> ErrorEllipsoid:
+        """Return the observables' neighbourhood, for a `covariance` of the fit's parameters."""
+        return ErrorEllipsoid(
+            self.observables, self.couplings, covariance, self._coupling_jacobian, self._drifts
+        )
+
+    @cached_property
+    def _drifts(self) -> Array:
+        """The `shape_slopes`, with a column for every parameter of the fit."""
         lineshapes = self.fit.parameters.positions(self.fitted.lineshape_parameters)
-        slopes[:, lineshapes] += self.shape_slopes
-        return slopes
+        return self.shape_slopes @ np.eye(len(self.fit.values))[lineshapes]
 
     @cached_property
     def _coupling_jacobian(self) -> Array:
@@ -119,14 +125,17 @@ class Result:
 
     def quoted(self) -> Results:
         """Return the observables and the `other_parameters`, with the errors stat and mc_stat."""
-        covariances = {"stat": self.fit.covariance, "mc_stat": self.mc_covariance}
-        errors = {source: propagate(self.slopes, matrix) for source, matrix in covariances.items()}
+        observables = self.observables.quote(
+            self.couplings,
+            self.error_ellipsoid(self.fit.covariance).intervals(),
+            mc_stat=propagate(self.slopes, self.mc_covariance),
+        )
         fit, from_mc = self.fit, self.fit.parameters.named(np.sqrt(self.mc_covariance.diagonal()))
         parameters = {
             name: Quantity(fit.named_values[name], fit.named_errors[name], mc_stat=from_mc[name])
             for name in self.other_parameters
         }
-        return self.observables.quote(self.couplings, errors) | Results({PARAMETERS: parameters})
+        return observables | Results({PARAMETERS: parameters})
 
     def couplings_for(self, varied: Model, parts: Array) -> Array:
         """Return a start for a varied model, whose chains have the phase-space overlaps `parts`.

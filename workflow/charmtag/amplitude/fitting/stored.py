@@ -14,8 +14,9 @@ from charmtag.amplitude.lineshapes.custom import Custom
 from charmtag.amplitude.model.amplitude_model import amplitude_model
 from charmtag.amplitude.model.coefficients import coupling_parameters, to_complex, to_real
 from charmtag.amplitude.model.schema import Model
+from charmtag.amplitude.samples.resolution import MassResolution
 from charmtag.amplitude.samples.sample import Sample
-from charmtag.core.arrays import Array
+from charmtag.core.arrays import Array, Table
 from charmtag.core.errors import FitError
 from charmtag.formats.results import (
     read_json,
@@ -42,6 +43,7 @@ def write_samples(path: Path, samples: Mapping[str, Sample]) -> None:
             "control": sample.control,
             "control_weights": sample.control_weights,
             **({} if sample.weight_modes is None else {"weight_modes": sample.weight_modes}),
+            **_resolution_columns(sample.resolution),
         }
         for group, sample in samples.items()
     }
@@ -61,9 +63,32 @@ def read_samples(path: Path) -> list[Sample]:
             control=table["control"],
             control_weights=table["control_weights"],
             weight_modes=table.get("weight_modes"),
+            resolution=_resolution_from(table),
         )
         for table in read_tables(path).values()
     ]
+
+
+def _resolution_columns(resolution: MassResolution | None) -> Table:
+    if resolution is None:
+        return {}
+    return {
+        "resolution_daughters": np.array(resolution.daughters),
+        "resolution_centres": resolution.centres,
+        "resolution_offsets": resolution.offsets,
+        "resolution_shares": resolution.shares,
+    }
+
+
+def _resolution_from(table: Table) -> MassResolution | None:
+    if "resolution_daughters" not in table:
+        return None
+    return MassResolution(
+        tuple(table["resolution_daughters"].tolist()),
+        table["resolution_centres"],
+        table["resolution_offsets"],
+        table["resolution_shares"],
+    )
 
 
 def write_overlaps(path: Path, parts: Array) -> None:

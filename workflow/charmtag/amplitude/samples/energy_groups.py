@@ -7,8 +7,9 @@ import numpy as np
 
 from charmtag.amplitude.samples.background import density_between
 from charmtag.amplitude.samples.preparation import Decays
+from charmtag.amplitude.samples.resolution import MassResolution
 from charmtag.amplitude.samples.sample import Sample
-from charmtag.amplitude.settings import Background
+from charmtag.amplitude.settings import Background, Resolution, positions
 from charmtag.core.arrays import Array
 from charmtag.core.errors import InputError
 from charmtag.results.quantity import Quantity
@@ -31,6 +32,16 @@ class EnergyGroups:
             for group, sample in self.pure_samples.items():
                 modes = data.weight_modes[np.isin(data.energies, groups[group])]
                 self.pure_samples[group] = replace(sample, weight_modes=modes)
+
+    def include_resolution(self, settings: Resolution) -> None:
+        """Measure it in the flat MC, which must have its true momenta. All groups share it."""
+        mc = self._flat_mc
+        assert mc.true_momenta is not None
+        resolution = MassResolution.from_mc(
+            mc.momenta, mc.true_momenta, mc.weights, positions(settings.mass), settings.points
+        )
+        for group, sample in self.pure_samples.items():
+            self.pure_samples[group] = replace(sample, resolution=resolution)
 
     def samples_with(
         self,

@@ -30,6 +30,7 @@ class Decays(NamedTuple):
     weights: Array
     energies: Array
     weight_modes: Array | None = None  # of sWeights
+    true_momenta: Array | None = None  # of signal MC
 
 
 def momenta_from(table: Table, prefix: str, daughters: int) -> Array:
@@ -70,13 +71,19 @@ class FitRegion:
         table = self._in_signal_region(candidates)
         return self._decays(table, table["weight"], DATA)
 
-    def flat_mc(self, signal_mc: Table, corrected_weights: Callable[[Table], Array]) -> Decays:
+    def flat_mc(
+        self,
+        signal_mc: Table,
+        corrected_weights: Callable[[Table], Array],
+        with_truth: bool = False,
+    ) -> Decays:
         """Return the true signal, weighted to accepted flat phase space.
 
         `corrected_weights` gives a table's weights times the corrections from MC to data.
         """
         table = passing(self._in_signal_region(signal_mc), self.counted.signal)
-        return self._decays(table, corrected_weights(table) / table["generator_density"], SIGNAL_MC)
+        weights = corrected_weights(table) / table["generator_density"]
+        return self._decays(table, weights, SIGNAL_MC, with_truth)
 
     def sidebands(self, data: Table, cut: str) -> Decays:
         table = passing(data, cut)
@@ -90,7 +97,9 @@ class FitRegion:
     def _in_signal_region(self, table: Table) -> Table:
         return passing(self.counted.in_signal_region(table), self.counted.keep)
 
-    def _decays(self, table: Table, weights: Array, sample: str) -> Decays:
+    def _decays(
+        self, table: Table, weights: Array, sample: str, with_truth: bool = False
+    ) -> Decays:
         parent, daughters = species(self.decay.parent), [*map(species, self.decay.daughters)]
         momenta = momenta_from(table, self.prefix, len(daughters))
         momenta = kinematics.mirror(momenta, table["charge"])
@@ -99,4 +108,5 @@ class FitRegion:
         source = f"amplitude.momenta of {sample}"
         usable = screen(parent, daughters, momenta, source, "they are left out", self.is_blind)
         modes = table[_MODES][usable] if _MODES in table else None
-        return Decays(momenta[usable], weights[usable], table["energy"][usable], modes)
+        true = momenta_from(table, "true", len(daughters))[usable] if with_truth else None
+        return Decays(momenta[usable], weights[usable], table["energy"][usable], modes, true)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from charmtag.amplitude.model.amplitude_model import AmplitudeModel
+from charmtag.amplitude.samples.resolution import MassResolution
 from charmtag.core.arrays import Array, evenly_resampled
 
 # With negative weights, the likelihood has no bound wherever the amplitude has a zero. So a small
@@ -46,6 +47,7 @@ class Sample:
             density.
         weight_modes: how the data's weights move together, if they are sWeights. See
             stats/weights.py.
+        resolution: that of a narrow mass, if the fit includes it.
     """
 
     data: Array
@@ -58,6 +60,7 @@ class Sample:
     control: Array = field(default_factory=lambda: np.empty(0))
     control_weights: Array = field(default_factory=lambda: np.empty(0))
     weight_modes: Array | None = None
+    resolution: MassResolution | None = None
 
     @classmethod
     def pure(cls, data: Array, data_weights: Array, mc: Array, mc_weights: Array) -> "Sample":
@@ -72,6 +75,12 @@ class Sample:
     def with_control(self, purity: float, events: Array, weights: Array) -> "Sample":
         """Return the sample with background events to subtract."""
         return replace(self, purity=purity, control=events, control_weights=weights)
+
+    def observed(self, model: AmplitudeModel) -> AmplitudeModel:
+        """Return the model of the reconstructed decays. With a resolution, its basis is fixed."""
+        if self.resolution is None:
+            return model
+        return AmplitudeModel(self.resolution.smeared(model.basis), model.coefficients)
 
     def fitted_events(self) -> FittedEvents:
         """Return the data, with any control events, and with the floor if weights are negative."""
@@ -92,7 +101,7 @@ class Sample:
 
     def expectation(self, model: AmplitudeModel) -> tuple[Array, Array]:
         """Return the numbers of signal and of background events for which each MC event stands."""
-        signal = self.mc_weights * model.intensity(self.mc)
+        signal = self.mc_weights * self.observed(model).intensity(self.mc)
         background = self.mc_weights * self.mc_background
         total = self.data_weights.sum()
         return (

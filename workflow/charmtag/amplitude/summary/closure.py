@@ -7,8 +7,7 @@ from charmtag.amplitude.fitting.result import Result
 from charmtag.amplitude.model.couplings import reference_index, stated_couplings, with_reference
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.sampling.overlaps import overlaps_near
-from charmtag.core.arrays import Array
-from charmtag.results.chi2 import Chi2Test, closure
+from charmtag.results.chi2 import Chi2Test
 from charmtag.results.collection import Results
 from charmtag.results.kinds import FRACTIONS, MAGNITUDES, PARAMETERS, PHASES
 from charmtag.results.quantity import Quantity
@@ -43,30 +42,15 @@ def with_generated(quoted: Results, generated: Results) -> Results:
     )
 
 
-def _slopes_halfway(result: Result, generated: Results) -> Array:
-    """Return the observables' derivatives midway between the fitted and the true couplings.
-
-    Those give an observable's difference to second order. The derivatives at the fit understate
-    the error of a fraction that came out small, and that of the phase of one that came out large.
-    """
-    names, sizes, phases = result.model.amplitudes, generated[MAGNITUDES], generated[PHASES]
-    if not names.keys() <= phases.keys():
-        return result.slopes
-    true = np.array([sizes[name].value * np.exp(1j * phases[name].value) for name in names])
-    return result.slopes_at((result.couplings + true) / 2)
-
-
 def closure_tests(result: Result, generated: Results) -> dict[str, Chi2Test]:
-    """Test the amplitudes' fractions, and their phases, each set with its full covariance."""
+    """Test the amplitudes' fractions jointly, and their phases, within stat and mc_stat."""
     observables, names, truths = result.observables, result.model.amplitudes, generated.by_key()
-    covariance = result.fit.covariance + result.mc_covariance
+    ellipsoid = result.error_ellipsoid(result.fit.covariance + result.mc_covariance)
     truth = np.array([truths[key].value if key in truths else np.nan for key in observables.names])
-    differences = observables.differences(observables.values(result.couplings), truth)
-    tests, all_slopes = {}, _slopes_halfway(result, generated)
+    tests = {}
     for wanted in (FRACTIONS, PHASES):
         rows = np.array([kind == wanted and name in names for kind, name in observables.keys])
         rows &= np.isfinite(truth) & ~observables.is_fixed
         if rows.any() and len(names) > 1:
-            slopes = all_slopes[rows]
-            tests[wanted.key] = closure(differences[rows], slopes @ covariance @ slopes.T)
+            tests[wanted.key] = ellipsoid.test(rows, truth)
     return tests

@@ -37,10 +37,15 @@ class Comparison:
         self.signal, background = np.hstack([sample.expectation(fitted) for sample in samples])
         self.total, self.components = self.signal + background, {"background": background}
         if 1 < len(model.amplitudes) <= _MOST_COMPONENTS:
-            whole = np.maximum(fitted.intensity(self.mc), np.finfo(float).tiny)
+
+            def rates(couplings: Array) -> Array:
+                return np.concatenate(
+                    [intensity(s.observed(fitted).basis, couplings, s.mc) for s in samples]
+                )
+
+            whole = np.maximum(rates(fitted.couplings), np.finfo(float).tiny)
             for name, alone in zip(model.amplitudes, np.diag(fitted.couplings), strict=True):
-                share = intensity(fitted.basis, alone, self.mc) / whole
-                self.components[name] = self.signal * share
+                self.components[name] = self.signal * rates(alone) / whole
 
     def goodness(self, settings: Goodness) -> Chi2Test:
         data, mc = (masses(events, settings.positions) for events in (self.data, self.mc))
