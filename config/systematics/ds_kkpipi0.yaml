@@ -34,6 +34,10 @@ radii:
   rule: quadrature
   affects: amplitude
   vary: {amplitude: {model: {barrier: {parent_radius: 1.0, radius: 1.0}}}}
+phi_resolution:  # the paper neglects it
+  affects: amplitude
+  variations:
+    resolved_phi: {amplitude: {resolution: {mass: [1, 2]}}}
 data_mc_weights:
   rule: quadrature
   affects: amplitude

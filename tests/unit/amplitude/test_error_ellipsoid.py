@@ -49,6 +49,18 @@ def test_the_joint_test_measures_distances_between_couplings():
     assert (phases.chi2, phases.ndof) == (pytest.approx((4 * np.sin(0.5)) ** 2, rel=1e-3), 1)
 
 
+def test_the_joint_test_takes_the_nearer_of_two_phases_with_the_same_fractions():
+    observables = Observables(two_peaks(), np.array([[1, 0.3], [0.3, 1]]))  # only cos φ enters
+    fitted, true, covariance = 1e-3 + 1e-3j, 2e-3 + 1e-3j, np.zeros((4, 4))
+    covariance[1::2, 1::2] = of_second = 5e-4**2 * np.array([[1, -0.8], [-0.8, 1]])
+    ellipsoid = ErrorEllipsoid(observables, np.array([1, fitted]), covariance)
+    hypothesis = observables.values(np.array([1, true]))
+    mirrored = closure(to_real(np.array([np.conj(true) - fitted])), of_second)
+
+    found = ellipsoid.test(rows_of(observables, FRACTIONS), hypothesis)
+    assert found.chi2 == pytest.approx(mirrored.chi2, rel=0.01)
+
+
 @pytest.fixture(scope="module")
 def interfering():
     """Four weakly interfering amplitudes, and fits that scatter normally about their couplings."""
@@ -68,7 +80,7 @@ def test_joint_fractions_cover_where_their_linear_covariance_does_not(interferin
         misses, slopes = (true - observables.values(fitted))[rows], observables.jacobian(fitted)
         lower, upper = ellipsoid.intervals()[:, rows]
         covered.append((lower < misses) & (misses < upper))
-        profiled.append(ellipsoid.test(rows, true).probability)
+        profiled.append(ellipsoid.test(rows, true, starts=0).probability)
         linear.append(closure(misses, slopes[rows] @ covariance @ slopes[rows].T).probability)
 
     assert stats.kstest(profiled, "uniform").pvalue > 0.001

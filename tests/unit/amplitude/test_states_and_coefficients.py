@@ -123,7 +123,9 @@ def test_an_asymmetry_its_errors_and_its_fractions_have_their_closed_forms(polar
     assert [found.value, found.stat] == pytest.approx([alpha, error], rel=1e-4)
     assert found.stat == pytest.approx(expected_error, rel=0.03)
     assert found.mc_stat == pytest.approx(mc_error, rel=0.02)
-    assert [fraction.value, fraction.stat] == pytest.approx([(1 + alpha) / 2, error / 2], rel=1e-4)
+    assert fraction.value == pytest.approx((1 + alpha) / 2, rel=1e-4)
+    # The interval takes the coefficients as linear in α, which holds up to the error's square.
+    assert fraction.stat == pytest.approx(error / 2, rel=error**2)
 
 
 def test_a_parameter_stops_at_its_bound(polarised, flat):

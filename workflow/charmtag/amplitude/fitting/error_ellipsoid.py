@@ -10,6 +10,7 @@ import numpy as np
 from charmtag.amplitude.fitting.observables import Observables
 from charmtag.amplitude.model.coefficients import to_complex, to_real
 from charmtag.core.arrays import Array
+from charmtag.core.seeds import stream
 from charmtag.results.chi2 import Chi2Test, likelihood_ratio_test
 
 _ITERATIONS = 200
@@ -17,6 +18,7 @@ _PRECISION = 1e-3  # of an interval's end, relative to its distance from the val
 _STEP_LENGTHS = np.append(0.0, 0.7 ** np.arange(20))  # as shares of the way to the surface
 # A test holds the observables to the hypothesis within these shares of their errors, in turn.
 _TOLERANCES = (0.1, 0.003)
+_SPREAD = 2.0  # of a test's starts, in errors
 
 
 class ErrorEllipsoid:
@@ -63,18 +65,20 @@ class ErrorEllipsoid:
             ends[:, ~self._observables.is_polar] = self._extremes()
         return ends
 
-    def test(self, rows: Array, hypothesis: Array) -> Chi2Test:
+    def test(self, rows: Array, hypothesis: Array, starts: int = 20) -> Chi2Test:
         """Test whether the observables in the mask `rows` jointly have the values `hypothesis`.
 
         That vector has an entry for every observable. The χ² is the least one among all couplings
         that give those values. For a single fraction it is 1 at the ends of the interval.
+        Several sets of phases can give the same fractions, so the search for it begins at the fit
+        and at a number of further `starts` around it, which are the same in every call.
         """
         from scipy.optimize import least_squares  # slow to import, and toys do without it
 
-        ends, point = self.intervals()[:, rows], np.zeros(len(self._moves))
+        ends, origin = self.intervals()[:, rows], np.zeros(len(self._moves))
         errors = np.maximum((ends[1] - ends[0]) / 2, 1e-9)
         # Fractions of amplitudes that do not interfere add up to 1, so one of them tests nothing.
-        ndof = np.linalg.matrix_rank(self._slopes(point)[rows] / errors[:, None], _TOLERANCES[-1])
+        ndof = np.linalg.matrix_rank(self._slopes(origin)[rows] / errors[:, None], _TOLERANCES[-1])
 
         def residuals(u: Array, allowed: Array) -> Array:
             misses = self._observables.differences(self._values(u), hypothesis)[rows]
@@ -83,10 +87,14 @@ class ErrorEllipsoid:
         def slopes(u: Array, allowed: Array) -> Array:
             return np.vstack([np.eye(len(u)), self._slopes(u)[rows] / allowed[:, None]])
 
-        for tolerance in _TOLERANCES:
-            found = least_squares(residuals, point, slopes, method="lm", args=[tolerance * errors])
-            point = found.x
-        return likelihood_ratio_test(2 * found.cost, int(ndof))
+        def least_chi2(u: Array) -> float:
+            for tolerance in _TOLERANCES:
+                found = least_squares(residuals, u, slopes, method="lm", args=[tolerance * errors])
+                u = found.x
+            return float(2 * found.cost)
+
+        around = _SPREAD * stream(0, "joint test").standard_normal((starts, len(origin)))
+        return likelihood_ratio_test(min(map(least_chi2, [origin, *around])), int(ndof))
 
     def _with_fixed_reference(self, u: Array) -> tuple[Array, Array]:
         """Return the couplings at `u`, and their derivatives with shape (axes, amplitudes)."""
