@@ -100,8 +100,10 @@ signals:
       tracking: {particles: [sig1, sig2, sig3], ratio: 0.99}
     branching: {subdecays: 1}
     published:
-      branching_fraction: [1.17e-5, 0.22e-5]
-      signal_yield: [38.2, 7.3]
+      branching_fraction: [1.17e-5, -0.21e-5, +0.23e-5, 0.03e-5]
+      signal_yield: [38.2, -6.8, +7.8]
+      significance: 7.8
+      total_systematic: 0.024
       signal_efficiency: 0.251
 
   rho_phi:
@@ -130,8 +132,10 @@ signals:
             yields:
               untagged: {signal: {shape: template, smearing: 0.002}}
     published:
-      branching_fraction: [2.44e-5, 0.65e-5]
-      signal_yield: [37.8, 10.0]
+      branching_fraction: [2.44e-5, -0.62e-5, +0.67e-5, 0.16e-5]
+      signal_yield: [37.8, -9.6, +10.3]
+      significance: 4.4
+      total_systematic: 0.066
       signal_efficiency: 0.121
 
   pi_pi0_ee:
@@ -164,7 +168,7 @@ signals:
               model:
                 decay: D_s+ -> pi+ pi0 e+ e-
                 amplitudes: {only: {chain: "D_s+[S]{V{e+,e-},rho+{pi+,pi0}}", magnitude: 1, phase: 0}}
-    published: {limit: 7.0e-5, signal_efficiency: 0.074}
+    published: {limit: 7.0e-5, signal_efficiency: 0.074, total_systematic: 0.099}
 
   k_pi0_ee:
     from: parts/ee_search.yaml
@@ -191,7 +195,7 @@ signals:
               model:
                 decay: D_s+ -> K+ pi0 e+ e-
                 amplitudes: {only: {chain: "D_s+[S]{V{e+,e-},K*+{K+,pi0}}", magnitude: 1, phase: 0}}
-    published: {limit: 7.1e-5, signal_efficiency: 0.053}
+    published: {limit: 7.1e-5, signal_efficiency: 0.053, total_systematic: 0.159}
 
   ks_pi_ee:
     from: parts/ee_search.yaml
@@ -220,4 +224,4 @@ signals:
               model:
                 decay: D_s+ -> K_S0 pi+ e+ e-
                 amplitudes: {only: {chain: "D_s+[S]{V{e+,e-},K*+{K_S0,pi+}}", magnitude: 1, phase: 0}}
-    published: {limit: 8.1e-5, signal_efficiency: 0.067}
+    published: {limit: 8.1e-5, signal_efficiency: 0.067, total_systematic: 0.183}

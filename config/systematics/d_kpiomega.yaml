@@ -1,6 +1,6 @@
 # The sources of Phys. Rev. D 105, 032009. A source of one name is one cause in all three modes, so
 # it cancels in their ratios as far as it moves them alike.
-tag_yields: {quoted: 0.005}
+tag_yields: {quoted: 0.005, correlated: tags}  # the D+ has other tags than the D0
 tracking: {quoted: {K+: 0.003, pi+: 0.003}}
 identification: {quoted: {K+: 0.003, pi+: 0.003}}
 ks_reconstruction: {quoted: {K_S0: 0.015}}

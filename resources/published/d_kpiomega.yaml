@@ -3,3 +3,6 @@
 # efficiencies are derived from those and the tag yields, and the latter leave out the sub-decays.
 format: 1
 reference: Phys. Rev. D 105, 032009 (2022)
+derived: [signal_yield, signal_efficiency]
+# The ratios as printed. The branching fractions would give 0.250 for R0.
+ratios: {R0: [0.23, 0.01, 0.01], R_plus: [0.21, 0.01, 0.01]}

@@ -1,8 +1,8 @@
 # Numbers printed in the paper. They are inputs of from_printed_inputs and comparisons, no more.
 format: 1
 reference: Phys. Rev. D 110, 092006 (2024)
-branching_fraction: [0.00297, 0.00009]
-intermediate: {Kst: [0.00872, 0.00028]}
+branching_fraction: [0.00297, 0.00009, 0.00005]
+intermediate: {Kst: [0.00872, 0.00028, 0.00015]}
 signal_yield: [1177, 38]
 region_yields:  # Table 3 and Eq. 2
   - {count: [1296, 37], factor: 1, region: signal_region}
@@ -22,9 +22,19 @@ tags:
 
 purities: {"3773": [0.891, 0.029]}
 
-# Table 5, with statistical errors.
-fractions: {Kst: [0.978, 0.010], KpiS: [0.044, 0.010]}
-phases: {KpiS: [1.4, 0.2]}
+# Table 5, and the significance from the text.
+fractions: {Kst: [0.978, 0.010, 0.003], KpiS: [0.044, 0.010, 0.002]}
+phases: {KpiS: [1.4, 0.2, 0.1]}
+significances: {KpiS: "> 10"}
+
+# Table 6, in statistical errors.
+amplitude_systematics:
+  sources: [input_parameters, radii, background, data_mc_weights, fit_bias, total]
+  phases:
+    KpiS: [0.15, 0.14, 0.12, 0.40, 0.06, 0.47]
+  fractions:
+    Kst: [0.12, 0.12, 0.13, 0.04, 0.07, 0.23]
+    KpiS: [0.06, 0.06, 0.10, 0.13, 0.08, 0.20]
 
 # Table 8. Its 1.1% for the 2D fit includes the ARGUS endpoint.
 systematics:
@@ -37,3 +47,4 @@ systematics:
   peaking_background: 0.007
   ks_decay: 0.001
   delta_e: 0.005
+total_systematic: 0.016

@@ -1,5 +1,5 @@
 # Inputs of from_printed_inputs and comparisons, no more. Each mode's numbers, from Table 1, stand in
-# config/analyses/ds_rare_ee.yaml, with asymmetric errors averaged.
+# config/analyses/ds_rare_ee.yaml.
 format: 1
 reference: Phys. Rev. Lett. 133, 121801 (2024)
 pairs: 6472000

@@ -98,6 +98,8 @@ def test_a_cut_variation_reruns_from_the_selection_on(results):
     assert varied["stages"][0] == "select data"
     assert {"fit_yields single_tags", "fit_amplitudes", "branching"} < set(varied["stages"])
     assert 0 < abs(total["barlow"]) < 3.3
+    assert abs(total["shift"]) < 3.3 * total["shift_error"] < 3.3 * total["stat"]
+    assert {"double_tags", "single_tags 4178 ks_k", "amplitudes"} < varied["goodness"].keys()
 
 
 def test_known_effects_give_their_shifts(results):
@@ -109,6 +111,9 @@ def test_known_effects_give_their_shifts(results):
         (0.99 / 0.98) ** 3 - 1, abs=1e-6
     )
     assert abs(shift_of_the_total(results["other_reference"])) < 1e-5
+    assert results["other_reference"]["goodness"]["amplitudes"]["delta_nll"] == pytest.approx(
+        0, abs=0.01
+    )
     assert max(abs(fraction["shift"]) for fraction in fractions.values()) < 1e-4
     assert [phase["shift"] for phase in phases.values()] == pytest.approx(
         [wrap(turn)] * 14, abs=1e-3
@@ -131,6 +136,8 @@ def test_phase_shifts_wrap(toy, tmp_path):
 def test_other_signal_mc_is_simulated_for_that_variation_alone(toy, results):
     assert results["fewer_mc"]["stages"][:2] == ["candidates signal_mc", "select signal_mc"]
     assert 0 < abs(shift_of_the_total(results["fewer_mc"])) < 0.1
+    total = results["fewer_mc"]["results"]["branching_fractions"]["ds_kkpipi0"]
+    assert abs(total["shift"]) < 3.3 * total["shift_error"]
 
 
 @pytest.mark.parametrize(

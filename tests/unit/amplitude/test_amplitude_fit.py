@@ -112,7 +112,7 @@ def test_errors_are_of_the_published_size(four_body, project):
     ratios = [
         errors[observables.names.index(f"{kind}.{name}")] / error
         for kind in ("fractions", "phases")
-        for name, (_, error) in getattr(paper, kind).items()
+        for name, (_, error, *_) in getattr(paper, kind).items()
     ]
 
     assert np.median(ratios) == pytest.approx(1, abs=0.2)

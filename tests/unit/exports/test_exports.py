@@ -117,7 +117,7 @@ def test_tables_hold_the_papers_windows_and_numbers_as_printed(toy):
 
     assert tables["energies"].rows[0] == ["4.178", "4178", "220.0", "2.05 to 2.18"]
     assert tables["tag_modes"].rows[0][::2] == ["ks_k", "1.948 to 1.991"]
-    assert tables["fractions"].rows[0][-1] == "38.68 ± 1.42"
+    assert tables["fractions"].rows[0][-1] == "38.68 ± 1.42 ± 2.17"
     assert ["K1270_Kstpi_S.2", "-1.41421"] in [row[::2] for row in tables["model"].rows]
 
 
@@ -127,7 +127,8 @@ def test_hepdata_is_valid_and_its_sources_add_up_to_the_total(toy):
     _, *tables = yaml.safe_load_all((folder / "submission.yaml").read_text())
     data = yaml.safe_load((folder / tables[0]["data_file"]).read_text())
     first = data["dependent_variables"][0]["values"][0]
-    stat, *sources = (float(error["symerror"]) for error in first["errors"])
+    errors = {error["label"]: float(error["symerror"]) for error in first["errors"]}
+    stat, sources = errors["stat"], [n for key, n in errors.items() if key.startswith("sys,")]
 
     assert_valid(folder)
     assert all(table["description"].startswith("TOY DATA") for table in tables)

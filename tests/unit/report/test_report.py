@@ -20,14 +20,17 @@ from charmtag.report.plots.amplitudes import dalitz_boundary
 from charmtag.report.plots.figure_folder import FigureFolder
 from charmtag.report.plots.figure_index import Caption
 from charmtag.report.plots.selection import plot_distributions
-from charmtag.report.selection_records import Distribution
+from charmtag.report.selection_records import Distribution, Optimum
 from charmtag.report.tables.table_layout import TextTable
 from charmtag.report.tables.topologies import true_decay
+from charmtag.results.collection import Results
+from charmtag.results.quantity import Kind, Quantity
 from charmtag.results.records import Projection
 from charmtag.selection.cuts import Selector
 from charmtag.selection.diagnosis import Diagnosis, HistogramRequest, TopologyCount
 from charmtag.selection.histograms import Binning
 from charmtag.selection.settings import Cut, Selection
+from charmtag.systematics.rules import totals as systematic_totals
 from charmtag.yields.results import YieldFit
 from helpers import ROOT, pull_study, read_json, snakemake, summary_of
 
@@ -167,6 +170,41 @@ def test_a_yield_fit_that_misses_its_data_needs_attention():
     (found,) = concerns(summary_of(), {"purity": [fit]})
 
     assert found.text.startswith("the fit purity data low has χ² = 72.0 for 3 bins")
+
+
+def test_a_rejected_variation_a_poor_reweighting_and_a_biased_purity_need_attention():
+    checks = Kind("purity_checks", "Purities in MC", "%", topic="checks")
+    purities = {
+        "biased": Quantity(0.969, stat=0.004, generated=0.942),
+        "fine": Quantity(0.95, stat=0.004, generated=0.942),
+    }
+    worst = {"chi2": 582, "ndof": 126, "fit": "tags", "fits": 24, "rejected_fits": 3}
+    goodness = {"bad": worst | {"rejected": True}, "good": worst | {"chi2": 130}}
+    summary = summary_of(
+        results=Results({checks: purities}),
+        reweighting={"M(a b)": {"chi2": 80, "ndof": 24, "probability": 6e-8}}
+        | {"M(b c)": {"chi2": 30, "ndof": 24, "probability": 0.18}},
+        optimised_cuts={"wide": {"values": 8, "at_limits": {"low": 3}}}
+        | {"inside": {"values": 8, "at_limits": {}}},
+        systematics=systematic_totals({}, []).given() | {"goodness": goodness},
+    )
+    found = {concern.kind: concern.text for concern in concerns(summary, {})}
+
+    assert len(list(concerns(summary, {}))) == 4
+    assert "M(a b) has χ² = 80.0 for 24 bins" in found["poor χ²"]
+    assert found["cut at its limit"].startswith("3 of the 8 optimised values of wide")
+    assert found["biased purity"].startswith(
+        "in biased, the fit of the inclusive MC gives 96.9 ± 0.4"
+    )
+    assert found["rejected variation"].startswith("in bad, 3 of its 24 fits")
+
+
+def test_an_optimum_on_either_end_of_its_scan_is_at_a_limit():
+    scans = {name: [[1, 2, 3], [0, 0, 0]] for name in "abc"}
+    values = {"a": 1, "b": 2, "c": 3}
+    optimum = Optimum(group={}, values=values, figure=0, signal=0, background=0, scans=scans)
+
+    assert optimum.at_limits() == ["a", "c"]
 
 
 def test_users_words_stay_text_on_the_page():

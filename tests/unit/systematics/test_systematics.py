@@ -7,7 +7,7 @@ from pydantic_core import to_json
 from charmtag.amplitude.sampling.overlaps import overlaps_near, phase_space_overlaps
 from charmtag.branching.derived import Measured
 from charmtag.branching.printed import printed_systematic
-from charmtag.branching.settings import Branching, BranchingRatio, Limit
+from charmtag.branching.settings import Branching, BranchingRatio, Limit, Published
 from charmtag.core.errors import FitError, InputError
 from charmtag.pipeline.loading import load_project
 from charmtag.pipeline.signals import Pipeline
@@ -17,6 +17,7 @@ from charmtag.results.collection import Results
 from charmtag.results.kinds import FRACTIONS, PHASES
 from charmtag.results.quantity import Quantity
 from charmtag.results.uncertainties import VariationResult
+from charmtag.settings.documents import validate
 from charmtag.steps.simulate import Simulate
 from charmtag.systematics.budget import Budget, require_valid
 from charmtag.systematics.consistency import consistency
@@ -56,7 +57,27 @@ def test_the_printed_sources_add_up_and_are_all_configured(project, name, printe
     analysis = project.signals[name]
 
     assert round(100 * printed_systematic(analysis.published), 1) == printed
+    assert 100 * analysis.published.total_systematic == pytest.approx(printed)
     assert analysis.published.systematics.keys() <= analysis.systematics.keys()
+
+
+@pytest.mark.parametrize("name", ["ds_kkpipi0", "ds_kskpipi", "dp_kskspi"])
+def test_the_printed_amplitude_systematics_add_up_and_are_all_configured(project, name):
+    analysis = project.signals[name]
+    paper, budget = analysis.published, analysis.published.amplitude_systematics
+
+    assert {*budget.sources} - {*analysis.systematics} == {"total"}
+    assert paper.significances.keys() <= analysis.amplitude.model.amplitudes.keys()
+    for kind in ("phases", "fractions", "ratios"):
+        assert getattr(budget, kind).keys() == getattr(paper, kind).keys()
+        for *sources, total in getattr(budget, kind).values():
+            assert np.linalg.norm(sources) == pytest.approx(total, abs=0.02)
+
+
+@pytest.mark.parametrize("numbers", [[1], [1, -0.1], [1, 0.1, -0.1], [1, 0.1, 0.1, 0.1]])
+def test_a_published_result_needs_its_errors(numbers):
+    with pytest.raises(InputError, match=r"fractions\.a: write \[value, stat\]"):
+        validate(Published, {"reference": "", "fractions": {"a": numbers}}, "paper.yaml")
 
 
 @pytest.mark.parametrize("name", ["ds_kkpipi0", "ds_kskpipi", "dp_kskspi"])

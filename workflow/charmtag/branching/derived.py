@@ -39,6 +39,13 @@ def product(total: Quantity, fraction: Quantity, subdecays: float = 1.0) -> Quan
         for source in STATISTICAL
         if any(getattr(factor, source) is not None for factor in (total, fraction))
     }
+    for side, sign in (("lower", -1), ("upper", 1)):
+        if any(getattr(factor, side) is not None for factor in (total, fraction)):
+            of_total, of_fraction = (
+                factor.error("stat" if factor.lower is None else side)
+                for factor in (total, fraction)
+            )
+            numbers[side] = sign * math.hypot(of_total * fraction.value, of_fraction * total.value)
     if total.generated is not None and fraction.generated is not None:
         numbers["generated"] = total.generated * fraction.generated
     return Quantity(total.value * fraction.value).with_numbers(**numbers).scaled(1 / subdecays)

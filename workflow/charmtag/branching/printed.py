@@ -4,7 +4,7 @@ import math
 
 from charmtag.branching import double_tag, untagged
 from charmtag.branching.derived import product, with_intermediates
-from charmtag.branching.settings import Branching, Printed, Published
+from charmtag.branching.settings import Branching, PrintedResult, Published
 from charmtag.results.branching_fraction import Tag
 from charmtag.results.quantity import Quantity, weighted_sum
 
@@ -28,8 +28,10 @@ def printed_systematic(paper: Published) -> float:
     return math.hypot(*paper.systematics.values())
 
 
-def _quantity(printed: Printed) -> Quantity:
-    return Quantity(printed[0], stat=printed[1])
+def _quantity(printed: PrintedResult) -> Quantity:
+    """Return the value with its statistical error, which is the mean of asymmetric ones."""
+    value, error, *others = printed
+    return Quantity(value, stat=(others[0] - error) / 2 if error < 0 else error)
 
 
 def _computed_total(paper: Published, settings: Branching) -> Quantity | None:

@@ -8,9 +8,10 @@ from pathlib import Path
 from charmtag.cli.output import VariationRow
 from charmtag.cli.working_folder import Call
 from charmtag.core.errors import InputError, suggest
-from charmtag.formats.results import read_json
+from charmtag.formats.results import read_record
 from charmtag.location import SNAKEFILE
 from charmtag.pipeline.variations import plan_of, variations_of
+from charmtag.results.uncertainties import VariationResult
 
 
 def _pending(targets: list[str], call: Call) -> set[str]:
@@ -52,6 +53,9 @@ def listed(analyses: list[str], call: Call) -> list[VariationRow]:
     made = [row for row in rows if Path(row["target"]).is_file()]
     pending = _pending([row["target"] for row in made], call)
     for row in made:
-        state = "up to date" if read_json(Path(row["target"]))["valid"] else "FAILED"
+        result = read_record(Path(row["target"]), VariationResult)
+        state = "up to date" if result.valid else "FAILED"
+        if any(fit.rejected for fit in result.goodness.values()):
+            state = "REJECTED"
         row["state"] = "stale" if row["target"] in pending else state
     return rows

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -49,14 +50,18 @@ def write_csv_files(target: Path, folders: Sequence[Folder]) -> None:
         origin = (folder.analysis, folder.signal, *about)
         for quantity in folder.results:
             numbers = plain(quantity)
-            results.append((*origin, quantity.kind.key, quantity.name, *map(numbers.get, _NUMBERS)))
+            other = quantity.other_error()
+            total = math.hypot(quantity.error("stat"), other, quantity.error("syst"))
+            cells = (*map(numbers.get, _NUMBERS), other or None, total if total > 0 else None)
+            results.append((*origin, quantity.kind.key, quantity.name, *cells))
         for name, source in summary.systematics.sources.items():
             for key in (key for key in source.errors if key in exported):
                 systematics.append(
                     (*origin, *key.split(".", 1), name, source.kind, source.errors[key])
                 )
         matrices += [(*origin, m.key, *cell) for m in folder.matrices() for cell in m.cells]
-    write_csv(target / "results.csv", [*_ORIGIN, "quantity", "name", *_NUMBERS], results)
+    header = [*_ORIGIN, "quantity", "name", *_NUMBERS, "other_stat", "total_error"]
+    write_csv(target / "results.csv", header, results)
     header = [*_ORIGIN, "quantity", "name", "source", "kind", "error"]
     write_csv(target / "systematics.csv", header, systematics)
     write_csv(target / "matrices.csv", [*_ORIGIN, "matrix", "row", "column", "value"], matrices)

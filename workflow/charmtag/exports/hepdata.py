@@ -10,7 +10,6 @@ import yaml
 
 from charmtag.exports.results import Folder, MatrixCells, marks_of
 from charmtag.formats.results import write_text
-from charmtag.report.tables.cells import other_statistics
 from charmtag.report.tables.rounding import fixed, rounded, rounded_limit, significant
 from charmtag.results.quantity import RATE, Kind, Quantity
 
@@ -40,18 +39,19 @@ def _label(text: str) -> dict[str, str]:
 
 def _entry(quantity: Quantity, sources: Mapping[str, float]) -> Yaml:
     errors: dict[str, float | None]
-    if quantity.lower and quantity.upper:
+    if quantity.lower is not None and quantity.upper is not None:
         errors = {"minus": quantity.lower, "plus": quantity.upper}
     else:
-        errors = {"MC stat": quantity.mc_stat} if quantity.stat is None else {"stat": quantity.stat}
+        errors = {"stat": quantity.stat}
+    errors["MC stat" if quantity.stat is None else "other stat"] = quantity.other_error()
     errors = {label: error for label, error in errors.items() if error and math.isfinite(error)}
     value, _, *texts = rounded(quantity.value, quantity.syst, *errors.values())
     shown = dict(zip(errors, texts, strict=True))
     # Each source keeps two digits, or their sum in quadrature would miss the total.
     shown |= {f"sys,{name}": significant(error, 2) for name, error in sources.items()}
     found: list[Yaml] = []
-    if "minus" in shown:
-        sides = {side: shown.pop(side) for side in ("minus", "plus")}
+    if shown.keys() & {"minus", "plus"}:
+        sides = {side: shown.pop(side, "0") for side in ("minus", "plus")}
         found.append({"asymerror": sides, "label": "stat"})
     found += [{"symerror": text, "label": key} for key, text in shown.items() if float(text)]
     return {"value": value, "errors": found} if found else {"value": value}
@@ -67,12 +67,6 @@ def _of_a_kind(kind: Kind, folders: list[Folder]) -> _Table:
         }
     else:
         columns = {kind.label: [_entry(q, folder.systematics(q)) for folder, q in rows]}
-        # These get a column. As errors they would count twice wherever a source holds them too.
-        others = [None if q.stat is None else other_statistics(q) for _, q in rows]
-        if any(others):
-            columns["MC and other statistical errors"] = [
-                {"value": rounded(None, error)[1] or _MISSING} for error in others
-            ]
     labels = {
         "signal": [folder.signal for folder, _ in rows],
         "decay": [", ".join(dict.fromkeys(folder.decays)) for folder, _ in rows],

@@ -34,13 +34,18 @@ def _formulas(quantity: Quantity, shown_in: Unit) -> Iterator[tuple[Key, str]]:
         return
     shown = rounded_result(quantity, shown_in.scale)
     value = fixed(quantity.value, 1) if shown_in.name == "σ" else shown.value
-    stat = shown.other if quantity.stat is None else shown.stat
-    errors = rf"\pm{stat}" if stat else ""
-    if shown.lower and shown.upper:
-        errors = f"^{{{signed(shown.upper)}}}_{{{shown.lower}}}"
+    # A result from MC alone has no error from the data, and the MC's takes its place.
+    stat, other = (shown.other, "") if quantity.stat is None else (shown.symmetric, shown.other)
+    errors, parts = rf"\pm{stat}" if stat else "", {"value": value, "stat": stat}
+    if shown.upper:
+        parts |= {"lower": f"-{shown.lower.lstrip('-')}", "upper": signed(shown.upper)}
+    if shown.is_asymmetric:
+        errors, parts["stat"] = f"^{{{parts['upper']}}}_{{{parts['lower']}}}", shown.stat
+    errors += rf"\pm{other}_{{\mathrm{{other}}}}" if float(other or 0) else ""
     errors += rf"\pm{shown.syst}" if float(shown.syst or 0) else ""
     yield (), f"({value}{errors}){unit}" if errors and unit else value + errors + unit
-    parts = {"value": value, "stat": stat, "syst": shown.syst}
+    # An error that a new source moves into syst keeps its macro, so that no note breaks.
+    parts |= {"other_stat": other or "0" * (quantity.other_stat == 0), "syst": shown.syst}
     yield from (((part,), text) for part, text in parts.items() if text and errors)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from charmtag.report.agreement import MEAN_LIMITS, WIDTH_LIMITS, fit_chi2
+from charmtag.report.tables.cells import estimate
 from charmtag.results.amplitude_fit import LocalMinimum
 from charmtag.results.chi2 import chi2_probability
 from charmtag.results.quantity import Topic
@@ -15,6 +16,7 @@ _LEAST_PROBABILITY = 0.01
 _LEAST_OF_A_YIELD_FIT = 0.001  # There are many such fits, so a few will be poor by chance.
 _NEAR_MINIMUM = 2.0  # in NLL
 _SIGMAS = 3
+_PURITY_CHECKS = "purity_checks"
 
 
 class Concern(NamedTuple):
@@ -100,6 +102,37 @@ def _of_yield_fit(kind: str, fit: YieldFit) -> Iterator[Concern]:
             yield _poor("yields", f"the fit {name}", chi2, f"{bins} bins", probability)
 
 
+def _of_variations(summary: Summary) -> Iterator[Concern]:
+    for name, worst in summary.systematics.goodness.items():
+        if worst.rejected:
+            count = f"{worst.rejected_fits} of its {worst.fits} fits are much worse; "
+            text = f"in {name}, {count * (worst.fits > 1)}{worst.fit} has {worst.as_text()}"
+            yield Concern("rejected variation", "systematics", text)
+
+
+def _of_inputs(summary: Summary) -> Iterator[Concern]:
+    for mass, test in summary.reweighting.items():
+        if test.probability is not None and test.probability < _LEAST_OF_A_YIELD_FIT:
+            name = f"the Dalitz reweighting in {mass}"
+            yield _poor("results", name, test.chi2, f"{test.ndof} bins", test.probability)
+    for name, cut in summary.optimised_cuts.items():
+        if count := sum(cut.at_limits.values()):
+            text = (
+                f"{count} of the {cut.values} optimised values of {name} lie on the limits of "
+                f"their scans; widen those of {', '.join(cut.at_limits)}, or fix them"
+            )
+            yield Concern("cut at its limit", "selection", text)
+    for check in (q for q in summary.results if q.kind.key == _PURITY_CHECKS):
+        if check.generated is not None and abs(check.value - check.generated) > _SIGMAS * (
+            check.statistical_error()
+        ):
+            text = (
+                f"in {check.name}, the fit of the inclusive MC gives {estimate(check, 100)}%, "
+                f"where its true purity is {100 * check.generated:.1f}%"
+            )
+            yield Concern("biased purity", check.kind.topic, text)
+
+
 def partial_systematics(summary: Summary) -> Iterator[Concern]:
     if left_out := summary.systematics.left_out:
         text = f"the totals leave out {', '.join(left_out)}; set variations: all"
@@ -115,5 +148,7 @@ def concerns(summary: Summary, fits: Mapping[str, Sequence[YieldFit]]) -> Iterat
         for fit in of_a_kind:
             yield from _of_yield_fit(kind, fit)
     yield from _of_tests(summary)
+    yield from _of_inputs(summary)
+    yield from _of_variations(summary)
     yield from _of_minima(summary.fit.minima if summary.fit else [])
     yield from _of_studies(summary)

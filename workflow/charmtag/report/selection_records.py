@@ -63,6 +63,10 @@ class Optimum(Record):
     background: float
     scans: dict[str, Numbers]
 
+    def at_limits(self) -> list[str]:
+        """Return the parameters whose best value ends their scan, so a better may lie beyond."""
+        return [name for name, scan in self.scans.items() if self.values[name] in scan[0, [0, -1]]]
+
 
 class OptimisedCuts(Record):
     """selected/optimised.json."""

@@ -12,7 +12,7 @@ from charmtag.core.arrays import Array
 # The independent statistical errors. They come from the data's signal yield, the tag yields, the
 # MC, the decay model's fit to the data, the sidebands' factors, and the CP-even fraction.
 STATISTICAL = ("stat", "tag_stat", "mc_stat", "model_stat", "factor_stat", "coherence_stat")
-_ERRORS = (*STATISTICAL, "syst")
+_ERRORS = (*STATISTICAL, "other_stat", "syst")
 _VALUES = ("value", "uncorrected", "generated", "predicted")
 _STORED = ("value", *_ERRORS, "lower", "upper", *_VALUES[1:], "confidence")
 
@@ -79,6 +79,7 @@ class Quantity:
 
     Attributes:
         stat: the error from the data's statistics. `STATISTICAL` explains the five that follow.
+        other_stat: what `syst` does not hold of those five, in quadrature. The summary sets it.
         lower, upper: the signed distances from the value to the ends of a profile interval.
             They are the asymmetric form of `stat`, and not a further error.
         uncorrected: the fitted value, if `value` was corrected for the fit's bias.
@@ -97,6 +98,7 @@ class Quantity:
     model_stat: float | None = None
     factor_stat: float | None = None
     coherence_stat: float | None = None
+    other_stat: float | None = None
     syst: float | None = None
     lower: float | None = None
     upper: float | None = None
@@ -119,6 +121,12 @@ class Quantity:
     def statistical_error(self, sources: Sequence[str] = STATISTICAL) -> float:
         """Return the sum in quadrature of all its statistical errors, or of these."""
         return math.hypot(*map(self.error, sources))
+
+    def other_error(self) -> float:
+        """Return the error that neither `stat` nor `syst` holds. With them it gives the total."""
+        if self.other_stat is None:
+            return self.statistical_error(STATISTICAL[1:])
+        return self.other_stat
 
     def with_numbers(self, **numbers: float | None) -> Self:
         """Return a copy with these values and errors replaced."""

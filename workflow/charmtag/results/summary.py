@@ -20,6 +20,13 @@ class AppliedCorrection(Record):
     ratio: str
 
 
+class ScanLimits(Record):
+    """How many values were optimised for a cut, and by parameter how many end their scans."""
+
+    values: int
+    at_limits: dict[str, int]
+
+
 class SignalInBrief(RecordWithResults):
     """What the joint summary repeats of one signal: its yield, its efficiency and its closure."""
 
@@ -39,6 +46,8 @@ class Summary(BranchingInputs):
     correlations: Matrix | None = None
     significances: dict[str, AmplitudeSignificance] = {}
     candidates: dict[str, AmplitudeSignificance] = {}
+    reweighting: dict[str, Chi2Test] = {}
+    optimised_cuts: dict[str, ScanLimits] = {}
     warnings: list[str] = []
     closure: dict[str, Chi2Test] = {}
     systematics: Systematics

@@ -117,6 +117,7 @@ class Summarise(SignalStage):
         summary = SummarySetup(
             signal.name,
             list(analysis.decay.daughters),
+            {name: mode.decay for name, mode in analysis.modes.items()},
             signal.origin,
             signal.blinding,
             analysis.branching,
@@ -171,6 +172,7 @@ def _stage_outputs(job: Job[StepSettings]) -> StageOutputs:
         dict(_yield_toys(job)),
         read_records(job.inputs["variations"], VariationResult),
         TableFractions(tables[0]) if job.settings.summary.toy_signal else None,
+        read_optional(job.inputs["optimised"], OptimisedCuts),
     )
 
 
@@ -180,9 +182,8 @@ def run(job: Job[StepSettings]) -> None:
         warn(f"{setup.name}: {text}")
     summary, shifts = summarise(setup, outputs)
     flows = read_records(job.inputs["cut_flows"], CutFlows)
-    optimised = read_optional(job.inputs["optimised"], OptimisedCuts)
     tables = signal_tables(
-        summary, job.settings.signal, setup.published, job.settings.setup, flows, optimised
+        summary, job.settings.signal, setup.published, job.settings.setup, flows, outputs.optimised
     )
     write_json(job.output("summary"), summary)
     write_json(job.output("shifts"), shifts)

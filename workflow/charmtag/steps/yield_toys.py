@@ -28,6 +28,7 @@ class StepSettings:
     windows: list[Cut | None]
     study: YieldStudy
     indices: list[int]  # of this batch's toys
+    replicas: int  # of the MC, which the first batch makes
     energies: list[float]
     mode_id: int | None
     cp_tag_ids: list[int]
@@ -78,6 +79,7 @@ class YieldToys(SignalStage):
             # More toys leave the finished batches as they are.
             study.model_copy(update={"toys": 2, "toys_per_job": 1}),
             list(study.batches()[self.batch]),
+            0 if self.batch else study.replicas,
             analysis.energies,
             analysis.mode_ids.get(study.mode or ""),
             [analysis.mode_ids[tag] for tag in cp_tags],
@@ -100,5 +102,9 @@ def run(job: Job[StepSettings]) -> None:
     measurement = Measurement(settings, mc, INCLUSIVE_MC, windows, study.mode)
     data_fit = valid_fits(job.input("fits"))[0]
     streams = (stream(job.settings.seed, job.settings.stream, k) for k in job.settings.indices)
-    tables = study_tables(measurement, study, mc, data_fit, job.settings.cp_tag_ids, streams)
+    seed, label = job.settings.seed, f"{job.settings.stream}/replicas"
+    replicas = [stream(seed, label, k) for k in range(job.settings.replicas)]
+    tables = study_tables(
+        measurement, study, mc, data_fit, job.settings.cp_tag_ids, streams, replicas
+    )
     write_tables(job.output("batch"), tables)

@@ -12,22 +12,58 @@ from charmtag.results.quantity import Quantity
 from charmtag.results.summary import SignalInBrief, Summary
 from charmtag.results.uncertainties import Systematics
 from charmtag.systematics.budget import SignalShifts, with_totals
-from charmtag.systematics.ratios import merged, ratios_of, with_ratios
+from charmtag.systematics.ratios import components_of, independent, merged, ratios_of, with_ratios
 from charmtag.systematics.rules import SourceShifts, totals
+from charmtag.systematics.shifts import Shifts
 
 _IN_BRIEF = (kinds.SIGNAL_YIELD, kinds.SIGNAL_EFFICIENCY, kinds.CP_EVEN_FRACTION)
 
 
-def _joint_sources(
-    by_signal: Mapping[str, Mapping[str, SourceShifts]],
+def _joint_errors(
+    shifts: Mapping[str, SignalShifts],
     values: Mapping[str, float],
     ratios: Mapping[str, BranchingRatio],
 ) -> dict[str, SourceShifts]:
-    by_source: dict[str, dict[str, SourceShifts]] = {}
+    """Return each statistical error as the shifts of all branching fractions and ratios."""
+    by_error = _by_name({signal: found.statistical for signal, found in shifts.items()})
+    return {name: with_ratios(merged(parts), values, ratios) for name, parts in by_error.items()}
+
+
+def _by_name(
+    by_signal: Mapping[str, Mapping[str, SourceShifts]],
+) -> dict[str, dict[str, SourceShifts]]:
+    by_name: dict[str, dict[str, SourceShifts]] = {}
     for signal, sources in by_signal.items():
         for name, source in sources.items():
-            by_source.setdefault(name, {})[signal] = source
-    return {name: with_ratios(merged(parts), values, ratios) for name, parts in by_source.items()}
+            by_name.setdefault(name, {})[signal] = source
+    return by_name
+
+
+def _joint_sources(
+    shifts: Mapping[str, SignalShifts],
+    errors: Mapping[str, SourceShifts],
+    values: Mapping[str, float],
+    ratios: Mapping[str, BranchingRatio],
+) -> tuple[dict[str, SourceShifts], list[SourceShifts]]:
+    """Return the sources by name, and those of the statistical `errors` that they hold.
+
+    The signals' parts of a statistical error may cancel in a ratio, so they cannot be counted
+    apart. The first source that holds it in any signal takes the whole of it in the ratios.
+    """
+    sources, held = {}, dict[str, SourceShifts]()
+    ratio_keys = {ratio.key for ratio in ratios_of(values, ratios)}
+    for name, parts in _by_name({key: found.sources for key, found in shifts.items()}).items():
+        components: list[Shifts] = []
+        if plain := {signal: part for signal, part in parts.items() if not part.holds}:
+            sources[name] = with_ratios(merged(plain), values, ratios)
+            components = components_of(sources[name])
+        for error in dict.fromkeys(part.holds for part in parts.values() if part.holds):
+            keys = {key for p in parts.values() if p.holds == error for key in p.moved_keys()}
+            keys |= set() if error in held else ratio_keys
+            held[error] = errors[error].replace(holds=error)
+            components += [{k: c[k] for k in keys & c.keys()} for c in components_of(held[error])]
+            sources[name] = independent((part.kind for part in parts.values()), components)
+    return sources, list(held.values())
 
 
 def _with_errors(ratio: Quantity, statistical: Systematics, predicted: float | None) -> Quantity:
@@ -63,8 +99,8 @@ def joint_summary(
     ratios = ratios_of(values, settings)
     keys = [quantity.key for quantity in (*measured.values(), *ratios)]
     left_out = dict.fromkeys(key for signal in summaries for key in signal.systematics.left_out)
-    sources = _joint_sources({k: s.sources for k, s in shifts.items()}, values, settings)
-    errors = _joint_sources({k: s.statistical for k, s in shifts.items()}, values, settings)
+    errors = _joint_errors(shifts, values, settings)
+    sources, held = _joint_sources(shifts, errors, values, settings)
     systematics, statistical = totals(sources, keys, list(left_out)), totals(errors, keys)
     ratios = ratios.mapped(lambda r: _with_errors(r, statistical, settings[r.name].predicted))
     tests = {}
@@ -77,7 +113,7 @@ def joint_summary(
         analysis=name,
         data="toy" if any(signal.data == "toy" for signal in summaries) else "user",
         blinded=any(signal.blinded for signal in summaries),
-        results=joined | with_totals(ratios, systematics.total),
+        results=joined | with_totals(ratios, systematics, held),
         closure=tests,
         systematics=systematics,
         pulls={

@@ -24,6 +24,7 @@ class SummarySetup:
 
     name: str
     daughters: list[str]
+    tag_decays: dict[str, str]
     data: Origin
     blinding: Blinding | None
     branching: Branching

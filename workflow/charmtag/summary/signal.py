@@ -1,5 +1,6 @@
 """The summary of one signal."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -8,14 +9,17 @@ import numpy as np
 from charmtag.branching.derived import Measured
 from charmtag.branching.printed import from_printed_inputs, printed_products
 from charmtag.branching.settings import Limit
+from charmtag.report.agreement import fit_chi2
+from charmtag.report.selection_records import OptimisedCuts, Optimum
 from charmtag.results import kinds
 from charmtag.results.amplitude_fit import AmplitudeResults, ModelBuildingResults, Profiles
 from charmtag.results.branching_fraction import BranchingInputs, BranchingResults, UpperLimit
-from charmtag.results.chi2 import Chi2Test, closure
+from charmtag.results.chi2 import Chi2Test, chi2_probability, closure
 from charmtag.results.collection import Results
 from charmtag.results.quantity import Quantity
+from charmtag.results.records import Projection
 from charmtag.results.studies import Pull, PullStudy, YieldStudyResults
-from charmtag.results.summary import AppliedCorrection, Summary
+from charmtag.results.summary import AppliedCorrection, ScanLimits, Summary
 from charmtag.results.uncertainties import MainShift, VariationResult
 from charmtag.simulation.generator.table_fractions import TableFractions
 from charmtag.summary.setup import SummarySetup
@@ -44,6 +48,7 @@ class StageOutputs:
     yield_toys: Mapping[str, FittedToys] = field(default_factory=dict)
     variations: Sequence[VariationResult] = ()
     decay_table: TableFractions | None = None
+    optimised: OptimisedCuts | None = None
 
 
 def _amplitude_results(outputs: StageOutputs) -> Results:
@@ -136,12 +141,35 @@ def _limit(
     return limit.replace(expected=expected) if expected else limit
 
 
+def _reweighting(projections: Sequence[Projection]) -> dict[str, Chi2Test]:
+    """Test the reweighted MC against the data, in the mass of each pair of daughters."""
+    tests = {}
+    for plot in projections:
+        if found := fit_chi2(plot):
+            name, (chi2, bins) = f"M({' '.join(plot.daughters)})", found
+            name += "'" * (name in tests)  # two daughters may be alike
+            tests[name] = Chi2Test(chi2=chi2, ndof=bins, probability=chi2_probability(chi2, bins))
+    return tests
+
+
+def _scan_limits(optima: Sequence[Optimum]) -> ScanLimits:
+    return ScanLimits(
+        values=sum(len(optimum.values) for optimum in optima),
+        at_limits=Counter(name for optimum in optima for name in optimum.at_limits()),
+    )
+
+
 def _with_details(summary: Summary, setup: SummarySetup, outputs: StageOutputs) -> Summary:
     """Add the parts of the stages' records that a reader of the results needs."""
     if branching := outputs.branching:
         summary = summary.replace(
             **branching.given(*BranchingInputs.model_fields.keys() - {"results"})
         )
+    if branching and branching.projections:
+        summary = summary.replace(reweighting=_reweighting(branching.projections))
+    if outputs.optimised:
+        limits = {name: _scan_limits(optima) for name, optima in outputs.optimised.cuts.items()}
+        summary = summary.replace(optimised_cuts=limits)
     if amplitudes := outputs.amplitudes:
         summary = summary.replace(
             **amplitudes.given("fit", "interference", "correlations"),
@@ -170,10 +198,10 @@ def summarise(setup: SummarySetup, outputs: StageOutputs) -> tuple[Summary, Sign
         for name, study in outputs.yield_toys.items()
     }
     variations = [result for result in outputs.variations if result.source is not None]
-    budget = Budget(nominal, setup.daughters, pull_studies, yield_studies)
+    budget = Budget(nominal, setup.daughters, pull_studies, yield_studies, setup.tag_decays)
     shifts = budget.shifts(setup.sources, variations)
     systematics = totals(shifts.sources, list(nominal.varied.by_key()), setup.left_out)
-    results = with_totals(nominal.results, systematics.total)
+    results = with_totals(nominal.results, systematics, shifts.sources.values())
     summary = Summary(
         analysis=setup.name,
         data=setup.data,
@@ -181,7 +209,10 @@ def summarise(setup: SummarySetup, outputs: StageOutputs) -> tuple[Summary, Sign
         results=results,
         warnings=[*setup.warnings, *new_warnings(setup, outputs)],
         closure=_closure(branching.branching_fraction) if branching else {},
-        systematics=systematics.replace(variations=_main_shifts(setup.name, variations)),
+        systematics=systematics.replace(
+            variations=_main_shifts(setup.name, variations),
+            goodness={r.variation: worst for r in variations if (worst := r.worst_fit())},
+        ),
         checks={
             check: consistency([part for part in outputs.variations if part.check == check])
             for check in dict.fromkeys(part.check for part in outputs.variations if part.check)

@@ -10,16 +10,28 @@ import numpy as np
 
 from charmtag.core.arrays import Array
 from charmtag.results.records import Matrix, Number, Record
-from charmtag.results.uncertainties import SourceErrors, Systematics
+from charmtag.results.uncertainties import NOISE_SIGMAS, SourceErrors, Systematics
 
 
 class SourceShifts(Record):
-    """A source's shifts by group, variation and result. A parameter's up and down are one group."""
+    """A source's shifts by group, variation and result. A parameter's up and down are one group.
+
+    Attributes:
+        shift_errors: by variation and result, the statistical uncertainties that are known.
+        holds: the statistical error that it counts as systematic, such as mc_stat.
+        tag_shares: for a source of the tags, each tag's share of it, by the tag's decay.
+    """
 
     kind: str
     rule: str
     correlated: bool
     groups: dict[str, dict[str, dict[str, Number]]]
+    shift_errors: dict[str, dict[str, float]] = {}
+    holds: str | None = None
+    tag_shares: dict[str, float] = {}
+
+    def moved_keys(self) -> list[str]:
+        return sorted({key for group in self.groups.values() for s in group.values() for key in s})
 
     def components(self, keys: Sequence[str]) -> Array:
         """Return the independent shifts of the results `keys`, as (components, keys)."""
@@ -46,6 +58,24 @@ def _largest(shifts: Array) -> Array:
     return np.copysign(np.abs(shifts).max(axis=0), direction)
 
 
+def _with_noise(found: SourceErrors, source: SourceShifts) -> SourceErrors:
+    variations = [item for group in source.groups.values() for item in group.items()]
+    shift_errors, only_noise = {}, []
+    for key in found.errors:
+        pairs = [
+            (abs(shifts[key]), source.shift_errors.get(name, {}).get(key, 0.0))
+            for name, shifts in variations
+            if shifts.get(key)
+        ]
+        if error := max(pairs)[1]:
+            shift_errors[key] = error
+        if all(shift < NOISE_SIGMAS * error for shift, error in pairs):
+            only_noise.append(key)
+    if not shift_errors:
+        return found
+    return found.replace(shift_errors=shift_errors, only_noise=only_noise)
+
+
 def totals(
     sources: Mapping[str, SourceShifts], keys: Sequence[str], left_out: Sequence[str] = ()
 ) -> Systematics:
@@ -66,8 +96,11 @@ def totals(
         partial=bool(left_out),
         left_out=list(left_out),
         sources={
-            name: SourceErrors(
-                kind=source.kind, errors=named(np.linalg.norm(components[name], axis=0))
+            name: _with_noise(
+                SourceErrors(
+                    kind=source.kind, errors=named(np.linalg.norm(components[name], axis=0))
+                ),
+                source,
             )
             for name, source in sources.items()
         },

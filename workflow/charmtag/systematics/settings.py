@@ -6,6 +6,7 @@ import pydantic
 from pydantic import NonNegativeFloat
 
 from charmtag.core.errors import SettingError
+from charmtag.formats.candidates import SINGLE_TAGS
 from charmtag.settings.documents import Name, Settings
 
 Rule = Literal["largest", "quadrature", "spread", "largest_limit"]
@@ -20,6 +21,8 @@ class Source(Settings):
     """Variations with a rule, a quoted number, or a number that the nominal analysis computes.
 
     `vary` has the shape of an overlay, with each parameter's error in place of its value.
+    `correlated` says how far it is one cause in several signals. Left out, that is as far as they
+    share tags for a source of the tags alone, and in full for any other.
     """
 
     rule: Rule = "largest"
@@ -31,11 +34,19 @@ class Source(Settings):
     quoted: NonNegativeFloat | dict[str, NonNegativeFloat] | None = None
     computed: Computed | None = None
     study: str | None = None
-    correlated: bool = True
+    correlated: bool | Literal["tags"] | None = None
 
     @property
     def kind(self) -> str:
         return "computed" if self.computed else "varied" if self.quoted is None else "quoted"
+
+    @property
+    def varies_only_tag_fits(self) -> bool:
+        overlays = [*self.variations.values(), *([self.vary] if self.vary else [])]
+        return bool(overlays and not self.add_candidates) and all(
+            list(changes) == ["yields"] and list(changes["yields"] or ()) == [SINGLE_TAGS]
+            for changes in overlays
+        )
 
     @pydantic.model_serializer(mode="wrap")
     def _as_written(self, dump: pydantic.SerializerFunctionWrapHandler) -> Any:

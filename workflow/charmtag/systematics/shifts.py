@@ -16,16 +16,24 @@ def shifts_between(nominal: Results, varied: Results) -> Shifts:
     return {q.key: float(q.distance_to(after[q.key].value)) for q in nominal if q.key in after}
 
 
-def barlow(shift: float, error: float, nominal_error: float) -> float | None:
-    """Return a shift over the scatter of two results of which one has a subset of the events.
+def nested_error(error: float, nominal_error: float) -> float:
+    """Return the scatter √|σ² − σ₀²| between two results: Barlow, arXiv:hep-ex/0207026.
 
-    That scatter is √|σ² − σ₀²|: Barlow, arXiv:hep-ex/0207026. Equal errors give None.
+    It holds if one of them has a subset of the other's events, or of its free parameters.
     """
     variance = abs(error**2 - nominal_error**2)
-    return shift / math.sqrt(variance) if variance > _SAME_ERROR * nominal_error**2 else None
+    return math.sqrt(variance) if variance > _SAME_ERROR * nominal_error**2 else 0.0
 
 
-def _compared(before: Quantity | None, after: Quantity, changes_sample: bool) -> VariedValue:
+def barlow(shift: float, error: float, nominal_error: float) -> float | None:
+    """Return a shift over its `nested_error`. Equal errors give None."""
+    scatter = nested_error(error, nominal_error)
+    return shift / scatter if scatter else None
+
+
+def _compared(
+    before: Quantity | None, after: Quantity, changes_sample: bool, shift_error: float | None
+) -> VariedValue:
     found = VariedValue(value=after.value)
     if after.stat is not None:
         found = found.replace(stat=after.stat)
@@ -33,6 +41,8 @@ def _compared(before: Quantity | None, after: Quantity, changes_sample: bool) ->
         return found
     shift = before.distance_to(after.value)
     found = found.replace(nominal=before.value, shift=shift)
+    if shift_error:
+        found = found.replace(shift_error=shift_error)
     if before.stat:
         found = found.replace(in_errors=shift / before.stat)
     if before.stat and changes_sample and after.stat is not None:
@@ -41,16 +51,16 @@ def _compared(before: Quantity | None, after: Quantity, changes_sample: bool) ->
 
 
 def compared(
-    nominal: Results, varied: Results, changes_sample: bool
+    nominal: Results, varied: Results, changes_sample: bool, shift_errors: Shifts | None = None
 ) -> dict[str, dict[str, VariedValue]]:
     """Return the varied results by kind and name, with their shifts from the nominal ones.
 
     Barlow's test applies only to a variation that `changes_sample`, such as another cut.
     """
-    before = nominal.by_key()
+    before, errors = nominal.by_key(), shift_errors or {}
     return {
         kind.key: {
-            name: _compared(before.get(after.key), after, changes_sample)
+            name: _compared(before.get(after.key), after, changes_sample, errors.get(after.key))
             for name, after in varied[kind].items()
         }
         for kind in varied.kinds

@@ -34,3 +34,8 @@ class YieldStudy(Batched):
     scale: PositiveFloat = 1.0
     injected: list[NonNegativeFloat] = []  # in units of the data's error
     smoothing: NonNegativeFloat = 0.25  # of the range
+
+    @property
+    def replicas(self) -> int:
+        """The bootstrap replicas of the MC for the error of the bias. Each costs several toys."""
+        return 0 if self.injected else min(max(self.toys // 4, 3), 40)

@@ -20,7 +20,8 @@ class FittedToys(NamedTuple):
     Attributes:
         toys: a row for each, with its `truth`, and the fitted `value`, `lower` and `upper`. After a
             fit with fixed shapes also its `significance`, and its scan as `yields` and `delta_nll`.
-        constants: for toys that resample the MC, its `true_count` and that count's `pool_error`.
+        constants: for toys that resample the MC, its `true_count`, and as `pool_error` the
+            scatter of the fitted about the true count among MC samples of this size.
     """
 
     fit: str

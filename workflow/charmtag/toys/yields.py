@@ -1,6 +1,7 @@
 """Toys of yield fits. Their candidates are drawn from the MC's, never from the fitted shapes."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,10 @@ from charmtag.yields.measure import Measurement
 from charmtag.yields.model.components import SIGNAL, Events
 from charmtag.yields.results import YieldFit
 from charmtag.yields.translation import events_of
+
+# In the bootstrap, a sample with more candidates than this many pools is thinned, to save time.
+# That raises the variance by a few per cent at most.
+_LARGEST_IN_POOLS = 50
 
 
 class Toy(NamedTuple):
@@ -48,15 +53,19 @@ def study_tables(
     data_fit: YieldFit,
     cp_tag_ids: Sequence[int],
     streams: Iterable[np.random.Generator],
+    replicas: Sequence[np.random.Generator] = (),
 ) -> dict[str, Table]:
-    """Return the `toys` that these streams give, and the `constants` of the study."""
+    """Return the `toys` that these streams give, and the `constants` of the study.
+
+    For resampled toys, each stream among `replicas` gives one bootstrap replica of the MC.
+    """
     source: Injected | Resampled
     if study.injected:
         source = Injected(measurement, study, mc, data_fit)
     else:
-        pool = passing(mc[INCLUSIVE_MC], measurement.settings.keep)
-        pool = take(pool, ~np.isin(pool["mode"], cp_tag_ids))
-        source = Resampled(measurement, study, pool, data_fit.region_factors())
+        source = Resampled(measurement, study, mc, data_fit, cp_tag_ids)
+        if replicas:
+            source.constants["pool_error"] = source.pool_error(replicas)
     toys = [toy for rng in streams for toy in source.toys(rng)]
     return {
         "toys": table_of(toys, bool(study.injected)),
@@ -68,6 +77,13 @@ def _drawn(weights: Array, rng: np.random.Generator) -> Array:
     return np.repeat(np.arange(len(weights)), rng.poisson(np.maximum(weights, 0)))
 
 
+def _replica(table: Table, most: int, rng: np.random.Generator) -> Table:
+    """Return a Poisson bootstrap of the rows, with about `most` of them at most."""
+    share = min(most / max(length(table), 1), 1.0)
+    drawn = take(table, _drawn(np.full(length(table), share), rng))
+    return drawn | {"weight": drawn["weight"] / share}
+
+
 class Resampled:
     """The truth of these toys is the fit of the whole pool, whose own fluctuation they share.
 
@@ -75,23 +91,48 @@ class Resampled:
     """
 
     def __init__(
-        self, measurement: Measurement, study: YieldStudy, pool: Table, factors: Array
+        self,
+        measurement: Measurement,
+        study: YieldStudy,
+        mc: Mapping[str, Table],
+        data_fit: YieldFit,
+        cp_tag_ids: Sequence[int] = (),
     ) -> None:
-        self.measurement, self.scale = measurement, study.scale
-        self.pool = measurement.in_range(pool)
+        self.measurement, self.study, self.scale = measurement, study, study.scale
+        self._mc, self._data_fit, self._cp_tag_ids = mc, data_fit, cp_tag_ids
+        settings = measurement.settings
+        pool = passing(measurement.in_range(mc[INCLUSIVE_MC]), settings.keep)
+        self.pool = take(pool, ~np.isin(pool["mode"], cp_tag_ids))
         whole = measurement.fit(self.pool, in_full=False)
         if not whole.valid:
             raise FitError(f"the fit of the inclusive MC failed: {whole.problem}; add MC")
         self.reference = whole.signal.value
-        true = passing(
-            measurement.in_windows(self.pool), study.truth or measurement.settings.signal.keep
-        )
+        true = passing(measurement.in_windows(self.pool), study.truth or settings.signal.keep)
+        factors = measurement.regions.factors if settings.regions else np.ones(1)
+        factors = factors if data_fit.responses is None else factors * data_fit.responses
         counted = factors @ [parse(cut).passes(true) for cut in measurement.cuts] * true["weight"]
-        scatter = np.sqrt(max(whole.signal.error() ** 2 - counted @ counted, 0))
-        self.constants = {
-            "true_count": self.scale * counted.sum(),
-            "pool_error": self.scale * scatter,
-        }
+        self.true_count = float(counted.sum())
+        self.constants = {"true_count": self.scale * self.true_count}
+
+    def pool_error(self, streams: Iterable[np.random.Generator]) -> float:
+        """Return how far the fitted less the true count would scatter among other MC samples.
+
+        Each replica redraws the candidates of all samples, and takes its shapes, sizes and factors
+        from those. The fit's own error cannot tell this: what the fit counts and the true signal
+        fluctuate together only in part, as when a peak is tied to the signal's yield.
+        """
+        nominal, ratios = self.measurement, []
+        most = _LARGEST_IN_POOLS * length(self._mc[INCLUSIVE_MC])
+        for rng in streams:
+            mc = {key: _replica(table, most, rng) for key, table in self._mc.items()}
+            with suppress(FitError):
+                measurement = Measurement(
+                    nominal.settings, mc, INCLUSIVE_MC, nominal.windows, self.study.mode
+                )
+                found = Resampled(measurement, self.study, mc, self._data_fit, self._cp_tag_ids)
+                ratios += [found.reference / found.true_count] if found.true_count else []
+        scatter = float(np.std(ratios, ddof=1)) if len(ratios) > 1 else np.nan
+        return scatter * abs(self.constants["true_count"])
 
     def toys(self, rng: np.random.Generator) -> list[Toy]:
         table = take(self.pool, _drawn(self.scale * self.pool["weight"], rng))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from charmtag.branching.settings import Published
 from charmtag.report.tables.cells import pair, triangle
 from charmtag.report.tables.rounding import fixed
 from charmtag.report.tables.table_layout import TextTable, text_table
@@ -34,14 +35,17 @@ def _pull_studies(studies: Mapping[str, PullStudy]) -> TextTable:
     return text_table("pull_studies", "toys", "Toy pulls, started at the truth", header, rows)
 
 
-def _significances(key: str, title: str, found: Mapping[str, AmplitudeSignificance]) -> TextTable:
+def _significances(
+    key: str, title: str, found: Mapping[str, AmplitudeSignificance], paper: Published | None
+) -> TextTable:
+    theirs = paper.significances if paper else {}
     rows = [
-        (name, "", "a combination of the model's amplitudes")
+        (name, "", "a combination of the model's amplitudes", "")
         if gain.redundant
-        else (name, fixed(gain.delta_nll, 1), fixed(gain.significance, 1))
+        else (name, fixed(gain.delta_nll, 1), fixed(gain.significance, 1), theirs.get(name, ""))
         for name, gain in found.items()
     ]
-    return text_table(key, "amplitudes", title, ["", "ΔNLL", "σ"], rows)
+    return text_table(key, "amplitudes", title, ["", "ΔNLL", "σ", "published σ"], rows)
 
 
 def _pulls(studies: Mapping[str, PullStudy]) -> TextTable:
@@ -58,9 +62,9 @@ def _pulls(studies: Mapping[str, PullStudy]) -> TextTable:
     return text_table("pulls", "toys", "Pulls of each result", header, rows)
 
 
-def fit_tables(summary: Summary) -> Iterator[TextTable]:
-    yield _significances("significances", "Significance on removal", summary.significances)
-    yield _significances("candidates", "Candidates, added one at a time", summary.candidates)
+def fit_tables(summary: Summary, paper: Published | None) -> Iterator[TextTable]:
+    yield _significances("significances", "Significance on removal", summary.significances, paper)
+    yield _significances("candidates", "Candidates, added one at a time", summary.candidates, paper)
     if summary.interference:
         title = "Fractions and interference (%)"
         yield triangle("interference", "amplitudes", title, summary.interference, 100, 1)

@@ -19,7 +19,15 @@ def _notes(summary: Summary, papers: Papers) -> Iterator[str]:
         scales = ", ".join(f"{name} {scale:g}" for name, scale in summary.luminosity_scales.items())
         yield f"These are results on toy data, not measurements. Luminosity scales: {scales}."
     if references := "; ".join(dict.fromkeys(p.reference for p in papers.values() if p)):
-        yield f"Published values are from {references}, with their statistical errors."
+        yield (
+            f"Published values are from {references}, with their statistical error, and then any "
+            "systematic one."
+        )
+    if any(quantity.other_error() for quantity in summary.results):
+        yield (
+            "A result's errors add up in quadrature. Its other stat holds those of the MC, the "
+            "tags and the fitted inputs that no systematic source counts."
+        )
     if summary.systematics.partial:
         yield (
             "The systematic totals are partial: this run has only the quick variations, and left "
@@ -43,6 +51,7 @@ def _chi2_tests(summary: Summary) -> TextTable:
     tests = {f"closure of the {k.replace('_', ' ')}": test for k, test in summary.closure.items()}
     if summary.fit:
         tests["goodness of the amplitude fit"] = summary.fit.goodness
+    tests |= {f"Dalitz reweighting in {mass}": test for mass, test in summary.reweighting.items()}
     rows = []
     for name, test in tests.items():
         bounds = (fixed(bound, 4) for bound in (test.probability, test.probability_at_most))
@@ -66,7 +75,7 @@ def signal_tables(
         _chi2_tests(summary),
         *setup_tables(setup),
         *results.other_results(summary, paper),
-        *amplitudes.fit_tables(summary),
+        *amplitudes.fit_tables(summary, paper),
         *yields.signal(summary, paper),
         *yields.tags(summary, paper),
         *yields.toys(summary),

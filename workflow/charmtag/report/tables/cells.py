@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from charmtag.report.tables.rounding import as_printed, fixed, rounded, rounded_limit, significant
 from charmtag.report.tables.table_layout import TextTable, text_table
-from charmtag.results.quantity import RATE, STATISTICAL, Kind, Quantity, Topic
+from charmtag.results.quantity import RATE, Kind, Quantity, Topic
 from charmtag.results.records import Matrix
 from charmtag.results.summary import Summary
 
@@ -21,7 +21,7 @@ class Unit(NamedTuple):
 class Rounded(NamedTuple):
     """A quantity's numbers, rounded to the same last digit. What it lacks is "".
 
-    `other` is the sum in quadrature of its statistical errors beside `stat`.
+    `other` holds the statistical errors that are in neither `stat` nor `syst`.
     """
 
     value: str
@@ -34,8 +34,20 @@ class Rounded(NamedTuple):
     generated: str
 
     @property
+    def is_asymmetric(self) -> bool:
+        return self.lower.lstrip("-") != self.upper
+
+    @property
+    def symmetric(self) -> str:
+        """The data's statistical error, unless it `is_asymmetric`."""
+        return self.upper or self.stat
+
+    @property
     def with_stat(self) -> str:
-        return " ± ".join(filter(None, (self.value, self.stat)))
+        """An interval takes the place of `stat`, since both stand for the data's statistics."""
+        if self.is_asymmetric:
+            return f"{self.value} +{self.upper} -{self.lower.lstrip('-')}"
+        return " ± ".join(filter(None, (self.value, self.symmetric)))
 
 
 def label_of(summary: Summary) -> str:
@@ -65,11 +77,12 @@ def pair(value: float, error: float | None) -> str:
 
 
 def estimate(quantity: Quantity | None, scale: float = 1) -> str:
-    """Return the value with the data's statistical error, or else with the MC's."""
+    """Return the value with all its errors, for a single cell."""
     if quantity is None:
         return ""
-    error = quantity.mc_stat if quantity.stat is None else quantity.stat
-    return pair(scale * quantity.value, times(scale, error))
+    shown = rounded_result(quantity, scale)
+    others = {" (other stat)" * bool(shown.stat): shown.other, " (syst)": shown.syst}
+    return shown.with_stat + "".join(f" ± {n}{label}" for label, n in others.items() if n)
 
 
 def uncertainty(error: float | None, scale: float = 1) -> str:
@@ -80,23 +93,19 @@ def uncertainty(error: float | None, scale: float = 1) -> str:
 def printed(numbers: Sequence[float | None] | None, scale: float = 1, decimals: int = 0) -> str:
     """Return a paper's value and errors with the digits that it prints."""
     given = [scale * number for number in numbers or () if number is not None]
-    return " ± ".join(as_printed(*given, decimals=decimals))
+    texts = as_printed(*given, decimals=decimals)
+    if len(given) > 2 and given[1] < 0:
+        texts[:3] = [f"{texts[0]} +{texts[2]} {texts[1]}"]
+    return " ± ".join(texts)
 
 
 def signed(text: str) -> str:
     return f"+{text}" if text[:1].isdigit() else text
 
 
-def other_statistics(quantity: Quantity) -> float | None:
-    """Return the sum in quadrature of the statistical errors beside `stat`, if there are any."""
-    others = [getattr(quantity, source) for source in STATISTICAL[1:]]
-    present = [error for error in others if error is not None]
-    return math.hypot(*present) if present else None
-
-
 def rounded_result(quantity: Quantity, scale: float = 1) -> Rounded:
     shown = quantity.scaled(scale)
-    errors = (shown.stat, shown.lower, shown.upper, shown.syst, other_statistics(shown))
+    errors = (shown.stat, shown.lower, shown.upper, shown.syst, shown.other_error() or None)
     others = (rounded(value, *errors)[0] for value in (shown.uncorrected, shown.generated))
     return Rounded(*rounded(shown.value, *errors), *others)
 
@@ -141,7 +150,6 @@ def result_table(
         return [
             name,
             shown.with_stat,
-            f"{signed(shown.lower)} {signed(shown.upper)}".strip(),
             *(shown.other, shown.syst, shown.uncorrected, shown.generated),
             significant(times(scale, quantity.predicted)),
             published.get(name, ""),
@@ -151,8 +159,7 @@ def result_table(
     header = [
         "",
         f"{label} ± stat" if has_errors else label,
-        "profile interval",
-        "MC and other statistics",
+        "other stat",
         "syst",
     ]
     header += ["before the bias correction", "generated", "predicted", published_heading]

@@ -40,9 +40,11 @@ class Provenance(NamedTuple):
 
 
 def _row(name: str, quantity: Quantity, unit: Unit, published: str) -> Row:
-    shown, error, miss = rounded_result(quantity, unit.scale), quantity.statistical_error(), None
-    if error and quantity.generated is not None:
-        miss = -quantity.distance_to(quantity.generated) / error
+    shown, miss = rounded_result(quantity, unit.scale), None
+    if quantity.statistical_error() and quantity.generated is not None:
+        distance = quantity.distance_to(quantity.generated)
+        side = quantity.upper if distance > 0 else quantity.lower
+        miss = -distance / quantity.with_numbers(stat=side or quantity.stat).statistical_error()
     numbers = [shown.with_stat, shown.other, shown.syst, shown.generated, signed(fixed(miss, 1))]
     return [name, unit.name, *numbers, published]
 

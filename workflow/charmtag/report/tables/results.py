@@ -14,7 +14,7 @@ from charmtag.report.tables.cells import (
     uncertainty,
     unit_of,
 )
-from charmtag.report.tables.rounding import rounded_limit, significant
+from charmtag.report.tables.rounding import rounded_limit
 from charmtag.report.tables.table_layout import TextTable, text_table
 from charmtag.report.tables.yields import IN_THE_SIGNALS_TABLE
 from charmtag.results import kinds
@@ -47,12 +47,12 @@ def published_branching_fractions(name: str, papers: Papers, scale: float) -> di
 
 
 def published_ratios(ratios: Mapping[str, BranchingRatio], papers: Papers) -> dict[str, str]:
-    """Return the ratios of the published branching fractions."""
-    values = {k: p.branching_fraction[0] for k, p in papers.items() if p and p.branching_fraction}
+    """Return the ratios that the papers of their signals print."""
     return {
-        name: significant(values[ratio.numerator] / values[ratio.denominator])
+        name: printed(paper.ratios[name])
         for name, ratio in ratios.items()
-        if values.get(ratio.numerator) and values.get(ratio.denominator)
+        for paper in (papers.get(ratio.denominator), papers.get(ratio.numerator))
+        if paper and name in paper.ratios
     }
 
 
@@ -106,7 +106,10 @@ def branching_fractions(summary: Summary, papers: Papers) -> Iterator[TextTable]
         kinds.PRODUCTS,
         summary.results[kinds.PRODUCTS],
         label,
-        {name: estimate(q, 100) for name, q in summary.products_from_printed_inputs.items()},
+        {
+            name: rounded_result(quantity, 100).with_stat
+            for name, quantity in summary.products_from_printed_inputs.items()
+        },
         title="Branching fraction × fit fraction (%)",
         published_heading="from printed inputs",
     )

@@ -13,12 +13,17 @@ def optimised_cuts(optimised: Mapping[str, list[Optimum]]) -> Iterator[TextTable
         rows = [
             [
                 *optimum.group.values(),
-                *(f"{value:.4g}" for value in optimum.values.values()),
+                *(
+                    f"{value:.4g}" + "*" * (parameter in optimum.at_limits())
+                    for parameter, value in optimum.values.items()
+                ),
                 *map(significant, (optimum.signal, optimum.background)),
             ]
             for optimum in optima
         ]
-        yield text_table(f"optimised_{name}", "selection", f"Optimised on MC: {name}", header, rows)
+        is_marked = any(optimum.at_limits() for optimum in optima)
+        title = f"Optimised on MC: {name}" + "; * is on a limit of its scan" * is_marked
+        yield text_table(f"optimised_{name}", "selection", title, header, rows)
 
 
 def cut_flows(samples: Sequence[CutFlows]) -> Iterator[TextTable]:
