@@ -17,7 +17,6 @@ from charmtag.yields.measure import Measurement, measure
 from charmtag.yields.results import Goodness, YieldFit
 from charmtag.yields.settings import SpectrumSettings
 
-
 GAUSSIAN = {"shape": "gaussian", "parameters": {"mean": {"value": 0}, "sigma": {"value": 1}}}
 
 
