@@ -125,12 +125,6 @@ signals:
     branching: {subdecays: 0.98823}  # pi0 -> gamma gamma
     systematics:
       rho_window: {quoted: 0.036}
-      signal_shape:  # too few events to fit a Gaussian: the paper takes this from pi_phi
-        variations:
-          convolved_template: null
-          smeared_template:  # by an assumed 2 MeV
-            yields:
-              untagged: {signal: {shape: template, smearing: 0.002}}
     published:
       branching_fraction: [2.44e-5, -0.62e-5, +0.67e-5, 0.16e-5]
       signal_yield: [37.8, -9.6, +10.3]

@@ -64,6 +64,9 @@ def test_the_generated_values_come_back(summary):
     ]
     assert summary["fit"]["signal_events"] > 500
     assert all(0.9 < purity["value"] < 0.995 for purity in summary["purities"].values())
+    assert summary["purity_checks"].keys() == summary["purities"].keys()
+    for check in summary["purity_checks"].values():
+        assert check["value"] == pytest.approx(check["generated"], abs=3 * check["stat"])
 
 
 @pytest.mark.parametrize("name", ["ds_kskpipi", "dp_kskspi"])

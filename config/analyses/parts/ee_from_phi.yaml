@@ -5,7 +5,14 @@ cuts:
     optimise: {figure: significance}
 
 yields:
-  untagged: {chebyshev: 1}
+  untagged:
+    # The toy data are wider than their MC by this much. Measure yours in a control sample.
+    signal: {smearing: 0.003}
+    chebyshev: 1
+
+corrections:
+  # Outside the recoil mass's peak, a candidate passes only with the photon of the Ds*.
+  transition_photon: {ratio: 'where(abs(sig_mrec - pdg_mass("D_s*+")) < 0.022, 1, 0.99)'}
 
 yield_toys:
   injected: {fit: untagged, injected: [0, 8], toys: 300, toys_per_job: 300}
@@ -13,9 +20,9 @@ yield_toys:
 systematics:
   signal_shape:
     variations:
-      convolved_template:
+      unsmeared_template:
         yields:
-          untagged: {signal: {shape: template}, gaussians: 1, chebyshev: null, polynomial: 1}
+          untagged: {signal: {shape: template, smearing: 0}}
   background_shape:
     variations:
       mc_background:

@@ -113,6 +113,7 @@ def test_errors_are_of_the_published_size(four_body, project):
         errors[observables.names.index(f"{kind}.{name}")] / error
         for kind in ("fractions", "phases")
         for name, (_, error, *_) in getattr(paper, kind).items()
+        if "." not in name  # a part of an amplitude
     ]
 
     assert np.median(ratios) == pytest.approx(1, abs=0.2)

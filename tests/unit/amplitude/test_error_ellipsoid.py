@@ -51,13 +51,16 @@ def test_the_joint_test_measures_distances_between_couplings():
 
 def test_the_joint_test_takes_the_nearer_of_two_phases_with_the_same_fractions():
     observables = Observables(two_peaks(), np.array([[1, 0.3], [0.3, 1]]))  # only cos φ enters
-    fitted, true, covariance = 1e-3 + 1e-3j, 2e-3 + 1e-3j, np.zeros((4, 4))
+    fitted, true, covariance = 1e-3 + 3e-4j, 2e-3 + 1e-3j, np.zeros((4, 4))
     covariance[1::2, 1::2] = of_second = 5e-4**2 * np.array([[1, -0.8], [-0.8, 1]])
     ellipsoid = ErrorEllipsoid(observables, np.array([1, fitted]), covariance)
     hypothesis = observables.values(np.array([1, true]))
-    mirrored = closure(to_real(np.array([np.conj(true) - fitted])), of_second)
+    direct, mirrored = (
+        closure(to_real(np.array([other - fitted])), of_second) for other in (true, np.conj(true))
+    )
 
     found = ellipsoid.test(rows_of(observables, FRACTIONS), hypothesis)
+    assert direct.chi2 > 4 * mirrored.chi2
     assert found.chi2 == pytest.approx(mirrored.chi2, rel=0.01)
 
 

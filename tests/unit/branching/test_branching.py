@@ -75,5 +75,6 @@ def test_a_printed_total_gives_its_components_but_is_no_result(project):
     table_6 = [5.01, 1.10, 0.65, 5.93, 0.73, 1.06, 1.57, 0.32, 0.32, 0.72, 3.44, 0.33, 1.58]
 
     assert list(results) == ["Kst_Kst"]
-    assert results["Kst_Kst"].value == pytest.approx(0.0533, abs=1e-4)
+    # Isospin gives 2/3 for K*bar0 -> K- pi+ and 1/3 for K*+ -> KS pi+. The paper has twice this.
+    assert results["Kst_Kst"].value == pytest.approx(5.93e-3 / (2 / 9), abs=1e-4)
     assert products == pytest.approx(table_6, abs=0.01)

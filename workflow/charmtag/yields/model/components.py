@@ -18,7 +18,7 @@ Windows = Sequence[Range | None]  # one for each variable; None stands for its w
 def _numbers(given: ArrayLike) -> Array:
     """A masked entry is missing, whatever number lies under the mask."""
     if isinstance(given, np.ma.MaskedArray):
-        return given.astype(float).filled(np.nan)
+        return np.ma.filled(given.astype(float), np.nan)
     return np.asarray(given, dtype=float)
 
 
