@@ -67,6 +67,11 @@ yields:
     signal: {sample: inclusive_mc, keep: tag_matched}
     gaussians: 2
     argus_endpoint: 1.8865
+    peaking:
+      misreconstructed:  # true tag decays with a wrong photon make a broad peak
+        keep: tag_generated && !tag_matched
+        size: relative
+        relative_to: tag_matched
   double_tags:
     selection: double_tags
     variable: tag_mbc
@@ -252,6 +257,7 @@ signals:
             modes: [ks_pi_pi_pi]
             size: relative
             relative_to: tag_matched
+          misreconstructed: {modes: [k_pi_pi_pi0, ks_pi_pi0]}
       double_tags:
         <<: *four_regions
         peaking:

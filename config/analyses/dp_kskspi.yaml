@@ -99,6 +99,11 @@ yields:
     gaussians: 2
     argus_endpoint: 1.8865
     peaking:
+      misreconstructed:  # true tag decays with a wrong photon make a broad peak
+        keep: tag_generated && !tag_matched
+        modes: *with_pi0
+        size: relative
+        relative_to: tag_matched
       # The signal has the tracks of this tag. That matters once its branching fraction is raised.
       signal_as_tag:
         keep: tag_decay == decay("D- -> K_S0 K_S0 pi-")

@@ -33,5 +33,10 @@ cuts:
       ks_pi0: *wide
   tag_mbc_window: {variable: tag_mbc, window: [1.858, 1.874]}  # assumed
 
+yields:
+  single_tags:
+    peaking:
+      misreconstructed: {modes: [k_pi_pi0, ks_pi0]}
+
 selections:
   single_tags: {cuts: [tag_ks, tag_pi0, cosmics_and_bhabhas, no_ks, tag_delta_e, best_tag]}

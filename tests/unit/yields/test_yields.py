@@ -58,6 +58,16 @@ def test_a_template_is_as_wide_as_its_events(rng):
     assert np.sqrt(variance) == pytest.approx(values.std(), rel=0.02)
 
 
+@pytest.mark.parametrize("weight", [1.0, 0.01])
+def test_a_template_follows_a_narrow_peak_on_a_broad_base(rng, weight):
+    grid, peak = Grid(1.9, 2.03), stats.norm(1.968, 0.002)
+    values = np.append(rng.uniform(1.9, 2.03, 45_000), peak.rvs(5000, rng))
+    shape = grid.convolved(*unfolded(grid, Events(values, np.full(len(values), weight))))
+    (found,) = grid.integrals(shape, np.array(peak.interval(0.683)))
+
+    assert found == pytest.approx(0.1 * 0.683 + 0.9 * 0.004 / 0.13, rel=0.05)
+
+
 def table(weight=1.0, **parts):
     mass = np.concatenate(list(parts.values()))
     kinds = np.repeat(list(parts), [len(part) for part in parts.values()])

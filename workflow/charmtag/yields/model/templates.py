@@ -11,6 +11,9 @@ from charmtag.yields.model.grid import Grid, normalised, waves
 from charmtag.yields.model.spaces import Plane
 
 _UNFOLDING_STEPS = 30
+# The Gaussians of a mixture that misses its own events by so many σ are halved, up to so often.
+_MISFIT_SIGMAS, _HALVINGS = 3, 3
+_FEWEST_FOR_A_VARIANCE = 25  # events in a bin
 _IN_SIGMAS = 1.349  # the interquartile range of a Gaussian
 _FINE_CELLS = 2**16
 # In a plane, events are smoothed by the least of these widths, in cells, that meets enough others.
@@ -53,7 +56,17 @@ def unfolded(grid: Grid, events: Events) -> tuple[Array, float]:
     shares = shares_of(grid, events)
     first, _, third = _quartiles(grid, shares)
     factor = 0.5 * (effective_size(events.weights) / 1000) ** (-1 / 9)
-    bandwidth = max(factor * float(third - first) / _IN_SIGMAS, 2 * grid.step)
+    usual = factor * float(third - first) / _IN_SIGMAS
+    # The quartiles know nothing of a sharp edge, or of a narrow peak on a broad base.
+    for halvings in range(_HALVINGS + 1):
+        bandwidth = max(usual / 2**halvings, 2 * grid.step)
+        centres = _mixture(grid, shares, bandwidth)
+        if _describes(grid, grid.convolved(centres, bandwidth), events, bandwidth / 2):
+            break
+    return centres, bandwidth
+
+
+def _mixture(grid: Grid, shares: Array, bandwidth: float) -> Array:
     kernel = grid.gaussian_waves(np.array(bandwidth**2), np.zeros(1))
 
     def smeared(shape: Array) -> Array:
@@ -62,7 +75,20 @@ def unfolded(grid: Grid, events: Events) -> tuple[Array, float]:
     centres = smeared(shares)
     for _ in range(_UNFOLDING_STEPS):  # expectation maximisation
         centres *= smeared(shares / np.maximum(smeared(centres), 1e-12))
-    return centres, bandwidth
+    return centres
+
+
+def _describes(grid: Grid, shape: Array, events: Events, bin_width: float) -> bool:
+    """Test a shape against the events, in those bins that have enough of them."""
+    bins = Grid(grid.low, grid.high, int(np.ceil((grid.high - grid.low) / bin_width)))
+    places, weights = bins.cells_of(events.values[:, 0]), events.weights
+    counts, variances, entries = (
+        np.bincount(places, terms, bins.cells) for terms in (weights, weights**2, weights != 0)
+    )
+    misses = counts - counts.sum() * grid.integrals(normalised(shape), bins.edges)
+    is_full = entries >= _FEWEST_FOR_A_VARIANCE
+    chi2, ndof = np.sum(misses[is_full] ** 2 / variances[is_full]), is_full.sum()
+    return bool(chi2 <= ndof + _MISFIT_SIGMAS * np.sqrt(2 * ndof))
 
 
 def _gaussian(cells: int, sigma: float) -> Array:
