@@ -91,7 +91,7 @@ yields:
 branching:
   dalitz:
     masses: [m_k_pi, "mass(sig2, sig3, sig4, sig5)"]
-    bins: [12, 4]  # assumed
+    bins: [16, 12]  # assumed; fine enough for the K* and its helicity angle
     keep: in_mbc_peak
 
 systematics: {from: ../systematics/d_kpiomega.yaml}

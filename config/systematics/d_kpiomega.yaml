@@ -32,8 +32,8 @@ delta_e:
       mc_smearing: {sig_delta_e: {width: 0.004}}
 mc_modelling:  # the bins' sizes and the background, each by a quarter
   variations:
-    finer_dalitz: {branching: {dalitz: {bins: [15, 5]}}}
-    coarser_dalitz: {branching: {dalitz: {bins: [9, 3]}}}
+    finer_dalitz: {branching: {dalitz: {bins: [20, 15]}}}
+    coarser_dalitz: {branching: {dalitz: {bins: [12, 9]}}}
   vary: {branching: {dalitz: {background_scale: 0.25}}}
 mc_statistics: {computed: mc_stat}
 ks_sideband:
