@@ -88,9 +88,9 @@ def test_shared_uncertainties_cancel_in_the_ratio(summary):
         np.hypot(*(result["stat"] / result["value"] for result in (above, below))), rel=0.03
     )
     assert ratio["tag_stat"] / ratio["value"] < 0.2 * above["tag_stat"] / above["value"]
-    assert [relative(key) for key in ("tag_yields", "omega_decay")] == pytest.approx(
-        [0, 0], abs=1e-12
-    )
+    assert relative("omega_decay") == pytest.approx(0, abs=1e-12)
+    # Both have the same tags, in shares that differ by a percent. Each has 0.5% from them.
+    assert relative("tag_yields") < 0.05 * 0.005
     assert relative("pi0_reconstruction") == pytest.approx(0.007, rel=0.02)  # two π0 against one
 
 

@@ -9,7 +9,7 @@ import pytest
 from charmtag.cli.init import new_analysis
 from charmtag.cli.new_files import write_new
 from charmtag.core.errors import InputError
-from charmtag.formats.candidates import GENERATED_COLUMNS, SAMPLES
+from charmtag.formats.candidates import GENERATED_COLUMNS
 from charmtag.formats.trees import write_root
 from charmtag.pipeline.loading import load_project
 from charmtag.pipeline.signals import Pipeline
@@ -77,7 +77,7 @@ def test_ntuples_are_refused_until_the_examples_numbers_are_reviewed(
     monkeypatch.chdir(folder)
     config = folder / "config/config.yaml"
     for name, analysis in copy.signals.items():
-        for sample in SAMPLES:
+        for sample in analysis.samples:
             tables = analysis.channels().columns(sample) | {"generated": GENERATED_COLUMNS}
             with write_root(Path("ntuples", name.partition("/")[2], sample, "0.root")) as writer:
                 for table, columns in tables.items():

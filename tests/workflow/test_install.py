@@ -104,7 +104,7 @@ def test_a_misused_module_gets_one_message(tmp_path, lines, message):
 def test_variations_are_listed_in_a_new_folder(folder, charmtag):
     result = folder / "results/mine/variations/endpoint_up/result.json"
     result.parent.mkdir(parents=True)
-    result.write_text('{"valid": true}')
+    result.write_text('{"variation": "endpoint_up", "stages": [], "data": "toy"}')
     (folder / "results/mine/branching.json").touch()  # an input that is newer
     os.utime(result, (1000, 1000))
     rows = charmtag("variations", "--directory", folder, "--json")[0]["variations"]

@@ -284,7 +284,7 @@ def test_the_order_of_keys_decides_nothing(project, name, folder):
         assert other == analysis
         assert list(other.optimised_cuts.items()) == list(analysis.optimised_cuts.items())
         assert len({signal.counted["signal"].regions[0] for signal in signals}) == 1
-        assert len({Summarise(signal).settings().largest_study for signal in signals}) == 1
+        assert len({Summarise(signal).settings().summary.largest_study for signal in signals}) == 1
         order = other.reconstruction.fit_order()
         for fit, settings in other.reconstruction.fits.items():
             assert order.index(settings.photon_from or fit) <= order.index(fit)

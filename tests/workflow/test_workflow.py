@@ -162,6 +162,7 @@ def test_a_second_run_has_nothing_to_do(toy, target):
                 "fit_yields",
                 "plot_yields",
                 "yield_toys",
+                "check_purity",
                 "amplitude_samples",
                 "fit_amplitudes",
                 *AFTER_THE_FIT,
@@ -220,6 +221,7 @@ def test_boss_ntuples_give_the_numbers_of_the_candidates_they_hold(ntuples, summ
         key: value
         for key, value in numbers(summary).items()
         if not {"generated", "closure", "luminosity_scales"} & set(key)
+        or key[0] == "purity_checks"  # their truth is the inclusive MC's, which ntuples have too
     }
 
     assert imported["data"] == "user"

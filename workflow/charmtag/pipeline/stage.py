@@ -94,7 +94,7 @@ class SignalStage(Stage):
 
     signal: Signal
 
-    # Whether its first output is a `StageResults`, which goes on to the summary and its variations.
+    # Whether its first output is a `StageResults`, which goes on to the summary.
     HAS_RESULTS: ClassVar[bool] = False
 
     @classmethod
@@ -166,8 +166,8 @@ class OverviewStage(Stage):
         return [name for name in self.pipeline.project.analyses if name not in self.failures]
 
 
-def result_files(signal: Signal) -> list[str]:
-    stages = (stage for stage in declared_stages() if issubclass(stage, SignalStage))
+def result_files(signal: Signal, base: type[SignalStage]) -> list[str]:
+    stages = (stage for stage in declared_stages() if issubclass(stage, base))
     return [path for stage in stages if stage.HAS_RESULTS for path in stage.files(signal)]
 
 

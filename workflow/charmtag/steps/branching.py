@@ -26,7 +26,7 @@ from charmtag.formats.results import read_tables, write_json
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.resources import READS_TABLES
 from charmtag.pipeline.signals import Signal
-from charmtag.pipeline.stage import Part, Paths, VariedStage, result_files
+from charmtag.pipeline.stage import Part, Paths, SignalStage, VariedStage, result_files
 from charmtag.steps.fit_amplitudes import FitAmplitudes
 from charmtag.steps.fit_yields import FitYields
 from charmtag.steps.select import Select
@@ -45,17 +45,17 @@ class MeasureBranching(VariedStage):
         return [cls(signal)] if signal.analysis.has_branching else []
 
     @classmethod
-    def or_yields(cls, signal: Signal) -> dict[str, list[str]]:
+    def or_yields(cls, signal: Signal, base: type[SignalStage]) -> dict[str, list[str]]:
         """Return the files that hold a signal's branching fraction, or else its `yields`.
 
-        The `results` of all other stages that have some are among them.
+        The `results` of all other stages with that `base` are among them.
         """
         analysis = signal.analysis
         kinds = () if analysis.has_branching else (SINGLE_TAGS, analysis.signal_kind)
         return {
             "branching": cls.files(signal),
             "yields": FitYields.of_kinds(signal, *kinds),
-            "results": result_files(signal),
+            "results": result_files(signal, base),
         }
 
     @classmethod

@@ -14,7 +14,7 @@ from charmtag.formats.subsets import CountedCandidates
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.resources import READS_TABLES
 from charmtag.pipeline.signals import Signal
-from charmtag.pipeline.stage import Part, Paths, VariedStage
+from charmtag.pipeline.stage import Paths, SignalStage
 from charmtag.results.records import Origin
 from charmtag.steps.select import Select
 from charmtag.yields.purity_check import purity_checks
@@ -31,7 +31,7 @@ class StepSettings:
 
 
 @dataclass(frozen=True)
-class CheckPurity(VariedStage):
+class CheckPurity(SignalStage):
     OUTPUTS = {"checks": "results/{analysis}/amplitude/purity_checks.json"}
     NEEDS = READS_TABLES
     HAS_RESULTS = True
@@ -52,10 +52,6 @@ class CheckPurity(VariedStage):
                 yield from uses
 
     @property
-    def part(self) -> Part:
-        return "amplitude"
-
-    @property
     def _spectrum(self) -> SpectrumSettings:
         return self.analysis.yields.spectra["purity"]
 
@@ -65,10 +61,6 @@ class CheckPurity(VariedStage):
     def settings(self) -> StepSettings:
         counted, groups = self.signal.counted["amplitude"], self.analysis.energy_groups
         return StepSettings(self._spectrum.without_labels(), counted, groups, self.signal.origin)
-
-    def differs_from(self, nominal: Self, has_new_input: bool) -> bool:
-        """No result depends on the check, so no variation repeats it."""
-        return False
 
 
 def run(job: Job[StepSettings]) -> None:

@@ -69,7 +69,7 @@ class Summarise(SignalStage):
 
     def inputs(self) -> Paths:
         signal, analysis = self.signal, self.analysis
-        return MeasureBranching.or_yields(signal) | {
+        return MeasureBranching.or_yields(signal, SignalStage) | {
             "amplitudes": QuoteAmplitudes.files(signal),
             "purity": FitYields.of_kinds(signal, "purity"),
             "building": BuildModel.files(signal),

@@ -14,7 +14,7 @@ from charmtag.pipeline.execution import execute
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.resources import Need
 from charmtag.pipeline.signals import Signal
-from charmtag.pipeline.stage import Paths, SignalStage, are_equal
+from charmtag.pipeline.stage import Paths, SignalStage, VariedStage, are_equal
 from charmtag.pipeline.variation_plan import VariationPlan
 from charmtag.pipeline.variations import plan_of, variations_in_use
 from charmtag.results.blinding import Blinding
@@ -67,7 +67,8 @@ class Vary(SignalStage):
 
     @staticmethod
     def _result_files(signal: Signal, path: Callable[[str], Path] = Path) -> ResultFiles:
-        files = MeasureBranching.or_yields(signal) | {"fit": FitAmplitudes.files(signal)}
+        files = MeasureBranching.or_yields(signal, VariedStage)
+        files["fit"] = FitAmplitudes.files(signal)
         paths = {name: [*map(path, names)] for name, names in files.items()}
         return ResultFiles(paths, signal.analysis.branching)
 
