@@ -56,6 +56,7 @@ analyses:
       ks_pi_omega: {signal_mc: {events: 1000000}, background_mc: *without_omega}
   ds_rare_ee:
     signal_mc: {events: 300000}
+    cuts: {ds_star_windows: {optimise: {background_scale: 1.6}}}
     signals:
       pi_phi:
         cuts: {ds_star_windows: {optimise: {branching_fraction: 1.34e-5}}}
@@ -63,8 +64,6 @@ analyses:
       rho_phi:
         cuts: {ds_star_windows: {optimise: {branching_fraction: 1.67e-5}}}
         yield_toys: *many
-      pi_pi0_ee: &search
-        cuts: {ds_star_windows: {optimise: {background_scale: 1.6}}}
-        yield_toys: *many
+      pi_pi0_ee: &search {yield_toys: *many}
       k_pi0_ee: *search
       ks_pi_ee: *search

@@ -46,16 +46,18 @@ cuts:
     keep: mrec_low < sig_mrec < mrec_high || dm_low < sig_delta_m < dm_high
     optimise:
       parameters:
-        mrec_low: [2.090, 2.110]
-        mrec_high: [2.115, 2.135]
-        dm_low: [0.120, 0.140]
-        dm_high: [0.147, 0.167]
-      steps: 11
+        mrec_low: [2.070, 2.110]
+        mrec_high: [2.115, 2.155]
+        dm_low: [0.104, 0.144]
+        dm_high: [0.145, 0.185]
+      steps: 21
       per: [energy]
       signal: sig_matched
       background: "!sig_generated"
       pool_background: true  # one energy has too few candidates to give a shape
-      background_scale: 0.3  # the share of the mass range that lies under the peak
+      # The windows are chosen for the background of the full luminosity. Weighting each process by
+      # the inverse of its scale gives 35 times this toy's, of which 0.3 lie under the peak.
+      background_scale: 10
 
 selections:
   candidates: {table: single_tags}

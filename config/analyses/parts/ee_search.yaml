@@ -1,9 +1,7 @@
 # What the three searches of ds_rare_ee.yaml share.
 cuts:
   ds_star_windows:
-    # The windows are chosen for the background of the full luminosity. Weighting each process by
-    # the inverse of its scale gives 35 times this toy's, of which 0.3 lie under the peak.
-    optimise: {figure: punzi, background_scale: 10}
+    optimise: {figure: punzi}
 
 yields:
   untagged: {chebyshev: 2}
