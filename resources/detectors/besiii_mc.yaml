@@ -1,7 +1,7 @@
 # A fast imitation of BESIII (Nucl. Instrum. Meth. A 614, 345), for toy MC.
 # Published: the acceptances, the field, 0.5% momentum resolution at 1 GeV, 6% in dE/dx,
 # and 2.5% (barrel) and 5% (end cap) photon resolution at 1 GeV. All else is assumed, and
-# was chosen so that efficiencies resemble those of the papers in docs/validation.md.
+# was chosen so that efficiencies resemble those of the papers in docs/papers.md.
 # Units: cm, ns, GeV, radians. docs/simulation.md gives the formulas.
 format: 1
 tracking:
