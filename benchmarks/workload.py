@@ -53,6 +53,6 @@ def numpy_amplitudes(events: Array) -> Array:
     values = np.zeros((len(names), 2, len(events)))
     for rows, formulas in numpy_formulas(events):
         for chain in MODEL.chains:
-            amplitude = formulas.chain(chain)
+            (amplitude,) = formulas.chain(chain)
             values[names.index(chain.amplitude), :, rows] += amplitude.real, amplitude.imag
     return values

@@ -7,8 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from charmtag.amplitude.model.basis import amplitude_basis
+from charmtag.amplitude.fitting.observables import Observables
+from charmtag.amplitude.fitting.readout import Readout
+from charmtag.amplitude.model.basis import term_basis
 from charmtag.amplitude.model.schema import Model, load_model
+from charmtag.amplitude.sampling.overlaps import phase_space_overlaps
 from charmtag.physics import kinematics
 from charmtag.physics.particles import species
 from charmtag.reconstruction.detected import Detected
@@ -22,6 +25,7 @@ from charmtag.simulation.generator.evtgen import read_decay_table
 from charmtag.simulation.generator.sources import ForcedDecays
 from charmtag.simulation.plan import Block
 from charmtag.systematics.rules import totals
+from charmtag.toys.fitter import ToyFitter
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
@@ -54,8 +58,13 @@ def reference_model(name):
 
 
 def amplitudes(model, events):
-    """Those of a model file, with shape (events, amplitudes)."""
-    return amplitude_basis(model)(events).squeeze(axis=1)
+    """The terms of a model file with one state, with shape (events, terms)."""
+    return term_basis(model)(events).squeeze(axis=1)
+
+
+def toy_fitter(model, truth, events, extra_covariance=None):
+    readout = Readout(Observables(model, phase_space_overlaps(model, events)), truth.parameters)
+    return ToyFitter({"": readout}, truth.parameters, [truth.coefficients], extra_covariance)
 
 
 def reference_events(name):

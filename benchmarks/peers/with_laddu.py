@@ -11,6 +11,7 @@ from benchmarks import workload
 from benchmarks.measuring import peak_gigabytes, timed
 from benchmarks.workload import FLOATED, MODEL, POINTS, START, TRUTH
 from charmtag.amplitude.lineshapes.barriers import running_width
+from charmtag.amplitude.lineshapes.dynamics import Dynamics
 from charmtag.amplitude.model.chains import Node
 from charmtag.core.arrays import Array
 
@@ -106,16 +107,21 @@ def _floating_columns(events: Array) -> Columns:
 
     for rows, formulas in workload.numpy_formulas(events):
 
-        def others(node: Node, formulas: Any = formulas) -> Any:
+        def others(node: Node, _: object, formulas: Any = formulas) -> Any:
             return 1.0 if node.name == FLOATED else formulas.lineshape(node)
 
         for k, chain in enumerate(MODEL.chains):
-            amplitude, node = formulas.chain(chain, others), next(chain.trees[0].resonant_nodes())
+            (amplitude,), node = (
+                formulas.chain(chain, (), others),
+                next(chain.trees[0].resonant_nodes()),
+            )
             if node.name != FLOATED:
                 fill(f"a{_NAMES.index(chain.amplitude)}", rows, amplitude.real, amplitude.imag)
                 continue
-            s, sa, sb = formulas.masses_squared(node)
-            width = running_width(MODEL.vertex(node, s, sa, sb), 1.0, 1.0, stated_mass)
+            s, sa, sb = formulas.momenta.masses_squared(node)
+            width = running_width(
+                Dynamics(MODEL).vertex(node, s, sa, sb), stated_mass, 1 / stated_mass
+            )
             fill(f"c{k}", rows, amplitude.real, amplitude.imag, s, width)
     return columns
 

@@ -10,7 +10,7 @@ from typing import Any
 _MODULES = {
     "api.amplitudes": (
         *("FitResult", "fit", "fractions", "generate", "intensity"),
-        *("load_model", "read_events", "save_model"),
+        *("channel", "fit_channels", "list_chains", "load_model", "read_events", "save_model"),
     ),
     "api.spectra": ("fit_simultaneously", "fit_yields", "spectrum"),
     "api.yield_result": ("YieldResult",),

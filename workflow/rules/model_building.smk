@@ -1,4 +1,4 @@
-from charmtag.steps.build_model import BuildModel, SelectModel
+from charmtag.steps.build_model import BuildModel, SelectByLasso, SelectModel
 
 
 rule build_model:
@@ -37,5 +37,24 @@ rule select_model:
         **SelectModel.NEEDS.resources(),
     params:
         **parameters(SelectModel),
+    shell:
+        STEP
+
+
+rule select_by_lasso:
+    """A LASSO scan over the model's amplitudes and the candidates, on request."""
+    input:
+        unpack(inputs(SelectByLasso)),
+    output:
+        **outputs(SelectByLasso),
+    log:
+        "logs/{analysis}/lasso.log",
+    conda:
+        environment
+    threads: 1
+    resources:
+        **SelectByLasso.NEEDS.resources(),
+    params:
+        **parameters(SelectByLasso),
     shell:
         STEP

@@ -24,10 +24,9 @@ from charmtag.results.chi2 import closure
 from charmtag.results.studies import Pull
 from charmtag.stats.likelihood import Likelihood
 from charmtag.stats.minimiser import jacobian
-from charmtag.toys.fitter import ToyFitter
 from charmtag.toys.resampled import Population
 from charmtag.toys.summary import summarise_pulls
-from helpers import reference_model, two_peaks
+from helpers import reference_model, toy_fitter, two_peaks
 
 
 def ideal_sample(model, events, mc_events, rng):
@@ -96,7 +95,7 @@ def test_the_observables_jacobian_equals_finite_differences(four_body):
 def test_random_starts_find_the_truth_among_other_minima(four_body, rng):
     model, sample = four_body
     wrong_start = amplitude_model(model, np.ones(14))
-    fit = fit_couplings(evaluated(wrong_start, sample), wrong_start.coefficients, 40, rng)
+    fit = fit_couplings(evaluated(wrong_start, sample), [wrong_start.coefficients], 40, rng)
 
     assert fit.problem is None
     assert len(fit.minima) > 1
@@ -236,11 +235,10 @@ def test_toy_pulls_need_the_error_of_their_own_normalisation(rng):
         sample, data=sample.mc, data_weights=population.expected, data_background=np.ones(5000)
     )
     extra = from_mc(model, [sample], fit_from(evaluated(truth, expected)))
-    observables = Observables(model, phase_space_overlaps(model, 50_000))
     toys = [population.draw(1.0, rng) for _ in range(400)]
 
     def study(covariance):
-        fitter = ToyFitter(observables, truth.coefficients, covariance)
+        fitter = toy_fitter(model, truth, 50_000, covariance)
         return summarise_pulls(
             fitter.names, np.array([fitter.fit([toy], 0, rng).pulls for toy in toys])
         )

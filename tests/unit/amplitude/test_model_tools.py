@@ -8,17 +8,16 @@ import yaml
 from scipy import stats
 
 import charmtag
-from charmtag.amplitude.fitting.building import significance
+from charmtag.amplitude.building.builder import significance
 from charmtag.amplitude.fitting.channel import AmplitudeChannel, mc_covariance
 from charmtag.amplitude.fitting.fit import fit_from
-from charmtag.amplitude.fitting.observables import Observables
 from charmtag.amplitude.model.amplitude_model import amplitude_model
 from charmtag.amplitude.model.coefficients import to_complex
 from charmtag.amplitude.model.couplings import stated_couplings
 from charmtag.amplitude.samples.background import density_between
 from charmtag.amplitude.samples.sample import Sample
 from charmtag.amplitude.sampling.generate import DecayGenerator
-from charmtag.amplitude.sampling.overlaps import phase_space_overlaps, sample_overlaps
+from charmtag.amplitude.sampling.overlaps import sample_overlaps
 from charmtag.pipeline.rules import settings_file
 from charmtag.results.collection import Results
 from charmtag.results.kinds import FRACTIONS
@@ -27,7 +26,6 @@ from charmtag.results.studies import Pull
 from charmtag.settings.documents import load_yaml, overlay
 from charmtag.stats.likelihood import Likelihood
 from charmtag.stats.minimiser import jacobian
-from charmtag.toys.fitter import ToyFitter
 from charmtag.toys.resampled import Population
 from charmtag.toys.summary import correct_biases, summarise_pulls
 from helpers import (
@@ -37,6 +35,7 @@ from helpers import (
     amplitudes,
     reference_events,
     reference_model,
+    toy_fitter,
     two_peaks,
 )
 
@@ -303,7 +302,7 @@ def test_toys_with_thirty_percent_background_have_unit_pulls(method, rng):
     )
     mean = np.average(density(mc[:20_000]), weights=flat[1][:20_000])
     overlaps = sample_overlaps(truth.basis, *flat)
-    fitter = ToyFitter(Observables(model, phase_space_overlaps(model, 100_000)), truth.coefficients)
+    fitter = toy_fitter(model, truth, 100_000)
     pulls = []
     for pool in background:
         count = rng.binomial(1000, 0.3)
@@ -354,9 +353,7 @@ def test_resampled_toys_subtract_their_own_control_events(rng):
     sample = replace(sample, purity=0.7, control=control[1500:], control_weights=np.ones(1000))
     channel = AmplitudeChannel(truth, sample)
     extra = mc_covariance([channel], fit_from([channel.with_fixed_lineshapes()]))
-    fitter = ToyFitter(
-        Observables(model, phase_space_overlaps(model, 50_000)), truth.coefficients, extra
-    )
+    fitter = toy_fitter(model, truth, 50_000, extra)
     population = Population(truth, sample)
     pulls = np.array([fitter.fit([population.draw(1.0, rng)], 0, rng).pulls for _ in range(300)])
 

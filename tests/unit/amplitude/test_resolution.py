@@ -55,11 +55,15 @@ def voigt(seen):
 def sample():
     """Data that follow the Voigt profile exactly, and flat MC from a biased, Gaussian detector."""
     grid = np.linspace(*WINDOW, 401)[1::2]
-    data = Decays(decays(grid), 1e4 * voigt(grid) / voigt(grid).sum(), np.zeros(len(grid)))
+    data = Decays(
+        decays(grid), 1e4 * voigt(grid) / voigt(grid).sum(), np.zeros(len(grid)), np.ones(len(grid))
+    )
     uniform = stats.qmc.Sobol(2, seed=1).random(4096).T
     seen = WINDOW[0] + np.ptp(WINDOW) * uniform[0]
     true = seen - BIAS - SIGMA * special.ndtri(uniform[1])
-    mc = Decays(decays(seen), np.ones(4096), np.zeros(4096), true_momenta=decays(true))
+    mc = Decays(
+        decays(seen), np.ones(4096), np.zeros(4096), np.ones(4096), true_momenta=decays(true)
+    )
     groups = EnergyGroups({"all": [0.0]}, data, mc)
     groups.include_resolution(Resolution(mass=[1, 2]))
     return groups.pure_samples["all"]

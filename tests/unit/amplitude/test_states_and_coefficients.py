@@ -10,13 +10,12 @@ from scipy import optimize, stats
 from charmtag.amplitude.fitting.channel import AmplitudeChannel, mc_covariance
 from charmtag.amplitude.fitting.fit import fit_couplings, fit_from
 from charmtag.amplitude.fitting.floating import fit_floating
-from charmtag.amplitude.fitting.result import Result
 from charmtag.amplitude.model.amplitude_model import AmplitudeModel, amplitude_model
-from charmtag.amplitude.model.basis import amplitude_basis
-from charmtag.amplitude.model.coefficients import Coefficients, Couplings, Linear, Product, Selected
+from charmtag.amplitude.model.basis import term_basis
+from charmtag.amplitude.model.coefficients import Coefficients, Couplings, Linear, Products, Stacked
 from charmtag.amplitude.samples.sample import Sample
 from charmtag.amplitude.sampling.generate import DecayGenerator
-from charmtag.amplitude.sampling.overlaps import integrated, sample_overlaps
+from charmtag.amplitude.sampling.overlaps import integrated
 from charmtag.amplitude.sampling.phase_space import Sampler
 from charmtag.physics import kinematics
 from charmtag.stats.likelihood import Likelihood, maximise
@@ -105,14 +104,11 @@ def test_overlaps_are_summed_over_the_states():
     np.testing.assert_allclose(overlaps, np.eye(2) / 2, atol=0.005)
 
 
-def test_an_asymmetry_its_errors_and_its_fractions_have_their_closed_forms(polarised, flat):
+def test_an_asymmetry_and_its_errors_have_their_closed_forms(polarised, flat):
     model = AmplitudeModel(helicity_basis, Asymmetry(0.0))
     channel, x, count = channel_of(model, polarised, flat), cosines(polarised), len(polarised)
     fit = fitted(channel)
-    overlaps = sample_overlaps(helicity_basis, flat, np.ones(len(flat)))
-    from_mc, no_lineshapes = mc_covariance([channel], fit), np.empty((6, 0))
-    result = Result(DECAY, model.at(fit.named_values), fit, overlaps, from_mc, no_lineshapes)
-    found, fraction = map(result.quoted().by_key().get, ["parameters.alpha", "fractions.r"])
+    (found,), (stat,) = fit.values, fit.named_errors.values()
 
     alpha = optimize.brentq(lambda a: np.sum(x / (1 + a * x)), -0.9, 0.9)
     error = np.sum((x / (1 + alpha * x)) ** 2) ** -0.5
@@ -120,12 +116,9 @@ def test_an_asymmetry_its_errors_and_its_fractions_have_their_closed_forms(polar
     # The NLL's slope holds count × the MC's mean of cos θ, whose variance is 1/(3 × MC events).
     mc_error = error**2 * count / np.sqrt(3 * len(flat))
 
-    assert [found.value, found.stat] == pytest.approx([alpha, error], rel=1e-4)
-    assert found.stat == pytest.approx(expected_error, rel=0.03)
-    assert found.mc_stat == pytest.approx(mc_error, rel=0.02)
-    assert fraction.value == pytest.approx((1 + alpha) / 2, rel=1e-4)
-    # The interval takes the coefficients as linear in α, which holds up to the error's square.
-    assert fraction.stat == pytest.approx(error / 2, rel=error**2)
+    assert [found, stat] == pytest.approx([alpha, error], rel=1e-4)
+    assert stat == pytest.approx(expected_error, rel=0.03)
+    assert np.sqrt(mc_covariance([channel], fit).item()) == pytest.approx(mc_error, rel=0.02)
 
 
 def test_a_parameter_stops_at_its_bound(polarised, flat):
@@ -174,7 +167,7 @@ def cascade(production, decay):
     """Two resonances decay in the same two waves: c = (1, d, p, p d)."""
     produced = Couplings({"first": 1, "second": production}, reference="first")
     waves = Couplings({"S": 1, "D": decay}, reference="S")
-    product = Product(Selected(produced, [0, 0, 1, 1]), Selected(waves, [0, 1, 0, 1]))
+    product = Products(Stacked([produced, waves]), [(0, 2), (0, 3), (1, 2), (1, 3)])
     return AmplitudeModel(cascade_basis, product), produced
 
 
@@ -182,7 +175,7 @@ def test_a_search_finds_couplings_that_are_multiplied(flat, rng):
     data = generated(cascade(1 + 2j, 0.6 - 0.5j)[0], 3000, rng)
     wrong_start, produced = cascade(-1, 0.1)
     channel = channel_of(wrong_start, data, flat).with_fixed_lineshapes()
-    fit = fit_couplings([channel], produced, 5, rng)
+    fit = fit_couplings([channel], [produced], 5, rng)
 
     bases = cascade_basis(data), cascade_basis(flat)
 
@@ -202,7 +195,9 @@ def test_a_search_finds_couplings_that_are_multiplied(flat, rng):
 
 def test_derivatives_of_nested_products_in_two_states_equal_finite_differences(flat, rng):
     product = cascade(1 + 2j, 0.6 - 0.5j)[0].coefficients
-    squared = Product(Product(product, product), Selected(Asymmetry(0.3), [0, 1, 1, 0]))
+    squared = Products(
+        Stacked([product, Asymmetry(0.3)]), [(0, 0, 4), (1, 1, 5), (2, 2, 5), (3, 4)]
+    )
     model, count = AmplitudeModel(cascade_basis, squared), 40
     weights, background = rng.uniform(-0.5, 2, count), rng.uniform(0.1, 3, count)
     sample = Sample(
@@ -235,7 +230,7 @@ def test_a_mass_is_shared_by_two_decays(flat, rng):
     second = two_peaks(amplitudes={"r": {"chain": "X{R{B,C},A}"}}).with_floating(["R.mass"])
     models = [
         amplitude_model(first),
-        AmplitudeModel(amplitude_basis(second), Couplings({"r2": 1, "v2": -2j}, reference="r2")),
+        AmplitudeModel(term_basis(second), Couplings({"r2": 1, "v2": -2j}, reference="r2")),
     ]
     channels = [channel_of(model, generated(model, 1000, rng), flat) for model in models]
     fit = fit_floating(channels, {"R.mass": 1.23})

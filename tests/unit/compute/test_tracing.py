@@ -113,7 +113,7 @@ def test_a_models_program_equals_its_formulas_on_arrays(name, rng):
     formulas = Formulas(model, events.transpose(1, 2, 0))
     expected = [
         np.broadcast_to(amplitude.real + 1j * amplitude.imag, 5000)
-        for amplitude in map(formulas.chain, model.chains)
+        for (amplitude,) in map(formulas.chain, model.chains)
     ]
 
     np.testing.assert_allclose(part_basis(model)(events)[:, 0].T, expected, rtol=1e-5, atol=1e-9)

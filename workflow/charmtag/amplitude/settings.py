@@ -5,7 +5,9 @@ from typing import Annotated, Literal, Self
 import pydantic
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from charmtag.amplitude.model.schema import Candidates, Model
+from charmtag.amplitude.building.candidates import Candidates
+from charmtag.amplitude.model.polar import profiled_names
+from charmtag.amplitude.model.schema import Model
 from charmtag.core.arrays import chunks
 from charmtag.core.errors import SettingError, checked_at, require_known
 from charmtag.expressions import ExpressionText
@@ -80,6 +82,7 @@ class Resolution(Settings):
 class AmplitudeSettings(Settings):
     model: Model
     momenta: str
+    together_with: list[str] = []  # other signals, by their folders
     starts: NonNegativeInt = 100
     variation_starts: NonNegativeInt = 10
     phase_space_events: int = Field(2_000_000, ge=1000)
@@ -124,9 +127,7 @@ class AmplitudeSettings(Settings):
         )
         for name in building.start:
             require_known(("model_building", "start"), "amplitude", name, everything.amplitudes)
-        others = [name for name in model.amplitudes if name != model.reference]
-        free = [f"{kind}.{name}" for kind in ("magnitudes", "phases") for name in others]
-        free += [f"parameters.{name}" for name in model.free_parameters]
+        free = profiled_names(model) if self.intervals or self.scans else []
         for key in ("intervals", "scans"):
             for name in getattr(self, key):
                 require_known((key,), "free parameter", name, free)
@@ -147,13 +148,15 @@ class AmplitudeSettings(Settings):
                     raise SettingError(
                         key, f"{daughters}: list some of the daughters 1 to {count}, once"
                     )
+                if positions(sorted(daughters)) in self.model.narrow_masses:
+                    raise SettingError(key, f"{daughters}: that is a narrow particle; remove it")
             if len({frozenset(daughters) for daughters in masses}) < len(masses):
                 raise SettingError(key, "a mass is listed twice; remove one")
         return self
 
     @pydantic.model_validator(mode="after")
     def _resolves_one_mass(self) -> Self:
-        names = self.model.daughter_names
+        names = self.model.daughter_kinds
         inside = positions(self.resolution.mass) if self.resolution else ()
         outside = {name for position, name in enumerate(names) if position not in inside}
         if shared := sorted(outside & {names[position] for position in inside}):

@@ -1,37 +1,45 @@
 """Amplitude models, their events and their fits."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from charmtag.amplitude.building.builder import ModelBuilder
+from charmtag.amplitude.building.candidates import Candidates
 from charmtag.amplitude.fitting import stored
-from charmtag.amplitude.fitting.building import ModelBuilder
+from charmtag.amplitude.fitting.members import Member
 from charmtag.amplitude.fitting.observables import Observables
 from charmtag.amplitude.fitting.profiles import Profiler
-from charmtag.amplitude.fitting.result import Result, fit_model, result_of
+from charmtag.amplitude.fitting.result import Result, fit_members, results_of
 from charmtag.amplitude.model.amplitude_model import amplitude_model
-from charmtag.amplitude.model.couplings import stated_couplings
-from charmtag.amplitude.model.schema import Candidates, Model
+from charmtag.amplitude.model.schema import Model
+from charmtag.amplitude.model.sharing import require_shared_alike
 from charmtag.amplitude.samples.background import density_between
 from charmtag.amplitude.samples.sample import Sample
 from charmtag.amplitude.samples.screening import screen
-from charmtag.amplitude.samples.variables import independent_combinations
+from charmtag.amplitude.samples.variables import Combination, independent_combinations
 from charmtag.amplitude.sampling.generate import DecayGenerator
 from charmtag.amplitude.sampling.overlaps import PHASE_SPACE_EVENTS, phase_space_overlaps
+from charmtag.amplitude.summary.argand import argand_plots
+from charmtag.amplitude.summary.unbinned import unbinned_goodness
 from charmtag.core.arrays import Array
-from charmtag.core.errors import FitError, InputError, warn
+from charmtag.core.errors import FitError, InputError, suggest, warn
 from charmtag.core.seeds import stream
 from charmtag.expressions import warning_of_differences
 from charmtag.formats.events import files as event_files
 from charmtag.formats.events.files import Events
 from charmtag.formats.events.layout import Layout
 from charmtag.formats.results import plain
-from charmtag.results.kinds import FRACTIONS, PARTS, RATIOS
+from charmtag.results.kinds import CP_ASYMMETRIES, DECAY_ASYMMETRIES, FRACTIONS, PARTS, RATIOS
 from charmtag.settings.documents import Schema, load_settings, validate
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 File = str | PathLike[str]
 Source = File | Mapping[str, Any]
@@ -82,37 +90,60 @@ def intensity(model: Model, events: Events | Array) -> Array:
     checked = _as_events(model, events, "events")
     usable = _usable(model, checked, "their intensity is nan")
     values = np.full(len(usable), np.nan)
-    values[usable] = amplitude_model(model).intensity(checked.momenta[usable])
+    values[usable] = amplitude_model(model).intensity(
+        checked.momenta[usable], checked.charge[usable]
+    )
     return values
 
 
 def fractions(model: Model, events: int = 4_000_000, seed: int = 0) -> dict[str, Any]:
     """Return the model's `fractions`, `parts` and `ratios`, and the `sum` over amplitudes.
 
-    They are integrated over that many phase-space `events`.
+    Any asymmetries come too. All are integrated over that many phase-space `events`.
     """
     parts = phase_space_overlaps(model, events, seed)
-    quoted = Observables(model, parts).quote(stated_couplings(model, parts))
+    quoted = Observables(model, parts).stated()
     total = sum(quoted[FRACTIONS][name].value for name in model.amplitudes)
-    return quoted.where(lambda kind: kind in (FRACTIONS, PARTS, RATIOS)).as_json() | {"sum": total}
+    shown = (FRACTIONS, PARTS, RATIOS, DECAY_ASYMMETRIES, CP_ASYMMETRIES)
+    return quoted.where(lambda kind: kind in shown).as_json() | {"sum": total}
 
 
-def generate(model: Model, events: int, seed: int = 0, flat: bool = False) -> Array:
+def generate(
+    model: Model, events: int, seed: int = 0, flat: bool = False, charge: int = 1
+) -> Array:
     """Return unweighted decays at rest. With `flat`, they are uniform in phase space.
 
-    They are four-momenta (E, px, py, pz) in GeV, with shape (events, daughters, 4).
+    They are four-momenta (E, px, py, pz) in GeV, with shape (events, daughters, 4). A `charge` of
+    -1 gives conjugate decays, mirrored as `Events` holds them.
     """
-    generator = DecayGenerator(model, None if flat else amplitude_model(model))
-    return generator.draw(events, stream(seed, "flat" if flat else "model"))
+    generator = DecayGenerator(model, None if flat else amplitude_model(model).for_charge(charge))
+    labels = ["flat" if flat else "model", *["conjugate"] * (charge < 0)]
+    return generator.draw(events, stream(seed, *labels))
+
+
+def list_chains(model: Model, candidates: Source) -> list[str]:
+    """Return the names of all candidates, with each allowed chain that they ask for."""
+    with _as_input_error("candidates"):
+        return list(_settings(Candidates, candidates).waves_for(model))
+
+
+@contextmanager
+def _as_input_error(source: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        key = ".".join(map(str, getattr(error, "key", ())))
+        raise InputError(": ".join(filter(None, [source, key, str(error)]))) from None
 
 
 class FitResult:
     """A valid fit. `summary` holds its numbers, and `model` generates events again."""
 
     def __init__(
-        self, result: Result, sample: Sample, counts: Mapping[str, Mapping[str, int]], seed: int
+        self, result: Result, fitted: "Channel", seed: int, partners: Sequence[Member] = ()
     ) -> None:
-        self._result, self._samples, self._seed = result, [sample], seed
+        self._result, self._samples, self._seed = result, fitted.samples, seed
+        self._partners, counts = partners, fitted.counts
         self.model = result.model
         rest = {"minima": result.fit.minima, "events": counts}
         self.summary: dict[str, Any] = plain(
@@ -123,22 +154,34 @@ class FitResult:
 
     def interval(self, name: str) -> dict[str, float]:
         """Return the MINOS errors `lower` and `upper` of a parameter such as phases.rho."""
-        return Profiler(self._result, self._samples).interval(name).as_json()
+        return Profiler(self._result, self._samples, self._partners).interval(name).as_json()
 
     def scan(self, name: str) -> dict[str, Any]:
         """Return the profile likelihood of a parameter, as `values` and `delta_nll`."""
-        return Profiler(self._result, self._samples).scan(name).as_json()
+        return Profiler(self._result, self._samples, self._partners).scan(name).as_json()
+
+    def goodness(self) -> dict[str, float]:
+        """Return the unbinned test of the fit: its `chi2`, `ndof` and `probability`."""
+        fitted, kinds = self._result.fitted, self.model.daughter_kinds
+        return unbinned_goodness(fitted, self._samples, kinds, _pairs(self.model)).as_json()
+
+    def plot_argand(self, resonance: str, axes: "Axes") -> None:
+        """Draw a spline in the complex plane, with the error ellipses of its knots."""
+        from charmtag.api.drawing import draw_argand
+
+        if resonance not in (plots := argand_plots(self._result)):
+            raise InputError(
+                f"'{resonance}' is no spline of the model; {suggest(resonance, plots)}"
+            )
+        draw_argand(plots[resonance], axes)
 
     def _builder(self, candidates: Source | None) -> ModelBuilder:
         parsed = Candidates() if candidates is None else _settings(Candidates, candidates)
-        try:
+        rng = stream(self._seed, "building")
+        with _as_input_error("candidates"):
             return ModelBuilder(
-                self.model, parsed, self._samples, _BUILDING_STARTS, stream(self._seed, "building")
+                self.model, parsed, self._samples, _BUILDING_STARTS, rng, self._partners
             )
-        except ValueError as error:
-            raise InputError(
-                f"candidates: {'.'.join(getattr(error, 'key', ()))}: {error}"
-            ) from None
 
     def significances(self) -> dict[str, dict[str, float]]:
         """Return each amplitude's significance on removal."""
@@ -154,6 +197,19 @@ class FitResult:
         """Return the selected model and the steps to it, from the amplitudes `start` or all."""
         selected, steps = self._builder(candidates).stepwise(start, threshold)
         return selected, plain(steps)
+
+    def lasso(self, candidates: Source | None = None) -> tuple[Model, list[dict[str, Any]]]:
+        """Return the model that a scan of the LASSO's penalty selects, and the scan's points."""
+        selected, points = self._builder(candidates).lasso()
+        return selected, plain(points)
+
+
+class Channel(NamedTuple):
+    """A model with its samples, ready for `fit_channels`. `counts` are those of the events."""
+
+    model: Model
+    samples: list[Sample]
+    counts: dict[str, dict[str, int]]
 
 
 def fit(
@@ -175,14 +231,71 @@ def fit(
     `subtract` they enter with negative weights. `floating` names lineshape parameters such as
     K*+.mass. The search for the minimum uses a number of random `starts` besides the model's.
     """
+    one = channel(model, data, norm, background=background, purity=purity, subtract=subtract)
+    return fit_channels({"": one}, floating=floating, starts=starts, seed=seed)[""]
+
+
+def fit_channels(
+    channels: Mapping[str, Channel],
+    *,
+    floating: Iterable[str] = (),
+    starts: int = 50,
+    seed: int = 0,
+) -> dict[str, FitResult]:
+    """Fit several decays at once, and return a result for each name, or raise FitError.
+
+    They share the resonances and the `couplings` that have the same name.
+    """
+    if not channels:
+        raise InputError("channels: there are none; give each a name, in a dict")
+    models = with_floating({name: one.model for name, one in channels.items()}, floating)
+    members = [
+        Member.stated(model, channels[name].samples, phase_space_overlaps(model), name)
+        for name, model in models.items()
+    ]
+    found = fit_members(members, starts, stream(seed, "starts"))
+    if found.problem:
+        raise FitError(f"the fit is not valid: {found.problem}")
+    results = dict(zip(channels, results_of(members, found, PHASE_SPACE_EVENTS, 0), strict=True))
+    for warning in dict.fromkeys(text for result in results.values() for text in result.warnings()):
+        warn(warning)
+    fitted = {k: result.member(channels[k].samples, f"({k})") for k, result in results.items()}
+    return {
+        name: FitResult(result, channels[name], seed, [fitted[k] for k in fitted if k != name])
+        for name, result in results.items()
+    }
+
+
+def with_floating(models: Mapping[str, Model], names: Iterable[str]) -> dict[str, Model]:
+    """Let lineshape parameters float in all models that have them, and check what those share."""
+    known = {name for model in models.values() for name in model.parameters}
+    for name in (wanted := list(names)):
+        if name not in known:
+            raise InputError(
+                f"floating: no chain has the parameter '{name}'; {suggest(name, sorted(known))}"
+            )
+    floating = {
+        k: m.with_floating([n for n in wanted if n in m.parameters]) for k, m in models.items()
+    }
+    with _as_input_error(""):
+        require_shared_alike(floating)
+    return floating
+
+
+def channel(
+    model: Model,
+    data: Events | Array,
+    norm: Events | Array,
+    *,
+    background: Events | Array | None = None,
+    purity: float = 1.0,
+    subtract: bool = False,
+) -> Channel:
+    """Prepare one decay for `fit_channels`. The arguments are those of `fit`."""
     if not 0 < purity <= 1 or (purity < 1) != (background is not None):
         raise InputError(
             "background and a purity between 0 and 1 go together; give both or neither"
         )
-    try:
-        model = model.with_floating(list(floating))
-    except ValueError as error:
-        raise InputError(f"floating: {error}") from None
     counts, kept = {}, {}
     for name, events in {"data": data, "norm": norm, "background": background}.items():
         if events is not None:
@@ -195,13 +308,17 @@ def fit(
     if len(kept["data"].momenta) and np.array_equal(kept["data"].momenta, kept["norm"].momenta):
         raise InputError(f"{kept['norm'].source}: holds the data's own events; give MC as norm")
     sample = _sample(model, kept, purity, subtract)
-    parts = phase_space_overlaps(model)
-    found = fit_model(model, [sample], parts, starts, stream(seed, "starts"))
-    if found.problem:
-        raise FitError(f"the fit is not valid: {found.problem}")
-    return FitResult(
-        result_of(model, [sample], found, parts, PHASE_SPACE_EVENTS, 0), sample, counts, seed
+    if len(model.charges) == 1:
+        return Channel(model, [sample], counts)
+    control = kept["background"].charge if len(sample.control) else np.empty(0)
+    return Channel(
+        model, sample.by_charge(kept["data"].charge, kept["norm"].charge, control), counts
     )
+
+
+def _pairs(model: Model) -> list[Combination]:
+    """Return pairs of daughters whose masses are independent, and none of which is fixed."""
+    return independent_combinations(len(model.daughters), model.narrow_masses)
 
 
 def _sample(model: Model, events: Mapping[str, Events], purity: float, subtract: bool) -> Sample:
@@ -217,6 +334,5 @@ def _sample(model: Model, events: Mapping[str, Events], purity: float, subtract:
     control = events["background"].momenta, events["background"].weights
     if subtract:
         return sample.with_control(purity, *control)
-    combinations = independent_combinations(len(model.daughters))
-    density = density_between(control, mc, combinations, model.daughter_names, 1.0)
+    density = density_between(control, mc, _pairs(model), model.daughter_kinds, 1.0)
     return sample.with_density(purity, density)

@@ -1,12 +1,22 @@
-"""Drawing a yield fit into plain matplotlib axes, in whatever style the user has set."""
+"""Drawing a fit into plain matplotlib axes, in whatever style the user has set."""
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from charmtag.results.amplitude_fit import ArgandPlot
 from charmtag.yields.model.fit import SpectrumFit
 
 _CURVE_POINTS = 1000
 _DASHES = ("--", ":", "-.")
+
+
+def draw_argand(plot: ArgandPlot, axes: Axes) -> None:
+    axes.plot(*plot.curve[1:], color="grey", label="spline")
+    axes.plot(*plot.ellipses().transpose(1, 2, 0), color="C0", lw=0.7)
+    axes.plot(*plot.knots, "o", color="C0", ms=3, label="knots")
+    for mass, point in plot.labels():
+        axes.annotate(mass, point, (3, 3), textcoords="offset points", fontsize="small")
+    axes.set(xlabel="Real part", ylabel="Imaginary part", aspect="equal")
 
 
 def draw_spectrum(

@@ -33,7 +33,7 @@ def to_fitted_model(fit: Path, signal: Table, weights: Array) -> Reweighting:
 
     result, generated = read_result(fit), signal["generator_density"]
     true = momenta_from(signal, "true", len(result.stated.daughters))
-    density = result.density(true)
+    density = result.density(true, signal.get("charge"))
     if not np.isfinite(density).all():
         raise InputError(
             "signal_mc: some true momenta are no decay of the model; check their mapping"

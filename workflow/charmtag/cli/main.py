@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from charmtag.cli import inspect, yields
-from charmtag.core.errors import FitError, exit_on_error
+from charmtag.cli import amplitude_fits, inspect, yields
+from charmtag.cli.amplitude_fits import AsJson, EventCount, Seed
+from charmtag.core.errors import exit_on_error
 from charmtag.core.memory import keep_freed_memory
 from charmtag.core.progress import on_a_terminal
 from charmtag.core.threads import THREADS
@@ -28,8 +29,6 @@ ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="Model file (YA
 LayoutFile = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Where a ROOT tree keeps the momenta (YAML).")
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
-Seed = Annotated[int, typer.Option(help="Seed of the random numbers.")]
 ConfigFiles = Annotated[
     list[Path] | None, typer.Option(metavar="FILE", help="As for snakemake; may be repeated.")
 ]
@@ -37,7 +36,6 @@ Directory = Annotated[Path | None, typer.Option(metavar="DIR", help="As for snak
 NewFolder = Annotated[
     Path, typer.Argument(metavar="DIR", help="It may exist; no file in it is overwritten.")
 ]
-EventCount = Annotated[int, typer.Option(min=1, help="Number of events.")]
 
 
 @app.command(epilog="Example: charmtag intensity model.yaml events.dat")
@@ -84,100 +82,44 @@ def generate(
     flat: Annotated[bool, typer.Option("--flat", help="Flat phase space instead.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write unweighted toy decays, with the parent at rest."""
+    """Write unweighted toy decays, with the parent at rest. Under CP violation, both charges."""
+    import numpy as np
+
     from charmtag.api import amplitudes
     from charmtag.cli import output
     from charmtag.formats.events.files import check_suffix, write_events
 
     check_suffix(destination)
-    write_events(destination, amplitudes.generate(amplitudes.load_model(model), events, seed, flat))
+    loaded = amplitudes.load_model(model)
+    charges = np.sort(np.resize(loaded.charges, events))[::-1]
+    drawn = [
+        amplitudes.generate(loaded, int((charges == q).sum()), seed, flat, q)
+        for q in loaded.charges
+    ]
+    has_charges = len(drawn) > 1 and (not flat or destination.suffix.lower() == ".root")
+    write_events(destination, np.concatenate(drawn), charges if has_charges else None)
     output.show({"data": "toy", "events": events, "output": str(destination)}, as_json)
 
 
-@app.command(epilog="Example: charmtag fit model.yaml --data data.root --norm flat_mc.root")
-def fit(
+app.command(epilog=amplitude_fits.FIT_EXAMPLE)(amplitude_fits.fit)
+app.command(epilog=amplitude_fits.TOYS_EXAMPLE)(amplitude_fits.toys)
+
+
+@app.command(epilog="Example: charmtag chains model.yaml candidates.yaml")
+def chains(
     model: ModelFile,
-    data: Annotated[Path, typer.Option(metavar="FILE", help="The events to fit.")],
-    norm: Annotated[
-        Path,
-        typer.Option(metavar="FILE", help="Accepted MC: flat, or with its generator density."),
+    candidates: Annotated[
+        Path, typer.Argument(metavar="CANDIDATES", help="A file with every_chain_of (YAML).")
     ],
-    floating: Annotated[
-        list[str] | None,
-        typer.Option("--float", metavar="NAME", help="A lineshape parameter, like R12.mass."),
-    ] = None,
-    background: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Events like the data's background.")
-    ] = None,
-    purity: Annotated[float, typer.Option(help="The data's share of signal.")] = 1.0,
-    subtract: Annotated[
-        bool, typer.Option("--subtract", help="Subtract the background, instead of its density.")
-    ] = False,
-    sweights: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The data's, from charmtag yields.")
-    ] = None,
-    minos: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Asymmetric errors, as of phases.R12.")
-    ] = None,
-    save: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the fitted model.")
-    ] = None,
-    layout: LayoutFile = None,
-    starts: Annotated[int, typer.Option(min=0, help="Random starts, besides the model's.")] = 50,
-    seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Fit the couplings. A fit that is not valid exits with status 1."""
+    """List every chain that some resonances allow, and that the model lacks."""
     from charmtag.api import amplitudes
     from charmtag.cli import output
-    from charmtag.formats.columns import with_sweights
 
-    loaded = amplitudes.load_model(model)
-    events = [amplitudes.read_events(loaded, path, layout) for path in (data, norm)]
-    if sweights is not None:
-        events[0] = with_sweights(events[0], sweights)
-    control = None if background is None else amplitudes.read_events(loaded, background, layout)
-    try:
-        result = amplitudes.fit(
-            loaded,
-            *events,
-            background=control,
-            purity=purity,
-            subtract=subtract,
-            floating=floating or [],
-            starts=starts,
-            seed=seed,
-        )
-    except FitError as error:
-        output.show({"valid": False, "problem": str(error)}, as_json)
-        raise
-    for name in minos or []:
-        interval = result.interval(name)
-        kind, parameter = name.split(".", 1)
-        result.summary[kind][parameter] |= interval
-    if save is not None:
-        amplitudes.save_model(result.model, save)
-    output.show(result.summary, as_json)
-
-
-@app.command(epilog="Example: charmtag toys model.yaml --events 3000 --toys 100 --seed 1")
-def toys(
-    model: ModelFile,
-    events: EventCount,
-    count: Annotated[int, typer.Option("--toys", min=2, help="Number of toys.")],
-    seed: Seed = 0,
-    as_json: AsJson = False,
-) -> None:
-    """Generate toys without a detector, fit each from the truth, and print the pulls."""
-    from charmtag.api import amplitudes
-    from charmtag.cli import output
-    from charmtag.toys.ideal import IdealToys
-
-    study = IdealToys(amplitudes.load_model(model), events, seed)
-    result = study.summarise(study.pulls(count))
-    output.show(result, as_json)
-    if result["failed"] == count:
-        raise FitError("every toy fit failed; look for amplitudes that are the same function")
+    output.show_lines(
+        "chains", amplitudes.list_chains(amplitudes.load_model(model), candidates), as_json
+    )
 
 
 @app.command(epilog="Example: charmtag variations my_analysis --configfile config/paper.yaml")

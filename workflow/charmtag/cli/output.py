@@ -15,7 +15,7 @@ from charmtag.core.arrays import Array
 from charmtag.formats.results import FORMAT, plain
 from charmtag.report.tables.rounding import fixed
 
-_IN_PERCENT = ("fractions", "parts")
+_IN_PERCENT = ("fractions", "parts", "cp_asymmetries", "cp_magnitudes")
 _MINIMA_SHOWN = 5
 
 
@@ -57,6 +57,22 @@ def show_numbers(values: Array, as_json: bool) -> None:
         show({"intensity": values}, as_json)
     else:
         print("\n".join(f"{value:.9e}" for value in values))
+
+
+def show_lines(key: str, lines: list[str], as_json: bool) -> None:
+    if as_json:
+        show({key: lines}, as_json)
+    else:
+        print("\n".join(lines) or f"There are no {key}.")
+
+
+def show_channels(summaries: Mapping[str, Mapping[str, Any]], as_json: bool) -> None:
+    """Print the results of one fit. Those of several models each come under their name."""
+    if as_json and len(summaries) > 1:
+        show({"valid": True, "channels": summaries}, as_json)
+        return
+    for name, summary in summaries.items():
+        show(({"channel": name} if len(summaries) > 1 else {}) | dict(summary), as_json)
 
 
 def show(result: Mapping[str, Any], as_json: bool) -> None:

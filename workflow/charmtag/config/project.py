@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Self
 import pydantic
 from pydantic import Field, PrivateAttr
 
+from charmtag.amplitude.model.sharing import require_shared_alike
 from charmtag.branching.settings import BranchingRatio
 from charmtag.config.analysis import Analysis, Key
 from charmtag.config.checks import CheckedAnalysis
@@ -108,6 +109,16 @@ class Project(Document):
             if name in (folder, folder.partition("/")[0])
         }
 
+    def partners_of(self, folder: str) -> list[str]:
+        """Return the signals whose amplitudes are fitted together with this one's."""
+        links = [
+            {k, *one.amplitude.together_with} for k, one in self.signals.items() if one.amplitude
+        ]
+        group = {folder}
+        while added := set[str]().union(*(link for link in links if link & group)) - group:
+            group |= added
+        return sorted(group - {folder})
+
     def folders(self, analyses: Iterable[str]) -> list[str]:
         """Return the folders below results/ that hold a summary of these analyses.
 
@@ -124,20 +135,25 @@ class Project(Document):
         return self._tree, next(key for name, key, _ in self._signals() if name == folder)
 
     def config_of(self, folder: str) -> Tree:
-        """Return a config without includes that gives one analysis, or one of its signals."""
-        name, _, signal = folder.partition("/")
-        written = self._tree["analyses"][name]
-        used = {
-            analysis.dataset for analysis in self.signals_of(folder).values() if analysis.is_toy
-        }
+        """Return a config without includes that gives one analysis or signal, with its partners."""
+        folders = [folder, *(one for k in self.signals_of(folder) for one in self.partners_of(k))]
+        analyses: Tree = {}
+        for name, _, signal in (one.partition("/") for one in folders):
+            written = self._tree["analyses"][name]
+            if not signal:
+                analyses[name] = written
+            elif name not in folders:
+                analyses.setdefault(name, {"signals": {}})["signals"][signal] = written["signals"][
+                    signal
+                ]
+        signals = (analysis for one in folders for analysis in self.signals_of(one).values())
+        used = {analysis.dataset for analysis in signals if analysis.is_toy}
         return {
             "format": self.format,
             "seed": self.seed,
             "variations": self.variations,
             "datasets": {key: self._tree["datasets"][key] for key in self.datasets if key in used},
-            "analyses": {
-                name: {"signals": {signal: written["signals"][signal]}} if signal else written
-            },
+            "analyses": analyses,
         }
 
     @pydantic.model_validator(mode="after")
@@ -163,7 +179,21 @@ class Project(Document):
                 )
             checked_at(key, self._check_reviewed, analysis)
             checked_at(key, self.check_inputs, analysis)
+        for folder, key, analysis in self._signals():
+            if analysis.amplitude and analysis.amplitude.together_with:
+                checked_at((*key, "amplitude", "together_with"), self._check_partners, folder)
         return self
+
+    def _check_partners(self, folder: str) -> None:
+        fitted = {name: one for name, one in self.signals.items() if one.amplitude}
+        for name in self.partners_of(folder):
+            require_known((), "signal with an amplitude fit", name, fitted)
+        group = {name: fitted[name] for name in (folder, *self.partners_of(folder))}
+        if len({(one.is_toy, one.blind is False) for one in group.values()}) > 1:
+            raise ValueError(
+                "one fit cannot mix toys with ntuples, or blind with open; make them alike"
+            )
+        require_shared_alike({name: one.amplitude_fit.model for name, one in group.items()})
 
     def _check_reviewed(self, analysis: Analysis) -> None:
         written = [name for name in analysis.model_fields_set if getattr(analysis, name)]

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from charmtag.amplitude.fitting.stored import write_model
 from charmtag.amplitude.lineshapes.custom import Custom
 from charmtag.amplitude.model.amplitude_model import amplitude_model
@@ -40,11 +42,13 @@ def write_checked_model(target: Path, model: Model, data: str, seed: int) -> Non
     write_text(target / "events.dat", "".join(" ".join(map(repr, p)) + "\n" for p in momenta))
     events = api.read_events(model, target / "events.dat")
     amplitudes = amplitude_model(model)
-    terms = amplitudes.couplings * amplitudes.basis(events.momenta).squeeze(axis=1)  # one state
-    totals = api.intensity(model, events).tolist()
-    columns = [f"{part}({name})" for name in model.amplitudes for part in ("re", "im")]
-    rows = [
-        (data, number, total, *(part for term in event for part in (term.real, term.imag)))
-        for number, (total, event) in enumerate(zip(totals, terms.tolist(), strict=True), 1)
-    ]
+    owners = np.array([[term[0] == name for name in model.amplitudes] for term in model.terms])
+    values = (amplitudes.couplings * amplitudes.basis(events.momenta)) @ owners
+    # With spin, each state of the parent and the daughters has its own columns.
+    states = [""] if values.shape[1] == 1 else [f", state {n + 1}" for n in range(values.shape[1])]
+    columns = [f"{p}({name}{n})" for n in states for name in model.amplitudes for p in ("re", "im")]
+    numbers = np.column_stack(
+        [api.intensity(model, events), values.reshape(_EVENTS, -1).view(float)]
+    )
+    rows = [(data, number, *row) for number, row in enumerate(numbers.tolist(), 1)]
     write_csv(target / "check_values.csv", ["fitted_to", "event", "intensity", *columns], rows)

@@ -2,13 +2,15 @@
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from charmtag.core.errors import shortened
 from charmtag.physics.particles import conjugate, species
 
-WAVES = "SPD"
+WAVES = "SPDFGHIKLMNOQ"
 MAX_LENGTH = 1000
 MAX_VERTICES = 20
+_SPIN = r"\d(?:/2)?"
 
 
 @dataclass(frozen=True)
@@ -31,17 +33,68 @@ class Decay:
         return self.parent == other.parent and sorted(self.daughters) == sorted(other.daughters)
 
 
-@dataclass(frozen=True)
-class Descriptor:
-    """A particle in a decay chain.
+class WaveLabel(NamedTuple):
+    """What a chain says of a vertex, in square brackets.
 
-    An unstable one has two `daughters`, and `wave` is their orbital angular momentum if the chain
-    states it.
+    That is the daughters' `orbital` angular momentum, and perhaps their total `spin`. Or else it is
+    their `helicities`, of which that of a spinless daughter may be left out.
     """
 
+    orbital: int | None = None
+    spin: float | None = None
+    helicities: tuple[float, ...] = ()
+
+    def __str__(self) -> str:
+        if self.orbital is None:
+            signs = ("+" * (h > 0) + "-" * (h < 0) for h in self.helicities)
+            return ",".join(map(str.__add__, signs, map(spin_text, self.helicities)))
+        return WAVES[self.orbital] + ("" if self.spin is None else f",{spin_text(self.spin)}")
+
+
+def spin_value(text: str) -> float:
+    """Read a spin or a helicity such as 1 or -3/2."""
+    return int(text.removesuffix("/2")) / (2 if text.endswith("/2") else 1)
+
+
+def spin_text(spin: float) -> str:
+    """Write the size of a spin or of a helicity."""
+    return f"{abs(2 * spin):g}/2" if spin % 1 else f"{abs(spin):g}"
+
+
+def parse_wave(text: str) -> WaveLabel:
+    """Read what stands between the square brackets.
+
+    >>> parse_wave("D,3/2")[:2], parse_wave("-1/2,0").helicities
+    ((2, 1.5), (-0.5, 0.0))
+    """
+    words = "".join(text.upper().replace("−", "-").split())
+    if match := re.fullmatch(rf"([{WAVES}])(?:,({_SPIN}))?", words):
+        return WaveLabel(WAVES.index(match[1]), spin_value(match[2]) if match[2] else None)
+    if re.fullmatch(rf"[+-]?{_SPIN}(,[+-]?{_SPIN})?", words):
+        return WaveLabel(helicities=tuple(map(spin_value, words.split(","))))
+    raise ValueError(
+        f"[{shortened(text, 20)}] is no wave like [S], [P] or [D,3/2], and no helicities like "
+        "[+1/2,0]"
+    )
+
+
+@dataclass(frozen=True)
+class Descriptor:
+    """A particle in a decay chain. An unstable one has `daughters`, and perhaps their `wave`."""
+
     name: str
-    wave: int | None = None
+    wave: WaveLabel | None = None
     daughters: tuple["Descriptor", ...] = ()
+
+    def __str__(self) -> str:
+        wave = "" if self.wave is None else f"[{self.wave}]"
+        daughters = ",".join(map(str, self.daughters))
+        return f"{self.name}{wave}{{{daughters}}}" if daughters else self.name
+
+    def resonances(self) -> list["Descriptor"]:
+        """Return the unstable particles below this one."""
+        unstable = (daughter for daughter in self.daughters if daughter.daughters)
+        return [found for daughter in unstable for found in (daughter, *daughter.resonances())]
 
     def final_state(self) -> list[str]:
         if not self.daughters:
@@ -81,7 +134,7 @@ def check_conservation(decay: Decay) -> None:
 def parse_chain(text: str) -> Descriptor:
     """Read a chain such as `D+{K*+[P]{K_S0,pi+},K_S0}`."""
     _check_length(text)
-    tokens = re.findall(r"[{},]|[^{},]+", "".join(text.split()))[::-1]
+    tokens = re.findall(r"[{},]|(?:\[[^\]{}]*\]|[^{},])+", "".join(text.split()))[::-1]
     try:
         if tokens.count("{") > MAX_VERTICES:
             raise ValueError(f"it has more than {MAX_VERTICES} vertices")
@@ -97,14 +150,12 @@ def parse_chain(text: str) -> Descriptor:
 
 
 def _particle(tokens: list[str]) -> Descriptor:
-    head = re.fullmatch(r"([^\[\]{},]+)(?:\[(\w*)\])?", tokens.pop() if tokens else "")
+    head = re.fullmatch(r"([^\[\]{},]+)(?:\[(.*)\])?", tokens.pop() if tokens else "")
     if head is None:
         raise ValueError("a particle name is missing")
-    name, letter = head[1], head[2] and head[2].upper()
-    if letter is not None and letter not in tuple(WAVES):
-        raise ValueError(f"the wave [{letter}] is none of [S], [P] and [D]")
+    name, wave = head[1], None if head[2] is None else parse_wave(head[2])
     if not tokens or tokens[-1] != "{":
-        if letter is not None:
+        if wave is not None:
             raise ValueError(f"{name} has a wave but no daughters")
         return Descriptor(name)
     daughters = []
@@ -114,6 +165,6 @@ def _particle(tokens: list[str]) -> Descriptor:
         separator = tokens.pop() if tokens else ""
         if separator not in (",", "}"):
             raise ValueError("a brace is not closed")
-    if len(daughters) != 2:
-        raise ValueError(f"{name} has {len(daughters)} daughters, but every vertex has two")
-    return Descriptor(name, None if letter is None else WAVES.index(letter), tuple(daughters))
+    if len(daughters) < 2:
+        raise ValueError(f"{name} has one daughter, but a vertex has two or more")
+    return Descriptor(name, wave, tuple(daughters))

@@ -53,6 +53,12 @@ class Signal:
         return Blinding(str(self.analysis.blind), self.folder, is_search)
 
     @property
+    def partners(self) -> list["Signal"]:
+        """The other signals of its amplitude fit, without any variation."""
+        project = self.project
+        return [Signal(project, k, project.signals[k]) for k in project.partners_of(self.folder)]
+
+    @property
     def dataset(self) -> Dataset:
         return self.project.datasets[str(self.analysis.dataset)]
 

@@ -128,6 +128,8 @@ def _refuse_new_data(before: Analysis, after: Analysis) -> None:
     for key in () if before.is_toy else (SIGNAL_MC, BACKGROUND_MC):
         if getattr(before, key) != getattr(after, key):
             raise SettingError((), f"{key} is for toy data; vary ntuples.{key} instead")
+    if len({tuple(one.amplitude.together_with) for one in (before, after) if one.amplitude}) > 1:
+        raise SettingError((), "together_with holds for all variations; remove it here")
     if before.blind != after.blind:
         raise SettingError((), "blind holds for all variations; remove it here")
     for part in sorted(_parts(before) ^ _parts(after)):

@@ -1,5 +1,8 @@
 """What the amplitude stage stores for the summary and the report."""
 
+import numpy as np
+
+from charmtag.core.arrays import Array
 from charmtag.results.chi2 import Chi2Test
 from charmtag.results.collection import RecordWithResults
 from charmtag.results.records import Matrix, Number, Numbers, Origin, Projection, Record
@@ -17,6 +20,7 @@ class FitQuality(Record):
 
     nll: Number
     goodness: Chi2Test
+    unbinned_goodness: Chi2Test | None = None
     minima: list[LocalMinimum]
     events: int | None = None
     signal_events: Number | None = None
@@ -41,8 +45,35 @@ class DalitzPlot(Record):
     masses: list[float]
 
 
+class ArgandPlot(Record):
+    """A fitted spline.
+
+    Attributes:
+        masses: (knots,), in GeV.
+        knots: (2, knots), their real and imaginary parts.
+        covariances: (knots, 2, 2), of those two parts.
+        curve: (3, points), the mass and the two parts between the knots.
+    """
+
+    masses: Numbers
+    knots: Numbers
+    covariances: Numbers
+    curve: Numbers
+
+    def ellipses(self) -> Array:
+        """Return the outline of each knot's errors, with shape (knots, 2, points)."""
+        (variances, axes), turn = np.linalg.eigh(self.covariances), np.linspace(0, 2 * np.pi, 41)
+        radii = np.sqrt(np.maximum(variances, 0))[:, :, None] * [np.cos(turn), np.sin(turn)]
+        return np.asarray(self.knots.T[:, :, None] + axes @ radii)
+
+    def labels(self) -> list[tuple[str, tuple[float, float]]]:
+        """Return the masses of a few knots as text, each with its place."""
+        shown = range(0, len(self.masses), 1 + len(self.masses) // 8)
+        return [(f"{self.masses[k]:.2f}", (self.knots[0, k], self.knots[1, k])) for k in shown]
+
+
 class AmplitudeResults(RecordWithResults):
-    """amplitude/results.json. A blind analysis has no interference, projections or Dalitz plot."""
+    """amplitude/results.json. A blind analysis has no interference, and none of the plots."""
 
     data: Origin
     blinded: bool = False
@@ -50,6 +81,7 @@ class AmplitudeResults(RecordWithResults):
     interference: Matrix | None = None
     projections: list[Projection] = []
     dalitz: DalitzPlot | None = None
+    argand: dict[str, ArgandPlot] = {}
     closure: dict[str, Chi2Test] = {}
     correlations: Matrix
 
@@ -104,6 +136,22 @@ class SelectionStep(Record):
     removed: str | None = None
     delta_nll: Number
     significance: Number
+
+
+class LassoPoint(Record):
+    """The `amplitudes` that survive a penalty, and their NLL and BIC less the fitted model's."""
+
+    strength: float
+    amplitudes: list[str]
+    delta_nll: Number
+    delta_bic: Number
+
+
+class LassoScan(Record):
+    """The `points` of a scan of the penalty, and the amplitudes of that with the least BIC."""
+
+    points: list[LassoPoint]
+    selected: list[str]
 
 
 class StepwiseSelection(Record):

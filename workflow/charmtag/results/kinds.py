@@ -52,6 +52,12 @@ PARAMETERS = _amplitude(
     "Lineshape parameters",
     blinding=BlindingRule(offset=(0.01, 0.04), spares_fixed=True),  # GeV, for masses and widths
 )
+_asymmetry = partial(_amplitude, blinding=BlindingRule(offset=(0.05, 0.2), spares_fixed=True))
+DECAY_ASYMMETRIES = _asymmetry("decay_asymmetries", "Decay asymmetries α")
+POLARISATION = _asymmetry("polarisation", "Polarisation of the parent")
+CP_ASYMMETRIES = _asymmetry("cp_asymmetries", "CP asymmetries of the fit fractions", "%")
+CP_MAGNITUDES = _asymmetry("cp_magnitudes", "CP violation in the magnitudes", "%")
+CP_PHASES = _asymmetry("cp_phases", "CP violation in the phases", "rad", is_periodic=True)
 SIGNIFICANCES = _significance("significances", "Significances of the amplitudes on removal")
 CANDIDATES = _significance("candidates", "Significances of further amplitudes")
 SIGNIFICANCE = _input(

@@ -95,8 +95,10 @@ def with_omega_decayed(decay: Decay) -> Decay:
 
 
 def lepton_pair(model: Model) -> tuple[int, ...]:
-    """Return the positions of the leptons, which every chain must make from one vector meson."""
-    pair = tuple(position for position, name in enumerate(model.daughter_names) if name in _LEPTONS)
+    """Return the positions of spinless leptons, which every chain must make from one vector."""
+    pair = tuple(
+        k for k, one in enumerate(model.daughters) if one.name in _LEPTONS and not one.spin
+    )
     for chain in model.chains if pair else ():
         makers = [node for node in chain.trees[0].resonant_nodes() if node.leaves == pair]
         if len(pair) != 2 or not makers or makers[0].spin != 1:

@@ -126,6 +126,10 @@ class FreeCoordinates:
         values[self._free] += self._steps * x
         return values if self.bounds is None else values.clip(*self.likelihood.parameters.bounds)
 
+    def coordinates(self, values: Array) -> Array:
+        """The inverse of `values`."""
+        return (values - self._start)[self._free] / self._steps
+
     def value(self, x: Array) -> float:
         return self.likelihood.value(self.values(x))
 

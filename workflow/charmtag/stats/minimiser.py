@@ -1,6 +1,6 @@
 """Minimising a negative log-likelihood, and deciding whether the result can be trusted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -40,12 +40,16 @@ class Minimum:
         inverse = np.linalg.inv(_decoupled(self.hessian, self.held))
         return inverse if self.held is None else inverse * np.outer(~self.held, ~self.held)
 
-    def problem(self) -> str | None:
-        """Say why this is no usable minimum, or return None."""
+    def problem(self, names: Sequence[str] = ()) -> str | None:
+        """Say why this is no usable minimum, or return None. `names` are the coordinates'."""
         if not (np.isfinite(self.value) and np.isfinite(self.x).all()):
             return "the likelihood is not finite"
         if not positive_definite(_decoupled(self.hessian, self.held)):
-            return "the covariance is not positive definite; some parameters cannot be told apart"
+            problem = (
+                "the covariance is not positive definite; some parameters cannot be told apart"
+            )
+            flattest = _flattest(_decoupled(self.hessian, self.held), names) if names else []
+            return f"{problem}, above all {', '.join(flattest)}" if flattest else problem
         if not self.edm < EDM_LIMIT:
             return f"it did not converge (EDM {self.edm:.2g})"
         return None
@@ -57,6 +61,15 @@ def positive_definite(matrix: Array) -> bool:
         return False
     scale = np.sqrt(diagonal)
     return bool((np.linalg.eigvalsh(matrix / np.outer(scale, scale)) > _DEGENERATE).all())
+
+
+def _flattest(hessian: Array, names: Sequence[str]) -> list[str]:
+    """Return up to four coordinates that lead the direction of the least curvature."""
+    if not np.isfinite(hessian).all():
+        return []
+    scale = np.sqrt(np.abs(hessian.diagonal()) + 1e-9 * np.abs(hessian).max() + 1e-300)
+    shares = np.linalg.eigh(hessian / np.outer(scale, scale))[1][:, 0] ** 2
+    return [names[k] for k in np.argsort(-shares)[:4] if shares[k] > 0.1 * shares.max()]
 
 
 def _decoupled(hessian: Array, held: Array | None) -> Array:

@@ -38,6 +38,8 @@ class StepSettings:
     purities: dict[str, dict[str, float]]  # where the config gives them
     blinding: Blinding | None
     resolution: Resolution | None
+    daughter_kinds: list[str]
+    by_charge: bool
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,8 @@ class AmplitudeSamples(VariedStage):
             signal.given_purities,
             signal.blinding,
             fit.resolution,
+            fit.model.daughter_kinds,
+            by_charge=len(fit.model.charges) > 1,
         )
 
 
@@ -126,11 +130,13 @@ def run(job: Job[StepSettings]) -> None:
     groups = EnergyGroups(settings.energy_groups, data, flat_mc)
     if settings.resolution:
         groups.include_resolution(settings.resolution)
-    samples = groups.pure_samples
+    samples, events = groups.pure_samples, None
     if background := settings.background:
         if background.sidebands is None:
             events = region.mc_background(selected(INCLUSIVE_MC))
         else:
             events = region.sidebands(selected(DATA), background.sidebands)
-        samples = groups.samples_with(events, background, known, decay.daughters)
+        samples = groups.samples_with(events, background, known, settings.daughter_kinds)
+    if settings.by_charge:
+        samples = groups.by_charge(samples, events)
     write_samples(job.output("samples"), samples)

@@ -1,6 +1,6 @@
-"""One task of model building: significances, the scan of candidates, or stepwise selection."""
+"""One task of model building: significances, the scan of candidates, or a selection."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from charmtag.amplitude.settings import ModelBuilding
@@ -10,7 +10,7 @@ from charmtag.pipeline.job import Job
 from charmtag.pipeline.resources import FITS_AMPLITUDES
 from charmtag.pipeline.signals import Signal
 from charmtag.pipeline.stage import Paths, SignalStage
-from charmtag.results.amplitude_fit import AmplitudeSignificance, StepwiseSelection
+from charmtag.results.amplitude_fit import AmplitudeSignificance, LassoScan, StepwiseSelection
 from charmtag.results.blinding import Blinding
 from charmtag.results.records import Origin
 from charmtag.steps.fit_amplitudes import FitAmplitudes
@@ -64,21 +64,42 @@ class SelectModel(SignalStage):
         return StepSettings("stepwise", building, signal.blinding, signal.seed, signal.origin)
 
 
+@dataclass(frozen=True)
+class SelectByLasso(SelectModel):
+    OUTPUTS = {
+        "table": "results/{analysis}/model_building/lasso.json",
+        "model": "results/{analysis}/model_building/lasso_model.yaml",
+    }
+
+    def settings(self) -> StepSettings:
+        return replace(super().settings(), task="lasso")
+
+
 def run(job: Job[StepSettings]) -> None:
-    from charmtag.amplitude.fitting.building import ModelBuilder
-    from charmtag.amplitude.fitting.stored import read_result, read_samples, write_model
+    from charmtag.amplitude.building.builder import ModelBuilder
+    from charmtag.amplitude.fitting.stored import (
+        read_partners,
+        read_result,
+        read_samples,
+        write_model,
+    )
 
     settings, task = job.settings.building, job.settings.task
     model, samples = read_result(job.input("fit")).model, read_samples(job.input("samples"))
-    builder = ModelBuilder(
-        model, settings.candidates, samples, settings.starts, stream(job.settings.seed, task)
-    )
-    found: StepwiseSelection | dict[str, AmplitudeSignificance]
-    if task == "stepwise":
-        selected, steps = builder.stepwise(settings.start, settings.threshold)
-        heading = f"Selected stepwise on {job.settings.data} data."
+    partners = read_partners(job.inputs["partner_fits"], job.inputs["partner_samples"])
+    rng = stream(job.settings.seed, task)
+    builder = ModelBuilder(model, settings.candidates, samples, settings.starts, rng, partners)
+    found: StepwiseSelection | LassoScan | dict[str, AmplitudeSignificance]
+    if task in ("stepwise", "lasso"):
+        if task == "stepwise":
+            selected, steps = builder.stepwise(settings.start, settings.threshold)
+            found = StepwiseSelection(steps=steps, selected=list(selected.amplitudes))
+        else:
+            selected, points = builder.lasso()
+            found = LassoScan(points=points, selected=list(selected.amplitudes))
+        method = "stepwise" if task == "stepwise" else "by the LASSO"
+        heading = f"Selected {method} on {job.settings.data} data."
         write_model(job.output("model"), selected, heading, is_blind=bool(job.settings.blinding))
-        found = StepwiseSelection(steps=steps, selected=list(selected.amplitudes))
     else:
         found = builder.significances() if task == "significances" else builder.scan()
     write_json(job.output("table"), {"data": job.settings.data, task: found})

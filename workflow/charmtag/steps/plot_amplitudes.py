@@ -1,4 +1,4 @@
-"""Plot the amplitude fit: projections, matrices, and any Dalitz plot and likelihood scans."""
+"""Plot the amplitude fit: projections, matrices, and any Dalitz plot, splines and scans."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -34,7 +34,7 @@ class PlotAmplitudes(SignalStage):
 
 
 def run(job: Job[StepSettings]) -> None:
-    from charmtag.report.plots.amplitudes import plot_dalitz, plot_matrices, plot_scans
+    from charmtag.report.plots.amplitudes import plot_argand, plot_dalitz, plot_matrices, plot_scans
     from charmtag.report.plots.figure_folder import FigureFolder
     from charmtag.report.plots.spectra import plot_projections
 
@@ -44,6 +44,8 @@ def run(job: Job[StepSettings]) -> None:
         plot_projections(figures, results.projections)
         if results.dalitz:
             plot_dalitz(figures, results.dalitz)
+        if results.argand:
+            plot_argand(figures, results.argand)
         profiles = read_optional(job.inputs["profiles"], Profiles)
         if profiles and profiles.scans:
             plot_scans(figures, profiles.scans)

@@ -45,9 +45,10 @@ class ScanProfiles(SignalStage):
 
 def run(job: Job[StepSettings]) -> None:
     from charmtag.amplitude.fitting.profiles import Profiler
-    from charmtag.amplitude.fitting.stored import read_result, read_samples
+    from charmtag.amplitude.fitting.stored import read_partners, read_result, read_samples
 
-    profiler = Profiler(read_result(job.input("fit")), read_samples(job.input("samples")))
+    partners = read_partners(job.inputs["partner_fits"], job.inputs["partner_samples"])
+    profiler = Profiler(read_result(job.input("fit")), read_samples(job.input("samples")), partners)
     intervals = {name: profiler.interval(name) for name in job.settings.intervals}
     scans = {name: profiler.scan(name) for name in job.settings.scans}
     write_json(

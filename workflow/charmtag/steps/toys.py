@@ -1,4 +1,4 @@
-"""Draw and fit a batch of toys, with the fitted model as their truth and its lineshapes fixed."""
+"""Draw and fit a batch of toys, with the fitted model as their truth."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -19,6 +19,7 @@ class StepSettings:
     events: int | None
     random_start_toys: int
     random_starts: int
+    fixed_lineshapes: bool
     indices: list[int]  # of this batch's toys
     stream: str
     seed: int
@@ -49,6 +50,7 @@ class Toys(SignalStage):
             study.events,
             study.random_start_toys,
             study.random_starts,
+            study.fixed_lineshapes,
             list(study.batches()[self.batch]),
             stream=f"{self.signal.folder}/{self.study}",
             seed=self.signal.seed,
@@ -56,11 +58,13 @@ class Toys(SignalStage):
 
 
 def run(job: Job[StepSettings]) -> None:
-    from charmtag.amplitude.fitting.stored import read_result, read_samples
+    from charmtag.amplitude.fitting.stored import read_partners, read_result, read_samples
     from charmtag.toys.resampled import ResampledToys
 
     result, samples = read_result(job.input("fit")), read_samples(job.input("samples"))
-    toys, fits = ResampledToys(result, samples, job.settings.events), []
+    partners = read_partners(job.inputs["partner_fits"], job.inputs["partner_samples"])
+    settings, fits = job.settings, []
+    toys = ResampledToys(result, samples, settings.events, partners, settings.fixed_lineshapes)
     for index in job.settings.indices:
         starts = job.settings.random_starts if index < job.settings.random_start_toys else 0
         fits.append(toys.fit_one(starts, stream(job.settings.seed, job.settings.stream, index)))

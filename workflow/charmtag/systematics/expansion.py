@@ -92,7 +92,9 @@ def _with_candidates(wanted: bool | list[str], settings: Tree) -> Iterator[tuple
         building.get("candidates", {}).get(key, {}) for key in ("resonances", "amplitudes")
     )
     if not amplitudes:
-        raise SettingError(("add_candidates",), "amplitude.model_building lists none; add some")
+        raise SettingError(
+            ("add_candidates",), "amplitude.model_building lists none by name; add some"
+        )
     for name in wanted if isinstance(wanted, list) else amplitudes:
         require_known(("add_candidates",), "candidate", name, amplitudes)
         added = {name: amplitudes[name] | {"fraction": _ADDED_FRACTION, "phase": 0.0}}

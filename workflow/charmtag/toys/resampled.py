@@ -11,15 +11,18 @@ from functools import partial
 
 import numpy as np
 
-from charmtag.amplitude.fitting.channel import channels_of, mc_covariance
+from charmtag.amplitude.fitting.channel import mc_covariance
 from charmtag.amplitude.fitting.fit import fit_from
 from charmtag.amplitude.fitting.likelihood import EvaluatedChannel
+from charmtag.amplitude.fitting.members import Member, all_channels, all_gauges
+from charmtag.amplitude.fitting.readout import Readout
 from charmtag.amplitude.fitting.result import Result
-from charmtag.amplitude.model.amplitude_model import AmplitudeModel, free_couplings
+from charmtag.amplitude.model.amplitude_model import AmplitudeModel
 from charmtag.amplitude.samples.sample import FLOOR_EVENTS, FLOOR_SHARE, Sample, with_floor
 from charmtag.amplitude.sampling.overlaps import summed_products
 from charmtag.compute.interpreter import BLOCK
 from charmtag.core.arrays import Array, chunks, effective_size
+from charmtag.stats.likelihood import Likelihood
 from charmtag.toys.fitter import ToyFit, ToyFitter
 
 
@@ -33,7 +36,8 @@ class Population:
 
     def __init__(self, truth: AmplitudeModel, sample: Sample) -> None:
         self.sample, self.expected = sample, np.add(*sample.expectation(truth))
-        self._coefficients, basis = truth.coefficients, sample.observed(truth).basis
+        observed = sample.observed(truth.expanded())
+        self._coefficients, basis = observed.coefficients, observed.basis
         self._basis_values = np.concatenate(
             [basis(sample.mc[rows]) for rows in chunks(len(sample.mc), BLOCK)]
         )
@@ -57,23 +61,34 @@ class Population:
 
 
 class ResampledToys:
-    """Toys of a fit to some `samples`. The fitted model is their truth, with its lineshapes fixed.
+    """Toys of a fit to some `samples`, and to its `partners`. The fitted model is their truth.
 
-    Each has that many `events`, or by default as many as the data.
+    Each has that many `events`, or by default as many as the data. Lineshape parameters that float
+    do so in an expansion around the truth.
     """
 
-    def __init__(self, result: Result, samples: Sequence[Sample], events: int | None) -> None:
+    def __init__(
+        self,
+        result: Result,
+        samples: Sequence[Sample],
+        events: int | None,
+        partners: Sequence[Member] = (),
+        fixed_lineshapes: bool = False,
+    ) -> None:
         size = sum(float(sample.data_weights.sum()) for sample in samples)
         self._scale = (events or size) / size
         self.events = round(self._scale * size)
-        truth, from_mc = result.fitted.with_fixed_lineshapes(), result.mc_covariance
-        if result.fitted.lineshape_parameters:
-            channels = channels_of(truth, samples)
-            fit = fit_from([channel.with_fixed_lineshapes() for channel in channels])
-            from_mc = mc_covariance(channels, fit)
-        couplings = free_couplings(result.stated, result.couplings)
-        self._fitter = ToyFitter(result.observables, couplings, from_mc / self._scale)
-        self._populations = [Population(truth, sample) for sample in samples]
+        members, from_mc = [result.member(samples), *partners], result.mc_covariance
+        if fixed_lineshapes and any(one.amplitudes.lineshape_parameters for one in members):
+            members = [member.with_fixed_lineshapes() for member in members]
+            fit = fit_from([channel.with_fixed_lineshapes() for channel in all_channels(members)])
+            from_mc = members[0].block(fit, mc_covariance(all_channels(members), fit))
+        truth, own = Likelihood(all_channels(members)).parameters, members[0].amplitudes
+        choice = np.eye(len(truth))[truth.positions(own.parameters)]
+        readout = Readout(result.observables, truth, own.lineshape_parameters, result.shape_slopes)
+        extra = choice.T @ from_mc @ choice / self._scale
+        self._fitter = ToyFitter({"": readout}, truth, all_gauges(members), extra)
+        self._populations = [Population(one.labelled, s) for one in members for s in one.samples]
         self.names = self._fitter.names
 
     def fit_one(self, starts: int, rng: np.random.Generator) -> ToyFit:

@@ -23,6 +23,7 @@ class ToyStudy(Batched):
     events: PositiveInt | None = None  # as many as the data, if left out
     random_start_toys: NonNegativeInt = 0
     random_starts: PositiveInt = 30
+    fixed_lineshapes: bool = False  # otherwise the toys float all that the fit floats
 
 
 class YieldStudy(Batched):

@@ -29,7 +29,8 @@ class AmplitudeChannel:
     """
 
     def __init__(self, model: AmplitudeModel, sample: Sample) -> None:
-        self.model, self.sample, self.parameters = model, sample, model.parameters
+        self.model, self.sample = model.for_charge(sample.charge), sample
+        self.parameters = model.parameters
         self._coefficient_rows = self.parameters.positions(model.coefficients.parameters)
         self._lineshape_rows = self.parameters.positions(model.lineshape_parameters)
         # Minuit's numerical derivatives come back to the same few lineshapes again and again.

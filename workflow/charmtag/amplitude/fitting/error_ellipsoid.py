@@ -26,9 +26,9 @@ class ErrorEllipsoid:
 
     Args:
         observables: the functions of the couplings.
-        couplings: the fitted ones, complex, with shape (amplitudes,).
+        couplings: their fitted `outputs`, which are complex.
         covariance: of the fit's parameters.
-        coupling_slopes: the derivatives of (Re c, Im c) in those, with shape (2 amplitudes,
+        coupling_slopes: the derivatives of (Re c, Im c) in those, with shape (2 outputs,
             parameters). Without them, the parameters are (Re c, Im c) themselves.
         shape_slopes: the observables' derivatives at fixed couplings, with shape (observables,
             parameters). Only lineshape parameters have any, and their effect is taken as linear.
@@ -48,7 +48,8 @@ class ErrorEllipsoid:
         # A common factor on all couplings changes nothing. Taking it out of each move makes the
         # errors the same whichever amplitude is the reference, even if that one is poorly known.
         dual = couplings.conj() @ observables.overlaps
-        self._moves = moves - np.outer(moves @ dual / (couplings @ dual), couplings)
+        shares = moves @ dual / (couplings @ dual)
+        self._moves = moves - np.outer(shares, couplings * observables.scales)
         no_slopes = np.zeros((len(observables.keys), len(covariance)))
         self._drifts = (no_slopes if shape_slopes is None else shape_slopes) @ axes
 
@@ -62,7 +63,7 @@ class ErrorEllipsoid:
         errors = np.linalg.norm(self._slopes(np.zeros(len(self._moves))), axis=1)
         ends = np.outer([-1, 1], errors)
         if len(self._moves):
-            ends[:, ~self._observables.is_polar] = self._extremes()
+            ends[:, self._observables.is_quotient] = self._extremes()
         return ends
 
     def test(self, rows: Array, hypothesis: Array, starts: int = 20) -> Chi2Test:
@@ -97,10 +98,11 @@ class ErrorEllipsoid:
         return likelihood_ratio_test(min(map(least_chi2, [origin, *around])), int(ndof))
 
     def _with_fixed_reference(self, u: Array) -> tuple[Array, Array]:
-        """Return the couplings at `u`, and their derivatives with shape (axes, amplitudes)."""
+        """Return the couplings at `u`, and their derivatives with shape (axes, outputs)."""
         reference, moved = self._observables.reference, self._couplings + u @ self._moves
-        factor = self._couplings[reference] / moved[reference]
-        common = np.outer(self._moves[:, reference] / moved[reference], moved)
+        scales = self._observables.scales
+        factor = np.where(scales, self._couplings[reference] / moved[reference], 1)
+        common = np.outer(self._moves[:, reference] / moved[reference], moved * scales)
         return factor * moved, factor * (self._moves - common)
 
     def _values(self, u: Array) -> Array:
@@ -116,7 +118,7 @@ class ErrorEllipsoid:
         All ends are sought at once, by the method of Frank and Wolfe, Nav. Res. Logist. Q. 3, 95
         (1956): each step heads for the point of the surface that the gradient favours.
         """
-        quotients, drifts = self._observables.quotients, self._drifts[~self._observables.is_polar]
+        quotients, drifts = self._observables.quotients, self._drifts[self._observables.is_quotient]
         # The rates are quadratic forms in (1, u). Arrays of them have the axes (quotient, top or
         # bottom, end, ...), and arrays of points the axes (quotient, end, coordinate).
         span = np.vstack([self._couplings, self._moves])
@@ -144,8 +146,8 @@ class ErrorEllipsoid:
             gains, reach = reaches.max(axis=2) - reach, reaches.max(axis=2)
             if (gains <= _PRECISION * reach + 1e-12).all():
                 break
-        # Only the linear drift could lead below 0.
-        return np.maximum(sides * np.maximum(reach.T, 0), -centre.ravel())
+        # Only the linear drift could lead below the floor.
+        return np.maximum(sides * np.maximum(reach.T, 0), self._observables.floors - centre.ravel())
 
 
 def _dot(first: Array, second: Array) -> Array:

@@ -1,14 +1,18 @@
 """Fitting the coefficients: a search from many starts, and then a careful fit from the best."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from charmtag.amplitude.fitting.likelihood import EvaluatedChannel
-from charmtag.amplitude.fitting.search import distinct_minima, natural_steps, search
-from charmtag.amplitude.model.coefficients import Couplings, to_real
-from charmtag.amplitude.model.couplings import with_reference
+from charmtag.amplitude.fitting.search import (
+    distinct_minima,
+    natural_steps,
+    search,
+    with_references,
+)
+from charmtag.amplitude.model.coefficients import Couplings
 from charmtag.core.arrays import Array
 from charmtag.results.amplitude_fit import LocalMinimum
 from charmtag.stats.likelihood import FreeCoordinates, Likelihood, Optimum
@@ -39,19 +43,17 @@ def fit_from(
 
 def fit_couplings(
     channels: Sequence[EvaluatedChannel],
-    couplings: Couplings,
+    gauges: Sequence[Couplings],
     starts: int,
     rng: np.random.Generator,
-    guesses: Sequence[Array] = (),
+    guesses: Sequence[Mapping[str, float]] = (),
 ) -> Fit:
     """Search from the stated couplings and from random ones, and have Minuit confirm the best.
 
-    The arguments are those of `search`. The couplings' reference keeps its stated value.
+    The arguments are those of `search`. Each gauge's reference keeps its stated value.
     """
-    stated, reference = couplings.at({}), couplings.names.index(str(couplings.reference))
-    ends = search(channels, couplings, starts, rng, [stated, *guesses])
-    best = with_reference(couplings.at(ends[0].values), reference, stated[reference])
-    values = ends[0].values | couplings.parameters.named(to_real(best))
+    ends = search(channels, gauges, starts, rng, [{}, *guesses])
+    values = with_references(gauges, ends[0].values)
     fit = fit_from(channels, Likelihood(channels).parameters.starting_at(values), confirm=True)
     return replace(fit, minima=distinct_minima(ends))
 
@@ -59,7 +61,7 @@ def fit_couplings(
 def fit_in(coordinates: FreeCoordinates, confirm: bool) -> Fit:
     """Descend from the origin of the `coordinates`. With `confirm`, Minuit checks the minimum."""
     minimum = coordinates.descend()
-    problem = minimum.problem()
+    problem = minimum.problem(coordinates.likelihood.parameters.free)
     if confirm and problem is None:
         minimum, problem = _confirmed(coordinates, minimum)
     return Fit(**vars(coordinates.optimum(minimum, problem)))
@@ -88,7 +90,8 @@ def _confirmed(coordinates: FreeCoordinates, minimum: Minimum) -> tuple[Minimum,
 def _migrad(coordinates: FreeCoordinates, minimum: Minimum, distance: float) -> tuple[Array, float]:
     """Return where Migrad ends and how much lower the NLL is there, or NaN if it fails.
 
-    Coordinates that a bound holds stay where they are.
+    Coordinates that a bound holds stay where they are. Migrad sees those without bounds along the
+    axes of their errors, since it would otherwise need a step for each to learn their correlations.
     """
     from iminuit import Minuit  # toy studies never need it
 
@@ -96,11 +99,15 @@ def _migrad(coordinates: FreeCoordinates, minimum: Minimum, distance: float) -> 
     if not is_free.any():
         return minimum.x, 0.0
     errors = np.where(is_free, minimum.hessian.diagonal(), 1.0) ** -0.5
-    start = minimum.x + is_free * distance * errors / np.sqrt(is_free.sum())
-    minuit = Minuit(lambda x: coordinates.value(x) - minimum.value, start)
-    minuit.errordef, minuit.errors, minuit.strategy = Minuit.LIKELIHOOD, errors, 0
-    if coordinates.bounds is not None:
-        minuit.limits, minuit.fixed = coordinates.bounds.T.tolist(), (~is_free).tolist()
+    bounds = (
+        np.outer([-np.inf, np.inf], errors) if coordinates.bounds is None else coordinates.bounds
+    )
+    axes, block = np.diag(errors), np.ix_(*[np.isinf(bounds).all(axis=0)] * 2)
+    axes[block] = np.linalg.inv(np.linalg.cholesky(minimum.hessian[block])).T
+    start = np.linalg.solve(axes, is_free * distance * errors / np.sqrt(is_free.sum()))
+    minuit = Minuit(lambda u: coordinates.value(minimum.x + axes @ u) - minimum.value, start)
+    minuit.errordef, minuit.errors, minuit.strategy = Minuit.LIKELIHOOD, 1.0, 0
+    minuit.limits, minuit.fixed = ((bounds - minimum.x) / errors).T.tolist(), (~is_free).tolist()
     minuit.tol = 0.01
     minuit.migrad()
-    return np.array(minuit.values), -minuit.fval if minuit.valid else np.nan
+    return minimum.x + axes @ np.array(minuit.values), -minuit.fval if minuit.valid else np.nan

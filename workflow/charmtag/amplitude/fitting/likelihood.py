@@ -12,7 +12,13 @@ from functools import cached_property
 import numpy as np
 
 from charmtag.amplitude.fitting.event_sums import event_sums
-from charmtag.amplitude.model.coefficients import Coefficients, Couplings, to_complex, to_real
+from charmtag.amplitude.model.coefficients import (
+    Coefficients,
+    Couplings,
+    real_form,
+    to_complex,
+    to_real,
+)
 from charmtag.compute.interpreter import BLOCK
 from charmtag.core.arrays import Array, chunks, gram
 from charmtag.core.threads import mapped
@@ -53,11 +59,15 @@ class EvaluatedChannel:
         value, gradient, hessian = 0.0, np.zeros(len(z)), np.zeros((len(z), len(z)))
         for nll, slopes, curvatures in mapped(lambda block: block.derivatives(z), self._blocks):
             value, gradient, hessian = value + nll, gradient + slopes, hessian + curvatures
-        if isinstance(self.coefficients, Couplings):
-            return value, gradient, hessian
-        jacobian = self.coefficients.real_jacobian(values)
-        curvature = self.coefficients.curvature(values, to_complex(gradient))
-        return value, gradient @ jacobian, jacobian.T @ hessian @ jacobian + curvature
+        return value, *self.coefficients.chained(values, gradient, hessian)
+
+    def scores(self, values: Array) -> Array:
+        """Return each event's gradient of ln(density), with shape (events, parameters)."""
+        z, jacobian = self._z(values), self.coefficients.real_jacobian(values)
+        scores = np.zeros((len(self.weights), len(values)))
+        for block in self._blocks:
+            scores[block.rows] = block.scores(z).T @ jacobian
+        return scores
 
     def gradient_variance(self, values: Array) -> Array:
         z, jacobian = self._z(values), self.coefficients.real_jacobian(values)
@@ -126,7 +136,7 @@ class _Block:
         observed = real[:, :half] + imag[:, half:] + 1j * (real[:, half:] - imag[:, :half])
         expected = self.weights @ (shares * intensity) / rate * self.overlaps
         cross = np.outer(slope, rate_slope)
-        hessian = squares + 2 * _real_form(expected - observed) + cross + cross.T
+        hessian = squares + 2 * real_form(expected - observed) + cross + cross.T
         value = float(self.weights @ np.log(density))
         return -self.sign * value, -self.sign * slope, self.sign * hessian
 
@@ -159,9 +169,3 @@ class _Block:
         slopes = np.concatenate([x * u + y * v, x * v - y * u])
         slopes = slopes.reshape(len(slopes), self.states, -1).sum(axis=1)
         return shares * (slopes - np.outer(rate_slope, self._intensity(totals)))
-
-
-def _real_form(form: Array) -> Array:
-    """Return the matrix Q for which z·Qz = c†Hc, where H is the Hermitian `form`."""
-    top = np.concatenate([form.real, -form.imag], axis=1)
-    return np.concatenate([top, np.concatenate([form.imag, form.real], axis=1)])

@@ -1,6 +1,6 @@
 """The amplitude stage's files. Their keys are spelled out here, since old files must stay valid."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +8,13 @@ import numpy as np
 import yaml
 
 from charmtag.amplitude.fitting.fit import Fit
+from charmtag.amplitude.fitting.members import Member
 from charmtag.amplitude.fitting.result import Result
 from charmtag.amplitude.lineshapes.base import keys_of_all_shapes
 from charmtag.amplitude.lineshapes.custom import Custom
 from charmtag.amplitude.model.amplitude_model import amplitude_model
 from charmtag.amplitude.model.coefficients import coupling_parameters, to_complex, to_real
+from charmtag.amplitude.model.factors import Factors
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.samples.resolution import MassResolution
 from charmtag.amplitude.samples.sample import Sample
@@ -30,7 +32,7 @@ from charmtag.results.amplitude_fit import LocalMinimum
 
 
 def write_samples(path: Path, samples: Mapping[str, Sample]) -> None:
-    """Write one table for each energy group."""
+    """Write one table for each energy group, or for each charge in it."""
     tables = {
         group: {
             "data": sample.data,
@@ -43,6 +45,7 @@ def write_samples(path: Path, samples: Mapping[str, Sample]) -> None:
             "control": sample.control,
             "control_weights": sample.control_weights,
             **({} if sample.weight_modes is None else {"weight_modes": sample.weight_modes}),
+            **({"charge": np.array(sample.charge)} if sample.charge else {}),
             **_resolution_columns(sample.resolution),
         }
         for group, sample in samples.items()
@@ -64,6 +67,7 @@ def read_samples(path: Path) -> list[Sample]:
             control_weights=table["control_weights"],
             weight_modes=table.get("weight_modes"),
             resolution=_resolution_from(table),
+            charge=int(table.get("charge", 0)),
         )
         for table in read_tables(path).values()
     ]
@@ -116,8 +120,8 @@ def write_failure(path: Path, fit: Fit) -> None:
     write_json(path, {"valid": False, "problem": fit.problem, "minima": fit.minima})
 
 
-def _stored_order(model: Model) -> list[str]:
-    """Format 1 has the couplings' real parts, their imaginary parts, and the lineshapes' values."""
+def _plain_order(model: Model) -> list[str]:
+    """Files without `names` have the couplings' real and imaginary parts, and the lineshapes'."""
     return [*coupling_parameters(model.amplitudes), *model.free_parameters]
 
 
@@ -125,7 +129,8 @@ def write_result(path: Path, result: Result, is_blind: bool = False) -> None:
     fit, stated = result.fit, result.stated.model_dump(mode="json")
     for name, keys in stated["resonances"].items():  # format 1 has every shape's keys, or null
         stated["resonances"][name] = dict.fromkeys(keys_of_all_shapes()) | keys
-    rows = fit.parameters.positions(_stored_order(result.stated))
+    is_plain = set(fit.parameters) == set(names := _plain_order(result.stated))
+    rows = fit.parameters.positions(names if is_plain else fit.parameters)
     content = {
         "couplings": to_real(result.couplings),
         "covariance": fit.covariance[np.ix_(rows, rows)],
@@ -138,8 +143,14 @@ def write_result(path: Path, result: Result, is_blind: bool = False) -> None:
         "shape_slopes": result.shape_slopes,
         "parts": to_real(result.parts),
         "stated": stated,
-    }
+    } | ({} if is_plain else {"names": list(fit.parameters), "values": fit.values})
     write_json(path, {"valid": True} | (sealed(content) if is_blind else content))
+
+
+def read_partners(fits: Sequence[Path], samples: Sequence[Path]) -> list[Member]:
+    """Return the other decays of a fit, at their fitted values."""
+    pairs = zip(fits, samples, strict=True)
+    return [read_result(fit).member(read_samples(path), str(fit)) for fit, path in pairs]
 
 
 def read_result(path: Path) -> Result:
@@ -150,10 +161,12 @@ def read_result(path: Path) -> Result:
             f"{path}: the amplitude fit is not valid: {content['problem']}; check the model"
         )
     stated = Model.model_validate(content["stated"])
-    lineshapes = dict(zip(stated.free_parameters, content["parameters"], strict=True))
-    fitted = amplitude_model(stated, to_complex(np.array(content["couplings"]))).at(lineshapes)
+    names = content.get("names", _plain_order(stated))
+    values = content.get("values", [*content["couplings"], *content["parameters"]])
+    any_couplings = Factors(stated).values([(name,) for name in stated.amplitudes])
+    fitted = amplitude_model(stated, any_couplings).at(dict(zip(names, values, strict=True)))
     parameters = fitted.parameters
-    rows = np.argsort(parameters.positions(_stored_order(stated)))
+    rows = np.argsort(parameters.positions(names))
     covariance, inverse_hessian, mc_covariance = (
         np.array(content[key])[np.ix_(rows, rows)]
         for key in ("covariance", "inverse_hessian", "mc_covariance")

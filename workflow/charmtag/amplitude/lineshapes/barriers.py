@@ -4,47 +4,59 @@
 They are symbols or arrays.
 """
 
+from functools import cache
+from math import factorial
+
 import numpy as np
 
 from charmtag.amplitude.lineshapes.base import Vertex
 from charmtag.compute.symbols import Real
 
 
-def _breakup_squared(s: Real, sa: Real, sb: Real) -> Real:
+def breakup_squared(s: Real, sa: Real, sb: Real) -> Real:
+    """Return the daughters' squared momentum in GeV², which is negative below their threshold."""
     return (s + sa - sb) ** 2 * (0.25 * (1 / s)) - sa
 
 
 def breakup(s: Real, sa: Real, sb: Real) -> Real:
     """Return the daughters' momentum in GeV, or below their threshold its modulus."""
-    return np.sqrt(np.abs(_breakup_squared(s, sa, sb)))
+    return np.sqrt(np.abs(breakup_squared(s, sa, sb)))
 
 
-def _plain_barrier_squared(z2: Real, wave: int) -> tuple[float, Real]:
-    """Return the numerator and the denominator separately, since divisions are slow."""
-    if wave == 0:
-        return 1, 1.0
-    return (2, 1 + z2) if wave == 1 else (13, 9 + z2 * (3 + z2))
+@cache
+def _coefficients(wave: int) -> list[float]:
+    """Those of `damping`, from the highest power down: Phys. Rev. D 5, 624 (1972)."""
+    return [
+        factorial(wave + k) * factorial(2 * k) / (factorial(wave - k) * factorial(k) ** 2 * 4**k)
+        for k in range(wave + 1)
+    ]
 
 
-def barrier(s: Real, sa: Real, sb: Real, wave: int, radius: float, threshold: bool) -> Real:
-    """Return the Blatt-Weisskopf factor at z = qR, for the orbital angular momentum L = `wave`.
+def damping(z2: Real, wave: int) -> Real:
+    """Return the polynomial in z² = (qR)² whose inverse root is the Blatt-Weisskopf factor.
 
-    The `radius` R is in GeV⁻¹. The `threshold` form is multiplied by z^L.
+    >>> [damping(1.0, wave) for wave in range(4)]
+    [1.0, 2.0, 13.0, 277.0]
     """
-    z2 = np.maximum(_breakup_squared(s, sa, sb), 0.0) * radius**2
-    top, bottom = _plain_barrier_squared(z2, wave)
-    return np.sqrt(top * (z2**wave if threshold else 1) / bottom)
+    total, *lower = _coefficients(wave)
+    for coefficient in lower:
+        total = total * z2 + coefficient
+    return total
 
 
-def running_width(vertex: Vertex, mass: float, width: float, q0_mass: float | None = None) -> Real:
-    """Return Γ(m), for a pole with this `mass` and `width`. All are in GeV.
+def penetration(q2: Real, wave: int, radius: float) -> Real:
+    """Return the squared barrier z^2L/damping, which rises to 1.
 
-    The breakup momentum q0 is taken at `q0_mass`, or else at the pole. If that lies below the
-    threshold, the modulus of q0² is used.
+    Below threshold the damping takes |z²|, since it would otherwise have poles there.
     """
-    s, sa, sb, wave, radius, _ = vertex
-    q2 = np.maximum(_breakup_squared(s, sa, sb), 0.0)
-    pole_q2 = np.maximum(np.abs(_breakup_squared((q0_mass or mass) ** 2, sa, sb)), 1e-30)
+    z2 = q2 * radius**2
+    return z2**wave / damping(np.abs(z2), wave) if wave else 1.0
+
+
+def running_width(vertex: Vertex, mass: float, width: float) -> Real:
+    """Return Γ(m), for a pole with this `mass` and `width`. All are in GeV."""
+    s, sa, sb, wave, radius = vertex[:5]
+    q2, pole_q2 = np.maximum(breakup_squared(s, sa, sb), 0.0), vertex.pole_q2(mass)
     ratio = q2 / pole_q2
-    here, at_pole = (_plain_barrier_squared(x * radius**2, wave)[1] for x in (q2, pole_q2))
+    here, at_pole = (damping(x * radius**2, wave) for x in (q2, pole_q2))
     return width * mass * np.sqrt(ratio * (1 / s)) * ratio**wave * (at_pole / here)

@@ -2,38 +2,42 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from math import sqrt
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import pydantic
-from pydantic import PositiveFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 from pydantic.fields import FieldInfo
 
-from charmtag.amplitude.model.chains import QuantumNumbers
+from charmtag.amplitude.model.coupling_keys import Coupling
 from charmtag.compute.symbols import Complex, Real
-from charmtag.core.errors import SettingError, require_known
+from charmtag.core.errors import SettingError, checked_at, require_known
 from charmtag.core.units import doubts_about_phase
+from charmtag.physics.descriptors import WAVES, parse_wave
 from charmtag.settings.documents import Settings
 
 DEFAULT_SHAPE = "breit_wigner"
+_NO_PARAMETERS = ("q0_mass", "asymmetry")
 
 
 def _spin_parity(text: Any) -> str:
-    if not re.fullmatch(r"[012][+-]", str(text)):
-        raise ValueError(f"'{text}' is no spin and parity; write it like 1-, with a spin up to 2")
+    if not re.fullmatch(r"([0-4]|[13579]/2)[+-]", str(text)):
+        raise ValueError(
+            f"'{text}' is no spin and parity; write it like 1- or 3/2+, with a spin up to 9/2"
+        )
     return str(text)
 
 
-def quantum_numbers(jp: str) -> QuantumNumbers:
-    """Return the spin and parity of a text such as 1-."""
-    return QuantumNumbers(int(jp[0]), int(f"{jp[1]}1"))
+SpinParity = Annotated[str, pydantic.BeforeValidator(_spin_parity)]
+Orbital = Annotated[int, Field(ge=0, lt=len(WAVES))]
 
 
 class Vertex(NamedTuple):
     """A resonance's decay into two daughters, in each event.
 
     `s`, `sa` and `sb` are their squared masses in GeV², as symbols or arrays (events,). `wave` is
-    the orbital momentum, `radius` that of the barrier in GeV⁻¹, and `mass_of` gives a particle's
-    mass in GeV.
+    the orbital momentum, and `radius` that of the barrier in GeV⁻¹. `mass_of` gives a particle's
+    mass in GeV, and `pole_q2` the squared breakup momentum at a pole's mass, in GeV².
     """
 
     s: Real
@@ -42,6 +46,7 @@ class Vertex(NamedTuple):
     wave: int
     radius: float
     mass_of: Callable[[str], float]
+    pole_q2: Callable[[float], Real]
 
 
 class Lineshape(Settings):
@@ -55,15 +60,21 @@ class Lineshape(Settings):
     IS_TRACED: ClassVar[bool] = True  # if not, `amplitude` is called with arrays
     ALL: ClassVar[dict[str, type["Lineshape"]]] = {}
 
-    jp: Annotated[str, pydantic.BeforeValidator(_spin_parity)]
+    jp: SpinParity
     shape: str = DEFAULT_SHAPE
     floating: list[str] = []
     constrained: dict[str, PositiveFloat] = {}  # Gaussian widths about the stated values
+    radius: NonNegativeFloat | None = None  # GeV⁻¹, if not that of the model's barrier
+    q0_mass: PositiveFloat | None = None  # where q0 is taken, if not at the pole
+    width_wave: Orbital | None = None  # in which its width runs, if not in its chain's
+    weak: bool = False  # whether its decay may violate parity
+    waves: dict[str, Coupling] = {}  # of its decay, which all its chains share
+    asymmetry: float | None = Field(None, ge=-1, le=1)  # it stands for two fixed `waves`
 
     @classmethod
     def __pydantic_init_subclass__(cls, **options: Any) -> None:
         if "NAME" in vars(cls):
-            if cls.amplitude is Lineshape.amplitude:
+            if cls.amplitude is Lineshape.amplitude and cls.amplitudes is Lineshape.amplitudes:
                 raise TypeError(f"the lineshape {cls.NAME} has no method amplitude")
             Lineshape.ALL[cls.NAME] = cls
 
@@ -71,7 +82,31 @@ class Lineshape(Settings):
         """Return the lineshape in each event, without barriers, as `compute.symbols` allows."""
         raise NotImplementedError
 
-    def peak(self) -> tuple[float, float]:
+    def amplitudes(self, vertex: Vertex) -> Mapping[str, Complex]:
+        """Return each of the `term_couplings`' terms. A shape without any has one, with no name."""
+        return {"": self.amplitude(vertex)}
+
+    def term_couplings(self) -> dict[str, Coupling]:
+        """Return the couplings in which the shape is linear."""
+        return {}
+
+    def wave_couplings(self) -> dict[str, Coupling]:
+        if self.asymmetry is None:
+            return self.waves
+        return {
+            f"{sign}1/2": Coupling.model_validate(
+                {"magnitude": sqrt((1 + alpha) / 2), "phase": 0, "fixed": True}
+            )
+            for sign, alpha in (("+", self.asymmetry), ("-", -self.asymmetry))
+        }
+
+    def with_coupling(self, key: str, coupling: Coupling) -> Self:
+        """Return a copy with another coupling for one of its waves or terms."""
+        if self.asymmetry is not None:
+            return self
+        return self.model_copy(update={"waves": self.waves | {key: coupling}})
+
+    def peak(self, term: str = "") -> tuple[float, float]:
         """Return the mass and width in GeV that the sampler follows; a width of 0 means none."""
         values = self.values()
         return values.get("mass", 0.0), values.get("width", 0.0) if "mass" in values else 0.0
@@ -82,7 +117,8 @@ class Lineshape(Settings):
 
     def values(self) -> dict[str, float]:
         """Return the parameters by name."""
-        return {key: value for key, value in self if isinstance(value, float)}
+        numbers = {key: value for key, value in self if isinstance(value, float)}
+        return {key: value for key, value in numbers.items() if key not in _NO_PARAMETERS}
 
     def with_value(self, key: str, value: float) -> Self:
         """Return a copy in which one of the `values` is changed."""
@@ -107,6 +143,43 @@ class Lineshape(Settings):
         for key in ("floating", "constrained"):
             for name in getattr(self, key):
                 require_known((key,), "parameter", name, self.values())
+        return self
+
+    @pydantic.model_validator(mode="after")
+    def _lists_its_waves_once(self) -> Self:
+        labels = {checked_at(("waves", label), parse_wave, label) for label in self.waves}
+        if len(labels) < len(self.waves):
+            raise SettingError(("waves",), "a wave is listed twice; remove one")
+        if self.asymmetry is not None and (self.waves or not self.weak or self.jp[:-1] != "1/2"):
+            raise SettingError(
+                ("asymmetry",),
+                "it replaces the waves of a weak decay of spin 1/2; check those keys",
+            )
+        return self
+
+
+class SumOfTerms(Lineshape):
+    """A shape that is linear in the couplings of its `terms`, so that those cost a fit little."""
+
+    terms: dict[str, Coupling] = {}
+
+    def possible_terms(self) -> list[str]:
+        raise NotImplementedError
+
+    def term_couplings(self) -> dict[str, Coupling]:
+        return self.terms
+
+    def with_coupling(self, key: str, coupling: Coupling) -> Self:
+        if key not in self.term_couplings():
+            return super().with_coupling(key, coupling)
+        return self.model_copy(update={"terms": self.term_couplings() | {key: coupling}})
+
+    @pydantic.model_validator(mode="after")
+    def _has_known_terms(self) -> Self:
+        for name in self.terms:
+            require_known(("terms", name), "term", name, self.possible_terms())
+        if not self.term_couplings():
+            raise SettingError(("terms",), f"give some of {', '.join(self.possible_terms())}")
         return self
 
 
@@ -139,4 +212,5 @@ def schema_of_all_shapes() -> type[Settings]:
     fields: dict[str, Any] = {
         key: (field.annotation, field) for key, field in keys_of_all_shapes().items()
     }
+    fields["jp"] = (str | None, None)  # the PDG's, for a name that it lists
     return pydantic.create_model("Resonance", __base__=Settings, **fields)

@@ -1,7 +1,7 @@
-"""A user's own lineshape: a Python function that a model file names as FILE.py:NAME.
+"""A user's own lineshapes: a formula, or a Python function that a file names as FILE.py:NAME.
 
-It is called as function(s, sa, sb, wave, **parameters), with arrays of the squared masses of
-the resonance and of its two daughters, and returns one complex number an event.
+The function is called as function(s, sa, sb, wave, **parameters), with arrays of the squared masses
+of the resonance and of its two daughters, and returns one complex number an event.
 """
 
 import inspect
@@ -12,9 +12,12 @@ import numpy as np
 import pydantic
 from pydantic import PositiveFloat
 
+from charmtag.amplitude.lineshapes.barriers import breakup, running_width
 from charmtag.amplitude.lineshapes.base import Lineshape, Vertex
+from charmtag.compute.symbols import Complex
 from charmtag.core.arrays import Array
-from charmtag.core.errors import InputError, checked_at
+from charmtag.core.errors import InputError, SettingError, checked_at
+from charmtag.expressions.algebra import parse_algebra
 from charmtag.settings.documents import Name
 from charmtag.settings.functions import beside_its_file, loaded, movable
 
@@ -46,15 +49,55 @@ def _evaluated(
     return values
 
 
-class Custom(Lineshape):
-    """A user's function, called with arrays. Any `mass` and `width` also guide the sampler."""
+class _Own(Lineshape):
+    """Any `mass` and `width` also guide the sampler."""
+
+    mass: PositiveFloat | None = None
+    width: PositiveFloat | None = None
+    parameters: dict[Name, float] | None = None
+
+    def values(self) -> dict[str, float]:
+        return super().values() | (self.parameters or {})
+
+    def with_value(self, key: str, value: float) -> Self:
+        if key not in (parameters := self.parameters or {}):
+            return super().with_value(key, value)
+        return self.model_copy(update={"parameters": parameters | {key: float(value)}})
+
+
+class Formula(_Own):
+    """A formula in s, which is interpreted like a cut, and runs as fast as the built-in shapes."""
+
+    NAME = "formula"
+    formula: str
+
+    def amplitude(self, vertex: Vertex) -> Complex:
+        return parse_algebra(self.formula)(self._variables(vertex) | self.values())
+
+    def _variables(self, vertex: Vertex) -> dict[str, Any]:
+        s, sa, sb, wave = vertex[:4]
+        variables = {"s": s, "m": np.sqrt(s), "sa": sa, "sb": sb, "q": breakup(s, sa, sb)}
+        if self.mass and self.width:
+            variables["running_width"] = running_width(vertex, self.mass, self.width)
+        return variables | {"wave": float(wave)}
+
+    @pydantic.model_validator(mode="after")
+    def _can_be_evaluated(self) -> Self:
+        s, light = np.ones(2), np.full(2, 0.1)
+        variables = self._variables(Vertex(s, light, light, 0, 1.0, float, abs))
+        for name in variables.keys() & self.values().keys():
+            raise SettingError(("parameters", name), "a variable has this name; choose another")
+        formula = checked_at(("formula",), parse_algebra, self.formula)
+        checked_at(("formula",), formula.check, variables | self.values())
+        return self
+
+
+class Custom(_Own):
+    """A user's function, called with arrays."""
 
     NAME = "custom"
     IS_TRACED = False
     function: str
-    mass: PositiveFloat | None = None
-    width: PositiveFloat | None = None
-    parameters: dict[Name, float] | None = None
 
     @pydantic.model_validator(mode="before")
     @classmethod
@@ -67,16 +110,13 @@ class Custom(Lineshape):
 
     @pydantic.model_validator(mode="after")
     def _takes_its_parameters(self) -> Self:
-        checked_at(("function",), _check, self.function, self.values())
+        checked_at(("function",), _check, self.function, self._arguments())
         return self
 
     def amplitude(self, vertex: Vertex) -> Array:
-        return _evaluated(self.function, vertex.s, vertex.sa, vertex.sb, vertex.wave, self.values())
+        return _evaluated(self.function, *vertex[:4], self._arguments())
 
-    def values(self) -> dict[str, float]:
-        return super().values() | (self.parameters or {})
-
-    def with_value(self, key: str, value: float) -> Self:
-        if key not in (parameters := self.parameters or {}):
-            return super().with_value(key, value)
-        return self.model_copy(update={"parameters": parameters | {key: float(value)}})
+    def _arguments(self) -> dict[str, float]:
+        """The barrier's radius is no argument."""
+        own = self.parameters or {}
+        return {key: x for key, x in self.values().items() if key != "radius" or key in own}

@@ -1,13 +1,13 @@
 """The basis of a model file: the amplitudes of its decay chains, without their couplings."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, lru_cache, partial, reduce
+from functools import cached_property, lru_cache, reduce
 from operator import add
 from typing import NamedTuple
 
 import numpy as np
 
-from charmtag.amplitude.lineshapes.base import Lineshape
+from charmtag.amplitude.lineshapes.dynamics import Dynamics, Moved, resonance_of
 from charmtag.amplitude.model.chains import Chain, Node
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.spin.formulas import Formulas
@@ -20,7 +20,6 @@ from charmtag.stats.parameters import Constraint, Parameter, Parameters
 # It takes four-momenta in GeV, with shape (events, daughters, 4), of the decay as written. It
 # returns complex amplitudes with shape (events, states, terms), in a C-contiguous array.
 Basis = Callable[[Array], Array]
-_Moved = tuple[tuple[str, float], ...]  # lineshape parameters with their values
 
 
 class Summand(NamedTuple):
@@ -32,7 +31,7 @@ class Summand(NamedTuple):
 
 
 class ChainBasis:
-    """A basis with one state, in which each of the `terms` is a sum of the model's chains.
+    """A basis in which each of the `terms` is a sum of the model's chains.
 
     `moved` gives values to lineshape parameters. The others keep those of the model file.
     """
@@ -67,7 +66,7 @@ class ChainBasis:
     def parameters_of(self, term: int) -> list[str]:
         """Return the names of those `parameters` on which one term depends."""
         resonances = set().union(*(chain.resonances() for chain in self.terms[term]))
-        return [name for name in self.parameters if _resonance_of(name) in resonances]
+        return [name for name in self.parameters if resonance_of(name) in resonances]
 
     def at(self, values: Mapping[str, float]) -> "ChainBasis":
         """Return the basis with its `parameters` at `values`. Other names are ignored."""
@@ -84,13 +83,12 @@ class ChainBasis:
             )
             for summands in sums
         )
-        return _traced(_Dynamics(self.model), terms)
+        return _traced(_Shapes(self.model), terms)
 
 
-def amplitude_basis(model: Model) -> ChainBasis:
-    """Return the basis with one term for each of the model's amplitudes."""
-    terms = [[c for c in model.chains if c.amplitude == name] for name in model.amplitudes]
-    return ChainBasis(model, terms)
+def term_basis(model: Model) -> ChainBasis:
+    """Return the basis of the model's `terms`. Most amplitudes are one term."""
+    return ChainBasis(model, list(model.terms.values()))
 
 
 def part_basis(model: Model) -> ChainBasis:
@@ -98,20 +96,9 @@ def part_basis(model: Model) -> ChainBasis:
     return ChainBasis(model, [[chain] for chain in model.chains])
 
 
-def membership(model: Model) -> Array:
-    """Return a matrix (chains, amplitudes), with 1 where a chain belongs to an amplitude."""
-    return np.array(
-        [[float(chain.amplitude == name) for name in model.amplitudes] for chain in model.chains]
-    )
-
-
-def _resonance_of(parameter: str) -> str:
-    return parameter.rpartition(".")[0]
-
-
 class _MovedChain(NamedTuple):
     chain: Chain
-    moved: _Moved
+    moved: Moved
     factor: float
 
 
@@ -124,59 +111,59 @@ class _TracedBasis:
     def __init__(self, model: Model, terms: Sequence[Sequence[_MovedChain]]) -> None:
         self._model, self._trace, self._components = model, Trace(), 4 * len(model.daughters)
         self._formulas = Formulas(model, vectors(self._trace.inputs(self._components)))
-        self._shapes: dict[tuple[Node, _Moved], Complex] = {}
-        self._untraced: list[tuple[Node, Lineshape]] = []
-        sums = [reduce(add, map(self._chain, chains)) for chains in terms]
+        self._untraced: dict[tuple[Node, Moved], Complex] = {}
+        by_term = [
+            [reduce(add, state) for state in zip(*map(self._chain, chains), strict=True)]
+            for chains in terms
+        ]
+        self._shape = (len(by_term[0]), len(by_term))
+        sums = [total for state in zip(*by_term, strict=True) for total in state]
         self.program = self._trace.program([x for total in sums for x in (total.real, total.imag)])
         if self._untraced:
             trace = Trace()
-            formulas = Formulas(model, vectors(trace.inputs(self._components)))
-            masses = [s for node, _ in self._untraced for s in formulas.masses_squared(node)]
+            momenta = Formulas(model, vectors(trace.inputs(self._components))).momenta
+            masses = [s for node, _ in self._untraced for s in momenta.masses_squared(node)]
             self._untraced_masses = trace.program(masses)
 
-    def _chain(self, summand: _MovedChain) -> Complex:
-        lineshape = partial(self._lineshape, summand.moved)
-        return self._formulas.chain(summand.chain, lineshape) * summand.factor
+    def _chain(self, summand: _MovedChain) -> list[Complex]:
+        states = self._formulas.chain(summand.chain, summand.moved, self._lineshape)
+        return [amplitude * summand.factor for amplitude in states]
 
-    def _lineshape(self, moved: _Moved, node: Node) -> Complex:
-        key = (node, tuple(pair for pair in moved if _resonance_of(pair[0]) == node.name))
-        if key not in self._shapes:
-            shape = self._model.lineshape(node.name, dict(moved))
-            if shape.IS_TRACED:
-                vertex = self._model.vertex(node, *self._formulas.masses_squared(node))
-                self._shapes[key] = shape.amplitude(vertex)
-            else:
-                self._shapes[key] = ComplexSymbol(*self._trace.inputs(2))
-                self._untraced.append((node, shape))
-        return self._shapes[key]
+    def _lineshape(self, node: Node, moved: Moved) -> Complex:
+        if self._model.resonances[node.name].IS_TRACED:
+            return self._formulas.lineshape(node, moved)
+        key = (node, tuple(pair for pair in moved if resonance_of(pair[0]) == node.name))
+        if key not in self._untraced:
+            self._untraced[key] = ComplexSymbol(*self._trace.inputs(2))
+        return self._untraced[key]
 
     def __call__(self, events: Array) -> Array:
         inputs = events.reshape(len(events), self._components)
         if self._untraced:
             masses = self._untraced_masses(inputs).T.reshape(len(self._untraced), 3, len(events))
-            shapes = [
-                shape.amplitude(self._model.vertex(node, *squares))
-                for (node, shape), squares in zip(self._untraced, masses, strict=True)
-            ]
+            shapes = []
+            for (node, moved), squares in zip(self._untraced, masses, strict=True):
+                dynamics = Dynamics(self._model, moved)
+                shapes.append(dynamics.shape(node).amplitude(dynamics.vertex(node, *squares)))
             inputs = np.hstack([inputs, np.column_stack(shapes).view(float)])
-        return self.program(inputs).view(complex)[:, None, :]
+        return self.program(inputs).view(complex).reshape(len(events), *self._shape)
 
 
-class _Dynamics:
+class _Shapes:
     """Stands for a model in a cache. Models that differ only in their couplings are equal."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        shapes = model.model_dump_json(include={"decay", "particles", "barrier", "resonances"})
-        self._key = (shapes, *model.chains)
+        ignored = {"amplitudes", "couplings", "reference", "groups", "ratios"}
+        self._key = (model.model_dump_json(exclude=ignored), *model.chains)
 
     def __hash__(self) -> int:
         return hash(self._key)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Dynamics) and self._key == other._key
+        return isinstance(other, _Shapes) and self._key == other._key
 
 
 @lru_cache(maxsize=32)
-def _traced(dynamics: _Dynamics, terms: tuple[tuple[_MovedChain, ...], ...]) -> _TracedBasis:
-    return _TracedBasis(dynamics.model, terms)
+def _traced(shapes: _Shapes, terms: tuple[tuple[_MovedChain, ...], ...]) -> _TracedBasis:
+    return _TracedBasis(shapes.model, terms)

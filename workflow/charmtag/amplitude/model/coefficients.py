@@ -5,13 +5,16 @@ the MC. In all methods, `values` is a vector in the order of the `parameters`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
-from typing import Self
+from dataclasses import replace
+from itertools import permutations
+from typing import Any, Self
 
 import numpy as np
 
 from charmtag.core.arrays import Array
+from charmtag.stats.jets import Jet
 from charmtag.stats.parameters import Parameter, Parameters
 
 
@@ -51,6 +54,14 @@ class Coefficients(ABC):
         """Return the derivatives of (Re c, Im c), with shape (2 terms, parameters)."""
         return to_real(self.jacobian(values).T).T
 
+    def chained(self, values: Array, gradient: Array, hessian: Array) -> tuple[Array, Array]:
+        """Turn a function's derivatives in (Re c, Im c) into those in the parameters."""
+        jacobian, curvature = (
+            self.real_jacobian(values),
+            self.curvature(values, to_complex(gradient)),
+        )
+        return gradient @ jacobian, jacobian.T @ hessian @ jacobian + curvature
+
     def at(self, values: Mapping[str, float]) -> Array:
         """Return c for parameters given by name. The others have their stated values."""
         return self(self.parameters.vector(values))
@@ -60,6 +71,14 @@ class Coefficients(ABC):
         moved = copy(self)
         moved.parameters = self.parameters.starting_at(
             {name: value for name, value in values.items() if name in self.parameters}
+        )
+        return moved
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """Return the same functions, with new `names` for some of the parameters."""
+        moved = copy(self)
+        moved.parameters = Parameters(
+            replace(one, name=names.get(name, name)) for name, one in self.parameters.items()
         )
         return moved
 
@@ -80,6 +99,12 @@ class Linear(Coefficients):
         return np.zeros((len(values), len(values)))
 
 
+def real_form(form: Array) -> Array:
+    """Return the matrix Q for which z·Qz = c†Hc, where H is the Hermitian `form`."""
+    top = np.concatenate([form.real, -form.imag], axis=1)
+    return np.concatenate([top, np.concatenate([form.imag, form.real], axis=1)])
+
+
 def coupling_parameters(names: Iterable[str]) -> list[str]:
     """Return the names of the parameters of some couplings, in the order of `to_real`.
 
@@ -91,69 +116,105 @@ def coupling_parameters(names: Iterable[str]) -> list[str]:
 
 
 class Couplings(Linear):
-    """One free complex number for each term. The one named as the `reference` is fixed.
+    """One free complex number for each term. The `reference` and the `fixed` ones stay.
 
     The parameters are (Re c, Im c) themselves, so a likelihood needs no chain rule for them.
     """
 
-    def __init__(self, couplings: Mapping[str, complex], reference: str | None = None) -> None:
+    def __init__(
+        self,
+        couplings: Mapping[str, complex],
+        reference: str | None = None,
+        fixed: Collection[str] = (),
+    ) -> None:
         self.names, self.reference = list(couplings), reference
         values = to_real(np.array([*couplings.values()], dtype=complex)).tolist()
         parameters = Parameters(
-            Parameter(parameter, value, is_fixed=name == reference)
+            Parameter(parameter, value, is_fixed=name == reference or name in fixed)
             for parameter, value, name in zip(
                 coupling_parameters(self.names), values, 2 * self.names, strict=True
             )
         )
         super().__init__(parameters, to_complex(np.eye(len(values))).T)
 
-
-class Selected(Coefficients):
-    """The coefficients of `source` at the positions `terms`, which may repeat."""
-
-    def __init__(self, source: Coefficients, terms: Sequence[int]) -> None:
-        self.parameters, self._source, self._terms = source.parameters, source, np.array(terms)
-        self._choice = np.eye(len(source.at({})))[self._terms]
-
-    def __call__(self, values: Array) -> Array:
-        return self._source(values)[self._terms]
-
-    def jacobian(self, values: Array) -> Array:
-        return self._source.jacobian(values)[self._terms]
-
-    def curvature(self, values: Array, slopes: Array) -> Array:
-        return self._source.curvature(values, slopes @ self._choice)
+    def chained(self, values: Array, gradient: Array, hessian: Array) -> tuple[Array, Array]:
+        return gradient, hessian
 
 
-class Product(Coefficients):
-    """The term-by-term product of two sets of coefficients, which may share parameters."""
+class Computed(Coefficients):
+    """Any smooth `function` of the parameters, which takes numbers or jets in their order."""
 
-    def __init__(self, first: Coefficients, second: Coefficients) -> None:
-        self.parameters = first.parameters | second.parameters
-        self._factors = [
-            (factor, self.parameters.positions(factor.parameters)) for factor in (first, second)
-        ]
+    def __init__(self, parameters: Parameters, function: Callable[[list[Any]], list[Any]]) -> None:
+        self.parameters, self._function = parameters, function
 
     def __call__(self, values: Array) -> Array:
-        first, second = self._values(values)
-        return first * second
+        return np.array(self._function(values.tolist()), dtype=complex)
 
     def jacobian(self, values: Array) -> Array:
-        (first, second), (of_first, of_second) = self._values(values), self._jacobians(values)
-        return second[:, None] * of_first + first[:, None] * of_second
+        return np.array([jet.gradient for jet in self._jets(values)], dtype=complex)
 
     def curvature(self, values: Array, slopes: Array) -> Array:
-        of_first, of_second = self._jacobians(values)
-        mixed = ((of_first.T * slopes.conj()) @ of_second).real
-        total = mixed + mixed.T
-        for (factor, rows), other in zip(self._factors, self._values(values)[::-1], strict=True):
-            total[rows[:, None], rows] += factor.curvature(values[rows], slopes * other.conj())
-        return total
+        return np.tensordot(slopes.conj(), [jet.hessian for jet in self._jets(values)], 1).real
 
-    def _values(self, values: Array) -> list[Array]:
-        return [factor(values[rows]) for factor, rows in self._factors]
+    def _jets(self, values: Array) -> list[Jet]:
+        zero = Jet(0, np.zeros(len(values)), np.zeros((len(values), len(values))))
+        return [zero + number for number in self._function(Jet.variables(values))]
 
-    def _jacobians(self, values: Array) -> list[Array]:
-        """Return each factor's Jacobian, with a column for every parameter of the product."""
-        unit = np.eye(len(values))
-        return [factor.jacobian(values[rows]) @ unit[rows] for factor, rows in self._factors]
+
+class Stacked(Coefficients):
+    """The coefficients of some `sources`, one after another. They may share parameters."""
+
+    def __init__(self, sources: Sequence[Coefficients]) -> None:
+        self.parameters = Parameters(
+            one for source in sources for one in source.parameters.values()
+        )
+        self._sources = [(one, self.parameters.positions(one.parameters)) for one in sources]
+        self._ends = np.cumsum([len(source.at({})) for source in sources])
+
+    def __call__(self, values: Array) -> Array:
+        return np.concatenate([source(values[rows]) for source, rows in self._sources])
+
+    def jacobian(self, values: Array) -> Array:
+        whole = np.zeros((self._ends[-1], len(values)), dtype=complex)
+        for (source, rows), block in zip(self._sources, np.split(whole, self._ends), strict=False):
+            block[:, rows] = source.jacobian(values[rows])
+        return whole
+
+    def curvature(self, values: Array, slopes: Array) -> Array:
+        whole = np.zeros((len(values), len(values)))
+        for (source, rows), own in zip(self._sources, np.split(slopes, self._ends), strict=False):
+            whole[rows[:, None], rows] += source.curvature(values[rows], own)
+        return whole
+
+
+class Products(Coefficients):
+    """Each of the `terms` is a product of the coefficients of `source` at some positions."""
+
+    def __init__(self, source: Coefficients, terms: Sequence[Sequence[int]]) -> None:
+        self.parameters, self._source = source.parameters, source
+        depth = max(map(len, terms))
+        # The position -1 is that of a further factor, 1.
+        self._factors = np.array([[*term, *[-1] * (depth - len(term))] for term in terms], int).T
+
+    def __call__(self, values: Array) -> Array:
+        return np.append(self._source(values), 1)[self._factors].prod(axis=0)
+
+    def jacobian(self, values: Array) -> Array:
+        return self._partials(np.append(self._source(values), 1)) @ self._source.jacobian(values)
+
+    def curvature(self, values: Array, slopes: Array) -> Array:
+        numbers, jacobian = np.append(self._source(values), 1), self._source.jacobian(values)
+        pairs = np.zeros((len(numbers), len(numbers)), dtype=complex)
+        for both in permutations(range(len(self._factors)), 2):
+            others = np.delete(numbers[self._factors], both, axis=0).prod(axis=0)
+            np.add.at(pairs, tuple(self._factors[list(both)]), slopes.conj() * others)
+        inner = self._source.curvature(values, slopes @ self._partials(numbers).conj())
+        return inner + (jacobian.T @ pairs[:-1, :-1] @ jacobian).real
+
+    def _partials(self, numbers: Array) -> Array:
+        """Return the terms' derivatives in the source's coefficients."""
+        terms = np.arange(self._factors.shape[1])
+        partials = np.zeros((len(terms), len(numbers)), dtype=complex)
+        for place, positions in enumerate(self._factors):
+            partials[terms, positions] += np.delete(numbers[self._factors], place, 0).prod(axis=0)
+        return partials[:, :-1]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from charmtag.amplitude.model.factors import Factors
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.sampling.overlaps import amplitude_overlaps, phase_space_overlaps, rate
 from charmtag.core.arrays import Array
@@ -15,8 +16,15 @@ def stated_couplings(model: Model, parts: Array | None = None) -> Array:
     they are not given. Where all amplitudes give fractions, the magnitudes are √(fraction/∫|A|²),
     scaled so that the reference has 1. Where some give magnitudes, those set the scale.
     """
+    couplings = _untied(model, parts)
+    if not any(amplitude.equals for amplitude in model.amplitudes.values()):
+        return couplings
+    return Factors(model, couplings).values([(name,) for name in model.amplitudes])
+
+
+def _untied(model: Model, parts: Array | None) -> Array:
     stated = model.amplitudes.values()
-    phases = np.exp(1j * np.array([amplitude.phase for amplitude in stated]))
+    phases = np.exp(1j * np.array([amplitude.phase or 0.0 for amplitude in stated]))
     fixed = phases * [amplitude.magnitude or 0.0 for amplitude in stated]
     if all(amplitude.fraction is None for amplitude in stated):
         return fixed
@@ -27,9 +35,9 @@ def stated_couplings(model: Model, parts: Array | None = None) -> Array:
         return scaled / abs(scaled[reference_index(model)])
     # The couplings are fixed + y scaled, and their total rate must be y². This solves for y.
     room, cross = 1 - rate(scaled, overlaps), np.vdot(fixed, overlaps @ scaled).real
-    if room <= 0:
+    if room <= 0 or any(amplitude.equals for amplitude in stated):
         raise InputError(
-            "amplitudes: the fractions leave no room for the amplitudes with a magnitude; "
+            "amplitudes: the fractions leave no room for the amplitudes with a magnitude or a tie; "
             "give all of them a fraction, or all a magnitude"
         )
     return fixed + scaled * (cross + np.sqrt(cross**2 + room * rate(fixed, overlaps))) / room

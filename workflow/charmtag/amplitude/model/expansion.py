@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from charmtag.amplitude.model.basis import Basis, ChainBasis, Summand
-from charmtag.amplitude.model.coefficients import Coefficients, Linear, Product
+from charmtag.amplitude.model.coefficients import Coefficients, Linear, Products, Stacked
 from charmtag.stats.parameters import Parameters
 
 _DIFFERENCE = 1e-4  # the spacing of the finite differences, in units of a parameter's step
@@ -19,14 +19,18 @@ _Monomial = tuple[str, ...]  # the parameters whose shifts are multiplied
 
 
 class Expansion(NamedTuple):
-    """A wider `basis`, whose term k comes from the term `origins[k]` of the original one.
-
-    `shifts` are the products of the parameters' shifts, each in units of its step.
-    """
+    """A wider `basis`, with the original term and the monomial of each of its `terms`."""
 
     basis: Basis
-    origins: list[int]
-    shifts: Coefficients
+    terms: list[tuple[int, _Monomial]]
+    parameters: Parameters
+
+    def coefficients(self, original: Coefficients) -> Coefficients:
+        """Multiply the `original` ones by the parameters' shifts, each in units of its step."""
+        steps, first = self.parameters.steps, len(original.at({}))
+        shifts = Linear(self.parameters, np.diag(1 / steps), -self.parameters.start / steps)
+        factors = [[term, *first + self.parameters.positions(names)] for term, names in self.terms]
+        return Products(Stacked([original, shifts]), factors)
 
 
 def expansion(basis: ChainBasis) -> Expansion:
@@ -38,10 +42,8 @@ def expansion(basis: ChainBasis) -> Expansion:
         for term in range(len(basis.terms))
         for monomial in combinations_with_replacement(basis.parameters_of(term), order)
     ]
-    origins, monomials = zip(*terms, strict=True)
-    first, second = (_shifts(parameters, [m[k : k + 1] for m in monomials]) for k in (0, 1))
     wider = basis.combined([_taylor_coefficient(parameters, *term) for term in terms])
-    return Expansion(wider, list(origins), Product(first, second))
+    return Expansion(wider, terms, parameters)
 
 
 def _stencil(monomial: _Monomial) -> list[tuple[_Monomial, int, float]]:
@@ -65,10 +67,3 @@ def _taylor_coefficient(parameters: Parameters, term: int, monomial: _Monomial) 
         }
         summands.append(Summand(term, values, weight / _DIFFERENCE ** len(monomial)))
     return summands
-
-
-def _shifts(parameters: Parameters, chosen: list[_Monomial]) -> Linear:
-    """Return for each term the shift of its one `chosen` parameter, or 1 if it has none."""
-    is_chosen = np.array([[name in names for name in parameters] for names in chosen])
-    matrix = is_chosen / parameters.steps
-    return Linear(parameters, matrix, ~is_chosen.any(axis=1) - matrix @ parameters.start)

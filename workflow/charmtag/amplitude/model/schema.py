@@ -1,79 +1,28 @@
 """The model file: its schema and its checks."""
 
-import cmath
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import pydantic
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field
 
-from charmtag.amplitude.lineshapes.base import Lineshape, Vertex, quantum_numbers
-from charmtag.amplitude.lineshapes.shapes import BreitWigner, GounarisSakurai, Resonance
-from charmtag.amplitude.model.chains import Chain, Node, resolve_chain
-from charmtag.compute.symbols import Real
-from charmtag.core.errors import SettingError, checked_at, require_known, suggest
-from charmtag.core.units import doubts_about_phase, require_gev
+from charmtag.amplitude.lineshapes.base import Lineshape
+from charmtag.amplitude.lineshapes.catalogue import Resonances
+from charmtag.amplitude.lineshapes.shapes import BreitWigner, Narrow
+from charmtag.amplitude.model import checks
+from charmtag.amplitude.model.blocks import Amplitude, Barrier, OwnParticle, Polarisation, Ratio
+from charmtag.amplitude.model.chains import Chain, ChainResolver, Node, Particle, Term, Variant
+from charmtag.amplitude.model.coupling_keys import Coupling, formula_factor, polarisation_factor
+from charmtag.amplitude.spin.waves import QuantumNumbers, quantum_numbers
+from charmtag.core.errors import checked_at, suggest
 from charmtag.physics.descriptors import parse_chain, parse_decay
 from charmtag.physics.particles import Species, species
-from charmtag.settings.documents import Document, Settings, load_settings
-
-_FARTHEST_POLE = 10  # in masses of the parent
-_HEAVIEST_PARENT = 200.0  # GeV, which admits the Higgs boson but no kaon in MeV
-
-
-class Barrier(Settings):
-    """Blatt-Weisskopf factors; radii are in GeV⁻¹."""
-
-    form: Literal["plain", "threshold"] = "plain"
-    parent_radius: NonNegativeFloat = 5.0
-    radius: NonNegativeFloat = 3.0
-
-
-class OwnParticle(Settings):
-    mass: NonNegativeFloat
-    charge: int | None = None
-    jp: Literal["0+", "0-"] | None = None
-
-
-class Wave(Settings):
-    """What one coupling multiplies: a chain, or several with fixed coefficients."""
-
-    chain: str | None = None
-    chains: dict[str, float] | None = Field(None, min_length=1)
-
-    @pydantic.model_validator(mode="after")
-    def _has_chains(self) -> Self:
-        if (self.chain is None) == (self.chains is None):
-            raise ValueError("give either chain or chains")
-        return self
-
-
-class Amplitude(Wave):
-    magnitude: float | None = None
-    fraction: float | None = Field(None, ge=0)
-    phase: float
-
-    @pydantic.model_validator(mode="after")
-    def _is_unambiguous(self) -> Self:
-        if (self.magnitude is None) == (self.fraction is None):
-            raise ValueError("give either magnitude or fraction")
-        if self.fraction is not None and self.fraction > 2:
-            raise SettingError(("fraction",), "fractions are not in percent; divide by 100")
-        return self
-
-    @property
-    def coefficients(self) -> dict[str, float]:
-        return self.chains or {str(self.chain): 1.0}
-
-
-class Ratio(Settings):
-    """The fraction of one coherent sum of amplitudes or parts over that of another."""
-
-    numerator: list[str] = Field(min_length=1)
-    denominator: list[str] = Field(min_length=1)
+from charmtag.physics.resonances import listed
+from charmtag.settings.documents import Document, Name, load_settings
 
 
 class Model(Document):
@@ -81,26 +30,39 @@ class Model(Document):
 
     decay: str
     particles: dict[str, OwnParticle] = {}
+    formalism: Literal["covariant", "zemach", "helicity"] = "covariant"
+    contraction: Literal["mixed", "relative", "recoil"] = "mixed"
+    projector: Literal["event", "pole"] = "event"
+    polarisation: Polarisation | None = None
     barrier: Barrier = Barrier()
-    resonances: dict[str, Resonance]
+    resonances: Resonances = {}
+    couplings: dict[Name, Coupling] = {}
     reference: str
     amplitudes: dict[str, Amplitude] = Field(min_length=1)
     groups: dict[str, Annotated[list[str], Field(min_length=1)]] = {}
     ratios: dict[str, Ratio] = {}
+
+    @pydantic.model_validator(mode="wrap")
+    @classmethod
+    def _completed(cls, given: Any, validate: pydantic.ModelWrapValidatorHandler[Self]) -> Self:
+        """Add what the file leaves to the PDG, and the widths that it leaves to be computed."""
+        if not isinstance(given, Mapping):
+            return validate(given)
+        model = validate(_with_unlisted_resonances(given))
+        checks.require_consistent(model)
+        if model.widths_to_compute():
+            from charmtag.amplitude.sampling.widths import width_tables  # it needs numba
+
+            return model.model_copy(update={"resonances": model.resonances | width_tables(model)})
+        return model
 
     def species(self, name: str) -> Species:
         """Return a particle that the file defines, or else the PDG's."""
         defined = self.particles.get(name)
         if defined is None:
             return species(name)
-        parity = quantum_numbers(defined.jp).parity if defined.jp else None
-        return Species(name, defined.mass, defined.charge, parity=parity)
-
-    def vertex(self, node: Node, s: Real, sa: Real, sb: Real) -> Vertex:
-        """Return a resonance's decay, given its own and its daughters' squared masses in GeV²."""
-        return Vertex(
-            s, sa, sb, node.wave, self.barrier.radius, lambda name: self.species(name).mass
-        )
+        spin, parity, _ = quantum_numbers(defined.jp) if defined.jp else (0, None, False)
+        return Species(name, defined.mass, defined.charge, spin, parity)
 
     @cached_property
     def parent(self) -> Species:
@@ -114,19 +76,61 @@ class Model(Document):
     def daughter_names(self) -> list[str]:
         return [daughter.name for daughter in self.daughters]
 
+    @property
+    def daughter_numbers(self) -> list[QuantumNumbers]:
+        return [QuantumNumbers(one.spin, one.parity, not one.mass) for one in self.daughters]
+
+    @property
+    def daughter_kinds(self) -> list[str]:
+        """A text for each daughter, which is the same for those that cannot be told apart."""
+        texts = (text for one in self.amplitudes.values() for text in one.coefficients)
+        first = next(texts, None)
+        return (
+            self.resolver().kinds_of_daughters(parse_chain(first)) if first else self.daughter_names
+        )
+
+    @property
+    def normalised_at(self) -> str:
+        return self.barrier.normalised_at or ("z=1" if self.formalism == "covariant" else "pole")
+
+    @property
+    def charges(self) -> tuple[int, ...]:
+        """1 stands for the decay as written, and -1 for its conjugate if that can differ."""
+        violates_cp = any(amplitude.cp_violation for amplitude in self.amplitudes.values())
+        return (1, -1) if violates_cp else (1,)
+
+    def resolver(self) -> ChainResolver:
+        particles = {
+            name: Particle(
+                quantum_numbers(shape.jp),
+                shape.weak,
+                shape.mass if isinstance(shape, Narrow) else None,
+                tuple(shape.wave_couplings()),
+                tuple(shape.term_couplings()),
+            )
+            for name, shape in self.resonances.items()
+        }
+        daughters = [*zip(self.daughter_names, self.daughter_numbers, strict=True)]
+        return ChainResolver(QuantumNumbers(self.parent.spin, None), daughters, particles)
+
     @cached_property
     def chains(self) -> list[Chain]:
-        """Every chain of every amplitude, in the file's order."""
-        chains = []
+        """Every chain of every amplitude in the file's order, once for each of its factors."""
+        chains, resolver = [], self.resolver()
+        axes = self.polarisation.axes if self.polarisation else []
+        spins = {axis: (polarisation_factor(axis),) for axis in ("", *axes)} if axes else {"": ()}
         for name, amplitude in self.amplitudes.items():
-            for number, (text, coefficient) in enumerate(amplitude.coefficients.items(), 1):
-                key = ("amplitudes", name, "chains" if amplitude.chains else "chain")
-                trees = checked_at(key, self._resolve, text)
-                part = f"{name}.{number}" if len(amplitude.coefficients) > 1 else name
-                chains.append(Chain(name, part, coefficient, trees))
+            key = ("amplitudes", name, "chains" if amplitude.chains else "chain")
+            for part, text, stated in amplitude.parts(name):
+                number, formula = checked_at(key, formula_factor, stated)
+                chains += [
+                    Chain(name, part, number, trees, signs, (*factors, *formula, *of_spin), axis)
+                    for trees, signs, factors in checked_at(key, self._variants, resolver, text)
+                    for axis, of_spin in spins.items()
+                ]
         return chains
 
-    def _resolve(self, text: str) -> tuple[Node, ...]:
+    def _variants(self, resolver: ChainResolver, text: str) -> list[Variant]:
         descriptor = parse_chain(text)
         if descriptor.name != self.parent.name:
             raise ValueError(f"the chain starts at {descriptor.name}; use {self.parent.name}")
@@ -136,51 +140,71 @@ class Model(Document):
                 f"the chain ends in {' '.join(descriptor.final_state())}, "
                 f"but the decay in {' '.join(wanted)}; make them agree"
             )
-        resonances = {name: quantum_numbers(shape.jp) for name, shape in self.resonances.items()}
-        return resolve_chain(descriptor, self.daughters, resonances)
+        checks.require_in_formalism(self, descriptor)
+        return resolver.variants(descriptor)
 
-    @pydantic.model_validator(mode="after")
-    def _is_consistent(self) -> Self:
-        checked_at(("decay",), self._check_decay)
-        for name, resonance in self.resonances.items():
-            for key in ("mass", "width", "q0_mass"):
-                value = getattr(resonance, key, None) or 0.0
-                if value > _FARTHEST_POLE * self.parent.mass:
-                    checked_at(("resonances", name, key), require_gev, value)
-            for key, particle in resonance.particles():
-                checked_at(("resonances", name, key), self.species, particle)
-        require_known(("reference",), "amplitude", self.reference, self.amplitudes)
-        reference = self.amplitudes[self.reference]
-        if not (reference.magnitude or reference.fraction):
-            raise SettingError(("reference",), "its coupling is zero; choose a large amplitude")
-        known = [*self.amplitudes, *(chain.part for chain in self.chains)]
-        for name, members in self.groups.items():
-            if name in known:
-                raise SettingError(("groups", name), "an amplitude has this name; choose another")
-            _require_all(("groups", name), members, known)
-        for name, ratio in self.ratios.items():
-            _require_all(("ratios", name), ratio.numerator + ratio.denominator, known)
-        return self
+    @cached_property
+    def terms(self) -> dict[Term, list[Chain]]:
+        """The chains, by the product of couplings that multiplies them."""
+        terms: dict[Term, list[Chain]] = {}
+        for chain in self.chains:
+            terms.setdefault(chain.term, []).append(chain)
+        return terms
 
-    def _check_decay(self) -> None:
-        particles = [self.parent, *self.daughters]
-        if len(self.daughters) < 3:
-            raise ValueError("an amplitude model needs at least three daughters")
-        for particle in particles:
-            if particle.spin != 0:
-                raise ValueError(
-                    f"{particle.name} has spin; the parent and daughters must have none"
-                )
-        if sum(daughter.mass for daughter in self.daughters) >= self.parent.mass:
-            raise ValueError("the daughters outweigh the parent; masses are in GeV")
-        charges = [particle.charge for particle in particles if particle.charge is not None]
-        if len(charges) == len(particles) and charges[0] != sum(charges[1:]):
-            raise ValueError("charge is not conserved; check the daughters' signs")
+    def resonant_nodes(self) -> Iterator[Node]:
+        return (node for chain in self.chains for node in chain.trees[0].resonant_nodes())
+
+    @cached_property
+    def narrow_masses(self) -> dict[tuple[int, ...], float]:
+        """Those of the narrow particles in GeV, by their daughters' positions. Outer ones lead."""
+        nodes = sorted(self.resonant_nodes(), key=lambda node: -len(node.leaves))
+        shapes = {tuple(sorted(node.leaves)): self.resonances[node.name] for node in nodes}
+        return {leaves: one.mass for leaves, one in shapes.items() if isinstance(one, Narrow)}
+
+    def threshold(self, leaves: Iterable[int]) -> float:
+        """Return the least mass that some of the daughters can have together, in GeV."""
+        loose, total = set(leaves), 0.0
+        for inside, mass in self.narrow_masses.items():
+            if loose.issuperset(inside):
+                loose, total = loose.difference(inside), total + mass
+        return total + sum(self.daughters[leaf].mass for leaf in sorted(loose))
+
+    def mass_range(self, node: Node) -> tuple[float, float]:
+        others = set(range(len(self.daughters))).difference(node.leaves)
+        return self.threshold(node.leaves), self.parent.mass - self.threshold(others)
+
+    def widths_to_compute(self) -> list[str]:
+        """Return the resonances whose widths run by their sub-decays, and have no table yet."""
+        return [
+            *dict.fromkeys(
+                node.name
+                for node in self.resonant_nodes()
+                if isinstance(shape := self.resonances[node.name], BreitWigner)
+                and not shape.width_table
+                and (shape.running == "sub_decays" or node.is_point_like)
+            )
+        ]
+
+    @property
+    def coupling_sets(self) -> list[dict[str, Coupling]]:
+        """The waves of each resonance, and its terms, with names like `K1.S` and `pipi.pole1`."""
+        return [
+            {f"{name}.{key}": coupling for key, coupling in couplings.items()}
+            for name, shape in self.resonances.items()
+            for couplings in (shape.wave_couplings(), shape.term_couplings())
+            if couplings
+        ]
+
+    @property
+    def named_couplings(self) -> dict[str, Coupling]:
+        """Those of the amplitudes, followed by all others."""
+        of_resonances = {name: one for found in self.coupling_sets for name, one in found.items()}
+        return {**self.amplitudes, **self.couplings, **of_resonances}
 
     @property
     def parameters(self) -> dict[str, float]:
         """The stated lineshape parameters of the resonances in use, named like `rho+.mass`."""
-        used = set().union(*(chain.resonances() for chain in self.chains))
+        used = {node.name for node in self.resonant_nodes()}
         return {
             f"{name}.{key}": value
             for name, resonance in self.resonances.items()
@@ -199,9 +223,6 @@ class Model(Document):
         in_use = self.parameters
         return {name: width for name, width in free.items() if name in in_use}
 
-    def _resonant_nodes(self) -> Iterator[Node]:
-        return (node for chain in self.chains for node in chain.trees[0].resonant_nodes())
-
     def lineshape(self, name: str, values: Mapping[str, float]) -> Lineshape:
         """Return a resonance's lineshape, with those `parameters` moved that `values` name.
 
@@ -212,12 +233,19 @@ class Model(Document):
         moved = {
             key: values[f"{name}.{key}"] for key in shape.values() if f"{name}.{key}" in values
         }
-        cascades = (node.name for node in self._resonant_nodes() if len(node.leaves) > 2)
-        if "mass" in moved and isinstance(shape, BreitWigner) and name in cascades:
+        if "mass" in moved and isinstance(shape, BreitWigner) and self._has_cusps(name, shape):
             shape = shape.with_value("q0_mass", shape.q0_mass or shape.mass)
         for key, value in moved.items():
             shape = shape.with_value(key, value)
         return shape
+
+    def _has_cusps(self, name: str, shape: BreitWigner) -> bool:
+        """A table has kinks too. A narrow daughter counts as a stable one."""
+        daughters = (
+            one for node in self.resonant_nodes() if node.name == name for one in node.children
+        )
+        wide = (one for one in daughters if tuple(sorted(one.leaves)) not in self.narrow_masses)
+        return bool(shape.width_table) or any(one.children for one in wide)
 
     def _require_parameters(self, names: Iterable[str]) -> None:
         known = self.parameters
@@ -241,74 +269,43 @@ class Model(Document):
 
     def with_couplings(self, couplings: Iterable[complex]) -> "Model":
         """Return a model file that states these couplings, one for each amplitude."""
-        amplitudes = {
-            name: amplitude.model_copy(
-                update={"magnitude": float(abs(c)), "phase": cmath.phase(c), "fraction": None}
-            )
-            for (name, amplitude), c in zip(self.amplitudes.items(), couplings, strict=True)
+        pairs = zip(self.amplitudes.items(), couplings, strict=True)
+        return self.with_named({name: amplitude.with_value(c) for (name, amplitude), c in pairs})
+
+    def with_named(self, changed: Mapping[str, Coupling]) -> "Model":
+        """Return a model file in which some of the `named_couplings` are replaced."""
+        blocks: dict[str, dict[str, Any]] = {
+            key: dict(getattr(self, key)) for key in ("amplitudes", "couplings", "resonances")
         }
-        return self.model_copy(update={"amplitudes": amplitudes})
+        for name, coupling in changed.items():
+            if name in self.amplitudes or name in self.couplings:
+                blocks["amplitudes" if name in self.amplitudes else "couplings"][name] = coupling
+            else:
+                owner, key = name.rsplit(".", 1)
+                blocks["resonances"][owner] = blocks["resonances"][owner].with_coupling(
+                    key, coupling
+                )
+        return self.model_copy(update=blocks)
 
     def warnings(self) -> list[str]:
-        """Point out numbers that look like MeV or degrees, and poles below their threshold."""
-        of_units = [
-            f"resonances.{name}.{text}"
-            for name, resonance in self.resonances.items()
-            for text in resonance.unit_warnings()
-        ]
-        for name, amplitude in self.amplitudes.items():
-            of_units += [
-                f"amplitudes.{name}.phase: {text}" for text in doubts_about_phase(amplitude.phase)
-            ]
-        if self.parent.mass > _HEAVIEST_PARENT:
-            of_units.append(
-                f"particles.{self.parent.name}.mass: it looks like MeV; write all in GeV"
-            )
-        found = {}
-        for node in self._resonant_nodes():
-            shape = self.resonances[node.name]
-            threshold = sum(self.daughters[leaf].mass for leaf in node.leaves)
-            is_running = isinstance(shape, BreitWigner | GounarisSakurai)
-            if is_running and len(node.leaves) == 2 and shape.peak()[0] < threshold:
-                found[node.name] = (
-                    f"resonances.{node.name}: its mass lies below the threshold of "
-                    f"{threshold:.4f} GeV, where a running width has no meaning; "
-                    "consider shape: flatte"
-                )
-        return [*of_units, *found.values()]
+        return checks.doubts(self)
 
 
-class Candidates(Settings):
-    """Amplitudes that might be added to a model, with the resonances that it lacks."""
-
-    resonances: dict[str, Resonance] = {}
-    amplitudes: dict[str, Wave] = {}
-
-    def added_to(self, model: Model) -> Model:
-        """Return the model with every candidate, at a coupling of zero."""
-        tree = model.model_dump()
-        for key, added in self:
-            for name in added.keys() & tree[key].keys():
-                raise SettingError((key, name), "the model has this name; choose another")
-        tree["resonances"] |= self.resonances
-        tree["amplitudes"] |= {
-            name: dict(wave) | {"magnitude": 0, "phase": 0}
-            for name, wave in self.amplitudes.items()
-        }
-        try:
-            return Model.model_validate(tree)
-        except pydantic.ValidationError as error:
-            raise error.errors()[0]["ctx"]["error"] from None
-
-
-def _require_all(key: tuple[str, ...], members: list[str], known: list[str]) -> None:
-    for member in members:
-        require_known(key, "amplitude or part", member, known)
+def _with_unlisted_resonances(given: Mapping[str, Any]) -> Mapping[str, Any]:
+    """List those resonances of the chains which the file does not, if the PDG has their names."""
+    with suppress(AttributeError, TypeError, ValueError):  # validation names such faults
+        stated = given.get("resonances") or {}
+        keys = (dict(amplitude) for amplitude in given["amplitudes"].values())
+        texts = [text for one in keys for text in one.get("chains") or [one.get("chain")]]
+        names = [found.name for text in texts for found in parse_chain(text).resonances()]
+        if added := {name: None for name in names if name not in stated and listed(name)}:
+            return {**given, "resonances": {**stated, **added}}
+    return given
 
 
 def phase_space_model(decay: str) -> Model:
     """Return a model without amplitudes, which gives a sampler the masses of a decay."""
-    return Model.model_construct(decay=decay, resonances={}, reference="", amplitudes={})
+    return Model.model_construct(decay=decay, reference="", amplitudes={})
 
 
 def load_model(path: Path) -> Model:

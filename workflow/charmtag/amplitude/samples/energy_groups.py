@@ -21,7 +21,7 @@ class EnergyGroups:
     def __init__(
         self, groups: Mapping[str, Sequence[float]], data: Decays, flat_mc: Decays
     ) -> None:
-        self._groups, self._flat_mc = groups, flat_mc
+        self._groups, self._data, self._flat_mc = groups, data, flat_mc
         self.pure_samples = {
             group: Sample.pure(
                 *self._of(group, data, "data"), *self._of(group, flat_mc, "signal MC")
@@ -52,7 +52,7 @@ class EnergyGroups:
     ) -> dict[str, Sample]:
         """Return the samples with their `purities` and background. All groups share its shape.
 
-        `daughters` are the names of the decay's daughters, which tell the identical ones.
+        `daughters` are texts for the decay's daughters, which are equal for identical ones.
         """
         density = density_between(
             (background.momenta, background.weights),
@@ -71,6 +71,20 @@ class EnergyGroups:
                 control = self._of(group, background, "background to subtract")
                 samples[group] = samples[group].with_control(purity, *control)
         return samples
+
+    def by_charge(
+        self, samples: Mapping[str, Sample], background: Decays | None
+    ) -> dict[str, Sample]:
+        """Split each group's sample into that of the decay and that of its conjugate."""
+        split: dict[str, Sample] = {}
+        for group, sample in samples.items():
+            data, mc, control = (
+                decays.charges[np.isin(decays.energies, self._groups[group])]
+                for decays in (self._data, self._flat_mc, background or self._data)
+            )
+            halves = sample.by_charge(data, mc, control[: len(sample.control)])
+            split |= {f"{group}{half.charge:+d}": half for half in halves}
+        return split
 
     def _of(self, group: str, decays: Decays, what: str) -> tuple[Array, Array]:
         rows = np.isin(decays.energies, self._groups[group])

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from charmtag.amplitude.model.amplitude_model import amplitude_model
+from charmtag.amplitude.model.amplitude_model import amplitude_model, density
 from charmtag.amplitude.model.couplings import stated_couplings
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.samples.screening import screen
-from charmtag.amplitude.sampling.overlaps import amplitude_overlaps, phase_space_overlaps, rate
+from charmtag.amplitude.sampling.overlaps import phase_space_overlaps, require_amplitudes
 from charmtag.core.arrays import Array, Table, length, take
 from charmtag.expressions import parse
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC, daughter_vectors
@@ -24,11 +24,12 @@ _MODES = "weight modes"  # no column of a user's can have this name
 
 
 class Decays(NamedTuple):
-    """Four-momenta with shape (events, daughters, 4), and each event's weight and √s, in GeV."""
+    """Four-momenta with shape (events, daughters, 4), and each event's weight, √s and charge."""
 
     momenta: Array
     weights: Array
     energies: Array
+    charges: Array
     weight_modes: Array | None = None  # of sWeights
     true_momenta: Array | None = None  # of signal MC
 
@@ -45,9 +46,11 @@ def model_density(model: Model) -> Callable[[Table], Array]:
     That is the intensity at the true momenta, over its mean in phase space.
     """
     parts = phase_space_overlaps(model)
-    amplitudes = amplitude_model(model, stated_couplings(model, parts))
-    mean, count = rate(amplitudes.couplings, amplitude_overlaps(model, parts)), len(model.daughters)
-    return lambda signal_mc: amplitudes.intensity(momenta_from(signal_mc, "true", count)) / mean
+    require_amplitudes(model, parts)
+    amplitudes, count = amplitude_model(model, stated_couplings(model, parts)), len(model.daughters)
+    return lambda mc: density(
+        model, amplitudes, parts, momenta_from(mc, "true", count), mc.get("charge")
+    )
 
 
 @dataclass(frozen=True)
@@ -104,9 +107,10 @@ class FitRegion:
         momenta = momenta_from(table, self.prefix, len(daughters))
         momenta = kinematics.mirror(momenta, table["charge"])
         if not length(table):
-            return Decays(momenta, weights, table["energy"])
+            return Decays(momenta, weights, table["energy"], table["charge"])
         source = f"amplitude.momenta of {sample}"
         usable = screen(parent, daughters, momenta, source, "they are left out", self.is_blind)
         modes = table[_MODES][usable] if _MODES in table else None
         true = momenta_from(table, "true", len(daughters))[usable] if with_truth else None
-        return Decays(momenta[usable], weights[usable], table["energy"][usable], modes, true)
+        energies, charges = table["energy"][usable], table["charge"][usable]
+        return Decays(momenta[usable], weights[usable], energies, charges, modes, true)

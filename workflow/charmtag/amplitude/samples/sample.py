@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from charmtag.amplitude.model.amplitude_model import AmplitudeModel
 from charmtag.amplitude.samples.resolution import MassResolution
 from charmtag.core.arrays import Array, evenly_resampled
+from charmtag.core.errors import InputError
 
 # With negative weights, the likelihood has no bound wherever the amplitude has a zero. So a small
 # flat component, the floor, is added to the model. The data get it too, as weighted MC events.
@@ -48,6 +49,7 @@ class Sample:
         weight_modes: how the data's weights move together, if they are sWeights. See
             stats/weights.py.
         resolution: that of a narrow mass, if the fit includes it.
+        charge: 1 if it holds only the decay as written, -1 if only its conjugate, or 0 for both.
     """
 
     data: Array
@@ -61,6 +63,7 @@ class Sample:
     control_weights: Array = field(default_factory=lambda: np.empty(0))
     weight_modes: Array | None = None
     resolution: MassResolution | None = None
+    charge: int = 0
 
     @classmethod
     def pure(cls, data: Array, data_weights: Array, mc: Array, mc_weights: Array) -> "Sample":
@@ -76,8 +79,31 @@ class Sample:
         """Return the sample with background events to subtract."""
         return replace(self, purity=purity, control=events, control_weights=weights)
 
+    def by_charge(self, data: Array, mc: Array, control: Array) -> list["Sample"]:
+        """Split the sample by the charges of its three kinds of events.
+
+        MC or control events that have one charge alone stand for both, and each gets half of them.
+        """
+        if not ((data > 0).any() and (data < 0).any()):
+            raise InputError(
+                "cp_violation: the data hold only one charge; give each event's charge, or "
+                "remove that key from the model"
+            )
+        mc, control = (
+            signs if len({*np.sign(signs)}) > 1 else (-1) ** np.arange(len(signs))
+            for signs in (mc, control)
+        )
+        return [self._taken(q, q * data > 0, q * mc > 0, q * control > 0) for q in (1, -1)]
+
+    def _taken(self, charge: int, data: Array, mc: Array, control: Array) -> "Sample":
+        masks = {"data": data, "mc": mc, "control": control, "weight": data}
+        arrays = {key: value for key, value in vars(self).items() if isinstance(value, np.ndarray)}
+        taken: dict[str, Any] = {key: x[masks[key.split("_")[0]]] for key, x in arrays.items()}
+        return replace(self, charge=charge, **taken)
+
     def observed(self, model: AmplitudeModel) -> AmplitudeModel:
         """Return the model of the reconstructed decays. With a resolution, its basis is fixed."""
+        model = model.for_charge(self.charge)
         if self.resolution is None:
             return model
         return AmplitudeModel(self.resolution.smeared(model.basis), model.coefficients)

@@ -3,6 +3,7 @@
 Events are four-momenta in GeV, with shape (events, daughters, 4). `names` are the daughters'.
 """
 
+from collections.abc import Iterable
 from itertools import combinations, permutations
 
 import numpy as np
@@ -33,10 +34,14 @@ def symmetrised(events: Array, names: list[str]) -> Array:
     return np.stack([events[:, list(order)] for order in orders])
 
 
-def independent_combinations(daughters: int) -> list[Combination]:
-    """Return all pairs but the last, whose mass follows from the others."""
+def independent_combinations(
+    daughters: int, narrow: Iterable[Combination] = ()
+) -> list[Combination]:
+    """Return all pairs but those whose mass follows from the others, and from `narrow` masses."""
     pairs: list[Combination] = list(combinations(range(daughters), 2))
-    return pairs[:-1]
+    for fixed in (*sorted(narrow, key=len), range(daughters)):
+        pairs.remove([pair for pair in pairs if set(pair) <= set(fixed)][-1])
+    return pairs
 
 
 def ordered(events: Array, names: list[str]) -> Array:

@@ -9,7 +9,8 @@ from functools import reduce
 
 import numpy as np
 
-from charmtag.amplitude.model.basis import Basis, membership, part_basis
+from charmtag.amplitude.model.basis import Basis, part_basis
+from charmtag.amplitude.model.factors import memberships
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.sampling.phase_space import Sampler
 from charmtag.compute.interpreter import BLOCK
@@ -46,9 +47,17 @@ def sample_overlaps(basis: Basis, events: Array, weights: Array) -> Array:
 
 def require_amplitudes(model: Model, parts: Array) -> None:
     """Refuse an amplitude whose chains cancel, given the overlaps of the chains."""
-    members = membership(model)
-    coherent = (members.T @ parts @ members).diagonal().real
-    incoherent = members.T @ parts.diagonal().real
+    if not np.isfinite(diagonal := parts.diagonal().real).all():
+        name = model.chains[np.flatnonzero(~np.isfinite(diagonal))[0]].amplitude
+        raise InputError(
+            f"amplitudes.{name} is not finite in all of phase space; check its lineshapes. In a "
+            "formula, the root or logarithm of a negative number needs + 0*i"
+        )
+    members = memberships(model)[0]
+    coherent, incoherent = (
+        (members.conj().T @ parts @ members).diagonal().real,
+        diagonal @ abs(members) ** 2,
+    )
     for name, size, scale in zip(model.amplitudes, coherent, incoherent, strict=True):
         if not size > 1e-12 * scale + 1e-25:
             raise InputError(
@@ -58,9 +67,17 @@ def require_amplitudes(model: Model, parts: Array) -> None:
 
 
 def amplitude_overlaps(model: Model, parts: Array) -> Array:
-    """Sum the overlaps of the chains into those of the amplitudes, none of which may vanish."""
+    """Sum the overlaps of the chains into those of the amplitudes, none of which may vanish.
+
+    All couplings but the amplitudes' own have their stated values. Both charges count alike.
+    """
     require_amplitudes(model, parts)
-    members = membership(model)
+    return np.mean([members.conj().T @ parts @ members for members in memberships(model)], axis=0)
+
+
+def term_overlaps(model: Model, parts: Array) -> Array:
+    """Sum the overlaps of the chains into those of the model's terms."""
+    members = np.array([[chain.term == term for term in model.terms] for chain in model.chains])
     return members.T @ parts @ members
 
 
@@ -103,7 +120,7 @@ def overlaps_near(model: Model, nominal: Model, nominal_parts: Array, seed: int)
         _CHANGE_EVENTS,
         seed,
     )
-    scale = np.sqrt(joint.diagonal().real[:size, None])
+    scale = np.sqrt(joint.diagonal().real[:size, None]) + 1e-100  # a knot may be out of reach
     regression = (
         np.linalg.lstsq(joint[:size, :size] / scale / scale.T, joint[:size, size:] / scale)[0]
         / scale

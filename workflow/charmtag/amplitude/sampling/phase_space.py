@@ -5,13 +5,14 @@ Breit-Wigner or flat distribution, and each decay angle isotropically. Densities
 relative to flat phase space, so that they average to 1 over it.
 """
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import cache, reduce
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
-from charmtag.amplitude.model.chains import Node
+from charmtag.amplitude.model.chains import PAIR, Node
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.spin.tensors import Vector, difference, dot, total, vectors
 from charmtag.compute.interpreter import Program
@@ -24,12 +25,20 @@ _SMOOTH_SHARE = 0.1
 
 
 class Branch(NamedTuple):
-    """A system of daughters; a width of 0 means that its squared mass is drawn flat."""
+    """A system of daughters; a width of 0 means that its squared mass is drawn flat.
+
+    One that `is_narrow` always has its `mass`, as a single daughter does.
+    """
 
     leaves: tuple[int, ...]
     mass: float = 0.0
     width: float = 0.0
     children: tuple["Branch", ...] = ()
+    is_narrow: bool = False
+
+    @property
+    def threshold(self) -> float:
+        return self.mass if self.is_narrow else sum(child.threshold for child in self.children)
 
     def draw(self, low: float, high: Real, uniform: Real) -> Real:
         """Turn a uniform random number into a squared mass between `low` and `high`, in GeV²."""
@@ -50,23 +59,37 @@ class Branch(NamedTuple):
         return np.arctan((s - self.mass**2) / (self.mass * self.width))
 
 
-def _branch(model: Model, node: Node, is_parent: bool = False) -> Branch:
+def _branch(model: Model, node: Node, is_root: bool = False) -> Branch:
     if not node.children:
-        return Branch(node.leaves)
+        return Branch(node.leaves, model.daughters[node.leaves[0]].mass, is_narrow=True)
     # The narrower daughter draws first, so that the other cannot squeeze its peak out.
     children = sorted(
         (_branch(model, child) for child in node.children),
         key=lambda child: (child.width or np.inf, child.leaves),
     )
-    peak = (0.0, 0.0) if is_parent else model.resonances[node.name].peak()
-    return Branch(node.leaves, *peak, tuple(children))
+    if is_root or node.name == PAIR:
+        return Branch(node.leaves, children=tuple(children))
+    if mass := model.narrow_masses.get(node.leaves):
+        return Branch(node.leaves, mass, 0.0, tuple(children), is_narrow=True)
+    return Branch(node.leaves, *model.resonances[node.name].peak(node.term), tuple(children))
 
 
-def _smooth_channel(count: int) -> Branch:
-    last = Branch((count - 1,))
-    if count == 1:
-        return last
-    return Branch(tuple(range(count)), children=(_smooth_channel(count - 1), last))
+def _stable_parts(model: Model, leaves: tuple[int, ...]) -> list[Branch]:
+    """Return the daughters and the outermost narrow particles that make up some `leaves`."""
+    parts, loose = [], set(leaves)
+    for inside, mass in model.narrow_masses.items():
+        if loose.issuperset(inside) and inside != leaves:
+            parts.append(_smooth_channel(model, inside)._replace(mass=mass, is_narrow=True))
+            loose.difference_update(inside)
+    parts += [Branch((leaf,), model.daughters[leaf].mass, is_narrow=True) for leaf in loose]
+    return sorted(parts)
+
+
+def _smooth_channel(model: Model, leaves: tuple[int, ...]) -> Branch:
+    return reduce(
+        lambda a, b: Branch(tuple(sorted(a.leaves + b.leaves)), children=(a, b)),
+        _stable_parts(model, leaves),
+    )
 
 
 def _breakup(m: Real, a: Real, b: Real) -> Real:
@@ -112,15 +135,24 @@ class Sampler:
     """Draws decays at rest from a mixture of sampling channels, with the given `shares`.
 
     One channel is smooth. If the sampler is `resonant`, there is another for each decay tree of
-    the model. Events are four-momenta in GeV, with shape (events, daughters, 4).
+    the model. Events are four-momenta in GeV, with shape (events, daughters, 4). Given the `trees`
+    of one resonance and a `mass` for it, the sampler draws that decay instead of the parent's.
     """
 
-    def __init__(self, model: Model, resonant: bool = True) -> None:
-        self.parent_mass = model.parent.mass
-        self.masses = tuple(daughter.mass for daughter in model.daughters)
-        trees = [tree for chain in model.chains for tree in chain.trees] if resonant else []
-        peaked = dict.fromkeys(_branch(model, tree, is_parent=True) for tree in trees)
-        self.channels = [_smooth_channel(len(self.masses)), *peaked]
+    def __init__(
+        self, model: Model, resonant: bool = True, trees: Sequence[Node] = (), mass: float = 0.0
+    ) -> None:
+        self.parent_mass = mass or model.parent.mass
+        self.leaves = trees[0].leaves if trees else tuple(range(len(model.daughters)))
+        self.masses = tuple(model.daughters[leaf].mass for leaf in self.leaves)
+        self._narrow = {k: m for k, m in model.narrow_masses.items() if {*k} < {*self.leaves}}
+        self.volume = prod(
+            float(volume(np.array(mother), tuple(one.mass for one in _stable_parts(model, leaves))))
+            for leaves, mother in (self._narrow | {self.leaves: self.parent_mass}).items()
+        )
+        trees = trees or [tree for chain in model.chains for tree in chain.trees if resonant]
+        peaked = dict.fromkeys(_branch(model, tree, is_root=True) for tree in trees)
+        self.channels = [_smooth_channel(model, self.leaves), *peaked]
         self.shares = np.ones(1)
         if peaked:
             self.set_shares(np.ones(len(self.channels)))
@@ -157,25 +189,22 @@ class Sampler:
         """Return the mixture's density relative to flat phase space. Its inverse is a weight."""
         return self.shares @ self.channel_densities(events)
 
-    def _threshold(self, branch: Branch) -> float:
-        return sum(self.masses[leaf] for leaf in branch.leaves)
-
     def _drawing_program(self, channel: Branch) -> Program:
         """Its inputs are uniform random numbers, and its outputs the daughters' momenta."""
         trace, daughters = Trace(), {}
-        uniforms = iter(trace.inputs(3 * len(self.masses) - 4))
+        uniforms = iter(trace.inputs(3 * len(self.masses) - 4 - len(self._narrow)))
 
         def drawn_mass(branch: Branch, room: Real) -> Real:
-            if not branch.children:
-                return self._threshold(branch)
-            return np.sqrt(branch.draw(self._threshold(branch) ** 2, room**2, next(uniforms)))
+            if branch.is_narrow:
+                return branch.mass
+            return np.sqrt(branch.draw(branch.threshold**2, room**2, next(uniforms)))
 
         def decay(branch: Branch, p: Vector, mass: Real) -> None:
             if not branch.children:
                 daughters[branch.leaves[0]] = p
                 return
             a, b = branch.children
-            first = drawn_mass(a, mass - self._threshold(b))
+            first = drawn_mass(a, mass - b.threshold)
             second = drawn_mass(b, mass - first)
             pa = _two_body(p, mass, first, second, uniforms)
             decay(a, pa, first)
@@ -186,27 +215,27 @@ class Sampler:
 
     def _density_program(self) -> Program:
         trace = Trace()
-        daughters = vectors(trace.inputs(4 * len(self.masses)))
+        daughters = dict(zip(self.leaves, vectors(trace.inputs(4 * len(self.leaves))), strict=True))
 
         @cache
-        def mass(leaves: tuple[int, ...]) -> Real:
-            if len(leaves) == 1:
-                return self.masses[leaves[0]]
-            if len(leaves) == len(self.masses):
+        def mass(branch: Branch) -> Real:
+            if branch.is_narrow:
+                return branch.mass
+            if branch.leaves == self.leaves:
                 return self.parent_mass
-            p = total([daughters[leaf] for leaf in leaves])
+            p = total([daughters[leaf] for leaf in branch.leaves])
             return np.sqrt(dot(p, p))
 
         @cache
         def density(vertex: Branch) -> Real:
             a, b = vertex.children
-            m, ma, mb = (mass(branch.leaves) for branch in (vertex, a, b))
+            m, ma, mb = map(mass, (vertex, a, b))
             value = m / _breakup(m, ma, mb)
-            for child, child_mass, room in ((a, ma, m - self._threshold(b)), (b, mb, m - ma)):
+            for child, child_mass, room in ((a, ma, m - b.threshold), (b, mb, m - ma)):
+                if not child.is_narrow:
+                    value = value * child.density(child.threshold**2, room**2, child_mass**2)
                 if child.children:
-                    drawn = child.density(self._threshold(child) ** 2, room**2, child_mass**2)
-                    value = value * drawn * density(child)
+                    value = value * density(child)
             return value
 
-        whole = float(volume(np.array(self.parent_mass), self.masses))
-        return trace.program([whole * density(channel) for channel in self.channels])
+        return trace.program([self.volume * density(channel) for channel in self.channels])

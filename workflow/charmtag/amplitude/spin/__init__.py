@@ -1,1 +1,1 @@
-"""Spin factors, and the amplitude of a whole chain."""
+"""Waves, the three spin formalisms, and the amplitude of a whole chain."""

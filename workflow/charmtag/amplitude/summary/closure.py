@@ -22,14 +22,36 @@ def generated_values(result: Result, truth: Model, seed: int) -> Results:
         overlaps_near(truth, result.model, result.parts, seed),
         result.model.reference,
     )
-    couplings, observables = stated_couplings(truth, parts), Observables(truth, parts)
+    truth = truth.with_couplings(stated_couplings(truth, parts))
     lineshapes = Results({PARAMETERS: {name: Quantity(v) for name, v in truth.parameters.items()}})
+    observables = Observables(_with_anchors(truth, result.model), parts)
+    outputs = observables.outputs.at({})
     if reference not in truth.amplitudes:
-        quoted = observables.quote(couplings)
+        quoted = observables.quote(outputs)
         return quoted.where(lambda kind: kind not in (MAGNITUDES, PHASES)) | lineshapes
     value = result.couplings[reference_index(result.model)]
-    couplings = with_reference(couplings, list(truth.amplitudes).index(reference), value)
-    return observables.quote(couplings) | lineshapes
+    turned = with_reference(outputs, list(truth.amplitudes).index(reference), value)
+    return observables.quote(np.where(observables.scales, turned, outputs)) | lineshapes
+
+
+def _with_anchors(truth: Model, fitted: Model) -> Model:
+    """Move a factor from each resonance's couplings to its amplitudes', as the fit has it."""
+    for members in truth.coupling_sets:
+        named, theirs = truth.named_couplings, fitted.named_couplings
+        fixed = [name for name in members if name in theirs and theirs[name].is_fixed]
+        holders = {chain.amplitude for chain in truth.chains if members.keys() & {*chain.factors}}
+        chains = [chain for chain in truth.chains if chain.amplitude in holders]
+        is_common = all(len(members.keys() & {*chain.factors}) == 1 for chain in chains)
+        is_plain = not any(
+            named[name].is_polar or named[name].equals for name in (*members, *holders)
+        )
+        if len(fixed) == 1 and is_common and is_plain and members[fixed[0]].value:
+            factor = theirs[fixed[0]].value / members[fixed[0]].value
+            factors = dict.fromkeys(members, factor) | dict.fromkeys(holders, 1 / factor)
+            truth = truth.with_named(
+                {n: named[n].with_value(named[n].value * x) for n, x in factors.items()}
+            )
+    return truth
 
 
 def with_generated(quoted: Results, generated: Results) -> Results:

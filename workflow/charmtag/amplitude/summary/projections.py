@@ -30,7 +30,7 @@ class Comparison:
 
     def __init__(self, model: Model, fitted: AmplitudeModel, samples: Sequence[Sample]) -> None:
         self.model, self._free_parameters = model, len(fitted.parameters.free)
-        names = model.daughter_names
+        self._kinds = names = model.daughter_kinds
         self.data = ordered(np.concatenate([sample.data for sample in samples]), names)
         self.mc = ordered(np.concatenate([sample.mc for sample in samples]), names)
         self.weights = np.concatenate([sample.data_weights for sample in samples])
@@ -38,14 +38,16 @@ class Comparison:
         self.total, self.components = self.signal + background, {"background": background}
         if 1 < len(model.amplitudes) <= _MOST_COMPONENTS:
 
-            def rates(couplings: Array) -> Array:
+            def rates(kept: Array) -> Array:
+                seen = [(sample.observed(fitted), sample.mc) for sample in samples]
                 return np.concatenate(
-                    [intensity(s.observed(fitted).basis, couplings, s.mc) for s in samples]
+                    [intensity(m.basis, kept * m.couplings, mc) for m, mc in seen]
                 )
 
-            whole = np.maximum(rates(fitted.couplings), np.finfo(float).tiny)
-            for name, alone in zip(model.amplitudes, np.diag(fitted.couplings), strict=True):
-                self.components[name] = self.signal * rates(alone) / whole
+            owners = np.array([term[0] for term in model.terms])
+            whole = np.maximum(rates(np.ones(len(owners))), np.finfo(float).tiny)
+            for name in model.amplitudes:
+                self.components[name] = self.signal * rates(owners == name) / whole
 
     def goodness(self, settings: Goodness) -> Chi2Test:
         data, mc = (masses(events, settings.positions) for events in (self.data, self.mc))
@@ -60,6 +62,7 @@ class Comparison:
         ranges = [
             (daughters, sum(daughter_masses[k] for k in daughters) + np.array([0, released]))
             for daughters in all_combinations(len(daughter_masses))
+            if daughters not in self.model.narrow_masses
         ]
         ranges += [(positions(zoom.mass), np.array(zoom.range)) for zoom in zooms]
         return [
@@ -68,9 +71,9 @@ class Comparison:
         ]
 
     def dalitz(self) -> DalitzPlot | None:
-        """Return the Dalitz plot, or None unless the decay has three daughters."""
-        names = self.model.daughter_names
-        if len(names) != 3:
+        """Return the Dalitz plot, if the decay has three daughters and no narrow pair."""
+        names = self._kinds
+        if len(names) != 3 or self.model.narrow_masses:
             return None
         shared = min((2, 1, 0), key=lambda k: names.count(names[k]))
         pairs: list[Combination] = [(k, shared) for k in range(3) if k != shared]

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Sequence
 from charmtag.amplitude.fitting.result import Result
 from charmtag.amplitude.samples.sample import Sample
 from charmtag.amplitude.settings import Goodness, Zoom
+from charmtag.amplitude.summary.argand import argand_plots
 from charmtag.amplitude.summary.closure import closure_tests, with_generated
 from charmtag.amplitude.summary.projections import Comparison
+from charmtag.amplitude.summary.unbinned import unbinned_goodness
 from charmtag.core.arrays import effective_size
 from charmtag.results.amplitude_fit import AmplitudeResults, FitQuality
 from charmtag.results.blinding import Blinding
@@ -31,8 +33,12 @@ def amplitude_results(
     blind record has moved quantities, and lacks all that shows the signal region.
     """
     comparison = Comparison(result.stated, result.fitted, samples)
+    kinds = result.stated.daughter_kinds
     fit = FitQuality(
-        nll=result.fit.nll, goodness=comparison.goodness(goodness), minima=result.fit.minima
+        nll=result.fit.nll,
+        goodness=comparison.goodness(goodness),
+        unbinned_goodness=unbinned_goodness(result.fitted, samples, kinds, goodness.positions),
+        minima=result.fit.minima,
     )
     record = AmplitudeResults(
         data=data,
@@ -43,6 +49,8 @@ def amplitude_results(
     )
     if blinding:
         return record.replace(blinded=True)
+    if splines := argand_plots(result):
+        record = record.replace(argand=splines)
     return record.replace(
         fit=fit.replace(
             events=len(comparison.data),

@@ -28,7 +28,8 @@ class Events:
     `momenta` has the shape (events, daughters, 4), in GeV with the energy first. `weights` and
     `generator_density` have the shape (events,), or are one number for all. The generator density
     is relative to flat phase space. `source` names the sample in messages. If the weights are the
-    `SWeights` of a yield fit, the errors of an amplitude fit include their uncertainty.
+    `SWeights` of a yield fit, the errors of an amplitude fit include their uncertainty. The
+    `charge` is negative for conjugate decays. Only a model with CP violation asks for it.
     """
 
     def __init__(
@@ -37,20 +38,24 @@ class Events:
         weights: Array | SWeights | float = 1.0,
         generator_density: Array | float = 1.0,
         source: str = "events",
+        charge: Array | int = 1,
     ) -> None:
         self.momenta, self.source = np.asarray(momenta, dtype=float), source
         self.sweights = weights if isinstance(weights, SWeights) else None
         try:
-            self.weights, self.generator_density = (
+            self.weights, self.generator_density, self.charge = (
                 np.ones(self.momenta.shape[:1]) * np.asarray(values)
-                for values in (weights, generator_density)
+                for values in (weights, generator_density, charge)
             )
         except ValueError:
-            raise InputError(f"{source}: give one weight and one density for each event") from None
+            raise InputError(
+                f"{source}: give one weight and one density for each event, and one charge"
+            ) from None
 
     def take(self, rows: Array) -> "Events":
         weights = self.weights if self.sweights is None else self.sweights
-        return Events(self.momenta[rows], weights[rows], self.generator_density[rows], self.source)
+        density, charge = self.generator_density[rows], self.charge[rows]
+        return Events(self.momenta[rows], weights[rows], density, self.source, charge)
 
     def check(self, daughters: int) -> None:
         if self.momenta.shape[1:] != (daughters, 4):
@@ -63,6 +68,8 @@ class Events:
                 f"{self.source}: a weight is not finite or a generator density not positive; "
                 "check them, or remove those events"
             )
+        if not (np.abs(self.charge) > 0).all():
+            raise InputError(f"{self.source}: a charge is 0 or NaN; give 1, or -1 for conjugates")
         if len(self.weights) and not self.weights.sum() > 0:
             raise InputError(f"{self.source}: the weights' sum is not positive; check them")
 
@@ -120,7 +127,9 @@ def read_events(
     table = concatenate(parts)
     for note in check_dalitz(outside, length(table), str(source)):
         warn(note)
-    return Events(table["p4"], table["weight"], table["generator_density"], str(source))
+    return Events(
+        table["p4"], table["weight"], table["generator_density"], str(source), table["charge"]
+    )
 
 
 def _as_written(chunk: Decoded, place: str) -> Table:
@@ -130,7 +139,7 @@ def _as_written(chunk: Decoded, place: str) -> Table:
             f"{place}: charge is 0 or NaN for some events; map it to positive for the decay as "
             "written and negative for its conjugate, or drop them with cut"
         )
-    kept = {key: chunk.columns[key] for key in ("weight", "generator_density")}
+    kept = {key: chunk.columns[key] for key in ("weight", "generator_density", "charge")}
     return kept | {"p4": kinematics.mirror(chunk.momenta, charge)}
 
 
@@ -172,13 +181,19 @@ def _tree_and_layout(
     )
 
 
-def write_events(path: Path, momenta: Array) -> None:
-    """Write momenta of shape (events, daughters, 4) in the format that the suffix names."""
+def write_events(path: Path, momenta: Array, charges: Array | None = None) -> None:
+    """Write momenta of shape (events, daughters, 4) in the format that the suffix names.
+
+    With `charges`, the conjugate decays are mirrored back into what a detector would see.
+    """
     suffix = check_suffix(path)
+    if charges is not None and suffix != ".root":
+        raise InputError(f"{path}: only a ROOT file holds each event's charge; name it .root")
     if suffix == ".root":
         from charmtag.formats.trees import write_root
 
-        columns: Table = {}
+        columns: Table = {} if charges is None else {"charge": charges}
+        momenta = momenta if charges is None else kinematics.mirror(momenta, charges)
         for position in range(momenta.shape[1]):
             columns |= kinematics.as_columns(f"p{position + 1}", momenta[:, position])
         with write_root(path, compression="portable") as writer:

@@ -1,4 +1,4 @@
-"""Plots of an amplitude fit that are no spectra: matrices, the Dalitz plot, likelihood scans."""
+"""Plots of an amplitude fit that are no spectra: matrices, the Dalitz plot, splines, and scans."""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,7 +9,7 @@ from charmtag.core.arrays import Array
 from charmtag.report.plots.figure_folder import FigureFolder
 from charmtag.report.plots.panels import Panel
 from charmtag.report.plots.style import BLUE, GREY, RED, typeset
-from charmtag.results.amplitude_fit import DalitzPlot, ProfileScan
+from charmtag.results.amplitude_fit import ArgandPlot, DalitzPlot, ProfileScan
 from charmtag.results.records import Matrix
 
 _ALL_NUMBERS_UP_TO, _STRONG = 20, 30  # rows; per cent
@@ -82,6 +82,58 @@ def plot_dalitz(figures: FigureFolder, plot: DalitzPlot) -> None:
             across, upright = (f"$M^2({typeset(pair)})$ (GeV$^2$)" for pair in plot.daughters)
             panel.frame(across, upright)
             panel.title(name)
+
+
+def _span(values: Array) -> tuple[float, float]:
+    margin = 0.06 * np.ptp(values) + 1e-9
+    return values.min() - margin, values.max() + margin
+
+
+def plot_argand(figures: FigureFolder, plots: Mapping[str, ArgandPlot]) -> None:
+    title = f"splines fitted to {figures.data}"
+    caption = (
+        "Ellipses and bars are one error, relative to the fixed knot. Labels are masses in GeV."
+    )
+    with figures.figure("argand", "amplitudes", title, caption, 3 * len(plots), (4.0, 4.0)) as grid:
+        spline, knots = (
+            grid.line("spline", color=GREY),
+            {"color": BLUE, "marker": "o", "ms": 3, "ls": ""},
+        )
+        for index, (name, plot) in enumerate(plots.items()):
+            ellipses = plot.ellipses()
+            low, high = _span(np.append(ellipses, [*plot.curve[1:].ravel(), 0]))
+            panel = Panel(grid.canvas, grid.box(3 * index), (low, high), (low, high))
+            panel.line(*plot.curve[1:], **spline)
+            for ellipse in ellipses:
+                panel.line(*ellipse, color=BLUE, lw=0.7)
+            panel.line(*plot.knots, **grid.line("knots", **knots))
+            for mass, (x, y) in plot.labels():
+                panel.text_at(x, y + 0.04 * (high - low), mass, size=8)
+            panel.frame("Real part", "Imaginary part")
+            panel.title(name)
+            for column, (label, curve, values, errors) in enumerate(_polar_views(plot), 1):
+                reach = _span(np.concatenate([curve, values - errors, values + errors]))
+                panel = Panel(grid.canvas, grid.box(3 * index + column), _span(plot.masses), reach)
+                panel.line(plot.curve[0], curve, **spline)
+                for mass, value, error in zip(plot.masses, values, errors, strict=True):
+                    panel.line([mass, mass], [value - error, value + error], color=BLUE, lw=1)
+                panel.line(plot.masses, values, **knots)
+                panel.frame("Mass (GeV)", label)
+
+
+def _polar_views(plot: ArgandPlot) -> list[tuple[str, Array, Array, Array]]:
+    """Return the magnitude and the phase, each with its curve, its knots and their errors."""
+    curve, (x, y) = plot.curve[1] + 1j * plot.curve[2], plot.knots
+    sizes, phases = np.hypot(x, y) + 1e-300, np.unwrap(np.angle(curve))
+    outward, across = (
+        np.sqrt(np.abs(np.einsum("ik,kij,jk->k", axis / sizes, plot.covariances, axis / sizes)))
+        for axis in (np.array([x, y]), np.array([-y, x]))
+    )
+    at_knots = np.interp(plot.masses, plot.curve[0], phases)
+    return [
+        ("Magnitude", np.abs(curve), sizes, outward),
+        ("Phase (rad)", phases, at_knots, np.minimum(across / sizes, np.pi)),
+    ]
 
 
 def plot_scans(figures: FigureFolder, scans: Mapping[str, ProfileScan]) -> None:

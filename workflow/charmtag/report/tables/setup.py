@@ -77,15 +77,15 @@ def _cuts(setup: Setup) -> TextTable:
 def _chains(model: Model) -> TextTable:
     rows = [
         (
-            f"{name}.{number}" if len(amplitude.coefficients) > 1 else name,
+            part,
             chain,
-            f"{coefficient:g}" if amplitude.chains else "",
+            format(coefficient, "g" * isinstance(coefficient, float)) if amplitude.chains else "",
             ", ".join(group for group, members in model.groups.items() if name in members),
         )
         for name, amplitude in model.amplitudes.items()
-        for number, (chain, coefficient) in enumerate(amplitude.coefficients.items(), 1)
+        for part, chain, coefficient in amplitude.parts(name)
     ]
-    header = ["", "chain", "fixed coefficient", "groups"]
+    header = ["", "chain", "coefficient", "groups"]
     return text_table("model", "amplitudes", "Amplitudes of the model", header, rows)
 
 

@@ -101,11 +101,12 @@ class EventGenerator:
     def _model_decays(self, nodes: Array, charm: Array, rng: np.random.Generator) -> Array:
         decays = np.zeros((len(nodes), nodes["count"].max(initial=0), 4))
         for index, source in enumerate(self.sources):
-            rows = np.flatnonzero(nodes["source"] == index)
-            if len(rows):
-                drawn = source.draw(len(rows), rng)
-                charge = charm[rows] * self.source_charm[index]
-                decays[rows, : drawn.shape[1]] = kinematics.mirror(drawn, charge)
+            charges = charm * self.source_charm[index]
+            for charge in source.charges:
+                is_drawn = (charges == charge) | (len(source.charges) == 1)
+                if len(rows := np.flatnonzero((nodes["source"] == index) & is_drawn)):
+                    drawn = source.draw(len(rows), rng, charge)
+                    decays[rows, : drawn.shape[1]] = kinematics.mirror(drawn, charges[rows])
         return decays
 
 
@@ -116,7 +117,7 @@ def _forced_header(forced: ForcedDecays, decays: Array, signal_charm: Array) -> 
     as_written = kinematics.mirror(decays[:, :count], charge)
     header = {
         "forced_charge": charge.astype(np.int8),
-        "generator_density": forced.density(as_written),
+        "generator_density": forced.density(as_written, charge),
     }
     for position, name in enumerate(daughter_vectors("true", count)):
         header |= kinematics.as_columns(name, as_written[:, position].astype(np.float32))

@@ -1,6 +1,6 @@
 """Decays at rest that follow an amplitude model, or that are forced for the signal MC.
 
-A model treats a lepton pair as two spinless particles, so its rate |J·n|² depends on the pair's
+A model may treat a lepton pair as two spinless particles, so its rate |J·n|² depends on the pair's
 axis n. For real light leptons, summed over spins, the rate is instead the sum of |J·n|² over the
 two directions perpendicular to their axis. So we get the leptons' distribution by turning each of
 the model's pairs by a right angle, in a random direction.
@@ -13,7 +13,7 @@ import numpy as np
 from charmtag.amplitude.model.amplitude_model import amplitude_model
 from charmtag.amplitude.model.schema import Model, phase_space_model
 from charmtag.amplitude.sampling.generate import DecayGenerator
-from charmtag.amplitude.sampling.overlaps import amplitude_overlaps, phase_space_overlaps, rate
+from charmtag.amplitude.sampling.overlaps import phase_space_overlaps, rate, term_overlaps
 from charmtag.core.arrays import Array
 from charmtag.physics import kinematics
 from charmtag.physics.modes import DecayTree
@@ -46,17 +46,21 @@ class ModelDecays:
     def __init__(self, model: Model) -> None:
         self.pair = lepton_pair(model)
         self.amplitudes = amplitude_model(model)
-        self.generator = DecayGenerator(model, self.amplitudes)
+        self.charges = model.charges
+        self.generators = {
+            q: DecayGenerator(model, self.amplitudes.for_charge(q)) for q in self.charges
+        }
 
-    def draw(self, count: int, rng: np.random.Generator) -> Array:
-        decays = self.generator.draw(count, rng)
+    def draw(self, count: int, rng: np.random.Generator, charge: int = 1) -> Array:
+        """`charge` is one of the `charges`. Conjugate decays come mirrored."""
+        decays = self.generators[charge].draw(count, rng)
         if self.pair:
             return _turned(decays, self.pair, rng.standard_normal((count, 3)))[0]
         return decays
 
-    def intensity(self, decays: Array) -> Array:
+    def intensity(self, decays: Array, charges: Array | None = None) -> Array:
         views = _turned(decays, self.pair, np.ones(3)) if self.pair else (decays,)
-        return np.mean([self.amplitudes.intensity(view) for view in views], axis=0)
+        return np.mean([self.amplitudes.intensity(view, charges) for view in views], axis=0)
 
 
 class ForcedDecays:
@@ -77,26 +81,34 @@ class ForcedDecays:
         self.wanted = np.array(rows, dtype=np.int64).reshape(-1, 2)
         model = sample.model or phase_space_model(str(sample.phase_space))
         self.is_flat = sample.model is None or sample.density == "flat"
+        self.charges = (1,) if self.is_flat else model.charges
         if self.is_flat:
             self.generator = DecayGenerator(model, None)
             return
         self.decays, self.model_share = ModelDecays(model), _MODEL_SHARES[sample.density]
-        self.generator = self.decays.generator
+        self.generator = self.decays.generators[1]
         if self.model_share:
-            overlaps = amplitude_overlaps(model, phase_space_overlaps(model))
-            self.rate = rate(self.decays.amplitudes.couplings, overlaps)
+            overlaps, amplitudes = (
+                term_overlaps(model, phase_space_overlaps(model)),
+                self.decays.amplitudes,
+            )
+            self.rates = [rate(amplitudes.for_charge(q).couplings, overlaps) for q in (1, -1)]
 
-    def draw(self, count: int, rng: np.random.Generator) -> Array:
+    def draw(self, count: int, rng: np.random.Generator, charge: int = 1) -> Array:
         if self.is_flat:
             return self.generator.draw(count, rng)
         modelled = rng.binomial(count, self.model_share)
-        both = self.decays.draw(modelled, rng), self.generator.sampler.draw(count - modelled, rng)
+        both = (
+            self.decays.draw(modelled, rng, charge),
+            self.generator.sampler.draw(count - modelled, rng),
+        )
         return np.concatenate(both).take(rng.permutation(count), axis=0)
 
-    def density(self, decays: Array) -> Array:
+    def density(self, decays: Array, charges: Array | None = None) -> Array:
         if self.is_flat:
             return np.ones(len(decays))
         density = (1 - self.model_share) * self.generator.sampler.density(decays)
         if self.model_share:
-            density += self.model_share * self.decays.intensity(decays) / self.rate
+            mean = self.rates[0] if charges is None else np.where(charges > 0, *self.rates)
+            density += self.model_share * self.decays.intensity(decays, charges) / mean
         return density

@@ -1,0 +1,1 @@
+"""Choosing the amplitudes of a model."""
