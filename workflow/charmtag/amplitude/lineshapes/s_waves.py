@@ -9,10 +9,11 @@ from charmtag.compute.symbols import Complex, Real
 
 
 class Lass(Lineshape):
-    """Phys. Rev. D 104, 032011 (2021), Eq. 28, generalised as in Phys. Rev. D 98, 112012 (2018).
+    """Phys. Rev. D 104, 032011 (2021), Eq. 28, generalised as in Phys. Rev. D 78, 034023 (2008).
 
-    The scattering length and the effective range are in GeV⁻¹. With `over_phase_space`, it is
-    divided by 2q/√s, which makes it the invariant amplitude.
+    The scattering length and the effective range are in GeV⁻¹. The `resonance_phase` adds to the
+    resonance's phase shift, while the `production_phase` turns that term as a whole. With
+    `over_phase_space`, the shape is divided by 2q/√s, which makes it the invariant amplitude.
     """
 
     NAME = "lass"
@@ -24,6 +25,7 @@ class Lass(Lineshape):
     scattering_length: float
     effective_range: float
     resonance_magnitude: float | None = None  # 1, if left out
+    production_phase: float | None = None
     over_phase_space: bool = False
 
     def amplitude(self, vertex: Vertex) -> Complex:
@@ -34,6 +36,8 @@ class Lass(Lineshape):
         # sin δ exp(iδ) = (exp(2iδ) − 1)/2i
         smooth, peak = ((s_matrix - 1) * -0.5j for s_matrix in (background, resonance))
         size = 1.0 if self.resonance_magnitude is None else self.resonance_magnitude
+        if self.production_phase is not None:
+            size = size * np.exp(1j * self.production_phase)
         total = self.background_magnitude * smooth + size * peak * background
         return total * (np.sqrt(vertex.s) / (2 * q)) if self.over_phase_space else total
 

@@ -136,12 +136,14 @@ class TwoBodyDecay(NamedTuple):
             spins = "{} -> {} {}".format(*(spin_text(one.spin) for one in (mother, a, b)))
             raise ValueError(f"angular momentum forbids the spins {spins}; check jp")
         parities = (mother.parity or 0) * (a.parity or 0) * (b.parity or 0)
-        rules: dict[str, Callable[..., object]] = {
-            "angular momentum forbids that wave": lambda *_: True,
+        rules: dict[str, Callable[[int, float], object]] = {
+            "angular momentum forbids that wave": lambda _orbital, _spin: True,
             "parity is not conserved": lambda orbital, _: parities in (0, (-1) ** orbital),
             f"{'Fermi' if a.spin % 1 else 'Bose'} symmetry cancels an odd L + S of identical "
             "particles": lambda orbital, spin: not (self.are_identical and (orbital + spin) % 2),
-            "a massless particle has no such helicity": lambda *pair: self._recoupled(*pair).any(),
+            "a massless particle has no such helicity": lambda orbital, spin: any(
+                self._recoupled(orbital, spin)
+            ),
         }
         allowed = [pair for pair in pairs if all(holds(*pair) for holds in rules.values())]
         for rule, holds in rules.items():
