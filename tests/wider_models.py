@@ -105,3 +105,20 @@ P_K_PI = {
         ]
     },
 }
+
+LAMBDA_PI_PI = {
+    "decay": "Lambda_c+ -> p+ pi- pi+ pi0",
+    "formalism": "helicity",
+    "polarisation": {"y": -0.4, "floating": ["y"]},
+    "resonances": {"Lambda0": {"asymmetry": 0.75}},
+    "reference": "rho_S",
+    "amplitudes": {
+        name: {"chain": f"Lambda_c+{chain}", "fraction": fraction, "phase": phase}
+        for name, chain, fraction, phase in [
+            ("rho_S", "[S]{Lambda0{p+,pi-},rho(770)+{pi+,pi0}}", 0.4, 0),
+            ("rho_P", "[P,3/2]{Lambda0{p+,pi-},rho(770)+{pi+,pi0}}", 0.2, 1.0),
+            ("Sigma_P", "[P]{Sigma(1385)+{Lambda0{p+,pi-},pi+},pi0}", 0.25, -1.0),
+            ("Sigma_D", "[D]{Sigma(1385)+{Lambda0{p+,pi-},pi+},pi0}", 0.15, 1.4),
+        ]
+    },
+}

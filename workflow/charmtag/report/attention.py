@@ -78,6 +78,9 @@ def _of_tests(summary: Summary) -> Iterator[Concern]:
     if summary.fit:
         test = summary.fit.goodness
         yield from tested("the amplitude fit", test.chi2, test.ndof, test.probability_at_most)
+    if summary.fit and (unbinned := summary.fit.unbinned_goodness):
+        name = "the amplitude fit's unbinned test"
+        yield from tested(name, unbinned.chi2, unbinned.ndof, unbinned.probability)
 
 
 def _of_minima(minima: Sequence[LocalMinimum]) -> Iterator[Concern]:

@@ -45,7 +45,8 @@ class Parameter:
         """Return the one parameter that both declare. It starts where the first one does."""
         if other == self:
             return self
-        if self.is_fixed != other.is_fixed or (self.is_fixed and self.value != other.value):
+        is_same = abs(self.value - other.value) < 1e-12 * max(abs(self.value), self.step)
+        if self.is_fixed != other.is_fixed or (self.is_fixed and not is_same):
             raise InputError(f"{self.name} is shared, but not fixed alike; state it once")
         if self.constraint and other.constraint and self.constraint != other.constraint:
             raise InputError(f"{self.name} is shared, but has two constraints; state it once")

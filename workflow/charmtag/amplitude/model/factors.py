@@ -74,8 +74,8 @@ class Factors:
     def couplings(self) -> dict[str, Coupling]:
         """Those that the model uses. A factor that two of them can trade is fixed in one.
 
-        That is the reference among the amplitudes. Among the waves or the terms of a resonance it
-        is the largest, unless the file fixes enough.
+        That is the reference among the amplitudes. Unless the file fixes enough, it is the first of
+        a resonance's waves, and the largest of its terms.
         """
         model, used = self._model, self._needed(self._table(self._named), self._model.terms)
         couplings = {name: coupling for name, coupling in self._named.items() if name in used}
@@ -83,9 +83,7 @@ class Factors:
         for members in model.coupling_sets:
             free = [name for name, one in members.items() if name in used and not one.equals]
             if free and (before := self._flat_directions(couplings)):
-                sizes = np.abs([self._stated[name] for name in free])
-                largest = np.flatnonzero(np.isclose(sizes, sizes.max()))
-                anchor = free[largest[len(largest) // 2]]
+                anchor = self._anchor(free)
                 for parts in (PARTS, PARTS[:1], PARTS[1:]):
                     trial = couplings | {anchor: _fixed(couplings[anchor], parts)}
                     if self._flat_directions(trial) == before - len(parts):
@@ -141,6 +139,14 @@ class Factors:
             a: values.get(polarisation_parameter(model, a), getattr(vector, a)) for a in vector.axes
         }
         return fitted.model_copy(update={"polarisation": vector.model_copy(update=axes)})
+
+    def _anchor(self, names: Sequence[str]) -> str:
+        sizes = np.abs([self._stated[name] for name in names])
+        owner, _, key = names[0].rpartition(".")
+        if key in self._model.resonances[owner].waves:  # each wave has another unit
+            return names[int(np.argmax(sizes > 0))]
+        largest = np.flatnonzero(np.isclose(sizes, sizes.max()))
+        return names[largest[len(largest) // 2]]
 
     def _flat_directions(self, couplings: Mapping[str, Coupling]) -> int:
         """Count the moves that change nothing but the terms' common factor, at a random point."""

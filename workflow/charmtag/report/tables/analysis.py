@@ -51,6 +51,8 @@ def _chi2_tests(summary: Summary) -> TextTable:
     tests = {f"closure of the {k.replace('_', ' ')}": test for k, test in summary.closure.items()}
     if summary.fit:
         tests["goodness of the amplitude fit"] = summary.fit.goodness
+        if unbinned := summary.fit.unbinned_goodness:
+            tests["the same, without bins"] = unbinned
     tests |= {f"Dalitz reweighting in {mass}": test for mass, test in summary.reweighting.items()}
     rows = []
     for name, test in tests.items():
