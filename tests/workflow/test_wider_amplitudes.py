@@ -72,7 +72,8 @@ def config():
         "lc": {"systematics": {"radius": radius}},
     }
     analyses = {k: overlay(analysis(k, tree), more.get(k, {})) for k, tree in MODELS.items()}
-    return {"analyses": dict.fromkeys(["ds_kkpipi0", "ds_kskpipi", "dp_kskspi"]) | analyses}
+    examples = dict.fromkeys(["ds_kkpipi0", "ds_kskpipi", "dp_kskspi"])
+    return {"variations": "all", "analyses": examples | analyses}
 
 
 @pytest.fixture(scope="module")

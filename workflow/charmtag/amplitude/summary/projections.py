@@ -57,11 +57,9 @@ class Comparison:
 
     def projections(self, zooms: Iterable[Zoom]) -> list[Projection]:
         """Project onto the mass of every combination of daughters, and onto the zooms."""
-        daughter_masses = [daughter.mass for daughter in self.model.daughters]
-        released = self.model.parent.mass - sum(daughter_masses)
         ranges = [
-            (daughters, sum(daughter_masses[k] for k in daughters) + np.array([0, released]))
-            for daughters in all_combinations(len(daughter_masses))
+            (daughters, self._reach(daughters))
+            for daughters in all_combinations(len(self.model.daughters))
             if daughters not in self.model.narrow_masses
         ]
         ranges += [(positions(zoom.mass), np.array(zoom.range)) for zoom in zooms]
@@ -97,6 +95,15 @@ class Comparison:
             entries_per_event=orders,
             masses=[particle.mass for particle in (self.model.parent, *daughters)],
         )
+
+    def _reach(self, daughters: Combination) -> Array:
+        """Return the range of a mass. Narrow particles shrink it, so then the events give it."""
+        if self.model.narrow_masses:
+            found = masses(np.concatenate([self.data, self.mc]), [daughters])
+            return np.array([found.min(), found.max()])
+        daughter_masses = np.array([daughter.mass for daughter in self.model.daughters])
+        released = self.model.parent.mass - daughter_masses.sum()
+        return np.array([0, released]) + daughter_masses[list(daughters)].sum()
 
     def _rank(self, position: int) -> int:
         """Return 1 for the first of identical daughters, 2 for the second, and 0 for a lone one."""

@@ -101,14 +101,16 @@ def plot_argand(figures: FigureFolder, plots: Mapping[str, ArgandPlot]) -> None:
         )
         for index, (name, plot) in enumerate(plots.items()):
             ellipses = plot.ellipses()
-            low, high = _span(np.append(ellipses, [*plot.curve[1:].ravel(), 0]))
-            panel = Panel(grid.canvas, grid.box(3 * index), (low, high), (low, high))
+            points = np.hstack([*ellipses, plot.curve[1:], np.zeros((2, 1))])
+            side = 1.2 * np.ptp(points, axis=1).max()
+            across, upright = ((x.min() + x.max() + np.array([-side, side])) / 2 for x in points)
+            panel = Panel(grid.canvas, grid.box(3 * index), across, upright)
             panel.line(*plot.curve[1:], **spline)
             for ellipse in ellipses:
                 panel.line(*ellipse, color=BLUE, lw=0.7)
             panel.line(*plot.knots, **grid.line("knots", **knots))
             for mass, (x, y) in plot.labels():
-                panel.text_at(x, y + 0.04 * (high - low), mass, size=8)
+                panel.text_at(x, y + 0.04 * side, mass, size=8)
             panel.frame("Real part", "Imaginary part")
             panel.title(name)
             for column, (label, curve, values, errors) in enumerate(_polar_views(plot), 1):
