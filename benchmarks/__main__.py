@@ -11,12 +11,14 @@ from benchmarks.measuring import Row, run
 
 
 def _works(events: int, root: Path, tfpwa: Path) -> dict[str, Callable[[], Iterator[Row]]]:
-    from benchmarks import alone, amplitudes, importing, spectra  # NumPy must first know threads
+    # NumPy must first know the number of threads.
+    from benchmarks import alone, amplitudes, importing, spectra, splines
 
     return {
         "toys": lambda: amplitudes.toy_rows(events),
         "overlaps": lambda: amplitudes.overlap_rows(events),
         "floating": lambda: amplitudes.floating_rows(events),
+        "splines": splines.spline_rows,
         "density": lambda: spectra.density_rows(root),
         "phase_space": lambda: spectra.phase_space_rows(events, root),
         "unbinned": lambda: spectra.unbinned_rows(events, root),
