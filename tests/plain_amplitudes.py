@@ -1,4 +1,4 @@
-"""The conventions of docs/models.md in plain NumPy, with explicit tensors.
+"""The conventions of docs/spins.md in plain NumPy, with explicit tensors.
 
 It shares no code with charmtag: it reads a model as a dict, and takes masses from `particle`. So it
 checks the parser, the symmetrisation, the formulas and the interpreter at once.

@@ -7,7 +7,9 @@ import shlex
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+import yaml
 
 import charmtag
 from charmtag.physics.kinematics import wrap
@@ -51,6 +53,22 @@ def test_a_new_decay_is_typed_in_and_fitted(tmp_path):
             )
     assert result["phases"]["K1_pi"]["lower"] < 0 < result["phases"]["K1_pi"]["upper"]
     assert len(charmtag.read_events(model, tmp_path / "again.root").momenta) == 3000
+
+
+@pytest.mark.parametrize(
+    ("page", "number"),
+    [*(("models.md", n) for n in range(3)), ("spins.md", 0), ("lineshapes.md", 0)],
+)
+def test_the_models_of_the_reference_pages_fit_their_own_toys(page, number):
+    model = charmtag.load_model(yaml.safe_load(block(page, "yaml", number)))
+    drawn = [charmtag.generate(model, 3000, charge=charge) for charge in (1, -1)]
+    data = charmtag.Events(np.concatenate(drawn), charge=np.repeat([1, -1], 3000))
+
+    result = charmtag.fit(model, data, charmtag.generate(model, 200_000, flat=True), starts=0)
+
+    for name, true in charmtag.fractions(model, 500_000)["fractions"].items():
+        fitted = result.summary["fractions"][name]
+        assert abs(fitted["value"] - true["value"]) < 3.5 * fitted["stat"]
 
 
 def test_the_python_example_runs(tmp_path):

@@ -8,6 +8,7 @@ from scipy import stats
 import charmtag
 from charmtag.amplitude.model.amplitude_model import amplitude_model
 from charmtag.amplitude.samples.sample import Sample
+from charmtag.amplitude.summary.closure import generated_values
 from charmtag.amplitude.summary.unbinned import unbinned_goodness
 from charmtag.core.errors import InputError
 from charmtag.toys.ideal import IdealToys
@@ -65,6 +66,9 @@ def test_a_spline_finds_a_resonance_that_it_was_not_told_of(events):
     wave = 1 / (1.1**2 - knots**2 - 1.1 * 0.4j)
     for phase, true in zip(phases, np.angle(wave / wave[anchor]), strict=True):
         assert abs(phase["value"] - true) <= 3.5 * phase.get("stat", 1e-9)
+    generated = generated_values(result._result, model_of(THREE_PIONS), seed=0).by_key()
+    assert {"phases.rho", "fractions.S"} < generated.keys()
+    assert "phases.S" not in generated  # it depends on the fixed knot
     axes = Figure().subplots()
     result.plot_argand("f0", axes)
     assert len(axes.lines) > len(knots)

@@ -16,7 +16,7 @@ from charmtag.results.quantity import Quantity
 def generated_values(result: Result, truth: Model, seed: int) -> Results:
     """Return the observables of the `truth`, with the same reference coupling as the fit has.
 
-    If the truth lacks that amplitude, magnitudes and phases cannot be compared and are left out.
+    Magnitudes and phases that cannot be compared are left out. That is all, if the reference's is.
     """
     parts, reference = (
         overlaps_near(truth, result.model, result.parts, seed),
@@ -26,12 +26,35 @@ def generated_values(result: Result, truth: Model, seed: int) -> Results:
     lineshapes = Results({PARAMETERS: {name: Quantity(v) for name, v in truth.parameters.items()}})
     observables = Observables(_with_anchors(truth, result.model), parts)
     outputs = observables.outputs.at({})
-    if reference not in truth.amplitudes:
+    unlike = _with_other_units(truth, result.model)
+    if reference not in truth.amplitudes or reference in unlike:
         quoted = observables.quote(outputs)
         return quoted.where(lambda kind: kind not in (MAGNITUDES, PHASES)) | lineshapes
     value = result.couplings[reference_index(result.model)]
     turned = with_reference(outputs, list(truth.amplitudes).index(reference), value)
-    return observables.quote(np.where(observables.scales, turned, outputs)) | lineshapes
+    quoted = observables.quote(np.where(observables.scales, turned, outputs))
+    kept = {
+        kind: {name: one for name, one in quoted[kind].items() if name not in unlike}
+        for kind in (MAGNITUDES, PHASES)
+    }
+    return Results({kind: kept.get(kind, quoted[kind]) for kind in quoted.kinds}) | lineshapes
+
+
+def _with_other_units(truth: Model, fitted: Model) -> set[str]:
+    """Return the amplitudes whose couplings mean something else in the two models.
+
+    That is so in another formalism, or where a spline or a K-matrix stands for another shape.
+    """
+
+    def terms(model: Model, amplitude: str) -> set[str]:
+        chains = (chain for chain in model.chains if chain.amplitude == amplitude)
+        return {node.term for chain in chains for node in chain.trees[0].resonant_nodes()} - {""}
+
+    return {
+        name
+        for name in truth.amplitudes
+        if truth.formalism != fitted.formalism or terms(truth, name) != terms(fitted, name)
+    }
 
 
 def _with_anchors(truth: Model, fitted: Model) -> Model:
