@@ -12,6 +12,7 @@ _MODULES = {
         *("FitResult", "fit", "fractions", "generate", "intensity"),
         *("channel", "fit_channels", "list_chains", "load_model", "read_events", "save_model"),
     ),
+    "api.conversion": ("convert",),
     "api.spectra": ("fit_simultaneously", "fit_yields", "spectrum"),
     "api.yield_result": ("YieldResult",),
     "core.errors": ("FitError", "InputError"),

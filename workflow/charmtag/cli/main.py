@@ -105,6 +105,42 @@ app.command(epilog=amplitude_fits.FIT_EXAMPLE)(amplitude_fits.fit)
 app.command(epilog=amplitude_fits.TOYS_EXAMPLE)(amplitude_fits.toys)
 
 
+@app.command(
+    epilog="Example: charmtag convert config.yml model.yaml --parameters final_params.json"
+)
+def convert(
+    source: Annotated[
+        Path,
+        typer.Argument(
+            metavar="SOURCE",
+            help="AmpGen's .opt, amplitude-serialization's .json, TF-PWA's config, or a model file.",
+        ),
+    ],
+    target: Annotated[
+        Path,
+        typer.Argument(metavar="TARGET", help="A model file (.yaml), .json, or EvtGen's .cpp."),
+    ],
+    parameters: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="TF-PWA's fitted values.")
+    ] = None,
+    distribution: Annotated[
+        str | None, typer.Option(metavar="NAME", help="One of several in a .json.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Bring in another fitter's model, or write one for another program."""
+    from charmtag.api import conversion
+    from charmtag.cli import output
+
+    done = conversion.convert(source, target, parameters=parameters, distribution=distribution)
+    if as_json:
+        output.show(done, as_json)
+        return
+    if done["check_values"]:
+        print(f"verified {done['check_values']} check values")
+    print(*(f"wrote {path}" for path in done["files"]), sep="\n")
+
+
 @app.command(epilog="Example: charmtag chains model.yaml candidates.yaml")
 def chains(
     model: ModelFile,

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from charmtag.amplitude.exchange.draft import identifier
+from charmtag.amplitude.exchange.evtgen.writing import evtgen_files
 from charmtag.amplitude.fitting.stored import write_model
 from charmtag.amplitude.lineshapes.custom import Custom
 from charmtag.amplitude.model.amplitude_model import amplitude_model
@@ -28,6 +30,17 @@ def _with_its_lineshapes(model: Model, target: Path) -> Model:
     return model.model_copy(update={"resonances": resonances})
 
 
+def _write_for_evtgen(target: Path, model: Model, data: str) -> None:
+    stem = f"Evt_{identifier(target.name)}"
+    try:
+        texts = evtgen_files(model, stem, f"Fitted to {data} data.")
+    except ValueError as error:
+        write_text(target / "evtgen.txt", f"There is no model for EvtGen: {error}.\n")
+        return
+    for ending, text in texts.items():
+        write_text(target / f"{stem}{ending}", text)
+
+
 def write_checked_model(target: Path, model: Model, data: str, seed: int) -> None:
     """Write the model, some events, and each amplitude's value at those, into the folder `target`.
 
@@ -38,6 +51,7 @@ def write_checked_model(target: Path, model: Model, data: str, seed: int) -> Non
     write_model(
         target / "model.yaml", _with_its_lineshapes(model, target), f"Fitted to {data} data."
     )
+    _write_for_evtgen(target, model, data)
     momenta = api.generate(model, _EVENTS, seed).reshape(-1, 4).tolist()
     write_text(target / "events.dat", "".join(" ".join(map(repr, p)) + "\n" for p in momenta))
     events = api.read_events(model, target / "events.dat")

@@ -10,7 +10,7 @@ from charmtag.physics.particles import conjugate, species
 WAVES = "SPDFGHIKLMNOQ"
 MAX_LENGTH = 1000
 MAX_VERTICES = 20
-_SPIN = r"\d(?:/2)?"
+_SPIN = r"1?\d(?:/2)?"
 
 
 @dataclass(frozen=True)
@@ -72,9 +72,10 @@ def parse_wave(text: str) -> WaveLabel:
         return WaveLabel(WAVES.index(match[1]), spin_value(match[2]) if match[2] else None)
     if re.fullmatch(rf"[+-]?{_SPIN}(,[+-]?{_SPIN})?", words):
         return WaveLabel(helicities=tuple(map(spin_value, words.split(","))))
+    is_modifier = re.search(r"[A-Z]{2}|;|[A-Z]\d", words)
     raise ValueError(
         f"[{shortened(text, 20)}] is no wave like [S], [P] or [D,3/2], and no helicities like "
-        "[+1/2,0]"
+        "[+1/2,0]" + " (for AmpGen's modifiers, use charmtag convert)" * bool(is_modifier)
     )
 
 

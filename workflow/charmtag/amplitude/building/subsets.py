@@ -157,7 +157,7 @@ def _reduced(model: Model, names: list[str], reference: str) -> Model:
     """Keep some amplitudes, and those resonances, groups and ratios that still have a meaning."""
     chains = [chain for chain in model.chains if chain.amplitude in names]
     known = {*names, *(chain.part for chain in chains)}
-    used = set().union(*(chain.resonances() for chain in chains))
+    used = model.with_leaders(set().union(*(chain.resonances() for chain in chains)))
     groups = {key: [m for m in members if m in known] for key, members in model.groups.items()}
     amplitudes = {name: model.amplitudes[name] for name in names}
     if reference != model.reference:  # it sets the scale of both charges

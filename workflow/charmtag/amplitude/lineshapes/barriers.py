@@ -6,11 +6,16 @@ They are symbols or arrays.
 
 from functools import cache
 from math import factorial
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
+import pydantic
 
-from charmtag.amplitude.lineshapes.base import Vertex
 from charmtag.compute.symbols import Real
+from charmtag.expressions.algebra import parse_algebra
+
+if TYPE_CHECKING:
+    from charmtag.amplitude.lineshapes.base import Vertex
 
 
 def breakup_squared(s: Real, sa: Real, sb: Real) -> Real:
@@ -24,8 +29,8 @@ def breakup(s: Real, sa: Real, sb: Real) -> Real:
 
 
 @cache
-def _coefficients(wave: int) -> list[float]:
-    """Those of `damping`, from the highest power down: Phys. Rev. D 5, 624 (1972)."""
+def damping_coefficients(wave: int) -> list[float]:
+    """Return those of `damping`, from the highest power down: Phys. Rev. D 5, 624 (1972)."""
     return [
         factorial(wave + k) * factorial(2 * k) / (factorial(wave - k) * factorial(k) ** 2 * 4**k)
         for k in range(wave + 1)
@@ -38,7 +43,7 @@ def damping(z2: Real, wave: int) -> Real:
     >>> [damping(1.0, wave) for wave in range(4)]
     [1.0, 2.0, 13.0, 277.0]
     """
-    total, *lower = _coefficients(wave)
+    total, *lower = damping_coefficients(wave)
     for coefficient in lower:
         total = total * z2 + coefficient
     return total
@@ -53,7 +58,26 @@ def penetration(q2: Real, wave: int, radius: float) -> Real:
     return z2**wave / damping(np.abs(z2), wave) if wave else 1.0
 
 
-def running_width(vertex: Vertex, mass: float, width: float) -> Real:
+def formula_variables(s: Real, sa: Real, sb: Real, wave: int) -> dict[str, Real]:
+    """Return what a user's formula may know of a vertex."""
+    masses = {"s": s, "m": np.sqrt(s), "sa": sa, "sb": sb}
+    return masses | {"q": breakup(s, sa, sb), "wave": float(wave)}
+
+
+def _checked_formula(given: object) -> str:
+    s, light = np.ones(2), np.full(2, 0.1)
+    variables = formula_variables(s, light, light, 1) | {"radius": 1.0}
+    if np.iscomplexobj(parse_algebra(str(given)).check(variables)):
+        raise ValueError("a barrier is real; move its phase into the coupling or the lineshape")
+    return str(given)
+
+
+BarrierFormula = Annotated[
+    str, pydantic.BeforeValidator(_checked_formula, json_schema_input_type=str | float)
+]
+
+
+def running_width(vertex: "Vertex", mass: float, width: float) -> Real:
     """Return Γ(m), for a pole with this `mass` and `width`. All are in GeV."""
     s, sa, sb, wave, radius = vertex[:5]
     q2, pole_q2 = np.maximum(breakup_squared(s, sa, sb), 0.0), vertex.pole_q2(mass)

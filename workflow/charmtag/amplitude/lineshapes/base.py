@@ -9,6 +9,7 @@ import pydantic
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 from pydantic.fields import FieldInfo
 
+from charmtag.amplitude.lineshapes.barriers import BarrierFormula
 from charmtag.amplitude.model.coupling_keys import Coupling
 from charmtag.compute.symbols import Complex, Real
 from charmtag.core.errors import SettingError, checked_at, require_known
@@ -30,6 +31,7 @@ def _spin_parity(text: Any) -> str:
 
 SpinParity = Annotated[str, pydantic.BeforeValidator(_spin_parity)]
 Orbital = Annotated[int, Field(ge=0, lt=len(WAVES))]
+Daughter = str | NonNegativeFloat  # of a channel: a particle's name, or its mass in GeV
 
 
 class Vertex(NamedTuple):
@@ -45,7 +47,7 @@ class Vertex(NamedTuple):
     sb: Real
     wave: int
     radius: float
-    mass_of: Callable[[str], float]
+    mass_of: Callable[[str | float], float]
     pole_q2: Callable[[float], Real]
 
 
@@ -64,7 +66,9 @@ class Lineshape(Settings):
     shape: str = DEFAULT_SHAPE
     floating: list[str] = []
     constrained: dict[str, PositiveFloat] = {}  # Gaussian widths about the stated values
+    equals: dict[str, str] = {}  # parameters that follow another resonance's, like rho+.mass
     radius: NonNegativeFloat | None = None  # GeV⁻¹, if not that of the model's barrier
+    barrier: BarrierFormula | None = None  # of its decay, in place of the model's
     q0_mass: PositiveFloat | None = None  # where q0 is taken, if not at the pole
     width_wave: Orbital | None = None  # in which its width runs, if not in its chain's
     weak: bool = False  # whether its decay may violate parity
@@ -140,9 +144,11 @@ class Lineshape(Settings):
 
     @pydantic.model_validator(mode="after")
     def _floats_known_parameters(self) -> Self:
-        for key in ("floating", "constrained"):
+        for key in ("floating", "constrained", "equals"):
             for name in getattr(self, key):
                 require_known((key,), "parameter", name, self.values())
+        for name in self.equals.keys() & {*self.floating, *self.constrained}:
+            raise SettingError(("equals", name), "it floats too; let only the other one float")
         return self
 
     @pydantic.model_validator(mode="after")

@@ -12,7 +12,7 @@ import numpy as np
 import pydantic
 from pydantic import PositiveFloat
 
-from charmtag.amplitude.lineshapes.barriers import breakup, running_width
+from charmtag.amplitude.lineshapes.barriers import formula_variables, running_width
 from charmtag.amplitude.lineshapes.base import Lineshape, Vertex
 from charmtag.compute.symbols import Complex
 from charmtag.core.arrays import Array
@@ -75,11 +75,10 @@ class Formula(_Own):
         return parse_algebra(self.formula)(self._variables(vertex) | self.values())
 
     def _variables(self, vertex: Vertex) -> dict[str, Any]:
-        s, sa, sb, wave = vertex[:4]
-        variables = {"s": s, "m": np.sqrt(s), "sa": sa, "sb": sb, "q": breakup(s, sa, sb)}
+        variables = formula_variables(*vertex[:4])
         if self.mass and self.width:
             variables["running_width"] = running_width(vertex, self.mass, self.width)
-        return variables | {"wave": float(wave)}
+        return variables
 
     @pydantic.model_validator(mode="after")
     def _can_be_evaluated(self) -> Self:

@@ -4,12 +4,13 @@ from math import tanh
 
 import numpy as np
 
-from charmtag.amplitude.lineshapes.barriers import breakup_squared, damping
+from charmtag.amplitude.lineshapes.barriers import breakup_squared, damping, formula_variables
 from charmtag.amplitude.lineshapes.base import Lineshape, Vertex
 from charmtag.amplitude.lineshapes.shapes import Narrow
 from charmtag.amplitude.model.chains import PAIR, Node
 from charmtag.amplitude.model.schema import Model
 from charmtag.compute.symbols import Real
+from charmtag.expressions.algebra import parse_algebra
 from charmtag.physics.descriptors import parse_wave
 
 Moved = tuple[tuple[str, float], ...]  # lineshape parameters with other values than the stated ones
@@ -46,8 +47,8 @@ class Dynamics:
         return Vertex(
             *(s, sa, sb),
             wave if shape.width_wave is None else shape.width_wave,
-            self._radius(node),
-            lambda name: self._model.species(name).mass,
+            self.radius(node),
+            self._model.mass_of,
             lambda mass: self._pole_q2(
                 self._in_reach(node, shape.q0_mass or mass) ** 2, *daughters
             ),
@@ -56,11 +57,14 @@ class Dynamics:
     def barrier(self, node: Node, s: Real, sa: Real, sb: Real) -> Real:
         """Return the Blatt-Weisskopf factor, with the q^L that helicity amplitudes lack."""
         wave, keys = node.wave.orbital, self._keys
+        if formula := self.barrier_formula(node):
+            variables = formula_variables(s, sa, sb, wave) | {"radius": self.radius(node)}
+            return parse_algebra(formula)(variables)
         if not wave or node.is_point_like:
             return 1.0
         if self._is_resonance(node) and isinstance(self.shape(node), Narrow):
             s = self.nominal_mass(node) ** 2
-        q2, r2 = np.maximum(breakup_squared(s, sa, sb), 0.0), self._radius(node) ** 2
+        q2, r2 = np.maximum(breakup_squared(s, sa, sb), 0.0), self.radius(node) ** 2
         has_power = keys.form == "threshold" or self._model.formalism == "helicity"
         if self._model.normalised_at == "pole":
             pole_q2 = self._pole_q2(*self._nominal_squares(node))
@@ -69,6 +73,10 @@ class Dynamics:
             top = damping(1.0 if self._model.normalised_at == "z=1" else 0.0, wave)
             unit = r2 if keys.form == "threshold" else 1.0
         return np.sqrt(top * ((q2 * unit) ** wave if has_power else 1) / damping(q2 * r2, wave))
+
+    def barrier_formula(self, node: Node) -> str | None:
+        """Return the vertex's own barrier, if its amplitude or its resonance gives one."""
+        return self.shape(node).barrier if self._is_resonance(node) else node.barrier
 
     def nominal_barrier(self, node: Node) -> float:
         return float(self.barrier(node, *self._nominal_squares(node)))
@@ -86,7 +94,7 @@ class Dynamics:
     def _is_resonance(self, node: Node) -> bool:
         return node.name not in (PAIR, self._model.parent.name)
 
-    def _radius(self, node: Node) -> float:
+    def radius(self, node: Node) -> float:
         if not self._is_resonance(node):
             return self._keys.parent_radius
         own = self.shape(node).radius

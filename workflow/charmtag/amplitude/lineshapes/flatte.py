@@ -9,7 +9,7 @@ import pydantic
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from charmtag.amplitude.lineshapes.barriers import breakup_squared, penetration
-from charmtag.amplitude.lineshapes.base import Lineshape, Orbital, Vertex
+from charmtag.amplitude.lineshapes.base import Daughter, Lineshape, Orbital, Vertex
 from charmtag.compute.symbols import Complex, Real
 from charmtag.core.arrays import Array
 from charmtag.core.errors import SettingError
@@ -20,7 +20,7 @@ _TABLE_POINTS, _NODES = 4001, 200
 
 
 class FlatteChannel(Settings):
-    daughters: tuple[str, str]
+    daughters: tuple[Daughter, Daughter]
     coupling: NonNegativeFloat  # GeV²
     wave: Orbital = 0
 
@@ -49,7 +49,8 @@ class Flatte(Lineshape):
         return self.mass, sum(channel.coupling for channel in self.channels) / (3 * self.mass)
 
     def particles(self) -> Iterator[tuple[str, str]]:
-        return (("channels", name) for channel in self.channels for name in channel.daughters)
+        daughters = (one for channel in self.channels for one in channel.daughters)
+        return (("channels", one) for one in daughters if isinstance(one, str))
 
     def values(self) -> dict[str, float]:
         numbered = enumerate(self.channels, 1)

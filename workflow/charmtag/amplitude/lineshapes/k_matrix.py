@@ -12,7 +12,7 @@ import pydantic
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from charmtag.amplitude.lineshapes.barriers import breakup_squared, penetration
-from charmtag.amplitude.lineshapes.base import Orbital, SumOfTerms, Vertex
+from charmtag.amplitude.lineshapes.base import Daughter, Orbital, SumOfTerms, Vertex
 from charmtag.compute.elimination import solved
 from charmtag.compute.symbols import Complex, Real
 from charmtag.core.errors import SettingError
@@ -23,7 +23,8 @@ _FOUR_PIONS = (0.00051, -0.01933, 0.13851, -0.20840, -0.29744, 0.13655, 1.07885)
 
 
 class Channel(Settings):
-    daughters: tuple[str, str] | tuple[str, str, str, str]  # four are pions
+    # Four daughters are pions.
+    daughters: tuple[Daughter, Daughter] | tuple[Daughter, Daughter, Daughter, Daughter]
     wave: Orbital = 0
 
 
@@ -56,6 +57,7 @@ def _propagated(
     background: Sequence[Sequence[Real]],
     adler: Real,
     observed: int,
+    regulator: complex = 0.0,
 ) -> tuple[list[Complex], list[Complex]]:
     """Return the `observed` row of (1 − iKρ)⁻¹, and its product with each pole's g/(m² − s).
 
@@ -70,7 +72,7 @@ def _propagated(
     ]
     matrix += [
         [-g for g in pole.couplings]
-        + [pole.mass**2 - s if m == n else 0.0 for m in range(len(poles))]
+        + [pole.mass**2 + regulator - s if m == n else 0.0 for m in range(len(poles))]
         for n, pole in enumerate(poles)
     ]
     unknowns = solved(matrix, [float(k == observed) for k in range(len(matrix))])
@@ -86,6 +88,7 @@ class KMatrix(SumOfTerms):
 
     The `background` is a symmetric matrix. A key that ends in `_pole` is an s0 in GeV², and gives
     its part the factor (1 − s0)/(s − s0). With an `adler_zero`, K has the factor s − that.
+    A `regulator` in GeV² is an imaginary part of the squared bare masses.
     """
 
     NAME = "k_matrix"
@@ -98,6 +101,7 @@ class KMatrix(SumOfTerms):
     production_pole: float | None = None
     adler_zero: float | None = None
     adler_pole: float | None = None
+    regulator: float | None = None
 
     def possible_terms(self) -> list[str]:
         counts = {"pole": len(self.poles), "production": len(self.channels)}
@@ -116,7 +120,10 @@ class KMatrix(SumOfTerms):
         adler = _slow(s, self.adler_pole) * (
             1.0 if self.adler_zero is None else s - self.adler_zero
         )
-        row, of_poles = _propagated(s, rho, self.poles, background, adler, self.observed - 1)
+        regulator = 1j * self.regulator if self.regulator else 0.0
+        row, of_poles = _propagated(
+            s, rho, self.poles, background, adler, self.observed - 1, regulator
+        )
         terms = [*of_poles, *(entry * _slow(s, self.production_pole) for entry in row)]
         return dict(zip(self.possible_terms(), terms, strict=True))
 
@@ -128,7 +135,8 @@ class KMatrix(SumOfTerms):
         return pole.mass, sum(g**2 for g in pole.couplings) / (3 * pole.mass)
 
     def particles(self) -> Iterator[tuple[str, str]]:
-        return (("channels", name) for channel in self.channels for name in channel.daughters)
+        daughters = (one for channel in self.channels for one in channel.daughters)
+        return (("channels", one) for one in daughters if isinstance(one, str))
 
     def values(self) -> dict[str, float]:
         values = super().values()

@@ -4,19 +4,23 @@ Equations are those of Phys. Rev. D 104, 032011 (2021).
 """
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Literal, Self
 
 import numpy as np
 import pydantic
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from charmtag.amplitude.lineshapes.barriers import breakup, running_width
+from charmtag.amplitude.lineshapes.barriers import breakup, breakup_squared, running_width
 from charmtag.amplitude.lineshapes.base import Lineshape, SumOfTerms, Vertex
 from charmtag.amplitude.model.coupling_keys import Coupling
-from charmtag.compute.symbols import Complex
+from charmtag.compute.symbols import Complex, Real
+from charmtag.core.arrays import Array
 from charmtag.core.errors import SettingError
 from charmtag.physics.particles import species
 from charmtag.settings.documents import Settings
+
+_SPLINE_POINTS = 8000
 
 
 class Flat(Lineshape):
@@ -64,19 +68,39 @@ class Narrow(Lineshape):
 
 
 class WidthTable(Settings):
-    """How a width runs: it is linear between the `masses`, and constant outside them.
+    """How a width runs. The scale of the `widths` does not matter.
 
-    The scale of the `widths` does not matter.
+    It is linear in the mass between the `masses`, or a natural cubic spline in the squared mass.
+    Outside them it is constant, and `below` them it may be another constant.
     """
 
     masses: list[NonNegativeFloat] = Field(min_length=2)
     widths: list[NonNegativeFloat]
+    interpolation: Literal["linear", "cubic"] = "linear"
+    below: NonNegativeFloat | None = None
+
+    def at(self, mass: Real) -> Real:
+        if self.interpolation == "cubic":
+            width = np.interp(mass**2, *_finely(tuple(self.masses), tuple(self.widths)))
+        else:
+            width = np.interp(mass, self.masses, self.widths)
+        return width if self.below is None else np.where(mass < self.masses[0], self.below, width)
 
     @pydantic.model_validator(mode="after")
     def _is_a_function(self) -> Self:
         if len(self.masses) != len(self.widths) or not (np.diff(self.masses) > 0).all():
             raise ValueError("give rising masses, and one width for each")
         return self
+
+
+@lru_cache(maxsize=64)
+def _finely(masses: tuple[float, ...], widths: tuple[float, ...]) -> tuple[Array, Array]:
+    """Tabulate the spline in s so finely that straight lines follow it to about 1e-7."""
+    from scipy.interpolate import CubicSpline
+
+    knots = np.square(masses)
+    points = np.linspace(knots[0], knots[-1], _SPLINE_POINTS)
+    return points, CubicSpline(knots, widths, bc_type="natural")(points)
 
 
 class BreitWigner(Lineshape):
@@ -94,9 +118,8 @@ class BreitWigner(Lineshape):
 
     def amplitude(self, vertex: Vertex) -> Complex:
         if table := self.width_table:
-            masses = np.sqrt(vertex.s), self.q0_mass or self.mass
-            here, at_pole = (np.interp(m, table.masses, table.widths) for m in masses)
-            width = self.width * here / at_pole
+            at_pole = float(table.at(self.q0_mass or self.mass))
+            width = self.width * table.at(np.sqrt(vertex.s)) / at_pole
         else:
             width = running_width(vertex, self.mass, self.width)
         return 1 / (self.mass**2 - vertex.s - 1j * self.mass * width)
@@ -112,14 +135,18 @@ class BreitWigner(Lineshape):
 
 
 class GounarisSakurai(Lineshape):
-    """The ρ in two pions: Eqs. 22 to 26."""
+    """The ρ in two pions: Eqs. 22 to 26.
+
+    With `loop_masses`, the real part is that of those two pions, whatever the daughters are.
+    """
 
     NAME = "gounaris_sakurai"
     mass: PositiveFloat
     width: PositiveFloat
+    loop_masses: tuple[PositiveFloat, PositiveFloat] | None = None
 
     def amplitude(self, vertex: Vertex) -> Complex:
-        return _gounaris_sakurai(vertex, self.mass, self.width)
+        return _gounaris_sakurai(vertex, self.mass, self.width, self.loop_masses)
 
 
 class RhoOmega(SumOfTerms):
@@ -151,15 +178,26 @@ class RhoOmega(SumOfTerms):
         return (self.omega_mass, self.omega_width) if term == "omega" else super().peak()
 
 
-def _gounaris_sakurai(vertex: Vertex, mass: float, width: float) -> Complex:
-    s, sa, sb = vertex[:3]
-    pion, m = species("pi+").mass, np.sqrt(s)
-    q, q0 = breakup(s, sa, sb), breakup(mass**2, sa, sb)
+def gounaris_sakurai_numerator(mass: float, width: float, q0: Real, pion: float) -> Real:
+    """Return 1 + dΓ/m, for the pions' momentum `q0` at the pole and their mass `pion`."""
+    per_q0, logarithm = 1 / q0, np.log((mass + 2 * q0) / (2 * pion))
+    d = 3 * pion**2 * logarithm * per_q0**2 + mass * per_q0 / 2 - pion**2 * mass * per_q0**3
+    return 1 + d * width / (np.pi * mass)
+
+
+def _gounaris_sakurai(
+    vertex: Vertex, mass: float, width: float, loop_masses: tuple[float, float] | None = None
+) -> Complex:
+    (s, sa, sb), pion = vertex[:3], species("pi+").mass
+    m, q = np.sqrt(s), breakup(s, sa, sb)
+    if loop_masses:
+        (sa, sb), pion = (one**2 for one in loop_masses), sum(loop_masses) / 2
+        q = np.sqrt(np.maximum(breakup_squared(s, sa, sb), 0.0))
+    q0 = breakup(mass**2, sa, sb)
     per_q0, pole_logarithm = 1 / q0, np.log((mass + 2 * q0) / (2 * pion))
     h = 2 * q / (np.pi * m) * np.log((m + 2 * q) / (2 * pion))
     h0 = 2 * q0 / (np.pi * mass) * pole_logarithm
     slope = h0 * (per_q0**2 / 8 - 1 / (2 * mass**2)) + 1 / (2 * np.pi * mass**2)
     f = width * mass**2 * per_q0**3 * (q**2 * (h - h0) + (mass**2 - s) * q0**2 * slope)
-    d = 3 * pion**2 * pole_logarithm * per_q0**2 + mass * per_q0 / 2 - pion**2 * mass * per_q0**3
     denominator = mass**2 - s + f - 1j * mass * running_width(vertex, mass, width)
-    return (1 + d * width / (np.pi * mass)) / denominator
+    return gounaris_sakurai_numerator(mass, width, q0, pion) / denominator

@@ -66,6 +66,7 @@ class ChainBasis:
     def parameters_of(self, term: int) -> list[str]:
         """Return the names of those `parameters` on which one term depends."""
         resonances = set().union(*(chain.resonances() for chain in self.terms[term]))
+        resonances = self.model.with_leaders(resonances)
         return [name for name in self.parameters if resonance_of(name) in resonances]
 
     def at(self, values: Mapping[str, float]) -> "ChainBasis":
@@ -75,9 +76,13 @@ class ChainBasis:
 
     def combined(self, sums: Sequence[Sequence[Summand]]) -> Basis:
         """Return a basis with one term for each of the `sums`. They share all common work."""
+
+        def moved(values: Mapping[str, float]) -> Moved:
+            return tuple(self.model.with_followers(self._moved | dict(values)).items())
+
         terms = tuple(
             tuple(
-                _MovedChain(chain, (*(self._moved | dict(values)).items(),), factor)
+                _MovedChain(chain, moved(values), factor)
                 for term, values, factor in summands
                 for chain in self.terms[term]
             )

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 import pydantic
 from pydantic import Field, NonNegativeFloat
 
+from charmtag.amplitude.lineshapes.barriers import BarrierFormula
 from charmtag.amplitude.lineshapes.base import SpinParity
 from charmtag.amplitude.model.coupling_keys import Coupling, FixedParts
 from charmtag.core.errors import SettingError
@@ -75,6 +76,7 @@ class Wave(Settings):
     chains: dict[str, Annotated[float | str, Field(union_mode="left_to_right")]] | None = Field(
         None, min_length=1
     )
+    barrier: BarrierFormula | None = None  # of the parent's vertex, in place of the model's
 
     @pydantic.model_validator(mode="after")
     def _has_chains(self) -> Self:

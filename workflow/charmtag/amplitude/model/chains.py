@@ -35,7 +35,8 @@ class Node(NamedTuple):
     """A particle in a chain.
 
     `leaves` are the positions of its final-state particles among the decay's daughters. `wave` is
-    the state of its two `children`, and `term` names one term of its lineshape.
+    the state of its two `children`, and `term` names one term of its lineshape. A parent may have
+    the formula of its own `barrier`.
     """
 
     name: str
@@ -44,6 +45,7 @@ class Node(NamedTuple):
     wave: Wave = Wave()
     children: tuple["Node", ...] = ()
     term: str = ""
+    barrier: str = ""
 
     @property
     def is_point_like(self) -> bool:

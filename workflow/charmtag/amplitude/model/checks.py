@@ -105,8 +105,22 @@ def _check_resonances(model: "Model") -> None:
                 checked_at(("resonances", name, key), require_gev, value)
         for key, particle in resonance.particles():
             checked_at(("resonances", name, key), model.species, particle)
+        for key, leader in resonance.equals.items():
+            checked_at(("resonances", name, "equals", key), _check_tie, model, name, key, leader)
     if model.parent.name in model.resonances:
         raise SettingError(("resonances", model.parent.name), "that is the parent; rename it")
+
+
+def _check_tie(model: "Model", follower: str, key: str, leader: str) -> None:
+    leaders = {
+        f"{name}.{parameter}": value
+        for name, shape in model.resonances.items()
+        for parameter, value in shape.values().items()
+        if parameter not in shape.equals
+    }
+    require_known((), "untied parameter", leader, leaders)
+    if leaders[leader] != model.resonances[follower].values()[key]:
+        raise ValueError(f"{leader} is {leaders[leader]}; give both the same value")
 
 
 def _narrow_in(model: "Model", chain: Chain) -> set[tuple[str, tuple[int, ...]]]:
@@ -209,9 +223,9 @@ def _doubts_about_ranges(model: "Model") -> Iterator[str]:
         if isinstance(shape, Spline) and not (shape.knots[1] > low and shape.knots[-2] < high):
             yield f"{key}.knots: keep all but the outer two between {low:.4f} and {high:.4f} GeV"
         for channel in shape.channels if type(shape) is Flatte else ():
-            a, b = (model.species(name).mass for name in channel.daughters)
+            a, b = map(model.mass_of, channel.daughters)
             if abs(a - b) > low:
                 yield (
                     f"{key}: below {abs(a - b):.4f} GeV the closed channel "
-                    f"{' '.join(channel.daughters)} absorbs; consider shape: dispersive_flatte"
+                    f"{' '.join(map(str, channel.daughters))} absorbs; consider shape: dispersive_flatte"
                 )

@@ -104,7 +104,9 @@ class Factors:
 
     def values(self, terms: Sequence[Term]) -> Array:
         """Return the products `terms` at the stated values."""
-        return self._products(self._named, terms).at({})
+        reference = self._model.reference
+        couplings = self._named | {reference: _fixed(self._named[reference], PARTS)}
+        return self._products(couplings, terms).at({})
 
     def gauge(self, amplitudes: Collection[str]) -> Couplings | None:
         """Return the couplings of some amplitudes, if nothing holds their size and phase."""

@@ -64,6 +64,10 @@ class Model(Document):
         spin, parity, _ = quantum_numbers(defined.jp) if defined.jp else (0, None, False)
         return Species(name, defined.mass, defined.charge, spin, parity)
 
+    def mass_of(self, daughter: str | float) -> float:
+        """Return the mass in GeV of a channel's daughter, which is a name or that mass itself."""
+        return self.species(daughter).mass if isinstance(daughter, str) else daughter
+
     @cached_property
     def parent(self) -> Species:
         return self.species(parse_decay(self.decay).parent)
@@ -123,11 +127,12 @@ class Model(Document):
             key = ("amplitudes", name, "chains" if amplitude.chains else "chain")
             for part, text, stated in amplitude.parts(name):
                 number, formula = checked_at(key, formula_factor, stated)
-                chains += [
-                    Chain(name, part, number, trees, signs, (*factors, *formula, *of_spin), axis)
-                    for trees, signs, factors in checked_at(key, self._variants, resolver, text)
-                    for axis, of_spin in spins.items()
-                ]
+                for found, signs, factors in checked_at(key, self._variants, resolver, text):
+                    trees = tuple(tree._replace(barrier=amplitude.barrier or "") for tree in found)
+                    chains += [
+                        Chain(name, part, number, trees, signs, (*factors, *formula, *spin), axis)
+                        for axis, spin in spins.items()
+                    ]
         return chains
 
     def _variants(self, resolver: ChainResolver, text: str) -> list[Variant]:
@@ -204,12 +209,26 @@ class Model(Document):
     @property
     def parameters(self) -> dict[str, float]:
         """The stated lineshape parameters of the resonances in use, named like `rho+.mass`."""
-        used = {node.name for node in self.resonant_nodes()}
+        used = self.with_leaders({node.name for node in self.resonant_nodes()})
         return {
             f"{name}.{key}": value
             for name, resonance in self.resonances.items()
             if name in used
             for key, value in resonance.values().items()
+        }
+
+    def with_leaders(self, resonances: Collection[str]) -> set[str]:
+        """Add to some resonances those whose parameters they follow."""
+        leaders = (one for name in resonances for one in self.resonances[name].equals.values())
+        return {*resonances, *(leader.rpartition(".")[0] for leader in leaders)}
+
+    def with_followers(self, values: Mapping[str, float]) -> dict[str, float]:
+        """Add to the `values` of some parameters those of the parameters that equal them."""
+        return dict(values) | {
+            f"{name}.{key}": values[leader]
+            for name, shape in self.resonances.items()
+            for key, leader in shape.equals.items()
+            if leader in values
         }
 
     @property
@@ -240,12 +259,13 @@ class Model(Document):
         return shape
 
     def _has_cusps(self, name: str, shape: BreitWigner) -> bool:
-        """A table has kinks too. A narrow daughter counts as a stable one."""
+        """A table has kinks too. A narrow daughter counts as stable, as a nominal mass does."""
         daughters = (
             one for node in self.resonant_nodes() if node.name == name for one in node.children
         )
         wide = (one for one in daughters if tuple(sorted(one.leaves)) not in self.narrow_masses)
-        return bool(shape.width_table) or any(one.children for one in wide)
+        varies = self.barrier.daughter_masses == "event" and any(one.children for one in wide)
+        return varies or bool(shape.width_table and shape.width_table.interpolation == "linear")
 
     def _require_parameters(self, names: Iterable[str]) -> None:
         known = self.parameters
@@ -256,14 +276,17 @@ class Model(Document):
     def with_parameters(self, values: Mapping[str, float]) -> "Model":
         """Return a model file that states other `parameters`, such as the fitted ones."""
         self._require_parameters(values)
-        resonances = {name: self.lineshape(name, values) for name in self.resonances}
+        moved = self.with_followers(values)
+        resonances = {name: self.lineshape(name, moved) for name in self.resonances}
         return self.model_copy(update={"resonances": resonances})
 
     def with_floating(self, names: Collection[str]) -> "Model":
         """Return a model file in which these `parameters` float too."""
         self._require_parameters(names)
         resonances = dict(self.resonances)
-        for resonance, key in (name.rsplit(".", 1) for name in names):
+        for name in names:
+            resonance, key = name.rsplit(".", 1)
+            resonance, key = resonances[resonance].equals.get(key, name).rsplit(".", 1)
             resonances[resonance] = resonances[resonance].with_floating(key)
         return self.model_copy(update={"resonances": resonances})
 

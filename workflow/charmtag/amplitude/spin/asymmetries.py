@@ -59,5 +59,5 @@ def _helicity_amplitudes(model: Model, node: Node) -> tuple[Array, Array]:
 
 def _without_wave(tree: Node, node: Node) -> Node:
     if tree == node:
-        return tree._replace(wave=Wave())
+        return tree._replace(wave=Wave(), barrier="")
     return tree._replace(children=tuple(_without_wave(child, node) for child in tree.children))

@@ -58,6 +58,10 @@ class Formulas:
                 by_tree.append([factor * (shape * (barrier * sign)) for factor in factors])
         return [reduce(add, state) * chain.coefficient for state in zip(*by_tree, strict=True)]
 
+    def spin_factors(self, tree: Node) -> list[Complex]:
+        """Return a chain's angular factor in each spin state, for one order of the daughters."""
+        return self._spin_factors(_without_terms(tree), "", ())
+
     def lineshape(self, node: Node, moved: Moved = ()) -> Complex:
         return self._terms(_without_terms(node), moved)[node.term]
 

@@ -1,0 +1,1 @@
+"""Models from and for other programs. Their conventions are known here, and nowhere else."""

@@ -1,0 +1,1 @@
+"""Reading AmpGen's option files."""

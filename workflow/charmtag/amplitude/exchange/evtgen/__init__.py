@@ -1,0 +1,1 @@
+"""Writing a decay model for EvtGen."""

@@ -1,0 +1,1 @@
+"""Reading and writing the amplitude-serialization format, which covers three bodies."""

@@ -1,0 +1,1 @@
+"""Reading TF-PWA's configuration and fitted parameters."""
