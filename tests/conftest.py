@@ -20,6 +20,8 @@ from helpers import ROOT, TINY, TWO_PEAKS, particles_of, snakemake
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+collect_ignore = ["reference"]  # its scripts need other programs
+
 LONGEST = ["schedulers", "workflow", "recovery", "counting_workflow", "variation_workflow"]
 LONGEST += ["released", "overlaps", "staleness"]
 

@@ -189,7 +189,7 @@ def test_editing_our_lineshapes_reruns_their_users_but_a_comment_does_not(toy, t
 
     assert after(path.read_text() + "# a comment\n") == set()
     assert {"overlaps", "fit_amplitudes", "vary"} < after(
-        path.read_text().replace("(13, 9", "(13, 8")
+        path.read_text().replace("* 4**k", "* 3**k")
     )
 
 

@@ -20,7 +20,7 @@ def test_code_hashes_follow_code_and_imports_but_not_comments(tmp_path):
     commented = hashes(
         "commented", lambda text: text.replace('"""Breakup', '"""The breakup') + "# note\n"
     )
-    edited = hashes("edited", lambda text: text.replace("(13, 9", "(13, 8"))
+    edited = hashes("edited", lambda text: text.replace("* 4**k", "* 3**k"))
 
     assert commented == before
     assert [step for step in before if edited[step] != before[step]] == [

@@ -34,8 +34,8 @@ def convert(
 
     The `source` is AmpGen's .opt, amplitude-serialization's .json, or a .yaml of TF-PWA or of ours.
     The `target` is our .yaml, that .json, or EvtGen's .cpp. `parameters` are TF-PWA's fitted ones,
-    and `distribution` names one of a .json. The result has the `files` that were written, the number
-    of `check_values` that were verified, and `notes` on what differs from the source.
+    and `distribution` names one of a .json. The result has the `files` that were written, the
+    number of `check_values` that were verified, and `notes` on what differs from the source.
     """
     source, target = Path(source), Path(target)
     if (ending := target.suffix.lower()) not in (*_YAML, ".json", ".cpp"):

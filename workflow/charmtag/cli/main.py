@@ -113,7 +113,7 @@ def convert(
         Path,
         typer.Argument(
             metavar="SOURCE",
-            help="AmpGen's .opt, amplitude-serialization's .json, TF-PWA's config, or a model file.",
+            help="AmpGen's .opt, amplitude-serialization's .json, TF-PWA's config, or ours.",
         ),
     ],
     target: Annotated[

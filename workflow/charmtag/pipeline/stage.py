@@ -107,6 +107,11 @@ class SignalStage(Stage):
         return [cls(signal)]
 
     @classmethod
+    def files_of_partners(cls, signal: Signal) -> list[str]:
+        """Return the `files` of the signals that are fitted together with this one."""
+        return [path for partner in signal.partners for path in cls.files(partner)]
+
+    @classmethod
     def files(cls, signal: Signal, name: str | None = None) -> list[str]:
         """Return one output of each of a signal's jobs, as the input of a later stage."""
         return [job.output(name) for job in cls.jobs(signal)]

@@ -27,10 +27,6 @@ class StepSettings:
     partners: dict[str, Model]  # the others, by their labels
 
 
-def _of_partners(stage: type[VariedStage], signal: Signal) -> list[str]:
-    return [path for partner in signal.partners for path in stage.files(partner)]
-
-
 @dataclass(frozen=True)
 class FitAmplitudes(VariedStage):
     OUTPUTS = {"fit": "results/{analysis}/amplitude/fit.json"}
@@ -46,8 +42,8 @@ class FitAmplitudes(VariedStage):
         return {
             "fit": cls.files(signal),
             "samples": AmplitudeSamples.files(signal),
-            "partner_fits": _of_partners(cls, signal),
-            "partner_samples": _of_partners(AmplitudeSamples, signal),
+            "partner_fits": cls.files_of_partners(signal),
+            "partner_samples": AmplitudeSamples.files_of_partners(signal),
         }
 
     @property
@@ -59,8 +55,8 @@ class FitAmplitudes(VariedStage):
         return {
             "samples": AmplitudeSamples.files(signal),
             "overlaps": Overlaps.files(signal),
-            "partner_samples": _of_partners(AmplitudeSamples, signal),
-            "partner_overlaps": _of_partners(Overlaps, signal),
+            "partner_samples": AmplitudeSamples.files_of_partners(signal),
+            "partner_overlaps": Overlaps.files_of_partners(signal),
         }
 
     def settings(self) -> StepSettings:
@@ -79,7 +75,7 @@ class FitAmplitudes(VariedStage):
     def job_in_variation(self, nominal: Signal) -> tuple[Job[Tree], Paths]:
         """The nominal fit is a good start, so fewer random ones will do."""
         settings = replace(self.settings(), starts=self.analysis.amplitude_fit.variation_starts)
-        partners = {"partner_fits": _of_partners(FitAmplitudes, nominal)}
+        partners = {"partner_fits": FitAmplitudes.files_of_partners(nominal)}
         return self.job(settings), {"nominal": FitAmplitudes.files(nominal)} | partners
 
 

@@ -210,7 +210,9 @@ class Draft:
         keys = writer.keys(pair) if names[pair] == name else {"equals": names[pair]}
         coefficients: Tree = {}
         for chain, summands in chains.items():
-            text = " + ".join(product_text(n, [*map(names.get, pairs)]) for n, pairs in summands)
+            text = " + ".join(
+                product_text(n, [names[one] for one in pairs]) for n, pairs in summands
+            )
             coefficients[chain] = float(text) if re.fullmatch(r"-?[\d.]+(e.\d+)?", text) else text
         is_plain = list(coefficients.values()) == [1]
         written = {"chain": next(iter(coefficients))} if is_plain else {"chains": coefficients}

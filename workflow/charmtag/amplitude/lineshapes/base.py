@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
 from math import sqrt
+from operator import or_
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import pydantic
@@ -215,8 +217,10 @@ def keys_of_all_shapes() -> dict[str, FieldInfo]:
 
 def schema_of_all_shapes() -> type[Settings]:
     """Return one schema with all of those keys, for editors."""
-    fields: dict[str, Any] = {
-        key: (field.annotation, field) for key, field in keys_of_all_shapes().items()
-    }
+    fields: dict[str, Any] = {}
+    for key in keys_of_all_shapes():
+        having = (kind for kind in Lineshape.ALL.values() if key in kind.model_fields)
+        types = (kind.model_fields[key].rebuild_annotation() for kind in having)
+        fields[key] = (reduce(or_, types), None)
     fields["jp"] = (str | None, None)  # the PDG's, for a name that it lists
     return pydantic.create_model("Resonance", __base__=Settings, **fields)

@@ -227,5 +227,6 @@ def _doubts_about_ranges(model: "Model") -> Iterator[str]:
             if abs(a - b) > low:
                 yield (
                     f"{key}: below {abs(a - b):.4f} GeV the closed channel "
-                    f"{' '.join(map(str, channel.daughters))} absorbs; consider shape: dispersive_flatte"
+                    f"{' '.join(map(str, channel.daughters))} absorbs; consider shape: "
+                    "dispersive_flatte"
                 )

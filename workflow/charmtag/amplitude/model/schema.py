@@ -316,7 +316,7 @@ class Model(Document):
 
 def _with_unlisted_resonances(given: Mapping[str, Any]) -> Mapping[str, Any]:
     """List those resonances of the chains which the file does not, if the PDG has their names."""
-    with suppress(AttributeError, TypeError, ValueError):  # validation names such faults
+    with suppress(AttributeError, KeyError, TypeError, ValueError):  # validation names such faults
         stated = given.get("resonances") or {}
         keys = (dict(amplitude) for amplitude in given["amplitudes"].values())
         texts = [text for one in keys for text in one.get("chains") or [one.get("chain")]]

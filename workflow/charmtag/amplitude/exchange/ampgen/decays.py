@@ -21,7 +21,7 @@ _TERM = re.compile(r"(kMatrix\.(pole|prod)(?P<row>KK)?\.\d|FOCUS\.\w+)")
 class Decay:
     """A particle in a chain. One that starts a line has that line's `coupling`.
 
-    `variant` is the digit after its wave. `terms` are lineshapes that it sums, with their couplings.
+    `variant` is the digit after its wave. It sums the lineshapes `terms`, with their couplings.
     """
 
     particle: Listed

@@ -4,7 +4,7 @@ import math
 import os
 import re
 from collections.abc import Iterator
-from os.path import isfile
+from os.path import isfile  # Path.is_file raises if a name is too long
 from pathlib import Path
 from typing import NamedTuple
 
@@ -75,7 +75,7 @@ class Options:
 
     def _imported(self, path: Path, words: list[str], parents: tuple[Path, ...]) -> Path:
         name = _ROOT.sub(lambda _: ampgen_root(), " ".join(words).strip('"'))
-        found = next((one for one in (path.parent / name, Path(name)) if isfile(one)), None)
+        found = next(filter(isfile, (path.parent / name, Path(name))), None)
         self._imports += 1
         if found is None:
             raise ValueError(f"Import: there is no file '{shortened(name)}'; check the path")

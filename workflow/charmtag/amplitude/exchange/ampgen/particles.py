@@ -1,4 +1,4 @@
-"""AmpGen's particle tables. Their values are older than the PDG's, and its models depend on them."""
+"""AmpGen's particle tables. Its models depend on their values, which are older than the PDG's."""
 
 import re
 from collections import Counter

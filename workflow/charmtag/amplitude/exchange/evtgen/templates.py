@@ -14,7 +14,7 @@ namespace ${name}Model {
 // decay, and -1 for its conjugate.
 std::complex<double> amplitude(const double p[$count][4], int charge);
 
-// An upper bound on the squared amplitude.
+// A bound on the squared amplitude, which cuts off a negligible share of the rate.
 double maximum(int charge);
 
 // The largest relative difference from the amplitudes that charmtag computed at some events.
@@ -143,10 +143,8 @@ void $name::decay(EvtParticle* parent) {
         for (int n = 0; n < $count; ++n)
             for (int k = 0; k < 4; ++k) p[n][k] = parent->getDaug(n)->getP4().get(k);
         const double intensity = std::norm(${name}Model::amplitude(p, m_charge));
-        if (intensity > m_maximum) {
+        if (intensity > m_maximum)
             std::fprintf(stderr, "$model: %g exceeds the maximum %g\\n", intensity, m_maximum);
-            m_maximum = intensity;
-        }
         if (intensity > m_maximum * EvtRandom::Flat()) return;
     }
 }

@@ -7,7 +7,6 @@ from operator import add
 import numpy as np
 
 from charmtag.amplitude.exchange.evtgen import templates
-from charmtag.amplitude.exchange.evtgen.maximum import largest_intensity
 from charmtag.amplitude.exchange.sources import unsupported
 from charmtag.amplitude.model.amplitude_model import (
     AmplitudeModel,
@@ -25,8 +24,10 @@ from charmtag.core.seeds import stream
 from charmtag.physics.particles import conjugate, species
 
 _CHECKS, _TOLERANCE = 10, 1e-7
-# On the maximum. It covers the search, and a particle table with slightly other masses.
-_MARGIN = 1.2
+# A model need have no maximum: where a pole meets the threshold of a wide daughter, its width
+# vanishes. So the bound is a multiple of the highest among events that follow the resonances. The
+# rate that it cuts off is then about 1e-7 of the whole.
+_EVENTS, _MARGIN = 200_000, 2.5
 
 
 def require_exportable(model: Model) -> None:
@@ -50,9 +51,12 @@ def evtgen_files(model: Model, stem: str, remark: str = "") -> dict[str, str]:
         raise ValueError("the target's name is the C++ class's; use letters, digits, - and _ only")
     word, names = stem.replace("-", "_"), [model.parent.name, *model.daughter_names]
     by_charge = [amplitude_model(model).for_charge(charge) for charge in (1, -1)]
-    events = Sampler(model).draw_by_channel(_CHECKS, stream(0, "check values"))[:_CHECKS]
+    drawn = Sampler(model).draw_by_channel(_EVENTS, stream(0, "maximum"))
+    events = drawn[:: len(drawn) // _CHECKS]
     values = np.hstack([total_amplitudes(one.basis(events), one.couplings) for one in by_charge])
-    maxima = [largest_intensity(model, one) for one in by_charge[: len(model.charges)]]
+    maxima = [one.intensity(drawn).max() for one in by_charge[: len(model.charges)]]
+    if not (np.isfinite(maxima).all() and values.all()):
+        raise ValueError("the intensity is 0 or not finite at some events; check the lineshapes")
     decay = f"{names[0]} -> {' '.join(names[1:])}"
     keys = {
         "about": f"{decay}, written by charmtag. {remark}".strip(),

@@ -111,8 +111,8 @@ class _Verified:
             if len({state.name for state in states}) < len(states):
                 with suppress(InputError):
                     other, points = Reader(*given, True).converted(), some_points(found.model)
-                    both = (intensities(one.model, points) for one in (found, other))
-                    found = other if np.allclose(*both, rtol=TOLERANCE, atol=0) else found
+                    apart, summed = (intensities(one.model, points) for one in (found, other))
+                    found = other if np.allclose(apart, summed, TOLERANCE, 0) else found
             self._converted[name] = found
         return self._converted[name]
 

@@ -14,7 +14,7 @@ from pydantic import AliasChoices, Field, NonNegativeFloat
 
 from charmtag.amplitude.exchange.sources import MOST_CHAINS, at, unsupported
 from charmtag.amplitude.spin.waves import couple
-from charmtag.core.errors import InputError, SettingError
+from charmtag.core.errors import InputError, SettingError, shortened
 from charmtag.physics.descriptors import MAX_VERTICES, spin_text
 from charmtag.settings.documents import Schema, Settings, Tree, validate
 from charmtag.settings.yaml_files import parse_yaml
@@ -183,8 +183,10 @@ class Config:
         key = next((one for one in listed if one == "$include"), None)
         names = listed.pop("$include", None) or []
         for name in names if isinstance(names, list) else [names]:
-            if not isfile(file := self.path.parent / str(name)):
-                raise InputError(f"{origin_of(key, self.path)}: no file {file}; check the path")
+            if not (file := next(filter(isfile, [self.path.parent / str(name)]), None)):
+                raise InputError(
+                    f"{origin_of(key, self.path)}: no file '{shortened(str(name))}'; check the path"
+                )
             for particle, keys in parse_yaml(file).items():
                 own = listed.setdefault(particle, keys)
                 if isinstance(own, dict) and isinstance(keys, dict):
@@ -229,7 +231,9 @@ class Config:
         if name not in self._chains:
             found: list[Vertex] = []
             for decay in self.decays_of(name):
-                below = [self._chains_of(one, (*above, name)) or [None] for one in decay.daughters]
+                below: list[list[Vertex | None]] = [
+                    [*self._chains_of(one, (*above, name))] or [None] for one in decay.daughters
+                ]
                 if prod(map(len, below)) + len(found) > MOST_CHAINS:
                     raise ValueError(f"there are more than {MOST_CHAINS} chains; use fewer")
                 found += [decay._replace(below=pair) for pair in product(*below)]

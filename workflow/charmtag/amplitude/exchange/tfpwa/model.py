@@ -9,7 +9,7 @@ from typing import NamedTuple
 from charmtag.amplitude.exchange.draft import TINY_MASS, Converted, Draft, particle_name
 from charmtag.amplitude.exchange.formulas import blatt_weisskopf
 from charmtag.amplitude.exchange.sources import at, unsupported
-from charmtag.amplitude.exchange.tfpwa.config import Config, Vertex, section
+from charmtag.amplitude.exchange.tfpwa.config import Config, Vertex, origin_of, section
 from charmtag.amplitude.exchange.tfpwa.lineshapes import lineshape, require_known_model
 from charmtag.amplitude.exchange.tfpwa.samples import Data
 from charmtag.amplitude.exchange.tfpwa.variables import (
@@ -41,7 +41,7 @@ class _Branch(NamedTuple):
 def read_tfpwa(path: Path, tree: Tree, parameters: Path | None) -> Converted:
     """`tree` is the content of the file, and `parameters` its final_params.json."""
     for key in (key for key in tree if key == "decay_chain" and tree[key]):
-        with at(key.origin):
+        with at(origin_of(key, path)):
             raise unsupported("the section decay_chain", "remove it")
     config, data = Config(path, tree), section(Data, tree, "data", path)
     constraints, chains = section(Constraints, tree, "constrains", path), config.chains()
@@ -68,9 +68,9 @@ def _radii(constraints: Constraints, chains: Sequence[Vertex]) -> dict[str, floa
     values = [stated] * _MOST_DAUGHTERS if isinstance(stated, float) else stated
     for chain in chains:
         # Even a mapping reaches only as many vertices of a chain as it has entries.
-        for value, vertex in zip(values, chain.vertices(), strict=False):
-            radius = values.get(vertex.mother, _RADIUS) if isinstance(values, dict) else value
-            if radii.setdefault(vertex.mother, float(radius)) != radius:
+        for n, vertex in enumerate([*chain.vertices()][: len(values)]):
+            radius = values.get(vertex.mother, _RADIUS) if isinstance(values, dict) else values[n]
+            if radii.setdefault(vertex.mother, radius) != radius:
                 raise unsupported(f"a second radius for {vertex.mother}", "give them by name")
     return radii
 
@@ -138,14 +138,18 @@ class _Importer:
     def _decays(self, vertex: Vertex, name: str) -> Iterator[_Branch]:
         """Yield a branch for each choice of waves. Those that vanish are left out."""
         pairs = zip(vertex.daughters, vertex.below, strict=True)
-        below = [[*self._resonance(one)] if one else [self._leaf(n)] for n, one in pairs]
+        firsts, seconds = ([*self._resonance(one)] if one else [self._leaf(n)] for n, one in pairs)
         spins = [self._config.particle(one).spin for one in (vertex.mother, *vertex.daughters)]
         particles = self.draft.head["particles"]
         masses = [1, *(particles.get(self._names.get(n), {}).get("mass") for n in vertex.daughters)]
-        numbers = [QuantumNumbers(j, None, m == 0) for j, m in zip(spins, masses, strict=True)]
-        for (number, (orbital, spin)), a, b in product(enumerate(vertex.waves), *below):
+        mother, *outs = (
+            QuantumNumbers(j, None, m == 0) for j, m in zip(spins, masses, strict=True)
+        )
+        for (number, (orbital, spin)), a, b in product(enumerate(vertex.waves), firsts, seconds):
             wave = WaveLabel(orbital, spin if all(spins[1:]) else None)
-            if _is_allowed(TwoBodyDecay(*numbers, a.descriptor == b.descriptor), wave):
+            if _is_allowed(
+                TwoBodyDecay(mother, outs[0], outs[1], a.descriptor == b.descriptor), wave
+            ):
                 size, barrier = self._barrier(vertex, orbital)
                 # TF-PWA leaves out Jacob and Wick's phase for the second daughter.
                 factor = size * a.factor * b.factor * (-1j) ** round(2 * spins[2])
@@ -196,7 +200,7 @@ class _Importer:
         return mass
 
     def _barrier(self, vertex: Vertex, wave: int) -> tuple[float, str | None]:
-        """Return a constant, and a formula if the model's barrier, which is 1 at q = 0, is not it."""
+        """Return a constant, and a formula unless the model's own barrier will do."""
         options, radius = vertex.options, self._radii.get(vertex.mother, _RADIUS)
         power = f"q^{wave}" if options.has_ql and options.has_barrier_factor else "1"
         if not wave:

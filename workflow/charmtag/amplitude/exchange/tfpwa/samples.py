@@ -30,7 +30,7 @@ class Data(Foreign):
 
         File names are those of the configuration, in its `folder`.
         """
-        keys, layouts, notes = self.model_extra or {}, {}, []
+        keys, layouts, notes = self.model_extra or {}, dict[str, Tree](), []
         for sample in (sample for sample in _SAMPLES if keys.get(sample)):
             given = _as_list(keys[sample])
             groups = given if isinstance(given[0], list) else [given]
