@@ -165,6 +165,8 @@ def test_the_command_reproduces_the_check_values(toy, charmtag):
 
     assert_reproduced(folder, charmtag, folder / "model.yaml")
     assert_reproduced(folder, charmtag, toy / "results/ds_kkpipi0/fitted_model.yaml")
+    for ending in ("cpp", "hh", "dec"):
+        assert "Fitted to toy data." in (folder / f"Evt_ds_kkpipi0.{ending}").read_text()
 
 
 def test_a_users_lineshape_travels_with_its_model(tmp_path, charmtag):

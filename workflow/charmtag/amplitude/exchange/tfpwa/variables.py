@@ -150,8 +150,8 @@ class Variables:
         for name, (low, high) in constraints.var_range.items():
             edges = (-math.inf if low is None else low, math.inf if high is None else high)
             self._known(name).bounds = edges
-        for name, (self._centres[name], sigma) in constraints.gauss_constr.items():
-            self._known(name).sigma = sigma
+        for name, (centre, sigma) in constraints.gauss_constr.items():
+            self._known(name).sigma, self._centres[name] = sigma, centre
         for name, value in constraints.fix_var.items():
             one = self._known(name)
             one.is_free, one.value = False, one.value if value is None else value
@@ -185,7 +185,7 @@ class Variables:
                     f"{parameters or origin_of(one, '')}: {shortened(name)} has no value; give "
                     "the final_params.json of this configuration, with --parameters"
                 )
-            if one.is_free and self._centres.get(name, one.value) != one.value:
+            if one.is_free and name in self._centres and self._centres[name] != one.value:
                 self.notes.append(
                     f"{name}: its constraint is centred on its stated value here; for a new fit, "
                     f"set that back to {self._centres[name]:g}"
