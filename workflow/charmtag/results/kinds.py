@@ -58,6 +58,7 @@ POLARISATION = _asymmetry("polarisation", "Polarisation of the parent")
 CP_ASYMMETRIES = _asymmetry("cp_asymmetries", "CP asymmetries of the fit fractions", "%")
 CP_MAGNITUDES = _asymmetry("cp_magnitudes", "CP violation in the magnitudes", "%")
 CP_PHASES = _asymmetry("cp_phases", "CP violation in the phases", "rad", is_periodic=True)
+FORM_FACTORS = _amplitude("form_factors", "Form factors", topic="results", headline="form factor")
 SIGNIFICANCES = _significance("significances", "Significances of the amplitudes on removal")
 CANDIDATES = _significance("candidates", "Significances of further amplitudes")
 SIGNIFICANCE = _input(
