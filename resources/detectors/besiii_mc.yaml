@@ -29,6 +29,12 @@ identification:
   tail_factor: 8
   muon_momentum: 0.5
   punch_through: 0.03
+  muon_reach: 0.96
+  muon_attenuation: 600
+  hadron_reach: 0.2
+  hadron_attenuation: 18
+  iron_loss: 0.0115
+  iron_thickness: 56
 material:
   beam_pipe: {radius: 3.2, thickness: 0.004}
   inner_wall: {radius: 6.3, thickness: 0.006}

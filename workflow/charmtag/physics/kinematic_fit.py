@@ -4,6 +4,9 @@ Each particle keeps its mass. Its three-momentum has one error along the measure
 across it. Constraints fix the masses of any sets of particles and, optionally, the total
 four-momentum.
 
+One particle may be unmeasured. It gets errors so large that they cost no χ², so the total
+four-momentum determines it and three constraints are used up.
+
 Every constraint C is a function of the summed four-momentum P of its members. We write its
 derivative as dC = n·dP, and call the four-vector n its normal.
 
@@ -19,10 +22,13 @@ import numpy as np
 
 from charmtag.compute.jit import kernel_in_place, kernel_inlined
 from charmtag.core.arrays import Array
+from charmtag.physics.kinematics import on_shell
 
 _ITERATIONS = 30
 _SATISFIED = 1e-7  # GeV
 _SETTLED = 1e-3  # in χ²
+# With this error in GeV, a step of 0.3 GeV adds 1e-4 to χ². Much more would cost precision.
+_UNMEASURED = 30.0
 _LANES = 32
 _METRIC = (1.0, -1.0, -1.0, -1.0)
 
@@ -54,6 +60,7 @@ def kinematic_fit(
     constraints: Sequence[MassConstraint],
     total: Array | None = None,
     hopeless: float = np.inf,
+    unmeasured: int | None = None,
 ) -> tuple[Array, Array]:
     """Fit many candidates, and return their fitted four-momenta, shaped like `p4`, and their χ².
 
@@ -69,7 +76,17 @@ def kinematic_fit(
         total: If given, the four-momentum that all particles must add up to, of shape (candidates,
             4).
         hopeless: A fit is given up, and fails, once its χ² exceeds this.
+        unmeasured: The position of a particle whose momentum is not measured. With `total`, its
+            entries in `p4` and `errors` are ignored, and χ² has three degrees of freedom fewer.
+            Without `total` it must be in no constraint.
     """
+    if unmeasured is not None and total is not None:
+        p4, errors = p4.copy(order="K"), errors.copy(order="K")
+        others = np.delete(p4, unmeasured, axis=1).sum(axis=1)
+        p4[:, unmeasured] = on_shell((total - others)[:, 1:], masses[unmeasured])
+        errors[:, unmeasured] = _UNMEASURED
+    elif any(unmeasured in constraint.particles for constraint in constraints):
+        raise ValueError("only the total four-momentum determines an unmeasured particle; give it")
     count = len(constraints) + (0 if total is None else 4)
     members, lanes = np.ones((count, len(masses)), dtype=np.bool_), np.zeros(count, _CONSTRAINT)
     for c, constraint in enumerate(constraints):
@@ -218,7 +235,7 @@ def _solve(constraints: Array, matrix: Array, fit: Lanes) -> None:
 
 @kernel_in_place
 def _move(particles: Array, masses: Array, constraints: Array, members: Array, fit: Lanes) -> None:
-    """Set p = p0 − V Dᵀ λ. Where that turns a particle round, `forward` becomes 0."""
+    """Set p = p0 − V Dᵀ λ. Where that turns a measured particle round, `forward` becomes 0."""
     for k in range(len(particles)):
         particle, mass = particles[k], masses[k]
         pull = particle["pull"]  # the sum of λ n over its constraints
@@ -234,7 +251,8 @@ def _move(particles: Array, masses: Array, constraints: Array, members: Array, f
             p3 = _minus(measured, step)
             _put(particle["p4"], lane, p3)
             particle["p4"][0, lane] = np.sqrt(_dot(p3, p3) + mass**2)
-            fit["forward"][lane] *= _dot(p3, measured) > 0
+            is_unmeasured = particle["across"][lane] == _UNMEASURED**2
+            fit["forward"][lane] *= (_dot(p3, measured) > 0) | is_unmeasured
 
 
 @kernel_inlined

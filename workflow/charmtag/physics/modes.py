@@ -4,11 +4,21 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from charmtag.physics.descriptors import Decay, check_conservation, parse_decay
+from charmtag.physics.missing import is_missing
 from charmtag.physics.particles import conjugate, species
 from charmtag.settings.documents import Settings
 
 ELECTRONS = ("e+", "e-")
-DETECTED = ("pi+", "pi-", "K+", "K-", *ELECTRONS, "gamma")
+# The particles that leave a track, by the key of their cut in `reconstruction`.
+TRACK_KINDS = {
+    "pions": ("pi+", "pi-"),
+    "kaons": ("K+", "K-"),
+    "electrons": ELECTRONS,
+    "muons": ("mu+", "mu-"),
+    "protons": ("p+", "anti-p-"),
+}
+KIND_OF_TRACK = {name: kind for kind, names in TRACK_KINDS.items() for name in names}
+DETECTED = (*KIND_OF_TRACK, "gamma")
 
 
 class TagMode(Settings):
@@ -19,7 +29,7 @@ class TagMode(Settings):
 
 
 class DecayTree(NamedTuple):
-    """A particle with its decay, down to tracks and photons.
+    """A particle with its decay, down to tracks, photons and perhaps a missing particle.
 
     `label` is the key of an intermediate particle in `reconstruction.particles`.
     """
@@ -60,7 +70,16 @@ class DecayTree(NamedTuple):
 
     @property
     def is_track(self) -> bool:
-        return not self.daughters and self.name != "gamma"
+        return self.name in KIND_OF_TRACK
+
+    @property
+    def is_missing(self) -> bool:
+        return not self.daughters and is_missing(self.name)
+
+    @property
+    def missing(self) -> int | None:
+        """The position of the daughter that is not detected, if there is one."""
+        return next((k for k, daughter in enumerate(self.daughters) if daughter.is_missing), None)
 
     @property
     def charm(self) -> int:
@@ -71,12 +90,23 @@ def decay_tree(text: str, intermediates: Mapping[str, str], label: str = "") -> 
     """Expand a decay through `intermediates`, a map from labels to decays.
 
     Each daughter must be a detected particle, a label, or a particle that is the parent of exactly
-    one label's decay.
+    one label's decay. One daughter of the charmed hadron itself may be missing.
     """
     decay = parse_decay(text)
     others = {key: value for key, value in intermediates.items() if key != label}
     daughters = tuple(_daughter(name, others) for name in decay.daughters)
     check_conservation(Decay(decay.parent, tuple(daughter.name for daughter in daughters)))
+    missing = [daughter.name for daughter in daughters if daughter.is_missing]
+    if missing and label:
+        raise ValueError(
+            f"{missing[0]} is not detected, so the {decay.parent} has no measured mass; "
+            "write its daughters in the signal itself"
+        )
+    if len(missing) > 1:
+        raise ValueError(
+            f"{' and '.join(missing)} are not detected, but a tag determines only one missing "
+            "particle; choose a decay with one"
+        )
     return DecayTree(decay.parent, label, daughters)
 
 
@@ -87,6 +117,8 @@ def _daughter(name: str, intermediates: Mapping[str, str]) -> DecayTree:
     labels = [name] if name in intermediates else labels
     if len(labels) > 1:
         raise ValueError(f"{name} has several decays; write one of {', '.join(labels)} instead")
+    if not labels and is_missing(name):
+        return DecayTree(name)
     if not labels:
         raise ValueError(
             f"{species(name).name} is not detected; give its decay under reconstruction.particles"

@@ -25,6 +25,7 @@ class Particles(Combinable):
     `lists` holds the candidates for each daughter, and the column `links` gives each candidate's
     rows in those lists. An intermediate particle also has columns for its properties, such as its
     fit's χ². A track or photon has `errors` instead, and its `row` among the detected objects.
+    A missing particle has one row for each event, with no momentum until a tag determines it.
     """
 
     tree: DecayTree
@@ -91,6 +92,13 @@ def _recover(electrons: Particles, photons: Particles, angle: float) -> None:
     electrons.columns["p4"] = kinematics.on_shell(p3, species(electrons.tree.name).mass)
 
 
+def _placeholders(tree: DecayTree, events: Array) -> Particles:
+    """Return a missing particle for each event. It adds nothing to a combination."""
+    count = len(events)
+    columns = {"event": events, "p4": np.zeros((count, 4)), "errors": np.zeros((count, 2))}
+    return Particles(columns | {"mask": np.zeros(count, dtype=np.uint64)}, tree)
+
+
 Fitted = dict[tuple[DecayTree, tuple[float, float], str], Particles]
 
 
@@ -128,12 +136,15 @@ class Builder:
         self,
         tree: DecayTree,
         window: tuple[float, float],
-        track_cut: str | None = None,
+        settings: Intermediate | None = None,
         events: Array | None = None,
     ) -> Particles:
-        """Combine the tree's daughters, in all events or in the listed ones."""
+        """Combine the tree's daughters, in all events or in the listed ones.
+
+        `settings` are those of an intermediate particle, which may have its own track cuts.
+        """
         lists = tuple(
-            self.particles(daughter, track_cut if species(daughter.name).charge else None)
+            self.particles(daughter, settings.track_cut(daughter.name) if settings else None)
             for daughter in tree.daughters
         )
         if events is not None:
@@ -149,11 +160,16 @@ class Builder:
         record, tree = self.detected.record, particles.tree
         assert record is not None
         if particles.lists:
-            return record.common_mother([*map(self.truth, particles.daughters)], tree)
+            seen = [self.truth(one) for one in particles.daughters if not one.tree.is_missing]
+            if tree.missing is not None:
+                seen.append(record.sibling(seen[0], tree.daughters[tree.missing].name))
+            return record.common_mother(seen, tree)
         positions = self.detected.objects(tree).table["mc"][particles["row"]]
         return record.if_species(record.number(particles["event"], positions), tree.name)
 
     def _detected(self, tree: DecayTree, cut: str | None) -> Particles:
+        if tree.is_missing:
+            return _placeholders(tree, np.flatnonzero(self.wanted))
         particle, objects = species(tree.name), self.detected.objects(tree)
         if particle.charge:
             good = objects.passing(cut or self.settings.track_cut(tree.name))
@@ -172,9 +188,7 @@ class Builder:
 
     def _intermediate(self, tree: DecayTree, settings: Intermediate) -> Particles:
         key = (tree, settings.mass, settings.fit)
-        candidates = (
-            self._among(self._fitted[key], settings.tracks) if key in self._fitted else None
-        )
+        candidates = self._among(self._fitted[key], settings) if key in self._fitted else None
         if candidates is None:
             candidates = self._fit(tree, settings)
             self._fitted.setdefault(key, candidates)
@@ -182,13 +196,13 @@ class Builder:
             return candidates
         return candidates.take(parse(settings.keep).passes(candidates.columns))
 
-    def _among(self, built: Particles, track_cut: str | None) -> Particles | None:
+    def _among(self, built: Particles, settings: Intermediate) -> Particles | None:
         """Select our candidates from another builder's, or return None if some may be missing."""
         kept = np.ones(len(built), dtype=bool)
         for position, theirs in enumerate(built.lists):
             if theirs.lists or theirs.tree.name in ELECTRONS:  # these differ by more than a cut
                 return None
-            ours = self.particles(theirs.tree, track_cut if theirs.tree.is_track else None)
+            ours = self.particles(theirs.tree, settings.track_cut(theirs.tree.name))
             is_ours = np.zeros(len(self.detected.objects(theirs.tree).event), dtype=bool)
             is_ours[ours["row"]] = True
             shared = is_ours[theirs["row"]]
@@ -198,7 +212,7 @@ class Builder:
         return built.take(kept)
 
     def _fit(self, tree: DecayTree, settings: Intermediate) -> Particles:
-        candidates = self.combined(tree, settings.mass, settings.tracks)
+        candidates = self.combined(tree, settings.mass, settings)
         if settings.fit == "mass":
             p4, errors, masses = measurements(candidates)
             constraint = MassConstraint(tuple(range(len(masses))), species(tree.name).mass)

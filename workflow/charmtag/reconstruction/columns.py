@@ -5,19 +5,23 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from charmtag.core.errors import SettingError
 from charmtag.formats import candidates
 from charmtag.formats.candidates import daughter_vectors
 from charmtag.physics.kinematics import vector_columns
+from charmtag.physics.missing import MISSING_COLUMNS
 from charmtag.physics.modes import DecayTree, TagMode
 from charmtag.reconstruction.settings import PROPERTIES, SIDE_VARIABLES, Reconstruction, Side
 
 INTEGERS = {
     **dict.fromkeys(("file", "run", "mode", "tag_candidate"), "i4"),
     **dict.fromkeys(("event", "tag_decay", "sig_decay"), "i8"),
-    "charge": "i1",
+    **dict.fromkeys(("charge", "extra_tracks", "extra_photons"), "i1"),
     **dict.fromkeys(("tag_matched", "tag_generated", "sig_matched", "sig_generated"), "?"),
 }
 DOUBLES = ("energy", "weight", "generator_density")
+VETO_COLUMNS = ("extra_tracks", "extra_photons", "extra_energy", "extra_energy_max")
+TRANSITION_COLUMNS = (*vector_columns("transition"), "transition_mrec")
 
 
 def numbered(labels: list[str]) -> Iterator[str]:
@@ -54,6 +58,33 @@ class Channels:
         assert self.settings.tag is not None
         return self.settings.tag
 
+    @property
+    def has_true_q2(self) -> bool:
+        """Whether the signal MC's true daughters are those of a signal with a missing particle."""
+        daughters = self.signal.daughters
+        return self.signal.missing is not None and len(daughters) == self.generated_daughters
+
+    def check_missing_particle(self) -> None:
+        """Raise SettingError if nothing determines a missing particle, at a key of the analysis."""
+        for name, tree in self.tags.items():
+            if tree.missing is not None:
+                raise SettingError(
+                    ("tag_modes", name, "decay"),
+                    f"{tree.daughters[tree.missing].name} is not detected, but a tag must be "
+                    "fully reconstructed; choose another mode",
+                )
+        if self.signal.missing is None:
+            return
+        if not self.modes:
+            raise SettingError(("tags",), "only a tag determines a missing particle; list some")
+        for name, fit in self.settings.fits.items():
+            if "four_momentum" not in fit.constraints and "signal" in fit.constraints:
+                raise SettingError(
+                    ("reconstruction", "fits", name, "constraints"),
+                    "the signal has a missing particle, so its mass needs four_momentum and the "
+                    "tag; add that, or remove signal",
+                )
+
     def columns(self, sample: str) -> dict[str, list[str]]:
         """Return the columns of each candidate table of a sample."""
         signal = self._side("sig", self.signal, self.settings.signal, sample)
@@ -61,12 +92,16 @@ class Channels:
         if sample == candidates.SIGNAL_MC:
             true = daughter_vectors("true", self.generated_daughters)
             signal += ["generator_density", *_vectors(true)]
+            signal += ["true_q2"] if self.has_true_q2 else []
         if not self.modes:
             return {candidates.SINGLE_TAGS: [*candidates.COMMON, *signal]}
         tags = list(self.tags.values())
         single = [*candidates.COMMON, "tag_candidate"]
         single += [name for tree in tags for name in self._side("tag", tree, self.tag_side, sample)]
         double = single + signal
+        if self.signal.missing is not None:
+            double += [*MISSING_COLUMNS, *VETO_COLUMNS]
+            double += TRANSITION_COLUMNS if self.settings.excited else ()
         vectors = [name for tree in tags for name in _photons("tag", tree)]
         for name, fit in self.settings.fits.items():
             if fit.modes is not None and not self.modes.keys() & fit.modes:

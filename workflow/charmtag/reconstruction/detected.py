@@ -81,6 +81,7 @@ class Detected:
     def __init__(self, raw: RawEvents, crossing_angle: float, is_mc: bool) -> None:
         self.raw, self.is_mc = raw, is_mc
         self.tracks = Objects(raw.track, 0, _MOST_TRACKS)
+        self.tracks.table["deposit"] = self.tracks.table["e_over_p"] * self.tracks.table["p"]
         self.showers = Objects(raw.shower, _MOST_TRACKS, _MOST_SHOWERS)
         self.collision = kinematics.collision(raw.header["energy"], crossing_angle)
 

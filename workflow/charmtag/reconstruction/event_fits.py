@@ -83,6 +83,8 @@ class PairFitter:
                 self.intermediates += [node for node in below if node[0].label]
                 self.daughters[name] = below[-1][1]
                 first += len(self.daughters[name])
+        missing = signal.tree.missing
+        self.unmeasured = None if missing is None else self.daughters[f"sig{missing + 1}"][0]
         both = {"event": tag["event"], "p4": tag["p4"], "mask": tag["mask"] | signal["mask"]}
         pair, photon = np.repeat(pair_up([Combinable(both), photons]), 2, axis=0).T
         self.hypotheses = Hypotheses(pair, photon, np.arange(len(pair)) % 2 == 0)
@@ -137,7 +139,8 @@ class PairFitter:
         # Mass constraints alone can always be met, and their momenta are needed at any χ².
         hopeless = np.inf if total is None else self.settings.hopeless_chi2
         p4, errors, masses = self.p4[:, used], self.errors[:, used], self.masses[used]
-        return kinematic_fit(p4, errors, masses, self._constraints(fit), total, hopeless)
+        constraints = self._constraints(fit)
+        return kinematic_fit(p4, errors, masses, constraints, total, hopeless, self.unmeasured)
 
     def _fit_with_photon(self, name: str, fit: FitSettings) -> tuple[Array, Array]:
         tried = self.hypotheses
@@ -154,6 +157,7 @@ class PairFitter:
                 self._constraints(fit, excited_tag),
                 self.collision[hypotheses.pair],
                 self.settings.hopeless_chi2,
+                self.unmeasured,
             )
             sides.append((rows, fitted))
         order = np.lexsort((chi2, tried.pair))

@@ -79,7 +79,7 @@ def _vertex_chi2(builder: Builder, mesons: Particles) -> Array:
 
 
 def _spare_tracks(builder: Builder, mesons: Particles) -> Array:
-    used = sum(leaf.tree.name != "gamma" for leaf in mesons.leaves())
+    used = sum(leaf.tree.is_track for leaf in mesons.leaves())
     return builder.detected.raw.track.counts[mesons["event"]] - used
 
 

@@ -104,6 +104,18 @@ class Record:
     def if_species(self, numbers: Array, name: str) -> Array:
         return np.where(self.ids[numbers] == species(name).pdg_id, numbers, -1)
 
+    def sibling(self, numbers: Array, name: str) -> Array:
+        """Return a true particle of this species with the same mother as each of `numbers`, or −1.
+
+        The daughters of an ω count as those of its mother.
+        """
+        particles = np.flatnonzero(self.ids == species(name).pdg_id)
+        by_mother = np.full(len(self.ids), -1)
+        by_mother[self.mothers[particles]] = particles
+        by_mother[-1] = -1
+        mothers = self.mothers[numbers]
+        return by_mother[np.where(self.ids[mothers] == _OMEGA, self.mothers[mothers], mothers)]
+
     def common_mother(self, daughters: list[Array], tree: DecayTree) -> Array:
         """Return the true particle of the tree's species that has exactly these daughters, or −1.
 

@@ -7,12 +7,15 @@ from pydantic import Field, PositiveFloat
 
 from charmtag.core.errors import SettingError, checked_at, require_known
 from charmtag.expressions import ExpressionText, parse
-from charmtag.physics.modes import ELECTRONS, DecayTree, decay_tree
+from charmtag.physics.modes import KIND_OF_TRACK, TRACK_KINDS, DecayTree, decay_tree
 from charmtag.physics.particles import species
 from charmtag.settings.documents import Interval, Name, Settings, after_their_needs
 
 _MOMENTUM = ("px", "py", "pz", "p", "pt", "cos_theta")
-_IDENTITY = ("pid_pion", "pid_kaon", "pid_electron", "e_over_p", "time", "muon")
+_IDENTITY = (
+    *("pid_pion", "pid_kaon", "pid_electron", "pid_muon", "pid_proton"),
+    *("e_over_p", "deposit", "time", "muon", "muon_depth"),
+)
 TRACK_VARIABLES = (*_MOMENTUM, "charge", "d0", "z0", *_IDENTITY)
 PHOTON_VARIABLES = (*_MOMENTUM, "energy", "isolation", "time")
 PROPERTIES = {
@@ -39,13 +42,22 @@ def _check_cut(key: tuple[str, ...], cut: str | None, variables: tuple[str, ...]
 
 
 class Intermediate(Settings):
-    """`tracks` replaces the usual track cuts for its own daughters."""
+    """`tracks` replaces the usual track cuts for its own daughters.
+
+    `tracks_by_kind` does so for one kind of them, such as the `protons`, and takes precedence.
+    """
 
     decay: str
     mass: Interval
     fit: Literal["none", "mass", "vertex"] = "none"
     tracks: ExpressionText | None = None
+    tracks_by_kind: dict[str, ExpressionText] = {}
     keep: ExpressionText | None = None
+
+    def track_cut(self, name: str) -> str | None:
+        """Return the cut on a daughter, or None if it is no track or has the usual cut."""
+        kind = KIND_OF_TRACK.get(name)
+        return None if kind is None else self.tracks_by_kind.get(kind, self.tracks)
 
 
 class Side(Settings):
@@ -90,6 +102,9 @@ class Reconstruction(Settings):
     kaons: ExpressionText
     pions: ExpressionText
     electrons: ExpressionText | None = None
+    muons: ExpressionText | None = None
+    protons: ExpressionText | None = None
+    extra_tracks: ExpressionText = "abs(cos_theta) < 0.93 && abs(d0) < 1 && abs(z0) < 10"
     recovery: Recovery | None = None
     photons: ExpressionText
     field: PositiveFloat = 1.0  # tesla
@@ -104,14 +119,19 @@ class Reconstruction(Settings):
         tree = decay_tree(
             decay, {key: particle.decay for key, particle in self.particles.items()}, label
         )
-        if self.electrons is None and any(node.name in ELECTRONS for node in tree.descendants()):
-            raise ValueError("electrons have no track cuts; add reconstruction.electrons")
+        self._require_track_cuts(tree)
         return tree
 
+    def _require_track_cuts(self, tree: DecayTree) -> None:
+        for daughter in tree.daughters:
+            kind, parent = KIND_OF_TRACK.get(daughter.name), self.particles.get(tree.label)
+            has_own_cut = parent is not None and kind in parent.tracks_by_kind
+            if kind and getattr(self, kind) is None and not has_own_cut:
+                raise ValueError(f"{kind} have no track cuts; add reconstruction.{kind}")
+            self._require_track_cuts(daughter)
+
     def track_cut(self, name: str) -> str:
-        if name in ELECTRONS:
-            return str(self.electrons)
-        return self.kaons if name.startswith("K") else self.pions
+        return str(getattr(self, KIND_OF_TRACK[name]))
 
     def objects(self) -> str:
         """Return the settings of tracks, photons and intermediate particles, as text.
@@ -125,10 +145,9 @@ class Reconstruction(Settings):
 
     @pydantic.model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        _check_cut(("kaons",), self.kaons, TRACK_VARIABLES)
-        _check_cut(("pions",), self.pions, TRACK_VARIABLES)
+        for key in (*TRACK_KINDS, "extra_tracks"):
+            _check_cut((key,), getattr(self, key), TRACK_VARIABLES)
         _check_cut(("photons",), self.photons, PHOTON_VARIABLES)
-        _check_cut(("electrons",), self.electrons, TRACK_VARIABLES)
         if self.recovery is not None:
             _check_cut(("recovery", "photons"), self.recovery.photons, PHOTON_VARIABLES)
         if self.excited is not None:
@@ -145,11 +164,14 @@ class Reconstruction(Settings):
         return after_their_needs(needs, "photon_from")
 
     def _check_particle(self, label: str, particle: Intermediate) -> None:
+        for kind, cut in particle.tracks_by_kind.items():
+            require_known(("tracks_by_kind",), "kind of track", kind, TRACK_KINDS)
+            _check_cut(("tracks_by_kind", kind), cut, TRACK_VARIABLES)
         tree = checked_at(("decay",), self.tree, particle.decay, label)
         _check_cut(("tracks",), particle.tracks, TRACK_VARIABLES)
         _check_cut(("keep",), particle.keep, PROPERTIES[particle.fit])
-        charges = [species(daughter.name).charge for daughter in tree.daughters]
-        if particle.fit == "vertex" and (len(charges) != 2 or not all(charges)):
+        are_tracks = [daughter.is_track for daughter in tree.daughters]
+        if particle.fit == "vertex" and are_tracks != [True, True]:
             raise SettingError(("fit",), "a vertex fit needs exactly two tracks; use mass or none")
 
     def _check_fit(self, fit: FitSettings) -> None:

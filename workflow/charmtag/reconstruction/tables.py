@@ -8,7 +8,7 @@ import numpy as np
 
 from charmtag.core.arrays import Array, Table, concatenate, length, take
 from charmtag.expressions import parse
-from charmtag.formats.candidates import DOUBLE_TAGS, GENERATED, SINGLE_TAGS, UNTAGGED
+from charmtag.formats.candidates import DOUBLE_TAGS, GENERATED, SIGNAL_MC, SINGLE_TAGS, UNTAGGED
 from charmtag.physics.modes import ELECTRONS, DecayTree
 from charmtag.physics.particles import species
 from charmtag.physics.truth import tree_key
@@ -16,6 +16,7 @@ from charmtag.reconstruction.builder import Builder, Fitted, Particles, pair_up
 from charmtag.reconstruction.columns import DOUBLES, INTEGERS, Channels
 from charmtag.reconstruction.detected import Detected
 from charmtag.reconstruction.event_fits import PairFitter
+from charmtag.reconstruction.recoil import true_q2, with_missing_particle
 from charmtag.reconstruction.record import Record
 from charmtag.reconstruction.settings import Side
 from charmtag.reconstruction.sides import photon_columns, side_columns, side_variables
@@ -115,6 +116,9 @@ class BlockReconstruction:
                 tag_rows, signal_rows = pair_up([tags, signals]).T
                 tag, signal = tags.take(tag_rows), signals.take(signal_rows)
                 double = take(single, tag_rows) | photon_columns("tag", tag)
+                if tree.missing is not None:
+                    signal, recoil = with_missing_particle(builder, tag, signal, settings.excited)
+                    double |= recoil
                 double |= self._signal_side(channels, builder, signal)
                 if self.record is not None and tree_key(tag.tree.of_other_flavour()) == tree_key(
                     tree
@@ -136,6 +140,8 @@ class BlockReconstruction:
     def _signal_side(self, channels: Channels, builder: Builder, mesons: Particles) -> Table:
         columns = take(self.header, mesons["event"]) | photon_columns("sig", mesons)
         columns |= side_columns("sig", mesons, channels.settings.signal, builder)
+        if channels.has_true_q2 and self.sample == SIGNAL_MC:
+            columns["true_q2"] = true_q2(columns, channels.signal)
         return columns | self._truth("sig", builder, mesons, [channels.signal])
 
     def _truth(

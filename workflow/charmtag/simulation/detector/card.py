@@ -36,6 +36,13 @@ class Identification(Settings):
     tail_factor: PositiveFloat
     muon_momentum: PositiveFloat  # above it, muons reach the muon counter
     punch_through: Share  # of the hadrons above that momentum
+    # Within its range, a track passes a depth d of iron with the chance reach·exp(−d/attenuation).
+    muon_reach: Share = 0.96
+    muon_attenuation: PositiveFloat = 600.0
+    hadron_reach: Share = 0.2
+    hadron_attenuation: PositiveFloat = 18.0
+    iron_loss: PositiveFloat = 0.0115  # GeV/cm
+    iron_thickness: PositiveFloat = 56.0
 
 
 class Layer(Settings):

@@ -34,7 +34,8 @@ from charmtag.simulation.vectors import deflected, moved, norm, scaled, scatter_
 
 _MEASURED = (
     *("px", "py", "pz", "d0", "z0", "sigma_along", "sigma_across", "sigma_position"),
-    *("time", "pid_pion", "pid_kaon", "pid_electron", "e_over_p"),
+    *("time", "pid_pion", "pid_kaon", "pid_electron", "pid_muon", "pid_proton"),
+    *("e_over_p", "muon_depth"),
 )
 TRACK = np.dtype(
     [
@@ -47,7 +48,9 @@ TRACK = np.dtype(
     align=True,
 )
 _LIGHT = 29.9792458  # cm/ns
-_PION_MASS, _KAON_MASS, _ELECTRON_MASS = (species(name).mass for name in ("pi+", "K+", "e+"))
+_PION_MASS, _KAON_MASS, _ELECTRON_MASS, _MUON_MASS, _PROTON_MASS = (
+    species(name).mass for name in ("pi+", "K+", "e+", "mu+", "p+")
+)
 
 
 def measure_tracks(particles: Array, card: DetectorCard, rng: np.random.Generator) -> Array:
@@ -130,6 +133,18 @@ def _signals(mass_over_p: float, time_scale: float, card: Identification) -> tup
     return _log((1 + square) * rise - 1) / card.dedx_resolution, time_scale * np.sqrt(1 + square)
 
 
+@kernel_inlined
+def _muon_depth(particle: Row, p: float, card: Identification, uniform: float) -> float:
+    """Return the depth of iron, in cm, that a track passes in the muon counter."""
+    is_muon = abs(particle["pdg_id"]) == MUON
+    reach = card.muon_reach if is_muon else card.hadron_reach * is_hadron(particle)
+    if not ((p > card.muon_momentum) & (uniform < reach)):
+        return 0.0
+    attenuation = card.muon_attenuation if is_muon else card.hadron_attenuation
+    full_range = min((p - card.muon_momentum) / card.iron_loss, card.iron_thickness)
+    return min(-attenuation * _log(uniform / reach), full_range)
+
+
 @kernel_in_place
 def _identify(
     particle: Row,
@@ -138,7 +153,7 @@ def _identify(
     track: Row,
     rng: np.random.Generator,
 ) -> None:
-    """Fill the time of flight, if any, and each hypothesis's log-likelihood with dE/dx."""
+    """Fill any time of flight, each hypothesis's log-likelihood, and the muon counter's signals."""
     p, pt = norm(momentum_of(particle)), transverse(momentum_of(particle))
     timed = (half_turn_sine(pt, card.tof_radius, field) < 1) & (rng.random() < card.tof_efficiency)
     # A steep track meets an end cap after less than twice the radius.
@@ -158,7 +173,10 @@ def _identify(
     track["time"] = time * card.tof_resolution if timed else np.nan
     track["pid_pion"], track["pid_kaon"] = likelihood(_PION_MASS), likelihood(_KAON_MASS)
     track["pid_electron"] = likelihood(_ELECTRON_MASS)
-    punches = is_hadron(particle) & (rng.random() < card.punch_through)
+    track["pid_muon"], track["pid_proton"] = likelihood(_MUON_MASS), likelihood(_PROTON_MASS)
+    uniform = rng.random()  # shared, so that the deepest hadrons are those that punch through
+    track["muon_depth"] = _muon_depth(particle, p, card, uniform)
+    punches = is_hadron(particle) & (uniform < card.punch_through)
     track["muon"] = (p > card.muon_momentum) & (punches | (abs(particle["pdg_id"]) == MUON))
 
 
