@@ -11,8 +11,11 @@ from charmtag.core.errors import suggest
 
 _COMMON = (
     "pi+ pi- pi0 K+ K- K_S0 K_L0 K0 eta eta' omega gamma e+ e- mu+ mu- p+ anti-p- "
-    "D+ D- D0 anti-D0 D_s+ D_s- D*+ D*- D*0 anti-D*0 D_s*+ D_s*-"
+    "D+ D- D0 anti-D0 D_s+ D_s- D*+ D*- D*0 anti-D*0 D_s*+ D_s*- "
+    "tau+ tau- nu_e nu_mu nu_tau anti-nu_e anti-nu_mu anti-nu_tau n0 anti-n0 "
+    "Lambda0 anti-Lambda0 Sigma+ Sigma0 Sigma- anti-Sigma0 Lambda_c+ anti-Lambda_c-"
 )
+_WEAK_DECAY_LENGTH = 0.001  # mm; a hadron that flies further decays weakly
 
 
 @dataclass(frozen=True)
@@ -72,3 +75,19 @@ def conjugate(name: str) -> str:
     if particle.self_conjugate:
         return name
     return str(EvtGenName2PDGIDBiMap[Particle.from_pdgid(-particle.pdg_id).pdgid])
+
+
+@cache
+def weakly_decaying_charm() -> dict[str, str]:
+    """Return the weakly decaying hadrons with a charm quark, by their other quarks in ABC order.
+
+    >>> weakly_decaying_charm()["s"], weakly_decaying_charm()["du"]
+    ('D_s+', 'Lambda_c+')
+    """
+    hadrons = {}
+    for particle in Particle.all():
+        if "c" in particle.quarks and (particle.ctau or 0) > _WEAK_DECAY_LENGTH:
+            others = "".join(sorted(particle.quarks.replace("c", "", 1).lower()))
+            if set(others) <= set("uds"):
+                hadrons[others] = str(EvtGenName2PDGIDBiMap[particle.pdgid])
+    return hadrons

@@ -9,14 +9,18 @@ from charmtag.amplitude.model.schema import Model
 from charmtag.core.errors import SettingError, checked_at, require_known
 from charmtag.core.units import require_gev
 from charmtag.physics.descriptors import Decay, check_conservation, parse_decay
+from charmtag.physics.form_factors import FormFactor, Masses, ModifiedPole
+from charmtag.physics.missing import is_lepton
 from charmtag.physics.particles import conjugate, species
-from charmtag.physics.topology import OMEGA, decay_code
+from charmtag.physics.topology import OMEGA, decay_code, is_hyperon
 from charmtag.settings.documents import Document, Energy, Name, Settings, Share
 from charmtag.simulation.detector.card import DetectorCard
 
 BUNDLED_TABLES = {"belle2": "DECAY_BELLE2.DEC"}  # in the decaylanguage package
 MOST_DAUGHTERS = 16
 _LEPTONS = ("e+", "e-", "mu+", "mu-")
+_TAUS = ("tau+", "tau-")
+_DECAY_KEYS = ("model", "phase_space", "semileptonic")
 _OMEGA_DAUGHTERS = ("pi+", "pi-", "pi0")
 # A final state needs this much energy to spare, in GeV, to count as open.
 THRESHOLD_MARGIN = 0.002
@@ -68,24 +72,77 @@ def _mass_of(final_state: str) -> float:
 
 
 class GeneratedDecay(Settings):
-    """A charm meson's decay, by an amplitude model or uniform in phase space."""
+    """A charm hadron's decay: by an amplitude model, by a form factor, or flat in phase space."""
 
     model: Model | None = None
     phase_space: str | None = None
+    semileptonic: str | None = None
+    form_factor: FormFactor | None = None
 
     @property
     def decay(self) -> Decay:
-        return parse_decay(self.model.decay if self.model else str(self.phase_space))
+        return parse_decay(self.model.decay if self.model else getattr(self, self.decay_key))
+
+    @property
+    def decay_key(self) -> str:
+        """The key that says which decay this is."""
+        return next(key for key in _DECAY_KEYS if getattr(self, key) is not None)
 
     @pydantic.model_validator(mode="after")
     def _is_a_charm_decay(self) -> Self:
-        if (self.model is None) == (self.phase_space is None):
-            raise ValueError("give either model or phase_space")
-        decay_code(self.decay.parent, self.decay.daughters)
-        check_conservation(self.decay)
+        if sum(getattr(self, key) is not None for key in _DECAY_KEYS) != 1:
+            raise ValueError("give either model or phase_space, or semileptonic with form_factor")
+        decay = self.decay
+        decay_code(decay.parent, (name for name in decay.daughters if name not in _TAUS))
+        check_conservation(decay)
         if self.model is not None:
             checked_at(("model",), lepton_pair, self.model)
+            checked_at(("model",), _check_is_drawn_at_rest, self.model)
+        if self.semileptonic is not None:
+            self._check_form_factor(checked_at(("semileptonic",), _semileptonic_masses, decay))
+        elif self.form_factor is not None:
+            raise SettingError(("form_factor",), f"write semileptonic in place of {self.decay_key}")
         return self
+
+    def _check_form_factor(self, masses: Masses) -> None:
+        if (form := self.form_factor) is None:
+            raise SettingError(
+                ("form_factor",), "a semileptonic decay needs it; write {form: pole, pole: 2.112}"
+            )
+        highest = masses.q2_range[1]
+        poles = {key: getattr(form, key) ** 2 for key in ("pole", "scalar_pole")}
+        for key in (key for key, q2 in poles.items() if q2 <= highest):
+            raise SettingError(
+                ("form_factor", key), f"the decay reaches it; raise it above {highest**0.5:.3f} GeV"
+            )
+        if isinstance(form, ModifiedPole) and form.alpha * highest >= form.pole**2:
+            raise SettingError(("form_factor", "alpha"), "the decay reaches its pole; lower it")
+
+
+def has_tau(decay: Decay) -> bool:
+    return any(name in _TAUS for name in decay.daughters)
+
+
+def _semileptonic_masses(decay: Decay) -> Masses:
+    masses = Masses.of(decay)
+    # A charged lepton and its neutrino have neighbouring PDG codes, of opposite signs.
+    charged, neutrino = sorted(
+        (species(name).pdg_id for name in decay.daughters if is_lepton(name)), key=abs
+    )
+    if charged % 2 == 0 or charged + neutrino != (1 if charged < 0 else -1):
+        raise ValueError("the neutrino does not match its lepton; pair them like e+ nu_e")
+    return masses
+
+
+def _check_is_drawn_at_rest(model: Model) -> None:
+    """A model's decays are drawn in the parent's rest frame, before its flight is known."""
+    if model.polarisation is not None:
+        raise SettingError(("polarisation",), "the toy's parents are unpolarised; remove it")
+    for node in model.resonant_nodes():
+        if is_hyperon(node.name) and tuple(sorted(node.leaves)) in model.narrow_masses:
+            raise ValueError(
+                f"{node.name} would decay without flying; make it a daughter of the decay instead"
+            )
 
 
 def with_omega_decayed(decay: Decay) -> Decay:
@@ -150,11 +207,13 @@ class Dataset(Physics, Document):
         return self
 
     def _check_decays(self) -> None:
-        codes: dict[int, str] = {}
+        codes: dict[tuple[int, bool], str] = {}
         totals: dict[int, float] = {}
         for name, replaced in self.decays.items():
             decay = replaced.decay
-            if codes.setdefault(decay_code(decay.parent, decay.daughters), name) != name:
+            taus = has_tau(decay)
+            code = decay_code(decay.parent, (d for d in decay.daughters if d not in _TAUS))
+            if codes.setdefault((code, taus), name) != name:
                 raise SettingError(("decays", name), "another entry has this final state; drop one")
             parent = abs(species(decay.parent).pdg_id)
             totals[parent] = totals.get(parent, 0) + replaced.branching_fraction
@@ -182,7 +241,7 @@ class Dataset(Physics, Document):
 
 
 class ForcedSample(GeneratedDecay):
-    """Events in which one meson decays to the signal and the other to a tag, if there are any."""
+    """Events in which one hadron decays to the signal and the other to a tag, if there are any."""
 
     process: str
     events: PositiveInt
@@ -192,6 +251,8 @@ class ForcedSample(GeneratedDecay):
     def _can_be_drawn(self) -> Self:
         if self.model is not None and lepton_pair(self.model) and self.density != "model":
             raise SettingError(("density",), "a model with leptons needs density: model; set it")
+        if self.form_factor is not None and self.density == "flat":
+            raise SettingError(("density",), "the decays follow form_factor; remove one of the two")
         return self
 
     @property

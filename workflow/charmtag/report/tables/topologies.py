@@ -2,28 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
-from charmtag.physics.topology import PARENT_UNIT, PARENTS, UNITS
+from charmtag.physics.topology import decay_of_code
 from charmtag.report.names import html_decay
 from charmtag.report.selection_records import Topologies
 from charmtag.report.tables.rounding import fixed, significant
 from charmtag.report.tables.table_layout import TextTable
-
-_SHARED_SLOTS = {"nu_e": "ν", "p+": "nucleon"}
 
 
 def true_decay(code: float) -> str:
     """Return the decay that a code stands for, as HTML. Ntuples may hold codes of their own."""
     if code == 0:
         return "no charm meson of this flavour"
-    if code != int(code) or not 1 <= code // PARENT_UNIT <= len(PARENTS):
+    if (decay := decay_of_code(code)) is None:
         return f"code {code:g}"
-    first = {unit: name for name, unit in reversed(UNITS.items())}
-    daughters = [
-        _SHARED_SLOTS.get(name, name)
-        for unit, name in sorted(first.items())
-        for _ in range(int(code) // unit % 8)
-    ]
-    return html_decay(PARENTS[int(code) // PARENT_UNIT - 1], daughters)
+    return html_decay(decay.parent, ["ν" if name == "nu_e" else name for name in decay.daughters])
 
 
 def topology_tables(topologies: Sequence[Topologies], is_toy: bool) -> Iterator[TextTable]:

@@ -11,8 +11,8 @@ from charmtag.core.errors import InputError
 from charmtag.physics.descriptors import Decay
 from charmtag.physics.modes import ELECTRONS
 from charmtag.physics.particles import conjugate, species
-from charmtag.physics.topology import PARENTS, UNITS, final_state_code
-from charmtag.simulation.settings import Process
+from charmtag.physics.topology import UNITS, final_state_code, is_parent
+from charmtag.simulation.settings import Process, has_tau
 
 SPECIES = np.dtype(
     [
@@ -22,7 +22,7 @@ SPECIES = np.dtype(
         ("unit", "i8"),  # its term in a final-state code
         ("pdg_id", "i8"),  # 0 for a resonance, which the truth record looks through
         ("charge", "i8"),
-        ("charm", "i8"),  # ±1 for a weakly decaying charm meson
+        ("charm", "i8"),  # ±1 for a weakly decaying charm hadron
         ("first", "i8"),  # its range among the channels
         ("count", "i8"),
         ("first_replaced", "i8"),  # the range of channels that replace final states
@@ -36,6 +36,7 @@ CHANNEL = np.dtype(
 # The sources of channels whose momenta come from no model. With a virtual photon, the last two
 # daughters are its electron and positron.
 PHASE_SPACE, VIRTUAL_PHOTON = -1, -2
+_NO_FINAL_STATE = -1  # the code of a decay to a τ, which has many
 _NARROW = 0.001  # GeV; narrower particles keep their nominal mass
 _LONG_LIVED = 0.1  # cm
 
@@ -76,6 +77,8 @@ def build_table(
     particles: Mapping[str, TableEntry], process: Process, special: Sequence[SpecialDecay]
 ) -> DecayTable:
     """Return the arrays for one process, from an EvtGen table's entries and the special decays."""
+    replaced = [entry.decay for entry in special if entry.branching_fraction is not None]
+    particles = without_replaced_taus(particles, replaced)
     index = {name: row for row, name in enumerate(particles)}
     rows = np.zeros(len(index) + 1, dtype=SPECIES)
     channels: list[tuple[float, int, int, int, int]] = []
@@ -115,7 +118,8 @@ def build_table(
             else:
                 row["count_replaced"] += 1
                 total += fraction
-            add(total, decay.daughters, final_state_code(decay.daughters), source)
+            code = _NO_FINAL_STATE if has_tau(decay) else final_state_code(decay.daughters)
+            add(total, decay.daughters, code, source)
     add_ordinary(
         rows[-1],
         [
@@ -127,11 +131,33 @@ def build_table(
     return DecayTable(rows, np.array(channels, dtype=CHANNEL), np.array(daughters))
 
 
+def without_replaced_taus(
+    particles: Mapping[str, TableEntry], replaced: Sequence[Decay]
+) -> dict[str, TableEntry]:
+    """Return the table without its own channels for those `replaced` decays that make a τ.
+
+    Other replaced decays are recognised by their final state, but a τ has many of those.
+    """
+    entries = dict(particles)
+    for decay in (either for one in replaced if has_tau(one) for either in (one, one.conjugate())):
+        for name, entry in entries.items():
+            entries[name] = entry | {
+                "channels": [
+                    (fraction, daughters)
+                    for fraction, daughters in entry["channels"]
+                    if not decay.same_as(
+                        Decay(entry["particle"], tuple(entries[d]["particle"] for d in daughters))
+                    )
+                ]
+            }
+    return entries
+
+
 def _fill_species(row: Any, entry: TableEntry) -> None:
     name, is_stable = entry["particle"], not entry["channels"]
     pdg = species(name)
     particle = replace(pdg, mass=entry.get("mass", pdg.mass), width=entry.get("width", pdg.width))
-    is_charm = name in PARENTS or conjugate(name) in PARENTS
+    is_charm = is_parent(name)
     if is_stable and name not in UNITS:
         raise InputError(f"decay_table: {name} is produced but has no decays; add them")
     row["mass"], row["charge"] = particle.mass, particle.charge

@@ -21,8 +21,11 @@ from charmtag.simulation.generator.decay_table import (
     build_table,
 )
 from charmtag.simulation.generator.momenta import collisions, decay_all
+from charmtag.simulation.generator.semileptonic import SemileptonicDecays
 from charmtag.simulation.generator.sources import ForcedDecays, ModelDecays
 from charmtag.simulation.settings import Physics
+
+Source = ModelDecays | SemileptonicDecays | ForcedDecays
 
 
 @dataclass(frozen=True)
@@ -48,11 +51,11 @@ class EventGenerator:
         forced: ForcedDecays | None = None,
     ) -> None:
         self.physics, self.forced = physics, forced
-        self.sources: list[ModelDecays | ForcedDecays] = []
+        self.sources: list[Source] = []
         self.source_charm: list[int] = []
         special = []
 
-        def add(source: ModelDecays | ForcedDecays, parent: str) -> int:
+        def add(source: Source, parent: str) -> int:
             self.sources.append(source)
             self.source_charm.append(np.sign(species(parent).pdg_id))
             return len(self.sources) - 1
@@ -61,6 +64,9 @@ class EventGenerator:
             source = PHASE_SPACE
             if replaced.model is not None:
                 source = add(ModelDecays(replaced.model), replaced.decay.parent)
+            elif replaced.form_factor is not None:
+                drawn = SemileptonicDecays(replaced.decay, replaced.form_factor)
+                source = add(drawn, replaced.decay.parent)
             special.append(SpecialDecay(replaced.decay, replaced.branching_fraction, source))
         if forced is not None:
             decay = forced.sample.decay

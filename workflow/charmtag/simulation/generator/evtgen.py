@@ -19,7 +19,7 @@ from charmtag.core.errors import InputError, shortened
 from charmtag.core.text_files import open_text
 from charmtag.core.units import require_gev
 from charmtag.physics.particles import conjugate, species
-from charmtag.physics.topology import PARENTS, UNITS
+from charmtag.physics.topology import UNITS, is_parent
 from charmtag.simulation.generator.decay_table import TableEntry
 from charmtag.simulation.settings import BUNDLED_TABLES
 
@@ -195,7 +195,7 @@ class _Table:
             pole = dict(zip(("mass", "width"), map(require_gev, values), strict=False))
         except ValueError as error:
             raise self._error_at(line, str(error)) from None
-        if not {particle, conjugate(particle)} & {*UNITS, *PARENTS}:
+        if not (particle in UNITS or is_parent(particle)):
             return pole
         if any(
             abs(getattr(species(particle), key) - value) > _SAME_MASS for key, value in pole.items()

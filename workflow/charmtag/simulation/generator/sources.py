@@ -18,6 +18,7 @@ from charmtag.core.arrays import Array
 from charmtag.physics import kinematics
 from charmtag.physics.modes import DecayTree
 from charmtag.physics.truth import tree_key
+from charmtag.simulation.generator.semileptonic import SemileptonicDecays
 from charmtag.simulation.settings import ForcedSample, lepton_pair, with_omega_decayed
 
 # The share of a forced sample's decays that follow the model. The rest follow only the peaks of its
@@ -79,12 +80,18 @@ class ForcedDecays:
             for charge in (1, -1)
         ]
         self.wanted = np.array(rows, dtype=np.int64).reshape(-1, 2)
+        self.semileptonic = sample.form_factor and SemileptonicDecays(
+            sample.decay, sample.form_factor
+        )
+        self.charges: tuple[int, ...] = (1,)
+        if self.semileptonic:
+            return
         model = sample.model or phase_space_model(str(sample.phase_space))
         self.is_flat = sample.model is None or sample.density == "flat"
-        self.charges = (1,) if self.is_flat else model.charges
         if self.is_flat:
             self.generator = DecayGenerator(model, None)
             return
+        self.charges = model.charges
         self.decays, self.model_share = ModelDecays(model), _MODEL_SHARES[sample.density]
         self.generator = self.decays.generators[1]
         if self.model_share:
@@ -95,6 +102,8 @@ class ForcedDecays:
             self.rates = [rate(amplitudes.for_charge(q).couplings, overlaps) for q in (1, -1)]
 
     def draw(self, count: int, rng: np.random.Generator, charge: int = 1) -> Array:
+        if self.semileptonic:
+            return self.semileptonic.draw(count, rng)
         if self.is_flat:
             return self.generator.draw(count, rng)
         modelled = rng.binomial(count, self.model_share)
@@ -105,6 +114,8 @@ class ForcedDecays:
         return np.concatenate(both).take(rng.permutation(count), axis=0)
 
     def density(self, decays: Array, charges: Array | None = None) -> Array:
+        if self.semileptonic:
+            return self.semileptonic.density(decays)
         if self.is_flat:
             return np.ones(len(decays))
         density = (1 - self.model_share) * self.generator.sampler.density(decays)

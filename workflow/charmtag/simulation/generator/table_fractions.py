@@ -10,7 +10,7 @@ from charmtag.physics.descriptors import Decay
 from charmtag.physics.modes import DecayTree
 from charmtag.physics.particles import species
 from charmtag.physics.topology import OMEGA, UNITS
-from charmtag.simulation.generator.decay_table import TableEntry
+from charmtag.simulation.generator.decay_table import TableEntry, without_replaced_taus
 
 FinalState = tuple[str, ...]  # sorted names, with resonances looked through
 Fractions = dict[FinalState, float]
@@ -32,11 +32,11 @@ class TableFractions:
         self._final_states = cache(self._summed_over_routes)
 
     def _summed_over_routes(self, name: str) -> Fractions:
-        channels = self._particles[name]["channels"]
-        total, fractions = (
-            sum(fraction for fraction, _ in channels),
-            defaultdict[FinalState, float](float),
-        )
+        return self._of_channels(self._particles[name]["channels"])
+
+    def _of_channels(self, channels: Sequence[tuple[float, Sequence[str]]]) -> Fractions:
+        total = sum(fraction for fraction, _ in channels)
+        fractions = defaultdict[FinalState, float](float)
         for fraction, daughters in channels:
             states: Fractions = {(): fraction / total}
             for daughter in daughters:
@@ -64,13 +64,17 @@ class TableFractions:
         }
         if (wanted := tuple(sorted(decay.daughters))) in given:
             return given[wanted]
+        table = without_replaced_taus(self._particles, [decay for decay, _ in signal.replaced])
         from_table = {
             state: share
-            for state, share in self._final_states(decay.parent).items()
+            for state, share in self._of_channels(table[decay.parent]["channels"]).items()
             if state not in given and _least_mass(state) < species(decay.parent).mass
         }
         scale = (1 - sum(given.values())) / sum(from_table.values()) if from_table else 0.0
-        generated = given | {state: scale * share for state, share in from_table.items()}
+        generated = defaultdict(float, {state: scale * x for state, x in from_table.items()})
+        for daughters, fraction in given.items():
+            for state, share in self._of_channels([(1.0, daughters)]).items():  # a τ decays on
+                generated[state] += fraction * share
         return self._share_of(generated, [DecayTree(name) for name in decay.daughters])
 
     def subdecays(self, signal: ToySignal) -> float:
