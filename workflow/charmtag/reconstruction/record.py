@@ -9,7 +9,7 @@ from charmtag.core.arrays import Array
 from charmtag.formats.raw import Collection
 from charmtag.physics.modes import DecayTree
 from charmtag.physics.particles import conjugate, species
-from charmtag.physics.topology import OMEGA, PARENT_UNIT, PARENTS, UNITS
+from charmtag.physics.topology import OMEGA, PARENT_UNIT, PARENTS, UNITS, signed_code
 from charmtag.physics.truth import particle_key
 
 _OMEGA = species(OMEGA).pdg_id
@@ -96,7 +96,7 @@ class Record:
         for charm in _CHARMS:
             mesons, codes = np.empty((2, len(mc.counts)), dtype=np.int64)
             _find_mesons(mc.starts, self.ids, self.mothers, _units(charm), mesons, codes)
-            self.decay_keys[charm], self.codes[charm] = keys[mesons], codes
+            self.decay_keys[charm], self.codes[charm] = keys[mesons], signed_code(codes)
 
     def number(self, event: Array, position: Array) -> Array:
         return np.where(position >= 0, self.mc.starts[event] + position, -1)
