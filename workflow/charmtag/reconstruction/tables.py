@@ -192,14 +192,13 @@ class BlockReconstruction:
         trees = {channels.modes[mode].id: tree for mode, tree in channels.tags.items()}
         rows = []
         for mode, tree in (trees or dict.fromkeys(UNTAGGED.values(), channels.signal)).items():
-            counts = np.zeros(len(energies))
             for charge in CHARGES:
                 charged_tree = tree.with_charge(charge)
                 is_generated = record.decay_keys[charged_tree.charm] == tree_key(charged_tree)
                 is_generated &= self.header.get("forced_charge", charge) == charge
-                counts += self.weight * np.bincount(which[is_generated], minlength=len(energies))
-            ids = np.full(len(energies), mode, dtype=np.int32)
-            rows.append({"energy": energies, "mode": ids, "count": counts})
+                counts = self.weight * np.bincount(which[is_generated], minlength=len(energies))
+                ids, charges = (np.full(len(energies), n, dtype=np.int32) for n in (mode, charge))
+                rows.append({"energy": energies, "mode": ids, "charge": charges, "count": counts})
         return concatenate(rows)
 
 
