@@ -33,6 +33,7 @@ include: "workflow/rules/model_building.smk"
 include: "workflow/rules/toys.smk"
 include: "workflow/rules/variations.smk"
 include: "workflow/rules/results.smk"
+include: "workflow/rules/binned.smk"
 include: "workflow/rules/exports.smk"
 include: "workflow/rules/report.smk"
 

@@ -51,7 +51,7 @@ class _InputChecks:
     def _check_ntuples(self, analysis: Analysis) -> Iterator[str]:
         from charmtag.importing.diagnosis import diagnose  # uproot is slow to import
 
-        decay = analysis.momenta, *analysis.masses
+        decay = analysis.momenta, *analysis.masses, analysis.decay.daughters
         for name in analysis.samples:
             sample = analysis.ntuples_of(name)
             if self._is_new((sample, decay)):

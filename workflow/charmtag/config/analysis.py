@@ -8,9 +8,18 @@ import pydantic
 from pydantic import Field
 
 from charmtag.amplitude.settings import AmplitudeSettings
+from charmtag.binned.settings import Binning
 from charmtag.branching.settings import Branching, Published
 from charmtag.core.errors import require_known
-from charmtag.expressions import using_aliases
+from charmtag.derived.settings import (
+    LIFETIME,
+    Constant,
+    Derivations,
+    Formula,
+    RateFit,
+    pdg_lifetime,
+)
+from charmtag.expressions import parse, using_aliases
 from charmtag.formats.candidates import DOUBLE_TAGS, SAMPLES, SIGNAL_MC, SINGLE_TAGS, UNTAGGED
 from charmtag.importing.samples import Ntuples
 from charmtag.importing.settings import NtupleSample
@@ -78,6 +87,10 @@ class Analysis(Document):
     yield_toys: dict[Name, YieldStudy] = {}
     # This default is only a placeholder: see has_branching.
     branching: Branching = Branching(subdecays=1)
+    binned: dict[Name, Binning] = {}
+    constants: dict[Name, Constant] = {}
+    form_factors: dict[Name, RateFit] = {}
+    derived: dict[Name, Formula] = {}
     systematics: dict[Name, Source] = {}
     checks: dict[Name, Check] = {}
     figures: Figures = Figures()
@@ -186,6 +199,33 @@ class Analysis(Document):
     @property
     def signal_fit(self) -> SpectrumSettings:
         return self.yields.spectra[self.signal_kind]
+
+    def fit_in_bins(self, binning: str) -> SpectrumSettings:
+        """Return the signal's fit with a binning's changes."""
+        if not (changes := self.binned[binning].fit):
+            return self.signal_fit
+        whole = self.signal_fit.model_dump(exclude_unset=True)
+        with using_aliases(self.aliases):
+            return SpectrumSettings.model_validate(overlay(whole, changes))
+
+    @property
+    def lifetime(self) -> tuple[float, float]:
+        """The parent's lifetime and its uncertainty, in seconds."""
+        return self.constants.get(LIFETIME) or pdg_lifetime(self.decay.parent)
+
+    @property
+    def derivations(self) -> Derivations:
+        """Its constants include the lifetime, if anything needs that."""
+        used = (parse(derived.formula).names for derived in self.derived.values())
+        needs_lifetime = self.binned or any(LIFETIME in names for names in used)
+        constants = self.constants | ({LIFETIME: self.lifetime} if needs_lifetime else {})
+        return Derivations.model_construct(
+            constants=constants, form_factors=self.form_factors, derived=self.derived
+        )
+
+    @property
+    def decay_text(self) -> str:
+        return " ".join([self.decay.parent, "->", *self.decay.daughters])
 
     @property
     def amplitude_fit(self) -> AmplitudeSettings:

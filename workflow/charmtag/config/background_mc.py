@@ -18,7 +18,7 @@ def check_background_mc(analysis: Analysis) -> None:
     for name, sample in analysis.background_mc.items() if analysis.is_toy else ():
         if sample.decay.parent != analysis.decay.parent:
             raise SettingError(
-                (BACKGROUND_MC, name, "model" if sample.model else "phase_space"),
+                (BACKGROUND_MC, name, sample.decay_key),
                 f"it takes the signal's place; write it for {analysis.decay.parent}",
             )
     for key, fit in _fits(analysis):

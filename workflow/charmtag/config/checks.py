@@ -10,6 +10,7 @@ import pydantic
 from charmtag.amplitude.model.schema import Model
 from charmtag.config.analysis import Analysis, Key
 from charmtag.config.background_mc import check_background_mc
+from charmtag.config.derivations import check_derivations
 from charmtag.config.figures import check_figures
 from charmtag.config.fit_checks import check_named_fits
 from charmtag.config.parts import check_parts
@@ -59,6 +60,7 @@ class CheckedAnalysis(Analysis):
             checked_at(("fits", name), self._check_named_fit, fit)
         check_named_fits(self)
         check_results(self)
+        check_derivations(self)
         check_figures(self)
         return self
 
@@ -101,6 +103,7 @@ class CheckedAnalysis(Analysis):
             key: checked_at(("tag_modes", key), settings.tree, tag.decay)
             for key, tag in self.modes.items()
         }
+        self.channels().check_missing_particle()
         if trees and settings.tag is None:
             raise SettingError(("reconstruction", "tag"), "tags need this; add it")
         if settings.fits and not trees:
@@ -130,9 +133,7 @@ class CheckedAnalysis(Analysis):
                 given.generated_with if given else None
             )
         elif self.signal_mc is not None:
-            decays["signal_mc", "model" if self.signal_mc.model else "phase_space"] = (
-                self.signal_mc.decay
-            )
+            decays["signal_mc", self.signal_mc.decay_key] = self.signal_mc.decay
             is_reweighted = self.amplitude or self.branching.dalitz
             if self.has_branching and not (self.signal_mc.is_unweighted or is_reweighted):
                 raise SettingError(

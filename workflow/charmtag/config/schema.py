@@ -115,7 +115,7 @@ def _link_analyses(definitions: Json) -> None:
 
     analysis = {"$ref": f"{_DEFINITIONS}{Analysis.__name__}"}
     by_name = _as_part({"additionalProperties": analysis})
-    keys(Analysis).update(signals=by_name, ratios=keys(SeveralSignals)["ratios"])
+    keys(Analysis).update(keys(SeveralSignals) | {"signals": by_name})
     keys(Project)["analyses"] = keys(Source)["variations"] = by_name
     keys(Check)["changes"] = analysis
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ import yaml
 from charmtag.exports.results import Folder, MatrixCells, marks_of
 from charmtag.formats.results import write_text
 from charmtag.report.tables.rounding import fixed, rounded, rounded_limit, significant
+from charmtag.results.binned import BinnedRates
+from charmtag.results.kinds import PARTIAL_RATES
 from charmtag.results.quantity import RATE, Kind, Quantity
 
 Yaml = Mapping[str, object]
@@ -30,6 +33,7 @@ class _Table(NamedTuple):
     labels: dict[str, list[str]]
     columns: dict[str, list[Yaml]]
     units: str = ""
+    bins: Yaml | None = None  # an independent variable with edges, in place of labels
 
 
 def _label(text: str) -> dict[str, str]:
@@ -76,14 +80,32 @@ def _of_a_kind(kind: Kind, folders: list[Folder]) -> _Table:
     return _Table(kind.key, kind.label, folders, labels, columns, units)
 
 
+def _of_a_binning(folder: Folder, binned: BinnedRates) -> _Table:
+    rates = [folder.results[PARTIAL_RATES][name] for name in binned.names]
+    bins = {
+        "header": {"name": binned.label} | ({"units": binned.unit} if binned.unit else {}),
+        "values": [{"low": low, "high": high} for low, high in pairwise(binned.edges.tolist())],
+    }
+    return _Table(
+        f"{PARTIAL_RATES.key}_{binned.name}",
+        f"{PARTIAL_RATES.label} in {binned.name}, for {folder.path}",
+        [folder],
+        {},
+        {PARTIAL_RATES.label: [_entry(rate, folder.systematics(rate)) for rate in rates]},
+        PARTIAL_RATES.unit,
+        bins,
+    )
+
+
 def _of_a_matrix(folder: Folder, matrix: MatrixCells) -> _Table:
     rows, columns, values = zip(*matrix.cells, strict=True)
+    texts = [fixed(n, 4) if matrix.is_bounded else f"{n:.6g}" for n in values]
     return _Table(
         matrix.key,
         f"{matrix.title}, for {folder.path}",
         [folder],
         {"row": list(rows), "column": list(columns)},
-        {matrix.title: [{"value": fixed(value, 4) or _MISSING} for value in values]},
+        {matrix.title: [{"value": text or _MISSING} for text in texts]},
     )
 
 
@@ -93,7 +115,10 @@ def _tables(folders: Sequence[Folder]) -> Iterator[_Table]:
     for folder in sorted(folders, key=lambda folder: not folder.signal):
         for kind in folder.results.kinds:
             by_kind.setdefault(kind, []).append(folder)
-    yield from (_of_a_kind(kind, holders) for kind, holders in by_kind.items())
+    yield from (
+        _of_a_kind(kind, holders) for kind, holders in by_kind.items() if kind != PARTIAL_RATES
+    )
+    yield from (_of_a_binning(f, binned) for f in folders for binned in f.summary.binned.values())
     yield from (_of_a_matrix(folder, cells) for folder in folders for cells in folder.matrices())
 
 
@@ -108,7 +133,9 @@ def _data(table: _Table) -> Yaml:
     qualifiers = {"qualifiers": [{"name": "DATA", "value": " ".join(marks)}]} if marks else {}
     units = {"units": table.units} if table.units else {}
     return {
-        "independent_variables": [
+        "independent_variables": [table.bins]
+        if table.bins
+        else [
             {"header": {"name": name}, "values": [_label(text) for text in texts]}
             for name, texts in table.labels.items()
             if any(texts)

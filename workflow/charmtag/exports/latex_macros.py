@@ -16,6 +16,7 @@ _UNITS = {
     "%": r"\,\%",
     "10⁻⁵": r"\times10^{-5}",
     "rad": r"\,\mathrm{rad}",
+    "ns⁻¹": r"\,\mathrm{ns}^{-1}",
     "σ": r"\,\sigma",
 }
 _OPENING = r"""% Every run writes this file again. Each macro works in text and in formulas.

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from charmtag.report.tables.rounding import NOISE
 from charmtag.report.tables.table_layout import TableSet
+from charmtag.results.binned import BinnedRates
 from charmtag.results.collection import Results
 from charmtag.results.quantity import Quantity
 from charmtag.results.records import Matrix
@@ -20,6 +21,7 @@ class MatrixCells(NamedTuple):
     key: str
     title: str
     cells: list[tuple[str, str, float | None]]
+    is_bounded: bool = True  # Its values are at most about 1, so fixed decimals suit them.
 
 
 @dataclass(frozen=True)
@@ -61,10 +63,27 @@ class Folder:
         if summary.correlations:
             title = "Statistical correlations of the amplitude fit"
             yield from _cells("correlations", title, summary.correlations)
+        for name, binned in summary.binned.items():
+            yield from _binned_cells(name, binned)
+        for name, fit in summary.form_factor_fits.items():
+            title = f"Total correlations of the form factor {name}"
+            yield from _cells(f"form_factor_correlations_{name}", title, fit.correlations)
         # Rounding gives the reference's magnitude a tiny error, whose correlations mean nothing.
         fixed = [quantity.key for quantity in summary.results if not self.systematics(quantity)]
         title = "Correlations of the total systematic uncertainties"
         yield from _cells("systematic_correlations", title, summary.systematics.correlations, fixed)
+
+
+def _binned_cells(name: str, binned: BinnedRates) -> Iterator[MatrixCells]:
+    title = f"Efficiency in {name}, with the measured bin as row and the true one as column"
+    matrix = Matrix(names=binned.names, matrix=binned.efficiency_matrix)
+    yield from _cells(f"efficiency_matrix_{name}", title, matrix)
+    for error, covariance in binned.covariances.items():
+        title = f"Covariance of the partial rates in {name} ({error.replace('_', ' ')}), in ns⁻²"
+        if covariance.any():
+            matrix = Matrix(names=binned.names, matrix=covariance)
+            for cells in _cells(f"{error}_covariance_{name}", title, matrix):
+                yield cells._replace(is_bounded=False)
 
 
 def _cells(

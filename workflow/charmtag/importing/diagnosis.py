@@ -1,5 +1,7 @@
 """A trial import of a sample's first rows, which finds mistakes before any job starts."""
 
+from collections.abc import Sequence
+
 from charmtag.importing.reader import Importer
 from charmtag.importing.settings import NtupleSample
 
@@ -8,7 +10,12 @@ _ROWS_A_FILE = (200, 5000)
 
 
 def diagnose(
-    sample: NtupleSample, key: str, momenta: str, masses: list[float], parent_mass: float
+    sample: NtupleSample,
+    key: str,
+    momenta: str,
+    masses: list[float],
+    parent_mass: float,
+    names: Sequence[str] = (),
 ) -> list[str]:
     """Return readable lines about the numbers of rows, empty trees and unusable events.
 
@@ -17,7 +24,7 @@ def diagnose(
     """
     paths = sample.paths()
     most = min(max(_ROWS // len(paths), _ROWS_A_FILE[0]), _ROWS_A_FILE[1])
-    importer = Importer(sample, momenta, masses, parent_mass, key=key)
+    importer = Importer(sample, momenta, masses, parent_mass, key=key, names=names)
     for number, path in enumerate(paths):
         for _ in importer.read(path, number, most):
             pass

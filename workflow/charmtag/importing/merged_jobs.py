@@ -4,7 +4,7 @@ A job writes the rows of an event together, and the events of a run in rising or
 run's event numbers start again, a new job starts.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from charmtag.formats.candidates import GENERATED
 from charmtag.formats.events.decoding import Decoder, needed_branches
 from charmtag.formats.tables import File, Rows
 from charmtag.importing.audit import check_values, place_in_sample
+from charmtag.importing.recoil import SignalDecay
 from charmtag.importing.settings import NtupleSample, Source
 
 _KEYS = ("run", "event", "mode", "charge")
@@ -81,12 +82,11 @@ class EventNumbers:
 class MergedJobs:
     """A first pass over a file's run and event numbers, before the import itself.
 
-    The first four fields are the Importer's arguments. `note` takes each warning.
+    `key` is the sample's in the config. `note` takes each warning.
     """
 
     sample: NtupleSample
-    masses: Sequence[float]
-    parent_mass: float
+    decay: SignalDecay
     key: str
     note: Callable[[str], None]
 
@@ -136,9 +136,10 @@ class MergedJobs:
             needed_branches(numbers_only, rows, "")
         except InputError:  # the cut needs the four-vectors
             numbers_only = source
+        decoder = Decoder(numbers_only, self.decay.mapped_masses(source), self.decay.parent_mass)
         numbers, place = EventNumbers(), place_in_sample(rows, self.key, table)
         with warning_of_differences(None):  # the import itself counts them
-            for chunk in Decoder(numbers_only, self.masses, self.parent_mass).chunks(rows, place):
+            for chunk in decoder.chunks(rows, place):
                 check_values(chunk.columns, place)
                 numbers.add(chunk.columns | {"charge": np.sign(chunk.columns["charge"])})
         numbering = numbers.numbering()

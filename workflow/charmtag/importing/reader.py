@@ -19,6 +19,7 @@ from charmtag.formats.events.decoding import (
 from charmtag.formats.tables import open_file, place_of
 from charmtag.importing.audit import INTEGER_COLUMNS, Audit, check_values, place_in_sample
 from charmtag.importing.merged_jobs import MergedJobs
+from charmtag.importing.recoil import SignalDecay
 from charmtag.importing.settings import NtupleSample, Source
 from charmtag.physics import kinematics
 from charmtag.physics.particles import Species
@@ -43,6 +44,7 @@ class Importer:
         parent_mass: The mass of the signal's parent, in GeV.
         density: If given, it computes the generator density of a table of signal candidates.
         key: The sample's dotted key in the config, for messages.
+        names: The names of the signal's daughters, which a layout with `recoil` needs.
     """
 
     def __init__(
@@ -53,16 +55,20 @@ class Importer:
         parent_mass: float,
         density: Callable[[Table], Array] | None = None,
         key: str = "",
+        names: Sequence[str] = (),
     ) -> None:
         self._sample, self._momenta, self._density, self._key = sample, momenta, density, key
-        self._masses, self._parent_mass = masses, parent_mass
+        self._decay = SignalDecay(masses, parent_mass, names)
+        generated = getattr(sample, candidates.GENERATED, [])
+        has_charge = all(source.charge is not None for source in generated)
+        self._generated_keys = ["energy", "mode", *["charge"] * has_charge]
         parent = Species("parent", parent_mass)
         daughters = [
             Species(f"daughter{position}", mass) for position, mass in enumerate(masses, 1)
         ]
         self.audits = [Audit(source, parent, daughters) for _, _, source in sample.sources()]
         self._notes: list[str] = []
-        self._merged_jobs = MergedJobs(sample, masses, parent_mass, key, self._notes.append)
+        self._merged_jobs = MergedJobs(sample, self._decay, key, self._notes.append)
 
     def read(self, path: Path, number: int, most: int | None = None) -> Iterator[tuple[str, Table]]:
         """Yield pieces of the tables, each with its table's name.
@@ -81,10 +87,13 @@ class Importer:
                 audit.start_file(place, rows.entries // source.lines_per_event)
                 if audit.is_of_one_file and table != candidates.GENERATED:
                     self._notes += unused_columns(source, rows, place)
-                decoder = Decoder(source, self._masses, self._parent_mass)
-                for chunk in islice(decoder.chunks(rows, place, most or CHUNK), most and 1):
-                    check_values(chunk.columns, place)
-                    audit.add(chunk)
+                decoder = Decoder(
+                    source, self._decay.mapped_masses(source), self._decay.parent_mass
+                )
+                for decoded in islice(decoder.chunks(rows, place, most or CHUNK), most and 1):
+                    check_values(decoded.columns, place)
+                    chunk, to_check = self._decay.completed(source, decoded)
+                    audit.add(to_check)
                     piece = self._as_candidates(table, source, chunk, number)
                     if (table, position) in jobs:
                         job = jobs[table, position][done : (done := done + length(piece))]
@@ -104,12 +113,12 @@ class Importer:
         return self._notes + [note for audit in self.audits for note in audit.finish()]
 
     def _as_candidates(self, table: str, source: Source, chunk: Decoded, number: int) -> Table:
-        if table == candidates.GENERATED:
-            return _summed(chunk.columns)
         charge = np.sign(chunk.columns["charge"])
+        if table == candidates.GENERATED:
+            return _summed(chunk.columns | {"charge": charge}, self._generated_keys)
         piece = chunk.columns | {"file": np.full(len(charge), number), "charge": charge}
         vectors = [*chunk.vectors.values(), *chunk.momenta.transpose(1, 0, 2)]
-        true = source.true_names(len(self._masses))
+        true = source.true_names(len(self._decay.masses))
         for name, p4 in zip(source.vector_names(self._momenta), vectors, strict=True):
             # In the candidate tables, the true momenta of conjugate decays are stored mirrored.
             as_stored = kinematics.mirror(p4[:, None], charge)[:, 0] if name in true else p4
@@ -121,7 +130,7 @@ class Importer:
 
     def _complete(self, table: str, piece: Table) -> Table:
         """Give a piece all of its table's columns. Those that only other trees map are NaN."""
-        names: Sequence[str] = candidates.GENERATED_COLUMNS
+        names = [*self._generated_keys, "count"]
         if table != candidates.GENERATED:
             sources = getattr(self._sample, table)
             names = [name for source in sources for name in source.provides(self._momenta)]
@@ -132,9 +141,9 @@ class Importer:
         }
 
 
-def _summed(generated: Table) -> Table:
-    """Add up the generated decays by energy and mode, since a tree may have a row for each."""
-    groups = group_labels([generated["energy"], generated["mode"]])
+def _summed(generated: Table, keys: Sequence[str]) -> Table:
+    """Add up the generated decays that agree in `keys`, since a tree may have a row for each."""
+    groups = group_labels([generated[key] for key in keys])
     first = np.unique(groups, return_index=True)[1]
     counts = np.bincount(groups, generated["count"] * generated["weight"])
-    return {key: generated[key][first] for key in ("energy", "mode")} | {"count": counts}
+    return {key: generated[key][first] for key in keys} | {"count": counts}

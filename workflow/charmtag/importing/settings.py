@@ -7,22 +7,47 @@ from typing import Annotated, Self
 import pydantic
 from pydantic import NonNegativeFloat
 
-from charmtag.core.errors import SettingError, checked_at
+from charmtag.core.errors import SettingError, checked_at, require_known
 from charmtag.formats import candidates
 from charmtag.formats.events.layout import PER_EVENT, Layout, Patterns, listed
 from charmtag.formats.file_lists import expand
 from charmtag.physics.kinematics import vector_columns
+from charmtag.physics.missing import MISSING_COLUMNS
 from charmtag.settings.documents import Settings
 
 _REQUIRED = ("run", "event", "energy", "mode")
 
 
+class Recoil(Settings):
+    """The `vectors` against which the signal recoils: its `tag`, and a D*'s `transition` particle.
+
+    `energy` is the column with the collision's energy.
+    """
+
+    tag: str
+    transition: str | None = None
+    energy: str = "energy"
+
+
 class Source(Layout):
-    """One tree of a sample."""
+    """One tree of a sample. With `recoil`, its `daughters` are those that are not missing."""
+
+    recoil: Recoil | None = None
+
+    @pydantic.model_validator(mode="after")
+    def _has_what_recoils(self) -> Self:
+        if recoil := self.recoil:
+            for key in ("tag", "transition")[: 1 + bool(recoil.transition)]:
+                require_known(("recoil", key), "vector", getattr(recoil, key), self.vectors)
+            require_known(("recoil", "energy"), "column", recoil.energy, self.columns)
+            for name in (name for name in MISSING_COLUMNS if name in self.columns):
+                raise SettingError(("columns", name), "recoil gives this column; rename it")
+        return self
 
     def vector_names(self, momenta: str) -> list[str]:
         """Return the four-vectors' names. The daughters get the prefix `momenta`, as in sig1."""
-        return [*self.vectors, *candidates.daughter_vectors(momenta, self.daughter_count)]
+        count = self.daughter_count + bool(self.recoil)
+        return [*self.vectors, *candidates.daughter_vectors(momenta, count)]
 
     def true_names(self, daughters: int) -> list[str]:
         """Return the generated four-vectors, if those of all daughters are mapped."""
@@ -31,7 +56,7 @@ class Source(Layout):
 
     def provides(self, momenta: str) -> list[str]:
         vectors = [column for name in self.vector_names(momenta) for column in vector_columns(name)]
-        return ["file", *PER_EVENT, *self.columns, *vectors]
+        return ["file", *PER_EVENT, *self.columns, *vectors, *MISSING_COLUMNS * bool(self.recoil)]
 
     def holds_mode(self, mode_id: int) -> bool:
         mode = self.columns["mode"]

@@ -4,11 +4,13 @@ Any other kind is declared in the module that computes it. Its declaration is st
 results, so no list has to name it.
 """
 
+import re
 from collections.abc import Collection
 from functools import partial
 
 from charmtag.results.quantity import RATE, SHOWN, BlindingRule, Kind
 
+DERIVED = "derived"
 _BY_A_FACTOR = BlindingRule(log_factor=(0.1, 0.4), spares_fixed=True)
 
 # The signal's yield is blinded in its fit, and all that is computed from it is blind through that.
@@ -58,6 +60,14 @@ POLARISATION = _asymmetry("polarisation", "Polarisation of the parent")
 CP_ASYMMETRIES = _asymmetry("cp_asymmetries", "CP asymmetries of the fit fractions", "%")
 CP_MAGNITUDES = _asymmetry("cp_magnitudes", "CP violation in the magnitudes", "%")
 CP_PHASES = _asymmetry("cp_phases", "CP violation in the phases", "rad", is_periodic=True)
+PARTIAL_RATES = Kind(
+    "partial_rates",
+    "Partial rates",
+    "ns⁻¹",
+    blinding=SHOWN,
+    scales_with_rate=True,
+    shifts_in=("percent",),
+)
 FORM_FACTORS = _amplitude("form_factors", "Form factors", topic="results", headline="form factor")
 SIGNIFICANCES = _significance("significances", "Significances of the amplitudes on removal")
 CANDIDATES = _significance("candidates", "Significances of further amplitudes")
@@ -85,6 +95,12 @@ STATISTICAL_LIMITS = _rate("statistical_limits", "Upper limits without systemati
 
 # Tables and exports list the kinds in the order of their declarations above.
 STANDARD = {kind.key: kind for kind in list(globals().values()) if isinstance(kind, Kind)}
+
+
+def derived_kind(unit: str) -> Kind:
+    """Return the kind of the results of formulas in this unit, such as derived_MeV."""
+    key = "_".join(filter(None, [DERIVED, re.sub(r"\W+", "_", unit.replace("%", "percent"))]))
+    return Kind(key, "Derived results", unit, blinding=SHOWN, headline="value")
 
 
 def in_order(kinds: Collection[Kind]) -> list[Kind]:

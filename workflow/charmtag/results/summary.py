@@ -4,6 +4,7 @@ import math
 
 from charmtag.results import kinds
 from charmtag.results.amplitude_fit import AmplitudeSignificance, FitQuality
+from charmtag.results.binned import BinnedRates, FormFactorFit
 from charmtag.results.branching_fraction import BranchingInputs, UpperLimit
 from charmtag.results.chi2 import Chi2Test
 from charmtag.results.collection import RecordWithResults, Results
@@ -48,6 +49,8 @@ class Summary(BranchingInputs):
     candidates: dict[str, AmplitudeSignificance] = {}
     reweighting: dict[str, Chi2Test] = {}
     optimised_cuts: dict[str, ScanLimits] = {}
+    binned: dict[str, BinnedRates] = {}
+    form_factor_fits: dict[str, FormFactorFit] = {}
     warnings: list[str] = []
     closure: dict[str, Chi2Test] = {}
     systematics: Systematics

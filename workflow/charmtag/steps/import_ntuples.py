@@ -27,6 +27,7 @@ class StepSettings:
     momenta: str
     masses: list[float]  # of the daughters
     parent_mass: float
+    names: list[str]  # of the daughters
     digests: dict[str, str]
     side_files: dict[str, str]  # their digests
 
@@ -62,6 +63,7 @@ class ImportNtuples(SignalStage):
             sum(map(len, jobs[: self.chunk])),
             analysis.momenta,
             *analysis.masses,
+            names=list(analysis.decay.daughters),
             digests=digests_of(paths),
             side_files=digests_of(given.side_paths(paths)),
         )
@@ -84,7 +86,12 @@ def run(job: Job[StepSettings], density: Callable[[Table], Array] | None = None)
 
     settings = job.settings
     importer = Importer(
-        settings.ntuples, settings.momenta, settings.masses, settings.parent_mass, density
+        settings.ntuples,
+        settings.momenta,
+        settings.masses,
+        settings.parent_mass,
+        density,
+        names=settings.names,
     )
     with (
         write_root(job.output("candidates")) as writer,

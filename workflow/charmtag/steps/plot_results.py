@@ -1,4 +1,4 @@
-"""Plot whichever a signal has of a limit, Dalitz reweighting, and the pulls of toys."""
+"""Plot whichever a signal has of a limit, partial rates, Dalitz reweighting, and toys' pulls."""
 
 from dataclasses import dataclass
 from itertools import islice
@@ -11,6 +11,7 @@ from charmtag.pipeline.job import Job
 from charmtag.pipeline.signals import Signal
 from charmtag.pipeline.stage import Paths, SignalStage
 from charmtag.results.branching_fraction import BranchingResults
+from charmtag.results.kinds import PARTIAL_RATES
 from charmtag.results.summary import Summary
 from charmtag.steps.branching import MeasureBranching
 from charmtag.steps.summary import Summarise
@@ -30,7 +31,7 @@ class PlotResults(SignalStage):
     def jobs(cls, signal: Signal) -> list[Self]:
         analysis, branching = signal.analysis, signal.analysis.branching
         has_plots = analysis.toys or analysis.yield_toys or branching.dalitz or branching.limit
-        return [cls(signal)] if has_plots else []
+        return [cls(signal)] if has_plots or analysis.binned else []
 
     def inputs(self) -> Paths:
         return {
@@ -44,6 +45,7 @@ class PlotResults(SignalStage):
 
 
 def run(job: Job[StepSettings]) -> None:
+    from charmtag.report.plots.binned import plot_rates
     from charmtag.report.plots.counting import plot_limit
     from charmtag.report.plots.figure_folder import FigureFolder
     from charmtag.report.plots.pulls import plot_pulls, plot_yield_toys
@@ -53,6 +55,10 @@ def run(job: Job[StepSettings]) -> None:
     figures = FigureFolder(job.output("plots"), summary.data)
     for name, limit in summary.limits.items():
         plot_limit(figures, name, limit)
+    for name, binned in summary.binned.items():
+        fits = {k: fit for k, fit in summary.form_factor_fits.items() if fit.rates == name}
+        curves = {key: fit.curves[summary.analysis] for key, fit in fits.items()}
+        plot_rates(figures, binned, summary.results[PARTIAL_RATES], curves)
     branching = read_optional(job.inputs["branching"], BranchingResults)
     if branching and branching.projections:
         plot_reweighting(figures, branching.projections)

@@ -16,6 +16,7 @@ from charmtag.steps.diagnose import Diagnose
 from charmtag.steps.fit_yields import FitYields
 from charmtag.steps.named_fit import FitByName
 from charmtag.steps.plot_amplitudes import PlotAmplitudes
+from charmtag.steps.plot_binned import PlotBinned
 from charmtag.steps.plot_results import PlotResults
 from charmtag.steps.plot_selection import PlotSelection
 from charmtag.steps.plot_yields import PlotYields
@@ -39,7 +40,7 @@ class Report(OverviewStage):
     @staticmethod
     def plots(signal: Signal) -> list[str]:
         """Return a signal's folders of plots, in the order of the page."""
-        stages = (PlotSelection, PlotYields, PlotAmplitudes, PlotResults)
+        stages = (PlotSelection, PlotYields, PlotBinned, PlotAmplitudes, PlotResults)
         return [path for stage in stages for path in stage.files(signal)]
 
     def inputs(self) -> Paths:

@@ -10,7 +10,7 @@ from charmtag.physics.particles import conjugate
 from charmtag.results.collection import Results
 from charmtag.results.kinds import SIGNAL_EFFICIENCY
 from charmtag.results.quantity import STATISTICAL, Quantity
-from charmtag.results.records import Record
+from charmtag.results.records import Number, Record
 from charmtag.results.studies import PullStudy, YieldStudyResults
 from charmtag.results.uncertainties import Systematics, VariationResult
 from charmtag.systematics.rules import SourceShifts
@@ -20,14 +20,32 @@ from charmtag.systematics.shifts import Shifts, shifts_between
 _ROUNDING = 1e-9  # relative
 
 
+class ErrorBudget(Record):
+    """Results and constants by key, with every error as shifts, for functions of them to use.
+
+    Attributes:
+        generated: the true values in toy data, where they are known.
+        statistical, sources: by the name of a statistical error, and of a systematic source.
+        families: groups of results whose statistical correlations are known.
+    """
+
+    values: dict[str, Number]
+    generated: dict[str, Number]
+    statistical: dict[str, SourceShifts]
+    sources: dict[str, SourceShifts]
+    families: list[list[str]]
+
+
 class SignalShifts(Record):
     """shifts.json, from which the ratios between signals get their errors.
 
     `statistical` gives each of the branching fraction's statistical errors in the form of a source.
+    A signal with partial rates or derived results also has its whole `budget`.
     """
 
     sources: dict[str, SourceShifts]
     statistical: dict[str, SourceShifts]
+    budget: ErrorBudget | None = None
 
 
 @dataclass(frozen=True)

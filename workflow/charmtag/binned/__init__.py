@@ -1,0 +1,1 @@
+"""Partial rates in bins of any variable."""

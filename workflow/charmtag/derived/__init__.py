@@ -1,0 +1,1 @@
+"""Results that follow from other results: formulas, and fits of form factors."""

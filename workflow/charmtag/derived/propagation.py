@@ -1,0 +1,178 @@
+"""Carrying every error of some results, with its correlations, to functions of them."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from charmtag.core.arrays import Array
+from charmtag.results.quantity import STATISTICAL, Quantity
+from charmtag.results.records import Matrix
+from charmtag.systematics.budget import ErrorBudget, SignalShifts
+from charmtag.systematics.ratios import components_of, independent, merged
+from charmtag.systematics.rules import SourceShifts
+from charmtag.systematics.shifts import Shifts
+
+
+def _source(components: Mapping[str, Shifts]) -> SourceShifts:
+    groups = {name: {name: shifts} for name, shifts in components.items()}
+    return SourceShifts(kind="computed", rule="quadrature", correlated=True, groups=groups)
+
+
+def _data_errors(errors: Mapping[str, float], matrices: Sequence[Matrix]) -> list[Shifts]:
+    """Return independent shifts that give these errors, with the correlations that are known.
+
+    A result that two matrices hold, as the branching fraction may be, follows the first.
+    """
+    components, left = [], dict(errors)
+    for matrix in matrices:
+        rows = [row for row, key in enumerate(matrix.names) if key in left]
+        keys = [matrix.names[row] for row in rows]
+        variances, axes = np.linalg.eigh(matrix.matrix[np.ix_(rows, rows)])
+        scaled = (axes * np.sqrt(np.maximum(variances, 0))).T * [left.pop(key) for key in keys]
+        components += [dict(zip(keys, shifts.tolist(), strict=True)) for shifts in scaled]
+    return components + [{key: error} for key, error in left.items()]
+
+
+def _other_errors(
+    error: str, results: Iterable[Quantity], common: SourceShifts | None, signal: str
+) -> SourceShifts:
+    """Split an error into the part that scales all rates alike, and each result's remainder."""
+    source = common.replace(holds=None) if common else _source({})
+    remainders = {}
+    for quantity in results:
+        variance = quantity.error(error) ** 2 - np.sum(source.components([quantity.key]) ** 2)
+        if variance > 1e-9 * quantity.error(error) ** 2:
+            remainders[f"{signal} {quantity.key}"] = {quantity.key: math.sqrt(variance)}
+    return source.replace(groups=source.groups | _source(remainders).groups)
+
+
+def budget_of(
+    signal: str, results: Sequence[Quantity], shifts: SignalShifts, matrices: Sequence[Matrix]
+) -> ErrorBudget:
+    """Return a signal's budget. `matrices` hold the known correlations of its `stat` errors."""
+    errors = {quantity.key: quantity.error() for quantity in results if quantity.error() > 0}
+    components = _data_errors(errors, matrices)
+    statistical = {"stat": _source({f"{signal} {k}": c for k, c in enumerate(components)})}
+    for error in STATISTICAL[1:]:
+        statistical[error] = _other_errors(error, results, shifts.statistical.get(error), signal)
+    families = [[key for key in matrix.names if key in errors] for matrix in matrices]
+    return ErrorBudget(
+        values={quantity.key: quantity.value for quantity in results},
+        generated={q.key: q.generated for q in results if q.generated is not None},
+        statistical=statistical,
+        sources=shifts.sources,
+        families=[*families, *([key] for key in errors)],
+    )
+
+
+def with_constant(
+    budget: ErrorBudget, name: str, constant: tuple[float, float], moves: Shifts | None = None
+) -> ErrorBudget:
+    """Add a constant, whose uncertainty is a source. It `moves` the results that rest on it.
+
+    Two signals share it if they give it the same name and value.
+    """
+    (value, error), sources = constant, dict(budget.sources)
+    if error:
+        source = name if name not in sources else f"{name}_constant"
+        shifts = {name: error} | (moves or {})
+        sources[source] = _source({repr(value): shifts}).replace(kind="quoted")
+    return budget.replace(
+        values=budget.values | {name: value},
+        generated=budget.generated | {name: value},
+        sources=sources,
+    )
+
+
+def _mapped(source: SourceShifts, slopes: Mapping[str, Shifts], keeps: bool) -> SourceShifts:
+    """Each variation is carried through first, and the source's rule applies afterwards."""
+
+    def moved(shifts: Shifts) -> Shifts:
+        found = {
+            key: sum(slope * shifts.get(used, 0.0) for used, slope in by_input.items())
+            for key, by_input in slopes.items()
+        }
+        return (shifts if keeps else {}) | {key: shift for key, shift in found.items() if shift}
+
+    groups = {
+        key: {name: moved(shifts) for name, shifts in group.items()}
+        for key, group in source.groups.items()
+    }
+    return source.replace(groups=groups)
+
+
+def extended(
+    budget: ErrorBudget, values: Mapping[str, float], slopes: Mapping[str, Shifts]
+) -> ErrorBudget:
+    """Add results with these `values`, and these derivatives by the results that they use."""
+    uncertain = {key for family in budget.families for key in family}
+    used = uncertain & {key for by_input in slopes.values() for key in by_input}
+    return budget.replace(
+        values=budget.values | dict(values),
+        statistical={k: _mapped(s, slopes, keeps=True) for k, s in budget.statistical.items()},
+        sources={k: _mapped(s, slopes, keeps=True) for k, s in budget.sources.items()},
+        families=[
+            family + [*values] * bool(used and used <= {*family}) for family in budget.families
+        ],
+    )
+
+
+def joined(signals: Mapping[str, ErrorBudget]) -> ErrorBudget:
+    """Return the budget of several signals, whose keys start with their signal's name."""
+
+    def prefixed(signal: str, source: SourceShifts) -> SourceShifts:
+        return _mapped(
+            source, {f"{signal}.{k}": {k: 1.0} for k in source.moved_keys()}, keeps=False
+        )
+
+    def by_name(field: str) -> dict[str, SourceShifts]:
+        parts: dict[str, dict[str, SourceShifts]] = {}
+        for signal, budget in signals.items():
+            for name, source in getattr(budget, field).items():
+                parts.setdefault(name, {})[signal] = prefixed(signal, source)
+        return {name: _merged(by_signal) for name, by_signal in parts.items()}
+
+    budgets = signals.items()
+    return ErrorBudget(
+        values={f"{s}.{key}": n for s, budget in budgets for key, n in budget.values.items()},
+        generated={f"{s}.{key}": n for s, budget in budgets for key, n in budget.generated.items()},
+        statistical=by_name("statistical"),
+        sources=by_name("sources"),
+        families=[[f"{s}.{key}" for key in f] for s, budget in budgets for f in budget.families],
+    )
+
+
+def _merged(signals: Mapping[str, SourceShifts]) -> SourceShifts:
+    source, held = merged(signals), {part.holds for part in signals.values()}
+    if len(held) > 1:  # The signals mean different things by this name.
+        return independent([source.kind], components_of(source))
+    return source.replace(holds=held.pop())
+
+
+def covariance(sources: Iterable[SourceShifts], keys: Sequence[str]) -> Array:
+    components = np.vstack([np.empty((0, len(keys))), *(s.components(keys) for s in sources)])
+    return components.T @ components
+
+
+def covariances(budget: ErrorBudget, keys: Sequence[str]) -> dict[str, Array]:
+    """Return the covariances of the results `keys`, of which the sum counts each error once."""
+    held = covariance((source for source in budget.sources.values() if source.holds), keys)
+    others = covariance((budget.statistical[error] for error in STATISTICAL[1:]), keys)
+    return {
+        "stat": covariance([budget.statistical["stat"]], keys),
+        "other_stat": others - held,
+        "syst": covariance(budget.sources.values(), keys),
+    }
+
+
+def quantity_of(budget: ErrorBudget, key: str) -> Quantity:
+    """Return a result with all its errors."""
+    errors = {name: np.linalg.norm(s.components([key])) for name, s in budget.statistical.items()}
+    totals = {name: math.sqrt(max(c[0, 0], 0)) for name, c in covariances(budget, [key]).items()}
+    found = Quantity(budget.values[key], generated=budget.generated.get(key))
+    found = found.with_numbers(**{name: float(n) for name, n in errors.items() if n})
+    if any(errors[name] for name in STATISTICAL[1:]):
+        is_rounding = totals["other_stat"] < 1e-6 * found.statistical_error(STATISTICAL[1:])
+        found = found.with_numbers(other_stat=0.0 if is_rounding else totals["other_stat"])
+    return found.with_numbers(syst=totals["syst"] or None)
