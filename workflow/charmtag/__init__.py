@@ -9,7 +9,7 @@ from typing import Any
 
 _MODULES = {
     "api.amplitudes": (
-        *("FitResult", "fit", "fractions", "generate", "intensity"),
+        *("FitResult", "decay_variables", "fit", "fractions", "generate", "intensity"),
         *("channel", "fit_channels", "list_chains", "load_model", "read_events", "save_model"),
     ),
     "api.conversion": ("convert",),

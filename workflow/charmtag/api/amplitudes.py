@@ -20,6 +20,7 @@ from charmtag.amplitude.model.amplitude_model import amplitude_model
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.model.sharing import require_shared_alike
 from charmtag.amplitude.samples.background import density_between
+from charmtag.amplitude.samples.decay_angles import semileptonic_variables
 from charmtag.amplitude.samples.sample import Sample
 from charmtag.amplitude.samples.screening import screen
 from charmtag.amplitude.samples.variables import Combination, independent_combinations
@@ -94,6 +95,17 @@ def intensity(model: Model, events: Events | Array) -> Array:
         checked.momenta[usable], checked.charge[usable]
     )
     return values
+
+
+def decay_variables(model: Model, events: Events | Array) -> dict[str, Array]:
+    """Return the `mass`, `q2`, `cos_theta_V`, `cos_theta_l` and `chi` of semileptonic decays.
+
+    An array holds four-momenta (E, px, py, pz) in GeV, with shape (events, daughters, 4). Each
+    result has one entry an event, in GeV, GeV² or radians.
+    """
+    if not model.form_factors:
+        raise InputError("model: these variables need formalism: semileptonic")
+    return semileptonic_variables(model, _as_events(model, events, "events").momenta)
 
 
 def fractions(model: Model, events: int = 4_000_000, seed: int = 0) -> dict[str, Any]:

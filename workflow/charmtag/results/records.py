@@ -52,6 +52,7 @@ class Projection(Record):
         hidden: the range in which a blind analysis shows neither the data nor the total.
         daughters: the particles whose invariant mass is shown, if the variable is one.
         ranks: for each of those, its number among identical daughters, or 0 if it has none.
+        label: of the axis, if the variable is no such mass.
     """
 
     edges: Numbers
@@ -63,6 +64,7 @@ class Projection(Record):
     hidden: tuple[float, float] | None = None
     daughters: list[str] = []
     ranks: list[int] = []
+    label: str = ""
 
 
 class LikelihoodScan(Record):

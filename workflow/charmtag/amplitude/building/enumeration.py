@@ -25,6 +25,8 @@ def allowed_chains(
     model: Model, names: Sequence[str], final_states: Mapping[str, Sequence[str]], highest_wave: int
 ) -> list[str]:
     """Return those that the `model` lacks. It must list the resonances `names`."""
+    if model.form_factors:
+        raise ValueError("a semileptonic decay has one chain a resonance; list it under amplitudes")
     for name in names:
         if name not in final_states and listed(name) is None:
             raise ValueError(f"the decays of {name} are not known; list them under final_states")

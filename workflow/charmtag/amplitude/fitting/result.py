@@ -224,6 +224,9 @@ def _unphysical(model: Model, values: Mapping[str, float]) -> str | None:
     for name in model.free_parameters:
         if _POSITIVE.search(name) and model.parameters[name] >= 0 and not values[name] > 0:
             return f"{name} went to {values[name]:.3g}; constrain it, or start nearer"
+    for name in model.form_factors.free_poles() if model.form_factors else ():
+        if not values[name] > model.highest_lepton_mass:
+            return f"{name} went to {values[name]:.3g}, inside the range of q²; constrain it"
     axes = model.polarisation.axes if model.polarisation else []
     if sum(values[polarisation_parameter(model, axis)] ** 2 for axis in axes) > 1 + 1e-9:
         return "the polarisation is longer than 1; let fewer of its components float"

@@ -10,6 +10,7 @@ import numpy as np
 from charmtag.amplitude.lineshapes.dynamics import Dynamics, Moved, resonance_of
 from charmtag.amplitude.model.chains import Chain, Node
 from charmtag.amplitude.model.schema import Model
+from charmtag.amplitude.model.semileptonic import BLOCK
 from charmtag.amplitude.spin.formulas import Formulas
 from charmtag.amplitude.spin.tensors import vectors
 from charmtag.compute.symbols import Complex, ComplexSymbol
@@ -66,7 +67,7 @@ class ChainBasis:
     def parameters_of(self, term: int) -> list[str]:
         """Return the names of those `parameters` on which one term depends."""
         resonances = set().union(*(chain.resonances() for chain in self.terms[term]))
-        resonances = self.model.with_leaders(resonances)
+        resonances = self.model.with_leaders(resonances) | {BLOCK}
         return [name for name in self.parameters if resonance_of(name) in resonances]
 
     def at(self, values: Mapping[str, float]) -> "ChainBasis":

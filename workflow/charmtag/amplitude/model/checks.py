@@ -8,10 +8,12 @@ from charmtag.amplitude.lineshapes.shapes import BreitWigner, GounarisSakurai, N
 from charmtag.amplitude.lineshapes.spline import Spline
 from charmtag.amplitude.model.chains import Chain
 from charmtag.amplitude.model.coupling_keys import FORMULA, PARTS
+from charmtag.amplitude.model.semileptonic import BLOCK, POLES, Roles
 from charmtag.core.errors import SettingError, checked_at, require_known
 from charmtag.core.units import doubts_about_phase, require_gev
 from charmtag.expressions.algebra import parse_algebra
 from charmtag.physics.descriptors import Descriptor
+from charmtag.physics.missing import is_neutrino
 from charmtag.settings.documents import after_their_needs
 
 if TYPE_CHECKING:
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 
 _FARTHEST_POLE = 10  # in masses of the parent
 _HEAVIEST_PARENT = 200.0  # GeV, which admits the Higgs boson but no kaon in MeV
+_MEV_POLE = 1000.0  # a lighter pole may stand for a form factor that is nearly constant
 _USE_HELICITY = "use formalism: helicity"
 
 
@@ -41,6 +44,7 @@ def require_consistent(model: "Model") -> None:
     _check_narrow_particles(model)
     _check_order_of_baryons(model)
     _check_couplings(model)
+    _check_poles(model)
 
 
 def require_in_formalism(model: "Model", chain: Descriptor) -> None:
@@ -61,7 +65,13 @@ def _require_all(key: tuple[str, ...], members: list[str], known: list[str]) -> 
 
 def _check_decay(model: "Model") -> None:
     particles = [model.parent, *model.daughters]
-    if model.formalism != "helicity":
+    if model.formalism == "semileptonic":
+        Roles.of(model.daughters)
+        if model.parent.spin:
+            raise ValueError("the form factors are those of a parent without spin; use a meson")
+    elif model.formalism != "helicity":
+        if any(one.pdg_id and is_neutrino(one.name) for one in model.daughters):
+            raise ValueError("it has a neutrino; use formalism: semileptonic")
         for particle in particles:
             if particle.spin != 0:
                 raise ValueError(f"{particle.name} has spin; {_USE_HELICITY}")
@@ -79,7 +89,10 @@ def _check_decay(model: "Model") -> None:
 def _check_formalism(model: "Model") -> None:
     if model.formalism == "zemach" and len(model.daughters) != 3:
         raise SettingError(("formalism",), "zemach is for three daughters; use covariant")
+    if model.formalism == "semileptonic" and not model.form_factors:
+        raise SettingError((BLOCK,), "this is required; give r_V, r_2, m_V and m_A")
     for key, default, user in (
+        (BLOCK, None, "semileptonic"),
         ("contraction", "mixed", "covariant"),
         ("projector", "event", "zemach"),
     ):
@@ -93,6 +106,21 @@ def _check_formalism(model: "Model") -> None:
             raise SettingError(
                 ("polarisation",), f"give the populations of its {states} helicities"
             )
+
+
+def _check_poles(model: "Model") -> None:
+    if not model.form_factors:
+        return
+    if BLOCK in model.resonances:
+        raise SettingError(("resonances", BLOCK), "the form factors have this name; rename it")
+    for key in POLES:
+        mass, least = getattr(model.form_factors, key), model.highest_lepton_mass
+        if mass <= least:
+            raise SettingError(
+                (BLOCK, key), f"the pole lies inside the range of q²; put it above {least:.3f} GeV"
+            )
+        if mass > _MEV_POLE:
+            checked_at((BLOCK, key), require_gev, mass)
 
 
 def _check_resonances(model: "Model") -> None:

@@ -1,6 +1,8 @@
 """The numbers whose products multiply a model's chains, as functions of a fit's parameters.
 
-They are its named couplings, formulas of those, and the factors of CP violation and polarisation.
+They are its named couplings, formulas of those, the ratios of form factors, and the factors of CP
+violation and polarisation.
+
 A coupling c has the parameters re(c) and im(c). If it is partly fixed or is bounded, it has
 magnitude(c) and phase(c) instead.
 """
@@ -23,6 +25,12 @@ from charmtag.amplitude.model.coefficients import (
 )
 from charmtag.amplitude.model.coupling_keys import FORMULA, PARTS, Coupling, polarisation_factor
 from charmtag.amplitude.model.schema import Model
+from charmtag.amplitude.model.semileptonic import (
+    BLOCK,
+    FORM_FACTOR_RATIOS,
+    FormFactors,
+    form_factor_parameter,
+)
 from charmtag.core.arrays import Array
 from charmtag.core.errors import InputError
 from charmtag.core.seeds import stream
@@ -135,6 +143,8 @@ class Factors:
                 moved = {"cp_violation": stated.model_copy(update=parts)}
                 changed[name] = changed[name].model_copy(update=moved)
         fitted = model.with_named(changed)
+        if model.form_factors:
+            fitted = fitted.model_copy(update={BLOCK: model.form_factors.at(values)})
         if not (vector := model.polarisation):
             return fitted
         axes: dict[str, float] = {
@@ -198,6 +208,8 @@ class Factors:
         for name, amplitude in model.amplitudes.items():
             if violation := amplitude.cp_violation:
                 table |= _of_cp_violation(model, name, violation)
+        if model.form_factors:
+            table |= _of_form_factors(model.form_factors)
         return table | (_of_polarisation(model, model.polarisation) if model.polarisation else {})
 
     def _of_formula(self, text: str) -> _Factor:
@@ -250,6 +262,14 @@ def _fixed(coupling: Coupling, parts: Iterable[str]) -> Coupling:
 def _of_parameter(parameter: Parameter) -> _Factor:
     """A real parameter is a factor too, under its own name, so that it can be quoted."""
     return _Factor(lambda numbers: numbers[parameter.name], [parameter])
+
+
+def _of_form_factors(stated: FormFactors) -> dict[str, _Factor]:
+    ratios = (
+        Parameter(form_factor_parameter(key), getattr(stated, key), is_fixed=key in stated.fixed)
+        for key in FORM_FACTOR_RATIOS
+    )
+    return {ratio.name: _of_parameter(ratio) for ratio in ratios}
 
 
 def _of_cp_violation(model: Model, name: str, violation: CpViolation) -> dict[str, _Factor]:

@@ -5,7 +5,15 @@ from typing import NamedTuple
 from charmtag.amplitude.model.coupling_keys import PARTS
 from charmtag.amplitude.model.factors import Factors, cp_parameter, polarisation_parameter
 from charmtag.amplitude.model.schema import Model
-from charmtag.results.kinds import CP_MAGNITUDES, CP_PHASES, MAGNITUDES, PHASES, POLARISATION
+from charmtag.amplitude.model.semileptonic import FORM_FACTOR_RATIOS, form_factor_parameter
+from charmtag.results.kinds import (
+    CP_MAGNITUDES,
+    CP_PHASES,
+    FORM_FACTORS,
+    MAGNITUDES,
+    PHASES,
+    POLARISATION,
+)
 from charmtag.results.quantity import Kind
 
 
@@ -46,6 +54,12 @@ def polar_parameters(model: Model, factors: Factors) -> list[Polar]:
                 POLARISATION, axis, polarisation_parameter(model, axis), axis not in vector.floating
             )
             for axis in vector.axes
+        ]
+    if stated := model.form_factors:
+        found += [
+            Polar(FORM_FACTORS, key, form_factor_parameter(key), key in stated.fixed)
+            for key in FORM_FACTOR_RATIOS
+            if any(form_factor_parameter(key) in term for term in model.terms)
         ]
     return found
 

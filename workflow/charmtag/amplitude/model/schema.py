@@ -17,6 +17,7 @@ from charmtag.amplitude.model import checks
 from charmtag.amplitude.model.blocks import Amplitude, Barrier, OwnParticle, Polarisation, Ratio
 from charmtag.amplitude.model.chains import Chain, ChainResolver, Node, Particle, Term, Variant
 from charmtag.amplitude.model.coupling_keys import Coupling, formula_factor, polarisation_factor
+from charmtag.amplitude.model.semileptonic import BLOCK, FormFactors, Roles, SemileptonicResolver
 from charmtag.amplitude.spin.waves import QuantumNumbers, quantum_numbers
 from charmtag.core.errors import checked_at, suggest
 from charmtag.physics.descriptors import parse_chain, parse_decay
@@ -30,10 +31,11 @@ class Model(Document):
 
     decay: str
     particles: dict[str, OwnParticle] = {}
-    formalism: Literal["covariant", "zemach", "helicity"] = "covariant"
+    formalism: Literal["covariant", "zemach", "helicity", "semileptonic"] = "covariant"
     contraction: Literal["mixed", "relative", "recoil"] = "mixed"
     projector: Literal["event", "pole"] = "event"
     polarisation: Polarisation | None = None
+    form_factors: FormFactors | None = None
     barrier: Barrier = Barrier()
     resonances: Resonances = {}
     couplings: dict[Name, Coupling] = {}
@@ -115,7 +117,8 @@ class Model(Document):
             for name, shape in self.resonances.items()
         }
         daughters = [*zip(self.daughter_names, self.daughter_numbers, strict=True)]
-        return ChainResolver(QuantumNumbers(self.parent.spin, None), daughters, particles)
+        kind = SemileptonicResolver if self.form_factors else ChainResolver
+        return kind(QuantumNumbers(self.parent.spin, None), daughters, particles)
 
     @cached_property
     def chains(self) -> list[Chain]:
@@ -174,6 +177,11 @@ class Model(Document):
                 loose, total = loose.difference(inside), total + mass
         return total + sum(self.daughters[leaf].mass for leaf in sorted(loose))
 
+    @property
+    def highest_lepton_mass(self) -> float:
+        """The root of the largest q² of a semileptonic decay, in GeV."""
+        return self.parent.mass - self.threshold(Roles.of(self.daughters).hadrons)
+
     def mass_range(self, node: Node) -> tuple[float, float]:
         others = set(range(len(self.daughters))).difference(node.leaves)
         return self.threshold(node.leaves), self.parent.mass - self.threshold(others)
@@ -208,14 +216,17 @@ class Model(Document):
 
     @property
     def parameters(self) -> dict[str, float]:
-        """The stated lineshape parameters of the resonances in use, named like `rho+.mass`."""
+        """The stated lineshape parameters of the resonances in use, named like `rho+.mass`.
+
+        The pole masses of any form factors count among them.
+        """
         used = self.with_leaders({node.name for node in self.resonant_nodes()})
         return {
             f"{name}.{key}": value
             for name, resonance in self.resonances.items()
             if name in used
             for key, value in resonance.values().items()
-        }
+        } | (self.form_factors.poles() if self.form_factors else {})
 
     def with_leaders(self, resonances: Collection[str]) -> set[str]:
         """Add to some resonances those whose parameters they follow."""
@@ -238,7 +249,7 @@ class Model(Document):
             f"{name}.{key}": resonance.constrained.get(key, float("inf"))
             for name, resonance in self.resonances.items()
             for key in (*resonance.floating, *resonance.constrained)
-        }
+        } | (self.form_factors.free_poles() if self.form_factors else {})
         in_use = self.parameters
         return {name: width for name, width in free.items() if name in in_use}
 
@@ -278,17 +289,21 @@ class Model(Document):
         self._require_parameters(values)
         moved = self.with_followers(values)
         resonances = {name: self.lineshape(name, moved) for name in self.resonances}
-        return self.model_copy(update={"resonances": resonances})
+        form_factors = self.form_factors and self.form_factors.at(values)
+        return self.model_copy(update={"resonances": resonances, BLOCK: form_factors})
 
     def with_floating(self, names: Collection[str]) -> "Model":
         """Return a model file in which these `parameters` float too."""
         self._require_parameters(names)
-        resonances = dict(self.resonances)
+        resonances, form_factors = dict(self.resonances), self.form_factors
         for name in names:
             resonance, key = name.rsplit(".", 1)
+            if form_factors and resonance == BLOCK:
+                form_factors = form_factors.with_floating(key)
+                continue
             resonance, key = resonances[resonance].equals.get(key, name).rsplit(".", 1)
             resonances[resonance] = resonances[resonance].with_floating(key)
-        return self.model_copy(update={"resonances": resonances})
+        return self.model_copy(update={"resonances": resonances, BLOCK: form_factors})
 
     def with_couplings(self, couplings: Iterable[complex]) -> "Model":
         """Return a model file that states these couplings, one for each amplitude."""

@@ -5,6 +5,7 @@ from itertools import combinations
 
 from charmtag.amplitude.model.factors import Factors
 from charmtag.amplitude.model.schema import Model
+from charmtag.amplitude.model.semileptonic import BLOCK
 
 _Key = tuple[str, ...]
 
@@ -17,15 +18,19 @@ def _definitions(model: Model) -> Iterator[tuple[_Key, object]]:
         yield ("couplings", name), coupling
     if model.polarisation:
         yield ("polarisation", model.parent.name), model.polarisation
+    if model.form_factors:
+        yield (BLOCK,), model.form_factors
 
 
 def _movable(model: Model) -> set[_Key]:
     free = [name for name, one in Factors(model).couplings.items() if not one.is_fixed]
     inner = [name for name in free if name not in model.amplitudes] + [*model.free_parameters]
-    keys = {
+    keys: set[_Key] = {
         ("couplings", name) if name in model.couplings else ("resonances", name.rpartition(".")[0])
         for name in inner
     }
+    if model.form_factors:
+        keys.add((BLOCK,))
     floats = model.polarisation and model.polarisation.floating
     return {*keys, *([("polarisation", model.parent.name)] if floats else [])}
 
@@ -59,9 +64,9 @@ def with_shared_from(partner: Model, varied: Model) -> Model:
     changed = [
         key for key, one in _definitions(varied) if key in movable and own.get(key, one) != one
     ]
-    for block, name in changed:
-        if block == "polarisation":
-            tree[block] = varied.polarisation
+    for key in changed:
+        if (block := key[0]) in ("polarisation", BLOCK):
+            tree[block] = getattr(varied, block)
         else:
-            tree[block][name] = getattr(varied, block)[name]
+            tree[block][key[1]] = getattr(varied, block)[key[1]]
     return Model.model_validate(tree) if changed else partner

@@ -14,6 +14,7 @@ from charmtag.amplitude.samples.unit_checks import (
 from charmtag.core.arrays import Array, chunks
 from charmtag.core.errors import InputError, warn
 from charmtag.physics import kinematics
+from charmtag.physics.missing import is_neutrino
 from charmtag.physics.particles import Species
 
 _CONSTRAINED = 0.001  # a parent mass that is nearer than this counts as the nominal one
@@ -31,6 +32,7 @@ class Screening:
     ) -> None:
         self.parent, self.daughters, self.source = parent, daughters, source
         self._is_blind = is_blind
+        self._neutrinos = [k for k, x in enumerate(daughters) if x.pdg_id and is_neutrino(x.name)]
         self.total = self.usable = self._unconstrained = 0
         self._faults: Counter[int] = Counter()
         self._masses_found: dict[int, float] = {}
@@ -41,16 +43,18 @@ class Screening:
         """Return which of the events, in GeV and with shape (events, daughters, 4), are usable."""
         finite = np.asarray(np.isfinite(events).all(axis=(1, 2)))
         usable = finite & ~off_parent(events, self.parent.mass)
+        unconstrained = off_parent(events, self.parent.mass, _CONSTRAINED)
         self._count(_NOT_FINITE, events[~finite, 0])
         self._count(_PARENT, events[finite & ~usable].sum(axis=1))
+        if self._neutrinos:  # a missing four-momentum has any mass, within the resolution
+            events = events.copy()
+            events[:, self._neutrinos, 0] = kinematics.momentum(events[:, self._neutrinos])
         faulty = off_shell(events, np.array([daughter.mass for daughter in self.daughters]))
         for position in range(len(self.daughters)):
             self._count(position, events[usable & faulty[:, position], position])
         usable &= ~faulty.any(axis=1)
         self.total, self.usable = self.total + len(events), self.usable + int(usable.sum())
-        self._unconstrained += int(
-            np.sum(usable & off_parent(events, self.parent.mass, _CONSTRAINED))
-        )
+        self._unconstrained += int(np.sum(usable & unconstrained))
         spread = np.flatnonzero(finite)[:: 1 + len(events) // JUDGED_EVENTS]
         if len(self._sample) < 100 * JUDGED_EVENTS:
             self._sample = np.concatenate([self._sample, events[spread]])

@@ -24,6 +24,10 @@ class Covariant:
         """Return the spin factor. A root with spin must be at rest, and has several."""
         return self._tensor(tree).spatial_components()
 
+    def polarisation(self, node: Node) -> Vector:
+        """Return the vector of a decay with spin 1. For two spinless daughters it is ⊥(a − b)."""
+        return [self._tensor(node).coefficients.get((mu,), 0.0) for mu in range(4)]
+
     def _orbital(self, a: Leaves, b: Leaves, orbital: int) -> Tensor:
         p = self._momenta.of(tuple(sorted(a + b)))
         t = transverse(difference(self._momenta.of(a), self._momenta.of(b)), p)

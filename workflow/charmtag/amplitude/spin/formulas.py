@@ -1,13 +1,15 @@
 """The amplitude of a decay chain: its spin factors, barriers and lineshapes."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, reduce
+from functools import cache, cached_property, reduce
 from operator import add, mul
 
-from charmtag.amplitude.lineshapes.dynamics import Dynamics, Moved, moved_of
+from charmtag.amplitude.lineshapes.dynamics import Dynamics, Moved, moved_of, resonance_of
 from charmtag.amplitude.model.chains import Chain, Node
 from charmtag.amplitude.model.schema import Model
+from charmtag.amplitude.model.semileptonic import BLOCK
 from charmtag.amplitude.spin.covariant import Covariant
+from charmtag.amplitude.spin.currents import Currents
 from charmtag.amplitude.spin.helicity import Helicity
 from charmtag.amplitude.spin.momenta import Momenta
 from charmtag.amplitude.spin.tensors import Vector
@@ -31,7 +33,7 @@ class Formulas:
             self.momenta, model.daughter_numbers, masses, model.polarisation is not None
         )
         # Chains share most of these.
-        for name in ("_terms", "_barrier", "_spin_factors"):
+        for name in ("_terms", "_barrier", "_spin_factors", "_semileptonic"):
             setattr(self, name, cache(getattr(self, name)))
 
     def chain(
@@ -51,7 +53,11 @@ class Formulas:
             barriers = [self._barrier(node, moved_of(node, moved)) for node in tree.vertices()]
             shape, barrier = reduce(mul, shapes, 1.0), reduce(mul, barriers)
             of_spin = moved_of(tree, moved) if self.model.projector == "pole" else ()
-            factors = self._spin_factors(_without_terms(tree), chain.polarisation, of_spin)
+            if self.model.form_factors and tree.name == self.model.parent.name:
+                poles = tuple(pair for pair in moved if resonance_of(pair[0]) == BLOCK)
+                factors = self._semileptonic(_without_terms(tree.children[0]), tree.term, poles)
+            else:
+                factors = self._spin_factors(_without_terms(tree), chain.polarisation, of_spin)
             if len(factors) == 1:  # a real factor, which is cheaper to multiply first
                 by_tree.append([shape * (factors[0] * barrier * sign)])
             else:
@@ -72,6 +78,19 @@ class Formulas:
 
     def _barrier(self, node: Node, moved: Moved) -> Real:
         return Dynamics(self.model, moved).barrier(node, *self.momenta.masses_squared(node))
+
+    @cached_property
+    def _currents(self) -> Currents:
+        return Currents(self.momenta, self.model.parent, self.model.daughters)
+
+    def _semileptonic(self, hadrons: Node, term: str, poles: Moved) -> list[Complex]:
+        """Return one term of the currents, times the spin factor of the decay of the `hadrons`."""
+        assert self.model.form_factors
+        form_factors = self.model.form_factors.at(dict(poles))
+        if hadrons.spin:
+            return self._currents.states(term, self._covariant.polarisation(hadrons), form_factors)
+        (factor,) = self._covariant.states(hadrons)
+        return [state * factor for state in self._currents.states(term, (), form_factors)]
 
     def _spin_factors(self, tree: Node, pauli: str, moved: Moved) -> list[Complex]:
         model = self.model

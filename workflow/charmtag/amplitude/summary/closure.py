@@ -9,7 +9,7 @@ from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.sampling.overlaps import overlaps_near
 from charmtag.results.chi2 import Chi2Test
 from charmtag.results.collection import Results
-from charmtag.results.kinds import FRACTIONS, MAGNITUDES, PARAMETERS, PHASES
+from charmtag.results.kinds import FORM_FACTORS, FRACTIONS, MAGNITUDES, PARAMETERS, PHASES
 from charmtag.results.quantity import Quantity
 
 
@@ -88,7 +88,10 @@ def with_generated(quoted: Results, generated: Results) -> Results:
 
 
 def closure_tests(result: Result, generated: Results) -> dict[str, Chi2Test]:
-    """Test the amplitudes' fractions jointly, and their phases, within stat and mc_stat."""
+    """Test the amplitudes' fractions jointly, and likewise their phases and any form factors.
+
+    The errors are stat and mc_stat.
+    """
     observables, names, truths = result.observables, result.model.amplitudes, generated.by_key()
     ellipsoid = result.error_ellipsoid(result.fit.covariance + result.mc_covariance)
     truth = np.array([truths[key].value if key in truths else np.nan for key in observables.names])
@@ -98,4 +101,7 @@ def closure_tests(result: Result, generated: Results) -> dict[str, Chi2Test]:
         rows &= np.isfinite(truth) & ~observables.is_fixed
         if rows.any() and len(names) > 1:
             tests[wanted.key] = ellipsoid.test(rows, truth)
+    rows = np.array([kind == FORM_FACTORS for kind, _ in observables.keys])
+    if (rows := rows & np.isfinite(truth) & ~observables.is_fixed).any():
+        tests[FORM_FACTORS.key] = ellipsoid.test(rows, truth)
     return tests

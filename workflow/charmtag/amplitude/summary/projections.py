@@ -1,4 +1,4 @@
-"""Comparing the data with a fit, in invariant masses."""
+"""Comparing the data with a fit, in invariant masses, or in q² and the decay angles."""
 
 from collections.abc import Iterable, Sequence
 
@@ -6,6 +6,8 @@ import numpy as np
 
 from charmtag.amplitude.model.amplitude_model import AmplitudeModel, intensity
 from charmtag.amplitude.model.schema import Model
+from charmtag.amplitude.model.semileptonic import Roles
+from charmtag.amplitude.samples.decay_angles import semileptonic_variables
 from charmtag.amplitude.samples.sample import Sample
 from charmtag.amplitude.samples.variables import (
     Combination,
@@ -56,17 +58,22 @@ class Comparison:
         )
 
     def projections(self, zooms: Iterable[Zoom]) -> list[Projection]:
-        """Project onto the mass of every combination of daughters, and onto the zooms."""
+        """Project onto the mass of every combination of daughters, and onto the zooms.
+
+        In a semileptonic decay, q² and the three angles replace the masses that hold a lepton.
+        """
+        model = self.model
+        shown = Roles.of(model.daughters).hadrons if model.form_factors else range(len(self._kinds))
         ranges = [
             (daughters, self._reach(daughters))
             for daughters in all_combinations(len(self.model.daughters))
-            if daughters not in self.model.narrow_masses
+            if daughters not in model.narrow_masses and {*daughters} <= {*shown}
         ]
         ranges += [(positions(zoom.mass), np.array(zoom.range)) for zoom in zooms]
         return [
             self._projection(daughters, np.linspace(low, high, _BINS + 1))
             for daughters, (low, high) in ranges
-        ]
+        ] + (self._semileptonic_projections() if model.form_factors else [])
 
     def dalitz(self) -> DalitzPlot | None:
         """Return the Dalitz plot, if the decay has three daughters and no narrow pair."""
@@ -112,9 +119,26 @@ class Comparison:
 
     def _projection(self, daughters: Combination, edges: Array) -> Projection:
         data, mc = (masses(events, [daughters])[:, 0] for events in (self.data, self.mc))
-        return Projection(
+        return self._histograms(data, mc, edges).replace(
             daughters=[self.model.daughter_names[k] for k in daughters],
             ranks=[self._rank(k) for k in daughters],
+        )
+
+    def _semileptonic_projections(self) -> list[Projection]:
+        data, mc = (semileptonic_variables(self.model, events) for events in (self.data, self.mc))
+        axes = {
+            "q2": ("$q^2$ (GeV$^2$)", 0.0, self.model.highest_lepton_mass**2),
+            "cos_theta_V": (r"$\cos\theta_V$", -1.0, 1.0),
+            "cos_theta_l": (r"$\cos\theta_\ell$", -1.0, 1.0),
+            "chi": (r"$\chi$ (rad)", -np.pi, np.pi),
+        }
+        return [
+            self._histograms(data[key], mc[key], np.linspace(*ends, _BINS + 1)).replace(label=label)
+            for key, (label, *ends) in axes.items()
+        ]
+
+    def _histograms(self, data: Array, mc: Array, edges: Array) -> Projection:
+        return Projection(
             edges=edges,
             counts=np.histogram(data, edges, weights=self.weights)[0],
             variances=np.histogram(data, edges, weights=self.weights**2)[0],

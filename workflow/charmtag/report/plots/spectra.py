@@ -179,6 +179,7 @@ def plot_projections(figures: FigureFolder, projections: Sequence[Projection]) -
     with figures.figure("projections", "amplitudes", title, caption, len(projections)) as grid:
         for index, plot in enumerate(projections):
             label = AxisLabel(f"$M({typeset(plot.daughters, plot.ranks)})$ (GeV)", is_in_gev=True)
+            label = AxisLabel(plot.label, is_in_gev=False) if plot.label else label
             _draw(grid, index, plot, label, figures.data, "fit", is_smooth=False)
 
 

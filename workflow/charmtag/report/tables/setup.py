@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from charmtag.amplitude.model.schema import Model
+from charmtag.amplitude.model.semileptonic import FORM_FACTOR_RATIOS, POLES, FormFactors
 from charmtag.report.tables.cells import printed
 from charmtag.report.tables.table_layout import TextTable, text_table
 from charmtag.selection.settings import Cut, Selection
@@ -105,7 +106,21 @@ def _resonances(model: Model) -> TextTable:
     return text_table("resonances", "amplitudes", "Resonances", header, rows)
 
 
+def _form_factors(stated: FormFactors) -> TextTable:
+    free = {*FORM_FACTOR_RATIOS, *stated.floating, *stated.constrained}.difference(stated.fixed)
+    rows = [
+        (f"{key} (GeV)" if key in POLES else key, "floats" if key in free else printed([value]))
+        for key, value in stated
+        if key in (*FORM_FACTOR_RATIOS, *POLES)
+    ]
+    return text_table(
+        "model_form_factors", "amplitudes", "Form factors of the model", ["", "value"], rows
+    )
+
+
 def setup_tables(setup: Setup) -> Iterator[TextTable]:
     yield from (_energies(setup), _tag_modes(setup), _cuts(setup))
     if setup.model:
         yield from (_chains(setup.model), _resonances(setup.model))
+    if setup.model and setup.model.form_factors:
+        yield _form_factors(setup.model.form_factors)
