@@ -89,6 +89,7 @@ class Branching(Settings):
     coherence: Coherence | None = None
     pairs: dict[float, PositiveFloat] = {}  # by energy, without tags
     limit: Limit | None = None
+    asymmetry: bool = False
     tag_table: dict[str, dict[str, GivenTag]] = {}  # by energy group and mode
 
     @pydantic.model_validator(mode="before")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from charmtag.branching.efficiency import counted_efficiency
+from charmtag.branching.efficiency import counted_efficiency, generated_decays
 from charmtag.branching.setup import BranchingSetup
 from charmtag.core.arrays import Array, Table, take
 from charmtag.core.errors import InputError
@@ -19,12 +19,21 @@ from charmtag.yields.results import YieldFit
 class SignalMC:
     """The true signal candidates inside the windows of the data's `fit`.
 
+    With a `charge`, only the candidates of that charge and of the modes in use count.
+
     Attributes:
         table: those candidates. Their `weight` holds the data/MC corrections.
         contributions: (candidates,), what each adds to the net yield, as the MC was generated.
     """
 
-    def __init__(self, setup: BranchingSetup, tables: Mapping[str, Table], fit: YieldFit) -> None:
+    def __init__(
+        self,
+        setup: BranchingSetup,
+        tables: Mapping[str, Table],
+        fit: YieldFit,
+        charge: int | None = None,
+    ) -> None:
+        self.charge = charge
         self._setup, self._fit, self._generated = setup, fit, tables[GENERATED]
         counted = setup.counted
         table = passing(counted.in_windows(tables[counted.selection]), counted.signal)
@@ -32,6 +41,10 @@ class SignalMC:
         # The cut `keep` of the signal's yield is not applied to the CP tags.
         is_cp_tag = np.isin(table["mode"], [setup.mode_ids[mode] for mode in setup.cp_modes])
         is_kept = parse(counted.keep).passes(table) | is_cp_tag
+        if charge is not None:
+            is_kept &= (table["charge"] == charge) & np.isin(
+                table["mode"], [*setup.mode_ids.values()]
+            )
         self._by_region = counted.membership(table) * is_kept * weights
         self._uncorrected = {key: table[key] for key in COMMON}
         self.table = table | {"weight": weights}
@@ -41,17 +54,22 @@ class SignalMC:
         """Return one mode's efficiency at some energies, given each candidate's decay weight."""
         mode_id, counted = self._setup.mode_ids[mode], self.contributions * weights
         found = subset(self._uncorrected | {"counted": counted}, energies, mode_id)
-        generated = subset(self._generated, energies, mode_id)["count"].sum()
+        generated, is_exact = generated_decays(self._generated, energies, mode_id, self.charge)
         if not generated > 0:
             raise InputError(
                 f"the signal MC has no generated {mode} at {energies}; add MC, or drop it"
             )
-        decays = 2 if mode in self._setup.doubly_generated else 1
+        decays = 2 if mode in self._setup.doubly_generated and self.charge is None else 1
         what = f"{SIGNAL_MC}: the efficiency of {mode} at {', '.join(map(str, energies))} GeV"
-        return counted_efficiency(take(found, found["counted"] != 0), generated, what, decays)
+        found = take(found, found["counted"] != 0)
+        return counted_efficiency(found, generated, what, decays, is_exact)
 
     def factor_error(self, weights: Array) -> float:
-        """Return the branching fraction's relative error from the measured sideband factors.
+        """Return the branching fraction's relative error from the measured sideband factors."""
+        return float(np.linalg.norm(self.factor_shifts(weights)))
+
+    def factor_shifts(self, weights: Array) -> Array:
+        """Return the branching fraction's relative shift as each factor is raised by its error.
 
         They enter both the yield and the efficiency, and partly cancel in the ratio.
         """
@@ -61,4 +79,4 @@ class SignalMC:
         nominal = [region.factor for region in regions]
         factors = np.array([nominal, *self._fit.raised_factors.values()])
         rates = (factors @ in_data) / (factors @ in_mc)
-        return float(np.linalg.norm(rates[1:] / rates[0] - 1))
+        return np.asarray(rates[1:] / rates[0] - 1)

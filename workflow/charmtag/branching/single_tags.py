@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from charmtag.branching.efficiency import efficiency
+from charmtag.branching.efficiency import efficiency, generated_decays
 from charmtag.branching.setup import BranchingSetup
 from charmtag.core.arrays import Table
 from charmtag.core.errors import InputError
@@ -29,22 +29,28 @@ def given_tags(setup: BranchingSetup) -> Iterator[SingleTag]:
 
 
 def fitted_tags(
-    setup: BranchingSetup, fits: Sequence[YieldFit], inclusive: Mapping[str, Table]
+    setup: BranchingSetup,
+    fits: Sequence[YieldFit],
+    inclusive: Mapping[str, Table],
+    charge: int | None = None,
 ) -> Iterator[SingleTag]:
-    """An efficiency is the fitted yield in the `inclusive` MC over the decays generated in it."""
-    yields = {(fit.sample, fit.group, fit.mode): fit.signal for fit in fits}
+    """An efficiency is the fitted yield in the `inclusive` MC over the decays generated in it.
+
+    With a `charge`, the tags are those of that charge.
+    """
+    yields = {(fit.sample, fit.group, fit.mode): fit.signal for fit in fits if fit.charge == charge}
     candidates = inclusive[setup.single_tag_selection]
     candidates = {key: candidates[key] for key in ("energy", "mode", "weight")}
     for group, energies in setup.energy_groups.items():
         for mode, mode_id in setup.mode_ids.items():
-            generated = subset(inclusive[GENERATED], energies, mode_id)["count"].sum()
+            generated, is_exact = generated_decays(inclusive[GENERATED], energies, mode_id, charge)
             in_mc = yields[INCLUSIVE_MC, group, mode]
             if not (generated > 0 and in_mc.value > 0):
                 raise InputError(
                     f"the inclusive MC has no generated or no selected {mode} tags in {group}; "
                     "add MC, or drop the mode"
                 )
-            weight = subset(candidates, energies, mode_id)["weight"].mean()
+            weight = subset(candidates, energies, mode_id)["weight"].mean() * is_exact
             what = f"{INCLUSIVE_MC}: the efficiency of the single tag {mode} in {group}"
             share = efficiency(in_mc.value, in_mc.error(), generated, weight, what)
             in_data = yields[DATA, group, mode]

@@ -1,6 +1,7 @@
 """The whole configuration: loaded, merged and checked before any job starts."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from itertools import product
@@ -14,6 +15,7 @@ from charmtag.amplitude.model.sharing import require_shared_alike
 from charmtag.branching.settings import BranchingRatio
 from charmtag.config.analysis import Analysis, Key
 from charmtag.config.checks import CheckedAnalysis
+from charmtag.config.shared_tags import tag_digest
 from charmtag.core.errors import SettingError, checked_at, require_known
 from charmtag.formats.candidates import SINGLE_TAGS, sample_key
 from charmtag.importing.samples import check_copies
@@ -108,6 +110,16 @@ class Project(Document):
             for folder, analysis in self.signals.items()
             if name in (folder, folder.partition("/")[0])
         }
+
+    @cached_property
+    def tag_digests(self) -> dict[str, str]:
+        """By folder, the `tag_digest` of each signal that shares it within its analysis."""
+        found = {}
+        for name in self.combinations:
+            digests = {folder: tag_digest(one) for folder, one in self.signals_of(name).items()}
+            counts = Counter(digests.values())
+            found |= {k: digest for k, digest in digests.items() if digest and counts[digest] > 1}
+        return found
 
     def partners_of(self, folder: str) -> list[str]:
         """Return the signals whose amplitudes are fitted together with this one's."""

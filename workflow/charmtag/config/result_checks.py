@@ -1,7 +1,7 @@
 """What the results, the toy studies and the systematics need of the rest of an analysis."""
 
 from charmtag.config.analysis import Analysis
-from charmtag.config.splits import parts_of
+from charmtag.config.splits import modes_with_flavour, parts_of
 from charmtag.core.errors import SettingError, checked_at, require_known
 from charmtag.formats.candidates import SINGLE_TAGS
 from charmtag.physics.particles import conjugate
@@ -13,6 +13,8 @@ def check_results(analysis: Analysis) -> None:
     """Raise SettingError if the branching fraction, a toy study or a systematic lacks an input."""
     if analysis.has_branching:
         checked_at(("branching",), _check_branching, analysis)
+    if analysis.branching.asymmetry:
+        _check_asymmetry(analysis)
     if analysis.toys and not analysis.amplitude:
         raise SettingError(("toys",), "these are toys of an amplitude fit; write yield_toys")
     if analysis.amplitude and (bias := analysis.amplitude.bias_correction):
@@ -61,6 +63,28 @@ def _check_branching(analysis: Analysis) -> None:
             raise SettingError(
                 ("coherence",), "give cp_even_fraction, or use tags with C of 1 and -1"
             )
+
+
+def _check_asymmetry(analysis: Analysis) -> None:
+    key = ("branching", "asymmetry")
+    if analysis.branching.limit:
+        raise SettingError(key, "a search has no asymmetry; remove this or limit")
+    if analysis.branching.tag_table:
+        message = "tag_table is not split by charge; fit the tags with yields.single_tags instead"
+        raise SettingError(key, message)
+    if not modes_with_flavour(analysis):
+        fault = "every tag is a CP tag or" if analysis.tags else "the signal is"
+        raise SettingError(
+            key, f"{fault} its own conjugate, which cannot tell the flavour; add a flavour tag"
+        )
+    for kind in (kind for kind in analysis.yields.spectra if kind != "purity"):
+        for name, peak in analysis.yields.spectra[kind].peaking.items():
+            if not (isinstance(peak.size, str) or peak.is_floating or peak.is_relative):
+                raise SettingError(
+                    ("yields", kind, "peaking", name, "size"),
+                    "branching.asymmetry fits each charge alone, and a stated size is that of "
+                    "both; write fixed, relative or floating",
+                )
 
 
 def _check_study(analysis: Analysis, study: YieldStudy) -> None:

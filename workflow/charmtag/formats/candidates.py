@@ -9,6 +9,9 @@ BACKGROUND_PREFIX = f"{BACKGROUND_MC}_"
 # An analysis without tags stores its signal candidates as single tags, with this one mode.
 UNTAGGED = {"signal": 0}
 
+# The decays as the config writes them and their conjugates, with their names in files and plots.
+CHARGES = {1: "plus", -1: "minus"}
+
 EVENT_KEY = ("file", "run", "event")
 # Jobs that were merged into one file count as separate files, whose numbers differ by this much.
 # So the second job in file 7 has the file number 1000000007.

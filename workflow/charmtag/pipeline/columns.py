@@ -17,7 +17,8 @@ class SampleColumns(NamedTuple):
     kept: dict[str, list[str]]  # of each selection, for the stages after it
 
 
-def _columns(analysis: Analysis, sample: str, later_uses: Iterable[Use]) -> SampleColumns:
+def columns_for(analysis: Analysis, sample: str, later_uses: Iterable[Use]) -> SampleColumns:
+    """Return the columns of the cuts, and of these formulas on the selected candidates."""
     resolver = ColumnResolver(analysis, sample)
     read, kept = resolver.cut_columns(), dict[str, set[str]]()
     for use in later_uses:
@@ -39,7 +40,7 @@ def sample_columns(analysis: Analysis, sample: str) -> SampleColumns:
     """Return the selection's columns, or raise SettingError for one that the sample lacks."""
     stages = (stage for stage in declared_stages() if issubclass(stage, SignalStage))
     uses = (use for stage in stages for use in stage.columns(analysis, sample))
-    columns = _columns(analysis, sample, uses)
+    columns = columns_for(analysis, sample, uses)
     for name in analysis.mc_smearing if sample == SIGNAL_MC else ():
         in_use = set[str]().union(*columns.read.values())
         require_known(("mc_smearing", name), "column in use", name, in_use)
@@ -48,7 +49,7 @@ def sample_columns(analysis: Analysis, sample: str) -> SampleColumns:
 
 def optimiser_columns(analysis: Analysis, sample: str) -> SampleColumns:
     """Return the same for the optimisation of cuts, which reads the candidates itself."""
-    return _columns(analysis, sample, optimiser_uses(analysis, sample))
+    return columns_for(analysis, sample, optimiser_uses(analysis, sample))
 
 
 def check_columns(analysis: Analysis) -> None:

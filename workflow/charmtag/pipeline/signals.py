@@ -7,6 +7,8 @@ from pathlib import Path
 
 from charmtag.config.analysis import Analysis
 from charmtag.config.project import Project
+from charmtag.config.shared_tags import tag_digest
+from charmtag.config.splits import modes_with_flavour
 from charmtag.core.errors import InputError, suggest
 from charmtag.formats.subsets import CountedCandidates
 from charmtag.results.blinding import Blinding
@@ -57,6 +59,19 @@ class Signal:
         """The other signals of its amplitude fit, without any variation."""
         project = self.project
         return [Signal(project, k, project.signals[k]) for k in project.partners_of(self.folder)]
+
+    @property
+    def shares_tags(self) -> bool:
+        """Whether, without any variation, another signal has the same single-tag fits."""
+        return self.folder in self.project.tag_digests
+
+    @cached_property
+    def tag_digest(self) -> str | None:
+        return tag_digest(self.analysis)
+
+    @property
+    def modes_with_flavour(self) -> dict[str, int]:
+        return modes_with_flavour(self.analysis)
 
     @property
     def dataset(self) -> Dataset:

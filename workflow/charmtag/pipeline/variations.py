@@ -23,7 +23,10 @@ _CONFIG = "the config"
 
 
 def _checks(analysis: Analysis) -> Iterator[Variation]:
+    hides_asymmetry = analysis.branching.asymmetry and analysis.blind is not False
     for name, check in analysis.checks.items():
+        if hides_asymmetry and check.split == "charge":  # its two parts would give it away
+            continue
         for part, fits in parts_of(analysis, check.split).items():
             changes, key = overlay(check.changes, {"yields": fits}), ("checks", name)
             yield Variation(

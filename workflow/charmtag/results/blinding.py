@@ -54,6 +54,8 @@ class Blinding(NamedTuple):
             raise ValueError(f"{quantity.key} has no blinding rule, so it must be left out")
         if rule.spares_fixed and not quantity.stat:
             return quantity
+        if rule.hides_sign:
+            quantity = quantity.scaled(self._hidden(f"{quantity.key} sign", (1, 1)))
         if rule.log_factor:
             quantity = quantity.scaled(np.exp(self._hidden(quantity.key, rule.log_factor)))
         if rule.offset:

@@ -29,11 +29,13 @@ class BlindingRule:
         log_factor: the value and its errors are multiplied by exp(±size).
         offset: the value moves by ±size, in the unit in which it is stored.
         spares_fixed: a quantity without a statistical error is a convention, and stays as it is.
+        hides_sign: before the offset, the value is multiplied by a hidden +1 or −1.
     """
 
     log_factor: tuple[float, float] | None = None
     offset: tuple[float, float] | None = None
     spares_fixed: bool = False
+    hides_sign: bool = False
 
 
 # For results that say nothing of the signal, or that are computed from blind numbers.

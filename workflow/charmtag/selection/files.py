@@ -35,7 +35,8 @@ def select_files(
             for batch in whole_events(trees, reading.read, smearings):
                 selection.add(batch)
             if reading.has_generated:
-                generated.append(file.tree(GENERATED).read(GENERATED_COLUMNS))
+                tree = file.tree(GENERATED)
+                generated.append(tree.read([*GENERATED_COLUMNS, *{"charge"} & {*tree.branches}]))
     tables = selection.tables(reading.sample)
     for table in tables.values() if reading.ntuples else ():
         if pair := repeated_file(table):
@@ -43,6 +44,8 @@ def select_files(
             fault = "holds a job's events twice" if copy == first else f"repeats events of {first}"
             raise InputError(f"ntuples.{reading.sample}.files: {copy} {fault}; keep them once")
     if generated:
+        if not all("charge" in part for part in generated):  # some may be from an earlier release
+            generated = [{key: part[key] for key in GENERATED_COLUMNS} for part in generated]
         table = concatenate(generated)
         table["count"] = table["count"] * (1 + np.isin(table["mode"], reading.counted_by_event))
         tables[GENERATED] = table | {"energy": snapped_energies(table["energy"], selector.energies)}

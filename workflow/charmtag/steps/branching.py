@@ -1,7 +1,8 @@
 """Compute the efficiencies and the branching fraction, with tags or without."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -90,7 +91,7 @@ class MeasureBranching(VariedStage):
     def settings(self) -> StepSettings:
         analysis, single_tags = self.analysis, self.analysis.yields.single_tags
         # The summary computes intermediate branching fractions and limits.
-        used = {"pairs": self.signal.pairs, "intermediate": {}, "limit": None}
+        used = {"pairs": self.signal.pairs, "intermediate": {}, "limit": None, "asymmetry": False}
         return StepSettings(
             analysis.branching.model_copy(update=used),
             self.signal.counted["signal"],
@@ -107,14 +108,17 @@ class MeasureBranching(VariedStage):
         )
 
 
-def _reweighting(job: Job[StepSettings], mc: SignalMC) -> Reweighting:
-    dalitz, counted = job.settings.branching.dalitz, job.settings.counted
-    if job.inputs["fit"]:
-        return to_fitted_model(job.input("fit"), mc.table, mc.contributions)
+def reweighting(
+    setup: BranchingSetup, inputs: Mapping[str, list[Path]], mc: SignalMC
+) -> Reweighting:
+    """Return the weights of the signal `mc`, given the `inputs` of a `MeasureBranching`."""
+    dalitz, counted = setup.branching.dalitz, setup.counted
+    if inputs["fit"]:
+        return to_fitted_model(inputs["fit"][0], mc.table, mc.contributions)
     if dalitz is None:
         return Reweighting(np.ones(len(mc.contributions)))
     name = counted.selection
-    data, inclusive = (read_tables(job.input(key), name)[name] for key in (DATA, INCLUSIVE_MC))
+    data, inclusive = (read_tables(inputs[key][0], name)[name] for key in (DATA, INCLUSIVE_MC))
     return to_dalitz_plot(dalitz, counted, data, inclusive, mc.table)
 
 
@@ -133,5 +137,6 @@ def run(job: Job[StepSettings]) -> None:
     mc = SignalMC(
         setup, read_tables(job.input(SIGNAL_MC), setup.counted.selection, GENERATED), fits[0]
     )
-    results = measure_branching_fraction(setup, fits, _single_tags(job), mc, _reweighting(job, mc))
+    tags, weights = _single_tags(job), reweighting(setup, job.inputs, mc)
+    results = measure_branching_fraction(setup, fits, tags, mc, weights)
     write_json(job.output("results"), results)

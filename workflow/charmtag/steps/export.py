@@ -64,6 +64,7 @@ def run(job: Job[StepSettings]) -> None:
     from charmtag.exports.csv_files import write_csv_files
     from charmtag.exports.hepdata import write_submissions
     from charmtag.exports.latex import write_latex
+    from charmtag.exports.modes import write_modes
     from charmtag.exports.note import note_skeleton
     from charmtag.exports.results import Folder
 
@@ -84,6 +85,7 @@ def run(job: Job[StepSettings]) -> None:
     write_text(job.output("note"), note_skeleton(everything, notices))
     write_submissions(job.output("hepdata"), everything)
     write_csv_files(job.output("csv"), everything)
+    write_modes(job.output("csv") / "modes.csv", everything)
     job.output("models").mkdir()
     for folder in ("latex", "hepdata", "csv", "models") if notices else ():
         write_text(job.output(folder) / "FAILED.txt", "".join(f"{line}\n" for line in notices))

@@ -1,13 +1,15 @@
 """Fit one kind of spectrum: single tags, double tags, a purity, or a signal without tags."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 from charmtag.config.analysis import Analysis
 from charmtag.config.columns import Use, fit_uses
+from charmtag.config.shared_tags import tag_candidates
+from charmtag.core.arrays import Table
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SIGNAL_MC, SINGLE_TAGS
-from charmtag.formats.results import read_selected, write_json
+from charmtag.formats.results import read_json, read_selected, write_json
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.resources import READS_TABLES
 from charmtag.pipeline.signals import Signal
@@ -15,10 +17,13 @@ from charmtag.pipeline.stage import Part, Paths, VariedStage
 from charmtag.results.blinding import Blinding
 from charmtag.results.records import Origin
 from charmtag.selection.settings import Cut
+from charmtag.settings.documents import Tree
 from charmtag.steps.select import Select
 from charmtag.yields.blinded import blinded_fit
-from charmtag.yields.results import YieldFits
+from charmtag.yields.results import YieldFit, YieldFits
 from charmtag.yields.settings import SpectrumSettings
+
+SHARED_TAGS = "results/{analysis}/shared_tags/{digest}/{fits}.json"
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,7 @@ class FitYields(VariedStage):
     OUTPUTS = {"fits": "results/{analysis}/yields/{kind}.json"}
     NEEDS = READS_TABLES
     HAS_RESULTS = True
+    SHARED: ClassVar[str] = SINGLE_TAGS  # the name of its file among shared tags
 
     @classmethod
     def jobs(cls, signal: Signal) -> list[Self]:
@@ -64,7 +70,7 @@ class FitYields(VariedStage):
         return "amplitude" if self.kind == "purity" else "branching"
 
     @property
-    def _samples(self) -> list[str]:
+    def samples(self) -> list[str]:
         spectrum = self.analysis.yields.spectra[self.kind]
         samples = {DATA, *spectrum.shape_samples}
         if self.analysis.has_branching and (self.kind == SINGLE_TAGS or spectrum.is_two_mbc):
@@ -72,7 +78,28 @@ class FitYields(VariedStage):
         return sorted(samples)
 
     def inputs(self) -> Paths:
-        return Select.tables(self.signal, self._samples)
+        if self.signal.source is None and (shared := self.shared_file(self.signal)):
+            return {"shared": [shared]}
+        return Select.tables(self.signal, self.samples)
+
+    def shared_file(self, nominal: Signal) -> str | None:
+        """Return the file of single-tag fits that serves other signals too, if there is one.
+
+        `nominal` is this job's signal without any variation. The file's name follows from the
+        settings, so variations share it too, unless they have tag candidates of their own.
+        """
+        if self.kind != SINGLE_TAGS or not (nominal.shares_tags and self.signal.tag_digest):
+            return None
+        if self.signal.source and tag_candidates(self.analysis) != tag_candidates(nominal.analysis):
+            return None
+        analysis = nominal.folder.partition("/")[0]
+        return SHARED_TAGS.format(
+            analysis=analysis, digest=self.signal.tag_digest, fits=self.SHARED
+        )
+
+    def job_in_variation(self, nominal: Signal) -> tuple[Job[Tree], Paths]:
+        shared = self.shared_file(nominal)
+        return self.job(inputs={"shared": [shared]} if shared else None), {}
 
     def settings(self) -> StepSettings:
         analysis, ids = self.analysis, self.analysis.mode_ids
@@ -81,6 +108,7 @@ class FitYields(VariedStage):
             profile = "cls" if limit.method == "cls" else True
             spectrum = spectrum.model_copy(update={"profile": profile})
         cp_tags = analysis.cp_tags if self.kind == analysis.signal_kind else {}
+        symmetric = [] if self.kind == SINGLE_TAGS else analysis.tags_like_the_signal
         return StepSettings(
             self.kind,
             spectrum.without_labels(),
@@ -88,24 +116,24 @@ class FitYields(VariedStage):
             ids,
             analysis.energy_groups,
             cp_tags={cp: [ids[tag] for tag in tags] for cp, tags in cp_tags.items()},
-            symmetric_modes=[ids[tag] for tag in analysis.tags_like_the_signal],
+            symmetric_modes=[ids[tag] for tag in symmetric],
             for_efficiencies=analysis.has_branching,
             blinding=None if self.kind == SINGLE_TAGS else self.signal.blinding,
             data=self.signal.origin,
         )
 
 
-def run(job: Job[StepSettings]) -> None:
+def fitted(settings: StepSettings, tables: Mapping[str, Table]) -> list[YieldFit]:
+    """Return the fits to the selected `tables`, which are by sample. None of them is blind yet."""
     from charmtag.yields.tagging import by_group, of_the_signal, warn_of
 
-    settings, spectrum = job.settings, job.settings.spectrum
-    tables = read_selected(job.inputs, spectrum.selection)
+    spectrum = settings.spectrum
     if settings.kind == SINGLE_TAGS:
-        fitted = [DATA, INCLUSIVE_MC] if settings.for_efficiencies else [DATA]
+        samples = [DATA, INCLUSIVE_MC] if settings.for_efficiencies else [DATA]
         modes = {
             mode: (k, windows_of(settings.windows, mode)) for mode, k in settings.mode_ids.items()
         }
-        found = by_group(spectrum, tables, fitted, settings.energy_groups, modes.items())
+        found = by_group(spectrum, tables, samples, settings.energy_groups, modes.items())
     elif settings.kind == "purity":
         all_modes = [(None, (None, windows_of(settings.windows, None)))]
         found = by_group(spectrum, tables, [DATA], settings.energy_groups, all_modes)
@@ -121,6 +149,15 @@ def run(job: Job[StepSettings]) -> None:
     fits = list(found)
     for fit in fits:
         warn_of(fit, spectrum)
+    return fits
+
+
+def run(job: Job[StepSettings]) -> None:
+    settings, spectrum = job.settings, job.settings.spectrum
+    if job.inputs.get("shared"):
+        write_json(job.output("fits"), read_json(job.input("shared")))
+        return
+    fits = fitted(settings, read_selected(job.inputs, spectrum.selection))
     if blinding := settings.blinding:
         scaling, is_purity = spectrum.scaling_components, settings.kind == "purity"
         fits = [blinded_fit(fit, blinding, scaling, is_purity) for fit in fits]

@@ -19,6 +19,7 @@ from charmtag.pipeline.stage import Paths, SignalStage
 from charmtag.report.settings import AxisLabel
 from charmtag.results.records import Origin
 from charmtag.selection.thresholds import is_in_gev
+from charmtag.steps.fit_by_charge import FitByCharge
 from charmtag.steps.fit_yields import FitYields
 from charmtag.steps.named_fit import FitByName
 from charmtag.steps.select import Select
@@ -69,7 +70,9 @@ class PlotYields(SignalStage):
 
     def inputs(self) -> Paths:
         tables = Select.tables(self.signal, [INCLUSIVE_MC] if self._tag_background() else [])
-        return tables | {"fits": FitYields.files(self.signal) + FitByName.files(self.signal)}
+        by_charge = [] if self.signal.blinding else FitByCharge.files(self.signal)
+        fits = FitYields.files(self.signal) + FitByName.files(self.signal)
+        return tables | {"fits": fits, "by_charge": by_charge}
 
     def settings(self) -> StepSettings:
         analysis, decay = self.analysis, self.analysis.measured_decay
@@ -95,6 +98,16 @@ def _mc_background(path: Path, tags: TagBackground) -> Callable[[YieldFit, Array
     return histogram
 
 
+def _by_charge(paths: list[Path], kind: str) -> list[YieldFit]:
+    """Return the fits of each charge, with that charge in the name of their group."""
+    return [
+        fit.replace(group="_".join(filter(None, [fit.group, fit.charge_name])))
+        for path in paths
+        if path.stem == kind
+        for fit in read_record(path, YieldFits).fits
+    ]
+
+
 def run(job: Job[StepSettings]) -> None:
     from charmtag.report.plots.figure_folder import FigureFolder
     from charmtag.report.plots.spectra import plot_yield_fits
@@ -105,4 +118,12 @@ def run(job: Job[StepSettings]) -> None:
         in_mc = (
             _mc_background(job.input(INCLUSIVE_MC), tags) if tags and kind == SINGLE_TAGS else None
         )
-        plot_yield_fits(figures, kind, fits, labels, settings.signal, settings.decays, in_mc)
+        names, by_charge = (
+            (settings.signal, settings.decays),
+            _by_charge(job.inputs["by_charge"], kind),
+        )
+        if kind == SINGLE_TAGS:
+            plot_yield_fits(figures, kind, fits, labels, *names, in_mc)
+            plot_yield_fits(figures, kind, by_charge, labels, *names)
+        else:
+            plot_yield_fits(figures, kind, fits + by_charge, labels, *names)

@@ -106,7 +106,7 @@ class Vary(SignalStage):
     def _repeated_fits(self) -> RepeatedFits:
         signal, plan = self.signal, self._plan
         stages, signal_fits, amplitude_fits = {type(job) for job in plan.stages}, None, None
-        yields = [job.output() for job in plan.stages if isinstance(job, FitYields | FitByName)]
+        yields = [job.output() for job in plan.stages if type(job) in (FitYields, FitByName)]
         nominal = {*FitYields.files(signal), *FitByName.files(signal)}
         if MeasureBranching in stages and not plan.variation.is_check:
             before, after = self._signal_fit(signal, Path), self._signal_fit(plan.varied, plan.path)

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from charmtag.core.arrays import Array
 from charmtag.core.errors import FitError
+from charmtag.formats.candidates import CHARGES
 from charmtag.formats.results import read_record
 from charmtag.results.blinding import Blinding
 from charmtag.results.collection import StageResults
@@ -38,6 +39,7 @@ class YieldFit(Record):
 
     Attributes:
         sample, group, mode: the fitted sample, energy group or kind of CP tag, and tag mode.
+        charge: +1 or −1, if only the candidates of that charge were fitted.
         signal_yield, in_window: the signal, and all expected candidates, in the signal window.
         components: each component's yield in the whole range.
         plots: one for each fitted variable.
@@ -59,6 +61,7 @@ class YieldFit(Record):
     sample: str | None = None
     group: str | None = None
     mode: str | None = None
+    charge: int | None = None
     valid: bool
     problem: str | None = None
     signal_yield: Quantity | None = Field(None, alias="yield")
@@ -87,7 +90,11 @@ class YieldFit(Record):
 
     @property
     def name(self) -> str:
-        return " ".join(filter(None, [self.sample, self.group, self.mode]))
+        return " ".join(filter(None, [self.sample, self.group, self.mode, self.charge_name]))
+
+    @property
+    def charge_name(self) -> str:
+        return "" if self.charge is None else CHARGES[self.charge]
 
     @property
     def signal(self) -> Quantity:

@@ -97,6 +97,7 @@ def joint_tables(
 ) -> TableSet:
     """Return the tables of a joint `summary`, given those of its `signals`."""
     tables = [
+        results.modes(summary, signals),
         *results.branching_fractions(summary, papers),
         results.branching_ratios(summary, ratios, papers),
         yields.signals(summary, signals, papers),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from charmtag.branching.asymmetry import ASYMMETRIES
 from charmtag.branching.settings import BranchingRatio, Published
 from charmtag.report.tables.cells import (
     estimate,
@@ -19,7 +20,7 @@ from charmtag.report.tables.table_layout import TextTable, text_table
 from charmtag.report.tables.yields import IN_THE_SIGNALS_TABLE
 from charmtag.results import kinds
 from charmtag.results.branching_fraction import UpperLimit
-from charmtag.results.quantity import Kind
+from charmtag.results.quantity import Kind, Quantity
 from charmtag.results.summary import Summary
 
 Papers = Mapping[str, Published | None]  # by signal
@@ -113,6 +114,34 @@ def branching_fractions(summary: Summary, papers: Papers) -> Iterator[TextTable]
         title="Branching fraction × fit fraction (%)",
         published_heading="from printed inputs",
     )
+
+
+def results_of_a_mode(summary: Summary) -> list[Quantity | None]:
+    """Return a signal's yield, efficiency, branching fraction and CP asymmetry, where it has them."""
+    results = summary.results
+    return [
+        results.single(kinds.SIGNAL_YIELD),
+        results.single(kinds.SIGNAL_EFFICIENCY),
+        results[kinds.BRANCHING_FRACTIONS].get(summary.analysis),
+        results[ASYMMETRIES].get(summary.analysis),
+    ]
+
+
+def modes(joint: Summary, signals: Mapping[str, Summary]) -> TextTable:
+    """Return one row for each of the `signals`. Of a search, it gives the limit."""
+    kind = kinds.BRANCHING_FRACTIONS
+    limits = {name: limit.value for name, limit in joint.limits.items() if limit.value}
+    scale, unit = rate_unit([*(q.value for q in joint.results[kind].values()), *limits.values()])
+
+    def row(name: str, summary: Summary) -> list[str]:
+        count, efficiency, fraction, asymmetry = results_of_a_mode(summary)
+        limit = f"< {rounded_limit(scale * limits[name])}" if name in limits else ""
+        rate = estimate(fraction, scale) or limit
+        return [name, estimate(count), estimate(efficiency, 100), rate, estimate(asymmetry, 100)]
+
+    header = ["", f"{label_of(joint)} yield", "ε (%)", f"branching fraction ({unit})"]
+    rows = [row(*item) for item in signals.items()]
+    return text_table("modes", "results", "All modes", [*header, "CP asymmetry (%)"], rows)
 
 
 def other_results(summary: Summary, paper: Published | None) -> Iterator[TextTable]:
