@@ -34,7 +34,7 @@ def measured(analysis):
 
 
 def assert_near(found, truth):
-    assert abs(found.value - truth) < 3 * found.statistical_error() < 0.06
+    assert abs(found.value - truth) < 3 * found.statistical_error() < 0.075  # half the injected one
 
 
 def test_an_injected_asymmetry_is_recovered_with_tags_and_without():
