@@ -46,7 +46,7 @@ def _masses(rng, is_true):
     return np.where(is_true, peak, flat)
 
 
-def trees(rng, modes, tag_detection=0.0, signal_detection=0.0):
+def trees(rng, modes, signals, tag_detection=0.0, signal_detection=0.0):
     """The detector finds the D0 more often than the anti-D0 by these asymmetries.
 
     A twentieth of the mesons that are not found make flat background, and more of one charge.
@@ -68,7 +68,7 @@ def trees(rng, modes, tag_detection=0.0, signal_detection=0.0):
     tag["charm"] = np.where(tag["mode"] == K_K, 1, -BY_MESON)
     found = {"ST": rows(as_tag | is_fake, **tag, mBC=_masses(rng, as_tag), match=as_tag)}
     found["GEN"] = rows(is_tag)
-    for signal in (K_PI, SIGNAL, SECOND):
+    for signal in signals:
         is_true = as_signal & (modes == signal)
         if signal == K_PI:  # the same tracks as those of the tag
             is_true = as_tag & (modes == signal)
@@ -141,10 +141,18 @@ def write_samples(events, asymmetries=None, detector=None, mc=None, signals=(SIG
     """Write into the working directory. `mc` has the MC's own `asymmetries` and `detector`."""
     rng, mc = np.random.default_rng(seed), mc or {}
     in_mc = mc.get("detector", {})
-    write(Path("data.root"), trees(rng, decays(rng, events, asymmetries), **detector or {}))
-    write(Path("inclusive.root"), trees(rng, decays(rng, events, mc.get("asymmetries")), **in_mc))
+    write(
+        Path("data.root"), trees(rng, decays(rng, events, asymmetries), signals, **detector or {})
+    )
+    write(
+        Path("inclusive.root"),
+        trees(rng, decays(rng, events, mc.get("asymmetries")), signals, **in_mc),
+    )
     for signal in signals:
-        write(Path(f"signal{signal}.root"), trees(rng, forced_decays(rng, events, signal), **in_mc))
+        write(
+            Path(f"signal{signal}.root"),
+            trees(rng, forced_decays(rng, events, signal), [signal], **in_mc),
+        )
 
 
 def configure(**analyses):

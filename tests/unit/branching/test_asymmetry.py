@@ -58,21 +58,16 @@ def test_the_sign_is_that_of_the_particle_however_the_signal_is_written():
     assert_near(measured(overlay(untagged(EVENTS), changes)), 0.15)
 
 
-@pytest.mark.parametrize(
-    "samples",
-    [
-        {"asymmetries": {K_PI: 0.3}},
-        {"asymmetries": {K_PI: 0.3}, "mc": {"asymmetries": {K_PI: 0.3}}},
-        {"detector": {"tag_detection": 0.3}},
-        {
-            "detector": (both := {"signal_detection": 0.3, "tag_detection": -0.2}),
-            "mc": {"detector": both},
-        },
-    ],
-    ids=["tag decay", "tag decay in MC too", "tag detection", "detection in MC too"],
-)
-def test_no_other_asymmetry_fakes_one(samples):
-    write_samples(EVENTS, **samples)
+def test_an_asymmetry_of_the_tags_alone_gives_none():
+    """Their decay and their detection both favour the D0, of which the MC knows nothing."""
+    write_samples(EVENTS, {K_PI: 0.2}, {"tag_detection": 0.2})
+
+    assert_near(measured(tagged()), 0)
+
+
+def test_asymmetries_that_the_mc_has_too_give_none():
+    world = {"asymmetries": {K_PI: -0.2}, "detector": {"signal_detection": 0.3}}
+    write_samples(EVENTS, **world, mc=world)
 
     assert_near(measured(tagged()), 0)
 

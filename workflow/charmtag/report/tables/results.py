@@ -117,7 +117,7 @@ def branching_fractions(summary: Summary, papers: Papers) -> Iterator[TextTable]
 
 
 def results_of_a_mode(summary: Summary) -> list[Quantity | None]:
-    """Return a signal's yield, efficiency, branching fraction and CP asymmetry, or None for each."""
+    """Return a signal's yield, efficiency, branching fraction and CP asymmetry, where known."""
     results = summary.results
     return [
         results.single(kinds.SIGNAL_YIELD),
