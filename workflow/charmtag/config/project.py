@@ -15,8 +15,10 @@ from charmtag.amplitude.model.sharing import require_shared_alike
 from charmtag.branching.settings import BranchingRatio
 from charmtag.config.analysis import Analysis, Key
 from charmtag.config.checks import CheckedAnalysis
+from charmtag.config.derivations import check_joint
 from charmtag.config.shared_tags import tag_digest
 from charmtag.core.errors import SettingError, checked_at, require_known
+from charmtag.derived.settings import Derivations
 from charmtag.formats.candidates import SINGLE_TAGS, sample_key
 from charmtag.importing.samples import check_copies
 from charmtag.location import SHIPPED
@@ -45,10 +47,11 @@ def reserved_names() -> set[str]:
 
 
 class SeveralSignals(Document):
-    """In a file, the keys beside `signals` and `ratios` hold for every signal."""
+    """In a file, the keys beside `signals`, `ratios` and `joint` hold for every signal."""
 
     signals: dict[Name, CheckedAnalysis] = Field(min_length=1)
     ratios: dict[Name, BranchingRatio] = {}
+    joint: Derivations = Derivations()
 
     @pydantic.model_validator(mode="after")
     def _divides_measured_signals(self) -> Self:
@@ -61,6 +64,7 @@ class SeveralSignals(Document):
                 require_known(
                     ("ratios", name, key), "measured signal", getattr(ratio, key), measured
                 )
+        checked_at(("joint",), check_joint, self.joint, self.signals)
         return self
 
 

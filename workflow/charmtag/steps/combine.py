@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from charmtag.branching.settings import BranchingRatio, Published
+from charmtag.derived.completion import with_jointly_derived
+from charmtag.derived.settings import Derivations, Formula
 from charmtag.formats.results import read_records, write_json, write_text
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.signals import Pipeline
@@ -22,6 +24,9 @@ class StepSettings:
     name: str
     ratios: dict[str, BranchingRatio]
     published: dict[str, Published | None]  # by signal
+    joint: Derivations
+    decays: dict[str, str]  # by signal
+    own_formulas: dict[str, dict[str, Formula]]  # by signal
     config: Tree  # for the provenance
 
 
@@ -49,7 +54,13 @@ class Combine(Stage):
         combination = project.combinations[self.analysis]
         published = {name: analysis.published for name, analysis in combination.signals.items()}
         return StepSettings(
-            self.analysis, combination.ratios, published, project.config_of(self.analysis)
+            self.analysis,
+            combination.ratios,
+            published,
+            combination.joint,
+            {name: analysis.decay_text for name, analysis in combination.signals.items()},
+            {name: analysis.derived for name, analysis in combination.signals.items()},
+            project.config_of(self.analysis),
         )
 
 
@@ -58,6 +69,9 @@ def run(job: Job[StepSettings]) -> None:
     signals = {found.analysis: found for found in read_records(job.inputs["summaries"], Summary)}
     shifts = dict(zip(signals, read_records(job.inputs["shifts"], SignalShifts), strict=True))
     summary = joint_summary(settings.name, signals, shifts, settings.ratios)
+    summary = with_jointly_derived(
+        summary, signals, shifts, settings.joint, settings.decays, settings.own_formulas
+    )
     tables = joint_tables(summary, signals, settings.published, settings.ratios)
     write_json(job.output("summary"), summary)
     write_json(job.output("sheets"), tables)

@@ -4,10 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from charmtag.binned.measure import BinnedFits
 from charmtag.branching.derived import fitted_results
 from charmtag.config.doubts import doubts_about
 from charmtag.core.arrays import concatenate
 from charmtag.core.errors import warn
+from charmtag.derived.completion import with_derived
+from charmtag.derived.settings import Derivations
 from charmtag.formats.results import (
     read_json,
     read_optional,
@@ -32,6 +35,7 @@ from charmtag.results.uncertainties import VariationResult
 from charmtag.settings.documents import Tree
 from charmtag.simulation.generator.table_fractions import TableFractions, ToySignal
 from charmtag.steps.amplitude_results import QuoteAmplitudes
+from charmtag.steps.binned import MeasureInBins
 from charmtag.steps.branching import MeasureBranching
 from charmtag.steps.build_model import BuildModel
 from charmtag.steps.decay_table import ReadDecayTable
@@ -52,6 +56,8 @@ from charmtag.yields.results import purities
 class StepSettings:
     summary: SummarySetup
     signal: str  # its decay
+    derivations: Derivations
+    decay: str  # with particles in place of labels
     setup: Setup
     purities: dict[str, dict[str, float]]  # where the config gives them
     yield_toys: dict[str, tuple[str, int]]  # each study's fit, and its number of batches
@@ -71,6 +77,7 @@ class Summarise(SignalStage):
         signal, analysis = self.signal, self.analysis
         return MeasureBranching.or_yields(signal, SignalStage) | {
             "amplitudes": QuoteAmplitudes.files(signal),
+            "binned": MeasureInBins.files(signal),
             "purity": FitYields.of_kinds(signal, "purity"),
             "building": BuildModel.files(signal),
             "pulls": SumUpPulls.files(signal),
@@ -134,6 +141,8 @@ class Summarise(SignalStage):
         return StepSettings(
             summary,
             analysis.signal,
+            analysis.derivations,
+            analysis.decay_text,
             self._setup(),
             signal.given_purities,
             {
@@ -181,6 +190,11 @@ def run(job: Job[StepSettings]) -> None:
     for text in new_warnings(setup, outputs):
         warn(f"{setup.name}: {text}")
     summary, shifts = summarise(setup, outputs)
+    binned = [
+        found.rates for found in read_records(job.inputs["binned"], BinnedFits) if found.rates
+    ]
+    derivations, decay = job.settings.derivations, job.settings.decay
+    summary, shifts = with_derived(summary, shifts, derivations, decay, binned)
     flows = read_records(job.inputs["cut_flows"], CutFlows)
     tables = signal_tables(
         summary, job.settings.signal, setup.published, job.settings.setup, flows, outputs.optimised

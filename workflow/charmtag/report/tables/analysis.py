@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from charmtag.branching.settings import BranchingRatio, Published
 from charmtag.report.selection_records import CutFlows, OptimisedCuts
 from charmtag.report.tables import amplitudes, results, selection, shifts, yields
+from charmtag.report.tables.binned import binned_tables
 from charmtag.report.tables.results import Papers
 from charmtag.report.tables.rounding import fixed
 from charmtag.report.tables.setup import Setup, setup_tables
@@ -77,6 +78,7 @@ def signal_tables(
         _chi2_tests(summary),
         *setup_tables(setup),
         *results.other_results(summary, paper),
+        *binned_tables(summary),
         *amplitudes.fit_tables(summary, paper),
         *yields.signal(summary, paper),
         *yields.tags(summary, paper),
@@ -100,6 +102,8 @@ def joint_tables(
         results.modes(summary, signals),
         *results.branching_fractions(summary, papers),
         results.branching_ratios(summary, ratios, papers),
+        *results.jointly_derived(summary),
+        *binned_tables(summary),
         yields.signals(summary, signals, papers),
         *shifts.systematics(summary, None),
         shifts.correlations(summary),

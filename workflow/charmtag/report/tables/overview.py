@@ -98,6 +98,9 @@ def ratio_rows(
     for name, ratio in ratios.items():
         words = f"{name} = {ratio.numerator} / {ratio.denominator}"
         yield _row(words, ours[name], Unit(1, ""), theirs.get(name, ""))
+    for kind in summary.results.kinds:
+        if kind.headline and kind not in (kinds.BRANCHING_FRACTIONS, kinds.RATIOS):
+            yield from _rows(summary, kind, kind.headline, None)
 
 
 def savings_tables(name: str, dataset: ToySavings) -> list[TextTable]:

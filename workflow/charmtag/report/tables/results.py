@@ -26,7 +26,7 @@ from charmtag.results.summary import Summary
 Papers = Mapping[str, Published | None]  # by signal
 _WITH_A_LAYOUT_OF_THEIR_OWN = (
     *(kinds.BRANCHING_FRACTIONS, kinds.PRODUCTS, kinds.RATIOS, kinds.PARTS, kinds.SENSITIVITIES),
-    *IN_THE_SIGNALS_TABLE,
+    *(kinds.PARTIAL_RATES, *IN_THE_SIGNALS_TABLE),
 )
 
 
@@ -154,6 +154,13 @@ def other_results(summary: Summary, paper: Published | None) -> Iterator[TextTab
             yield result_table(kind, ours, label, theirs)
     ours, theirs = results[kinds.RATIOS], published_values(paper, kinds.RATIOS, 1)
     yield result_table(kinds.RATIOS, ours, label, theirs, title="Ratios of fractions")
+
+
+def jointly_derived(summary: Summary) -> Iterator[TextTable]:
+    """Yield a table for each kind of result that several signals give together."""
+    for kind in summary.results.kinds:
+        if kind not in _WITH_A_LAYOUT_OF_THEIR_OWN:
+            yield result_table(kind, summary.results[kind], label_of(summary), {})
 
 
 def branching_ratios(
