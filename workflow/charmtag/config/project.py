@@ -251,7 +251,8 @@ def _check_ntuples(analysis: Analysis) -> None:
                 message = f"the workflow cannot take the '{match[0]}' in {path}; rename or link it"
                 raise SettingError((*key, "files"), message)
         for table, position, source in sample.sources():
-            if source.daughter_count and (table != signal_table or source.daughter_count != count):
+            mapped = source.daughter_count + bool(source.recoil)
+            if mapped and (table != signal_table or mapped != count):
                 message = (
                     f"these are the signal's {count} daughters, in {signal_table}; list just those"
                 )
