@@ -85,6 +85,12 @@ yields:
     window: tag_mbc_window
     signal: {sample: inclusive_mc, keep: tag_matched}
     argus_endpoint: 2.30
+    peaking:
+      wrong_photon:  # a true tag decay with a wrong photon makes a broad peak
+        keep: tag_generated && !tag_matched
+        modes: [sigma0_pi]
+        size: relative
+        relative_to: tag_matched
   double_tags: &both_sides
     selection: double_tags
     variable: tag_mbc

@@ -17,6 +17,8 @@ from charmtag.settings.documents import load_yaml
 from helpers import ODD_NAME, ROOT, run_in
 
 EXAMPLES = list(load_yaml(ROOT / "config/config.yaml")["analyses"])
+MORE = ROOT / "config/more.yaml"
+MORE_EXAMPLES = [name for name, entry in load_yaml(MORE)["analyses"].items() if entry]
 STUDIES = {"toys", "yield_toys"}
 
 
@@ -94,6 +96,17 @@ def test_ntuples_are_refused_until_the_examples_numbers_are_reviewed(
     assert not any(analysis.is_toy for analysis in load_project(folder).signals.values())
 
 
+@pytest.mark.parametrize("example", MORE_EXAMPLES)
+def test_an_example_outside_the_default_run_starts_a_folder_of_its_own(example, tmp_path):
+    new_analysis(tmp_path, example, "mine")
+    copy, shipped = load_project(tmp_path), load_project(ROOT, [MORE])
+    mine, dataset = copy.signals["mine"], shipped.signals[example].dataset
+
+    assert mine.model_dump(exclude=STUDIES) == shipped.signals[example].model_dump(exclude=STUDIES)
+    assert copy.datasets == {dataset: shipped.datasets[dataset]}
+    assert (tmp_path / f"config/datasets/{dataset}.yaml").exists()
+
+
 def test_the_default_is_the_smallest_example_and_no_file_is_overwritten(charmtag, tmp_path):
     made, _ = charmtag("init", ".", "--json")
     for name in made["files"][:-1]:
@@ -113,7 +126,7 @@ def test_the_default_is_the_smallest_example_and_no_file_is_overwritten(charmtag
 @pytest.mark.parametrize(
     ("option", "value", "message"),
     [
-        ("--example", "ds", ", ".join(EXAMPLES)),
+        ("--example", "ds", ", ".join(EXAMPLES + MORE_EXAMPLES)),
         ("--name", "my $decay", "use a letter, then letters"),
         ("--name", "select", "the workflow uses 'select' itself"),
     ],

@@ -19,6 +19,7 @@ from charmtag.pipeline.loading import load_project
 from charmtag.pipeline.signals import Pipeline
 from charmtag.settings.yaml_files import parse_yaml
 
+_MORE_EXAMPLES = CONFIG.with_name("more.yaml")  # is laid over the default run
 # These keys of an example hold numbers for the toy or from the paper. A user must replace them
 # before analysing real ntuples.
 _TO_REVIEW = {
@@ -91,8 +92,19 @@ def _simulated_events(project: Project, example: str) -> int:
     return sum(block.events for job in jobs for block in job)
 
 
-def _files(project: Project, example: str, name: str) -> dict[Path, str]:
-    root, sources = SHIPPED.resolve(), example_files.included(SHIPPED / CONFIG)
+def _examples() -> dict[str, Path]:
+    """Return the config file that lists each shipped analysis."""
+    return {
+        example: path
+        for path in (SHIPPED / CONFIG, SHIPPED / _MORE_EXAMPLES)
+        for example, entry in parse_yaml(path)["analyses"].items()
+        if entry is not None
+    }
+
+
+def _files(project: Project, config: Path, example: str, name: str) -> dict[Path, str]:
+    root = SHIPPED.resolve()
+    sources = example_files.included(SHIPPED / CONFIG) | example_files.included(config)
     analysis_file = sources["analyses", example]
     signals = {
         folder.partition("/")[2] or name: analysis
@@ -131,12 +143,13 @@ def _files(project: Project, example: str, name: str) -> dict[Path, str]:
 def new_analysis(folder: Path, example: str | None, name: str | None) -> NewAnalysis:
     """Write a new analysis into `folder`, and return a summary of what was written.
 
-    `example` names the shipped analysis to copy; by default, the one with the fewest simulated
-    events. `name` is what the copy is called; by default, the example's name.
+    `example` names the shipped analysis to copy; by default, that of the default run with the
+    fewest simulated events. `name` is what the copy is called; by default, the example's name.
     """
-    examples = [*parse_yaml(SHIPPED / CONFIG)["analyses"]]
+    examples = _examples()
     if example is None:
-        example = min(examples, key=partial(_simulated_events, load_project(SHIPPED)))
+        default_run = load_project(SHIPPED)
+        example = min(default_run.analyses, key=partial(_simulated_events, default_run))
     if example not in examples:
         raise InputError(f"--example: '{example}' is unknown; choose from {', '.join(examples)}")
     name = example if name is None else name
@@ -146,8 +159,10 @@ def new_analysis(folder: Path, example: str | None, name: str | None) -> NewAnal
         )
     if name in reserved_names():
         raise InputError(f"--name: the workflow uses '{name}' itself; choose another")
-    others = dict.fromkeys(other for other in examples if other != example)
-    texts = _files(load_project(SHIPPED, changes={"analyses": others}), example, name)
+    config = examples.pop(example)
+    others = {other: None for other, listed_in in examples.items() if listed_in == config}
+    project = load_project(SHIPPED, [config], changes={"analyses": others})
+    texts = _files(project, config, example, name)
     write_new(folder, {path: partial(_write, text) for path, text in texts.items()})
     return {
         "folder": str(folder),

@@ -12,7 +12,7 @@ from charmtag.report.tables.table_layout import TextTable
 def true_decay(code: float) -> str:
     """Return the decay that a code stands for, as HTML. Ntuples may hold codes of their own."""
     if code == 0:
-        return "no charm meson of this flavour"
+        return "no charm hadron of this flavour"
     if (decay := decay_of_code(code)) is None:
         return f"code {code:g}"
     return html_decay(decay.parent, ["ν" if name == "nu_e" else name for name in decay.daughters])
