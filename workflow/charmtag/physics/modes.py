@@ -90,7 +90,7 @@ def decay_tree(text: str, intermediates: Mapping[str, str], label: str = "") -> 
     """Expand a decay through `intermediates`, a map from labels to decays.
 
     Each daughter must be a detected particle, a label, or a particle that is the parent of exactly
-    one label's decay. One daughter of the charmed hadron itself may be missing.
+    one label's decay, or else its antiparticle. One daughter of the charmed hadron may be missing.
     """
     decay = parse_decay(text)
     others = {key: value for key, value in intermediates.items() if key != label}
@@ -113,8 +113,10 @@ def decay_tree(text: str, intermediates: Mapping[str, str], label: str = "") -> 
 def _daughter(name: str, intermediates: Mapping[str, str]) -> DecayTree:
     if name in DETECTED:
         return DecayTree(name)
-    labels = [label for label, text in intermediates.items() if parse_decay(text).parent == name]
-    labels = [name] if name in intermediates else labels
+    parents = {label: parse_decay(text).parent for label, text in intermediates.items()}
+    labels = [name] if name in parents else [label for label in parents if parents[label] == name]
+    if not labels and conjugate(name) in parents.values():
+        return _daughter(conjugate(name), intermediates).conjugate()
     if len(labels) > 1:
         raise ValueError(f"{name} has several decays; write one of {', '.join(labels)} instead")
     if not labels and is_missing(name):
