@@ -110,6 +110,16 @@ def test_the_error_of_a_bias_holds_the_pool_and_the_mc_of_a_tied_peak(rng):
     )
 
 
+def test_a_fixed_peak_grows_with_the_toys(rng):
+    fixed = {"keep": "origin == 1", "size": "fixed"} | GAUSSIAN
+    mc = {"inclusive_mc": sample(rng, 200, 100), "signal_mc": sample(rng, 200)}
+    measurement = Measurement(spectrum(peaking={"peak": fixed}), mc, "inclusive_mc", [None])
+    study = YieldStudy(fit="untagged", toys=2, scale=10)
+    ((truth, fit),) = Resampled(measurement, study, mc, YieldFit(valid=True)).toys(rng)
+
+    assert fit.signal.value == pytest.approx(truth, abs=3.3 * np.sqrt(3000))  # or else 900 more
+
+
 def test_a_source_is_only_noise_if_each_of_its_shifts_is():
     shifts = {"up": {"a": 1.0, "b": 3.0, "c": 1.0}, "down": {"a": -1.5, "b": -0.1, "c": 0.1}}
     errors = {"up": {"a": 0.6, "b": 1.0, "c": 1.0}, "down": {"a": 0.8, "b": 0.9}}

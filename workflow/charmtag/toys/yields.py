@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -134,9 +135,18 @@ class Resampled:
         scatter = float(np.std(ratios, ddof=1)) if len(ratios) > 1 else np.nan
         return scatter * abs(self.constants["true_count"])
 
+    @cached_property
+    def _at_scale(self) -> Measurement:
+        """The measurement of a toy, whose `fixed` peaks grow with its size."""
+        nominal = self.measurement
+        if self.scale == 1:
+            return nominal
+        mc = {key: rows | {"weight": self.scale * rows["weight"]} for key, rows in self._mc.items()}
+        return Measurement(nominal.settings, mc, INCLUSIVE_MC, nominal.windows, self.study.mode)
+
     def toys(self, rng: np.random.Generator) -> list[Toy]:
         table = take(self.pool, _drawn(self.scale * self.pool["weight"], rng))
-        fit = self.measurement.fit(table | {"weight": np.ones(length(table))}, in_full=False)
+        fit = self._at_scale.fit(table | {"weight": np.ones(length(table))}, in_full=False)
         return [Toy(self.scale * self.reference, fit)]
 
 
