@@ -109,16 +109,16 @@ def test_a_formula_without_a_sound_result_is_refused(formula, message):
         (Series(form="z_series", pole=2.112, ratios=[0, 0]), [0.72, -2.2, 3.0]),
     ],
 )
-def test_a_large_error_of_the_normalisation_does_not_pull_the_fit_down(form, truth):
-    spectra = [Spectrum(Masses(1.86484, 0.49368, m), np.linspace(0, 1.9, 9)) for m in (5e-4, 0.106)]
+def test_errors_that_follow_the_measured_rates_do_not_pull_the_fit_down(form, truth):
+    spectra = [Spectrum(Masses(1.86484, 0.49368, m), np.linspace(0, 1.8, 9)) for m in (5e-4, 0.106)]
     model, rng, pulls = RateModel(form, spectra), np.random.default_rng(1), []
     true = model(np.array(truth))
-    for _ in range(60):
-        rates = true * (1 + 0.02 * rng.standard_normal(len(true)))
-        of_data = np.diag((0.02 * true) ** 2)
-        fit = fit_rates(model, rates, of_data, 0.1**2 * np.outer(rates, rates))
+    for _ in range(100):
+        rates = rng.poisson(5 * true) / 5
+        of_data = np.diag(np.maximum(rates, 0.2) / 5)
+        fit = fit_rates(model, rates, of_data, 0.2**2 * np.outer(rates, rates), 5 * np.eye(16))
         pulls.append((fit.x - truth) / np.sqrt((fit.slopes @ of_data @ fit.slopes.T).diagonal()))
 
-    # Taken at the measured rates, that error would lower f+(0) by some ten statistical errors.
-    assert np.mean(pulls, axis=0) == pytest.approx(0, abs=0.45)
-    assert np.std(pulls, axis=0) == pytest.approx(1, abs=0.3)
+    # Taken as measured, the yields' errors would lower f+(0) by 0.5σ, and the common one by 10σ.
+    assert np.mean(pulls, axis=0) == pytest.approx(0, abs=0.3)
+    assert np.std(pulls, axis=0) == pytest.approx(1, abs=0.25)

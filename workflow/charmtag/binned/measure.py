@@ -14,14 +14,18 @@ from charmtag.core.errors import FitError
 from charmtag.expressions import parse
 from charmtag.formats.candidates import GENERATED
 from charmtag.formats.subsets import passing, subset
-from charmtag.results.binned import BinnedRates, GeneratedShares, bin_names, correlation_matrix
+from charmtag.results.binned import (
+    NANOSECOND,
+    BinnedRates,
+    GeneratedShares,
+    bin_names,
+    correlation_matrix,
+)
 from charmtag.results.branching_fraction import BranchingResults
 from charmtag.results.collection import Results
 from charmtag.results.kinds import BRANCHING_FRACTIONS, PARTIAL_RATES
 from charmtag.results.quantity import Quantity
 from charmtag.yields.results import YieldFit, YieldFits
-
-_NANOSECOND = 1e-9
 
 
 class BinnedFits(YieldFits):
@@ -113,7 +117,7 @@ def partial_rates(
     weight = mc[setup.branching.counted.selection]["weight"].mean()
     unfolding = Unfolding(migrations, shares.in_mc, generated / weight)
 
-    yields, to_rate = [fit.signal for fit in fits], _NANOSECOND / setup.lifetime
+    yields, to_rate = [fit.signal for fit in fits], NANOSECOND / setup.lifetime
     fractions = unfolding.fractions(np.array([count.value for count in yields]))
     errors, from_peaks = (np.array([n.error(key) for n in yields]) for key in ("stat", "mc_stat"))
     slopes = unfolding.slopes(errors)
@@ -149,6 +153,7 @@ def partial_rates(
         edges=np.array(setup.binning.edges),
         yields=yields,
         efficiency_matrix=unfolding.response / tagged,
+        tags=tagged,
         lifetime=setup.lifetime,
         correlations=correlation_matrix(keys, with_total.T @ with_total),
     )

@@ -18,7 +18,7 @@ from charmtag.derived.propagation import (
 from charmtag.derived.settings import BRANCHING_FRACTION, LIFETIME, Derivations, Formula, RateFit
 from charmtag.physics.descriptors import parse_decay
 from charmtag.physics.form_factors import Masses
-from charmtag.results.binned import BinnedRates, FormFactorFit, correlation_matrix
+from charmtag.results.binned import NANOSECOND, BinnedRates, FormFactorFit, correlation_matrix
 from charmtag.results.chi2 import Chi2Test, chi2_probability, closure
 from charmtag.results.collection import Results
 from charmtag.results.kinds import BRANCHING_FRACTIONS, FORM_FACTORS
@@ -38,7 +38,9 @@ class _Rates(NamedTuple):
 def _with_fit(
     budget: ErrorBudget, name: str, settings: RateFit, signals: Mapping[str, _Rates]
 ) -> tuple[ErrorBudget, FormFactorFit]:
-    from charmtag.derived.rate_fit import RateModel, Spectrum, fit_rates  # SciPy is slow to import
+    from scipy.linalg import block_diag  # slow to import
+
+    from charmtag.derived.rate_fit import RateModel, Spectrum, fit_rates
 
     fitted = {key: signals[key] for key in settings.signals or signals}
     spectra = [
@@ -50,7 +52,8 @@ def _with_fit(
         RateModel(settings.form_factor, spectra, settings.isospin),
         covariances(budget, keys),
     )
-    errors = parts["stat"], parts["other_stat"] + parts["syst"]
+    response = block_diag(*(signal.binned[settings.rates].response for signal in fitted.values()))
+    errors = parts["stat"], parts["other_stat"] + parts["syst"], response
     try:
         fit = fit_rates(model, np.array([budget.values[key] for key in keys]), *errors)
     except FitError as error:
@@ -124,7 +127,7 @@ def _with_generated_rates(summary: Summary) -> Summary:
     by_key, known = summary.results.by_key(), []
     for rates in summary.binned.values():
         if total and total.generated is not None and rates.generated_shares is not None:
-            true = total.generated * rates.generated_shares * 1e-9 / rates.lifetime
+            true = total.generated * rates.generated_shares * NANOSECOND / rates.lifetime
             known += [
                 by_key[k].with_numbers(generated=n) for k, n in zip(rates.keys, true, strict=True)
             ]

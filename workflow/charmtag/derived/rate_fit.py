@@ -9,11 +9,11 @@ from scipy.optimize import least_squares
 from charmtag.core.arrays import Array
 from charmtag.core.errors import FitError
 from charmtag.physics.form_factors import HBAR, FormFactor, Masses, ModifiedPole, Pole
-from charmtag.results.binned import RateCurve
+from charmtag.results.binned import NANOSECOND, RateCurve
 from charmtag.stats.minimiser import positive_definite
 
 NORMALISATION = "f_plus_V"  # f+(0)·|Vcq|
-_PER_NANOSECOND = 1e-9 / HBAR  # for a width in GeV
+_PER_NANOSECOND = NANOSECOND / HBAR  # for a width in GeV
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(48)
 
 
@@ -96,13 +96,25 @@ def _minimum(model: RateModel, rates: Array, covariance: Array) -> RateFitResult
     return RateFitResult(found.x, 2 * found.cost, inverse @ found.jac.T @ whitening, inverse)
 
 
-def fit_rates(model: RateModel, rates: Array, of_data: Array, relative: Array) -> RateFitResult:
+def _at_the_fitted_rates(of_data: Array, response: Array, excess: Array) -> Array:
+    """Return the data's covariance if each yield had the Poisson variance that the fit expects."""
+    inverse = np.linalg.inv(response)
+    variances = (response @ of_data @ response.T).diagonal()
+    return of_data + (inverse * np.maximum(response @ excess, -variances / 2)) @ inverse.T
+
+
+def fit_rates(
+    model: RateModel, rates: Array, of_data: Array, relative: Array, response: Array
+) -> RateFitResult:
     """Fit `rates` whose covariance is the sum of `of_data` and `relative`, or raise FitError.
 
-    The second holds errors that are in proportion to the rates, such as an efficiency's. Taken at
-    the measured rates they would pull the fit down (D'Agostini, Nucl. Instrum. Meth. A 346, 306).
-    So they are scaled to the rates of a first fit, which has the data's errors alone.
+    The second holds errors that are in proportion to the rates, such as an efficiency's. `response`
+    gives the yields for these rates, as (measured bin, true bin).
+
+    Both kinds of error are smaller where a rate has fluctuated down, which would pull the fit down
+    (D'Agostini, Nucl. Instrum. Meth. A 346, 306). So they are taken at the rates of a first fit.
     """
-    first = _minimum(model, rates, of_data)
-    scale = np.clip(model(first.x) / np.maximum(rates, 1e-300), 0.5, 2.0)
+    fitted = model(_minimum(model, rates, of_data).x)
+    scale = np.clip(fitted / np.maximum(rates, 1e-300), 0.5, 2.0)
+    of_data = _at_the_fitted_rates(of_data, response, fitted - rates)
     return _minimum(model, rates, of_data + relative * np.outer(scale, scale))

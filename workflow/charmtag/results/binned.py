@@ -10,6 +10,8 @@ from charmtag.results.kinds import PARTIAL_RATES
 from charmtag.results.quantity import Quantity
 from charmtag.results.records import Matrix, Numbers, Record
 
+NANOSECOND = 1e-9
+
 
 def bin_names(binning: str, count: int) -> list[str]:
     return [f"{binning}_{number}" for number in range(1, count + 1)]
@@ -39,6 +41,7 @@ class BinnedRates(Record):
     Attributes:
         yields: the signal in each bin of the measured variable.
         efficiency_matrix: (measured bin, true bin), the chance that a decay is counted there.
+        tags: the single tags times the sub-decays' share, or without tags the mesons times that.
         lifetime: of the parent, in seconds.
         correlations: of the data's statistical errors, for the rates and the branching fraction.
         generated_shares: each bin's share of the toy data's decays.
@@ -52,6 +55,7 @@ class BinnedRates(Record):
     edges: Numbers
     yields: list[Quantity]
     efficiency_matrix: Numbers
+    tags: float
     lifetime: float
     correlations: Matrix
     generated_shares: Numbers | None = None
@@ -60,6 +64,11 @@ class BinnedRates(Record):
     @property
     def names(self) -> list[str]:
         return bin_names(self.name, len(self.yields))
+
+    @property
+    def response(self) -> Array:
+        """The yields that a rate of 1 ns⁻¹ gives, as (measured bin, true bin)."""
+        return self.efficiency_matrix * self.tags * self.lifetime / NANOSECOND
 
     @property
     def ranges(self) -> list[str]:
