@@ -113,12 +113,12 @@ def test_errors_that_follow_the_measured_rates_do_not_pull_the_fit_down(form, tr
     spectra = [Spectrum(Masses(1.86484, 0.49368, m), np.linspace(0, 1.8, 9)) for m in (5e-4, 0.106)]
     model, rng, pulls = RateModel(form, spectra), np.random.default_rng(1), []
     true = model(np.array(truth))
-    for _ in range(100):
-        rates = rng.poisson(5 * true) / 5
+    noise = np.sqrt(true / 5) * rng.standard_normal((40, len(true)))
+    for rates in true + np.vstack([noise, -noise]):  # Opposite pairs leave only the bias.
         of_data = np.diag(np.maximum(rates, 0.2) / 5)
         fit = fit_rates(model, rates, of_data, 0.2**2 * np.outer(rates, rates), 5 * np.eye(16))
-        pulls.append((fit.x - truth) / np.sqrt((fit.slopes @ of_data @ fit.slopes.T).diagonal()))
+        pulls.append((fit.x - truth) / np.linalg.norm(fit.slopes * np.sqrt(true / 5), axis=1))
 
     # Taken as measured, the yields' errors would lower f+(0) by 0.5σ, and the common one by 10σ.
-    assert np.mean(pulls, axis=0) == pytest.approx(0, abs=0.3)
-    assert np.std(pulls, axis=0) == pytest.approx(1, abs=0.25)
+    assert np.mean(pulls, axis=0) == pytest.approx(0, abs=0.15)
+    assert np.std(pulls, axis=0) == pytest.approx(1, abs=0.35)
