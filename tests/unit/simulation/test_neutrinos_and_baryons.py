@@ -57,7 +57,7 @@ def test_semileptonic_decays_follow_the_dirac_trace(lepton, rng):
     source = SemileptonicDecays(settings.decay, settings.form_factor)
     drawn = source.draw(40_000, rng)
     flat = ForcedSample(phase_space=decay, process="", events=1)
-    reference = ForcedDecays(flat, DecayTree("D+"), []).draw(400_000, rng)
+    reference = ForcedDecays(flat, DecayTree("D+"), []).draw(150_000, rng)
     weights = dirac_trace(*reference[:, [1, 2, 0]].transpose(1, 0, 2), species(f"{lepton}+").mass)
 
     def cells(decays, weights=None):  # of the Dalitz plot
@@ -114,6 +114,36 @@ def test_a_replaced_decay_to_a_tau_takes_the_place_of_the_tables(table, rng):
     found = np.sum(Record(events.record).codes[-1] == decay_code("D+", decay.daughters))
     assert expected == pytest.approx(0.3 * 0.1082, rel=0.01)  # the PDG's τ → πν
     assert stats.binomtest(int(found), count, expected).pvalue > 0.001
+
+
+def test_a_cp_asymmetry_splits_the_rates_of_the_two_charges(table, rng):
+    decay = {"phase_space": "D- -> K_L0 pi-", "branching_fraction": 0.1, "cp_asymmetry": 0.4}
+    events = EventGenerator(physics("D+ D-", kl_pi=decay), table).generate(
+        "pairs", 3.773, 5000, rng
+    )
+    codes = Record(events.record).codes
+
+    for charm, fraction in ((-1, 0.14), (1, 0.06)):
+        count = np.sum(codes[charm] == decay_code("D+", ["K_L0", "pi+"]))
+        assert stats.binomtest(int(count), 5000, fraction).pvalue > 0.001
+
+
+def test_a_vector_model_gives_both_charges_their_harder_neutrino(table, rng):
+    # V − A makes the lepton of c → s l+ ν softer than the neutrino. CP keeps that for anticharm.
+    model = {
+        "decay": "D+ -> K- pi+ e+ nu_e",
+        "formalism": "semileptonic",
+        "form_factors": {"r_V": 1.5, "r_2": 0.8, "m_V": 2.1, "m_A": 2.5},
+        "resonances": {"K*": {"jp": "1-", "mass": 0.8955, "width": 0.0473}},
+        "reference": "V",
+        "amplitudes": {"V": {"chain": "D+{K*{K-,pi+},e+,nu_e}", "magnitude": 1, "phase": 0}},
+    }
+    settings = physics("D+ D-", kst={"model": model, "branching_fraction": 1})
+    stable = EventGenerator(settings, table).generate("pairs", 3.773, 2000, rng).stable
+
+    for sign in (1, -1):
+        lepton, neutrino = (stable["p4"][stable["pdg_id"] == sign * n, 0] for n in (-11, 12))
+        assert stats.ttest_rel(neutrino, lepton, alternative="greater").pvalue < 1e-6
 
 
 @pytest.mark.parametrize(

@@ -166,9 +166,21 @@ def lepton_pair(model: Model) -> tuple[int, ...]:
 
 
 class ReplacedDecay(GeneratedDecay):
-    """Takes the place of every way in which the decay table reaches this final state."""
+    """Takes the place of every way in which the decay table reaches this final state.
+
+    The decay as written has `branching_fraction` times 1 + `cp_asymmetry`, and its conjugate has it
+    times 1 − `cp_asymmetry`.
+    """
 
     branching_fraction: Share
+    cp_asymmetry: float = Field(0, ge=-1, le=1)
+
+    def with_conjugate(self) -> list[tuple[Decay, float]]:
+        """Return the decay and its conjugate, each with its own branching fraction."""
+        return [
+            (self.decay, self.branching_fraction * (1 + self.cp_asymmetry)),
+            (self.decay.conjugate(), self.branching_fraction * (1 - self.cp_asymmetry)),
+        ]
 
 
 class Physics(Settings):
@@ -208,19 +220,19 @@ class Dataset(Physics, Document):
 
     def _check_decays(self) -> None:
         codes: dict[tuple[int, bool], str] = {}
-        totals: dict[int, float] = {}
+        totals: dict[str, float] = {}
         for name, replaced in self.decays.items():
             decay = replaced.decay
             taus = has_tau(decay)
             code = decay_code(decay.parent, (d for d in decay.daughters if d not in _TAUS))
             if codes.setdefault((code, taus), name) != name:
                 raise SettingError(("decays", name), "another entry has this final state; drop one")
-            parent = abs(species(decay.parent).pdg_id)
-            totals[parent] = totals.get(parent, 0) + replaced.branching_fraction
-            if totals[parent] > 1:
-                raise SettingError(
-                    ("decays", name), f"the {decay.parent}'s fractions exceed 1; lower them"
-                )
+            for either, fraction in replaced.with_conjugate():
+                totals[either.parent] = totals.get(either.parent, 0) + fraction
+                if totals[either.parent] > 1:
+                    raise SettingError(
+                        ("decays", name), f"the {either.parent}'s fractions exceed 1; lower them"
+                    )
 
     @property
     def named_particles(self) -> list[str]:

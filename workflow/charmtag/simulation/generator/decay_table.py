@@ -57,7 +57,8 @@ class TableEntry(TypedDict):
 class SpecialDecay(NamedTuple):
     """A replaced or forced decay. A forced one has no branching fraction.
 
-    `source` is the number of the model that gives its momenta, or PHASE_SPACE.
+    Its conjugate is another SpecialDecay. `source` is the number of the model that gives its
+    momenta, or PHASE_SPACE.
     """
 
     decay: Decay
@@ -106,7 +107,7 @@ def build_table(
         add_ordinary(row, entry["channels"])
         of_this_parent = [
             special_decay
-            for special_decay in _with_conjugates(special)
+            for special_decay in special
             if special_decay.decay.parent == entry["particle"]
         ]
         row["first_replaced"], total = len(channels), 0.0
@@ -166,7 +167,3 @@ def _fill_species(row: Any, entry: TableEntry) -> None:
     row["unit"] = UNITS.get(name, 0)
     row["pdg_id"] = particle.pdg_id if is_charm or name in UNITS else 0
     row["charm"] = np.sign(particle.pdg_id) if is_charm else 0
-
-
-def _with_conjugates(special: Sequence[SpecialDecay]) -> list[SpecialDecay]:
-    return [*special, *(entry._replace(decay=entry.decay.conjugate()) for entry in special)]

@@ -40,7 +40,7 @@ class Generated:
 class EventGenerator:
     """Generates the processes of a dataset.
 
-    `particles` is a table as `read_decay_table` returns it. With `forced`, one meson of each event
+    `particles` is a table as `read_decay_table` returns it. With `forced`, one hadron of each event
     decays to the signal.
     """
 
@@ -67,10 +67,11 @@ class EventGenerator:
             elif replaced.form_factor is not None:
                 drawn = SemileptonicDecays(replaced.decay, replaced.form_factor)
                 source = add(drawn, replaced.decay.parent)
-            special.append(SpecialDecay(replaced.decay, replaced.branching_fraction, source))
+            special += [SpecialDecay(*either, source) for either in replaced.with_conjugate()]
         if forced is not None:
             decay = forced.sample.decay
-            special.append(SpecialDecay(decay, None, add(forced, decay.parent)))
+            source = add(forced, decay.parent)
+            special += [SpecialDecay(either, None, source) for either in (decay, decay.conjugate())]
         self.coherences: dict[str, Array] = {}
         self.tables = {
             name: build_table(particles, process, special)
