@@ -190,7 +190,7 @@ def test_what_needs_hadrons_alone_is_refused(tmp_path):
     charmtag.save_model(model := model_of(ELECTRON), tmp_path / "model.yaml")
 
     for target in ("model.json", "model.cpp"):
-        with pytest.raises(InputError, match="a semileptonic model cannot be exported"):
+        with pytest.raises(InputError, match="a semileptonic model cannot be converted"):
             charmtag.convert(tmp_path / "model.yaml", tmp_path / target)
     with pytest.raises(InputError, match="list it under amplitudes"):
         charmtag.list_chains(model, {"every_chain_of": ["K*(1410)~0"]})

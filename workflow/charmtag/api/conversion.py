@@ -45,11 +45,6 @@ def convert(
         texts = _model_files(converted, source, target)
     else:
         with at(source):
-            if converted.model.form_factors:
-                raise ValueError(
-                    "a semileptonic model cannot be exported, since neither format has its "
-                    "currents; charmtag generate writes its events"
-                )
             if ending == ".json":
                 texts = {target: serialization_text(converted.model, target)}
             else:

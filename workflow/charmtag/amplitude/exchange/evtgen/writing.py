@@ -32,6 +32,8 @@ _EVENTS, _MARGIN = 200_000, 2.5
 
 def require_exportable(model: Model) -> None:
     """Raise ValueError unless the model can be written for EvtGen."""
+    if model.form_factors:
+        raise unsupported("a semileptonic model", "write its events with charmtag generate")
     for particle in (model.parent, *model.daughters):
         if particle.spin:
             raise unsupported(f"the spin of {particle.name}", "the export is for spinless ones")

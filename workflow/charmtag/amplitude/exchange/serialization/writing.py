@@ -33,6 +33,8 @@ _VARIABLES: list[Tree] = [
 
 def serialization_text(model: Model, path: Path) -> str:
     """Return the file's text. It is read back first, which verifies its check values."""
+    if model.form_factors:
+        raise unsupported("a semileptonic model", "write its events with charmtag generate")
     if len(model.daughters) != 3:
         raise unsupported("a decay without three daughters", "the format has no others")
     for feature, is_present in {
