@@ -7,7 +7,7 @@ LOWEST ?= .lowest
 PEERS ?= .peers
 CONDA ?= $(firstword $(shell command -v micromamba mamba conda))
 
-.PHONY: run test quick test-lowest bench pictures lint format lock
+.PHONY: run test quick test-lowest bench pictures docs lint format lock
 
 run: $(READY)
 	$(BIN)/snakemake --cores $(CORES)
@@ -44,23 +44,29 @@ $(PEERS)/tfpwa:
 	$(PYTHON) -m venv $@
 	$@/bin/pip install --quiet TFPWA==0.2.2 tensorflow-cpu || (rm -r $@; false)
 
-# The README's pictures. It needs Graphviz, and the results of config/paper.yaml.
+# The manual's pictures. It needs Graphviz, and the results of config/paper.yaml and config/more.yaml.
 pictures: $(READY)
 	$(BIN)/snakemake --rulegraph dot | tred | dot -Tpng -Gdpi=80 -Granksep=0.2 -Nheight=0.3 \
 		-o docs/pictures/rules.png
 	cp results/ds_kkpipi0/plots/amplitude/projections.png docs/pictures/
+	cp results/d0_kenu/plots/binned/q2_bins_data.png docs/pictures/fits_in_bins.png
+	cp results/d0_kenu/plots/results/rates_q2.png docs/pictures/
+
+# The manual as a site, in site/. A broken link or anchor is an error.
+docs: $(READY)
+	$(BIN)/mkdocs build --strict
 
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/snakefmt --check Snakefile workflow/rules
+	$(BIN)/snakefmt --check Snakefile workflow/Snakefile workflow/rules
 
 format: $(READY)
 	$(BIN)/ruff check --fix --exit-zero --quiet .
 	$(BIN)/ruff format .
-	$(BIN)/snakefmt Snakefile workflow/rules
+	$(BIN)/snakefmt Snakefile workflow/Snakefile workflow/rules
 
 lock: $(READY)
 	$(BIN)/uv export --extra dev --no-hashes --no-emit-project --no-header --no-annotate \

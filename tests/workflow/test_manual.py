@@ -13,7 +13,7 @@ import yaml
 
 import charmtag
 from charmtag.physics.kinematics import wrap
-from helpers import ROOT
+from helpers import ROOT, run_in
 
 
 def block(page, language, number=0):
@@ -84,6 +84,25 @@ def test_the_python_example_of_yield_fits_runs(tmp_path):
 
     assert ast.literal_eval(printed.splitlines()[-1])["value"] == pytest.approx(0.05, rel=0.15)
     assert (tmp_path / "fit.png").is_file()
+
+
+def test_the_example_for_users_of_roofit_runs():
+    command = [sys.executable, "-c", block("coming-from.md", "python")]
+
+    assert float(subprocess.check_output(command)) == pytest.approx(500, rel=0.15)
+
+
+def test_the_api_reference_has_every_public_name():
+    listed = re.findall(r"^::: .*\.(\w+)$", (ROOT / "docs/api.md").read_text(), re.M)
+
+    assert sorted(listed) == charmtag.__all__
+
+
+def test_the_catalogs_snakefile_is_the_same_workflow(tmp_path):
+    (tmp_path / "config").symlink_to(ROOT / "config")
+    words = ("snakemake", "--list-target-rules", "--snakefile", ROOT / "workflow/Snakefile")
+
+    assert {"all", "ds_kkpipi0"} <= {*run_in(tmp_path, *words).split()}
 
 
 def test_every_public_name_is_documented():

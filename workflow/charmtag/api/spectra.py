@@ -78,7 +78,9 @@ def spectrum(
         range: (low, high), or one such pair for each variable. Events outside are left out.
         weights: (events,). They may be negative.
         bins: their number, for each variable or for both. Without it the fit is unbinned.
-        signal, background, components: the shapes, by the components' names. None leaves one out.
+        signal: the signal's shape.
+        background: the background's shape, or None to leave it out.
+        **components: further shapes, by their names.
     """
     ranges, stated = _ranges(range), {"signal": signal, "background": background, **components}
     if bins is not None and (
