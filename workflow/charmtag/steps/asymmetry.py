@@ -6,7 +6,7 @@ from typing import Self
 from charmtag.branching.asymmetry import ASYMMETRIES, Rate, asymmetry, rate_of_one_charge
 from charmtag.branching.setup import BranchingSetup
 from charmtag.branching.signal_mc import SignalMC
-from charmtag.branching.single_tags import fitted_tags
+from charmtag.branching.single_tags import SingleTag, fitted_tags
 from charmtag.formats.candidates import (
     CHARGES,
     DATA,
@@ -81,7 +81,7 @@ def _rates(job: Job[StepSettings]) -> dict[int, Rate]:
     tables = read_tables(job.input(SIGNAL_MC), setup.counted.selection, GENERATED)
     mc = {charge: SignalMC(setup, tables, fits[charge], charge) for charge in CHARGES}
     weights = reweighting(setup, job.inputs, SignalMC(setup, tables, fits[1])).weights
-    tags = {charge: [] for charge in CHARGES}  # type: ignore[var-annotated]
+    tags: dict[int, list[SingleTag]] = {charge: [] for charge in CHARGES}
     for path in job.inputs["single_tags"]:
         inclusive = read_tables(job.input(INCLUSIVE_MC), setup.single_tag_selection, GENERATED)
         tags = {q: [*fitted_tags(setup, valid_fits(path), inclusive, q)] for q in CHARGES}

@@ -41,8 +41,8 @@ class FitByCharge(FitYields):
         keep = f"({fit.spectrum.keep}) && mode in {[*modes.values()]}"
         spectrum = fit.spectrum.model_copy(update={"keep": keep})
         # No event has both of its rows in one charge, and the yields are hidden as a whole.
-        unused = {"cp_tags": {}, "symmetric_modes": [], "blinding": None}
-        fit = replace(fit, spectrum=spectrum, mode_ids=modes, **unused)  # type: ignore[arg-type]
+        fit = replace(fit, cp_tags={}, symmetric_modes=[], blinding=None)
+        fit = replace(fit, spectrum=spectrum, mode_ids=modes)
         return StepSettings(fit, self.signal.blinding is not None)
 
 

@@ -66,8 +66,9 @@ class FitSharedTags(Stage):
         for sample in job.samples:
             uses = fit_uses(("yields", SINGLE_TAGS), analysis.yields.spectra[SINGLE_TAGS], sample)
             reading = reading_of(job.signal, sample, columns_for(analysis, sample, uses))
-            unused = {"generated_counts": {}, "has_generated": False, "counted_by_event": []}
-            readings.append(reading._replace(**unused))  # type: ignore[arg-type]
+            readings.append(
+                reading._replace(generated_counts={}, has_generated=False, counted_by_event=[])
+            )
         return StepSettings(analysis.selecting, readings, job.settings())
 
 
