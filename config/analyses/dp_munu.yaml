@@ -31,6 +31,8 @@ reconstruction:
   signal: {mass: [0, 1.9], track_columns: [muon_depth]}  # the mass is that of the visible daughters
 
 aliases:
+  m_mu: pdg_mass("mu+")
+  m_D: pdg_mass("D+")
   most_extra_energy: 0.3
   # The true decays of the peaking backgrounds. In most of them, a pion passes for the muon.
   is_pi_pi0: sig_decay == decay("D+ -> pi+ pi0")
@@ -93,6 +95,15 @@ yield_toys:
   tenfold: {fit: double_tags, toys: 300, scale: 10}
 
 branching: {subdecays: 1}
+
+constants: {Vcd: [0.22487, 0.00068]}  # from CKM unitarity, Phys. Rev. D 110, 030001 (2024)
+derived:  # the toy's branching fraction is raised tenfold, so these are 3.2 times the real ones
+  f_Vcd:
+    unit: MeV
+    formula: >-
+      1000 * sqrt(8 * pi() * branching_fraction * hbar / (lifetime * m_D)) /
+      (G_F * m_mu * (1 - (m_mu / m_D)**2))
+  f_D: {unit: MeV, formula: f_Vcd / Vcd}
 
 systematics:
   tracking: {quoted: {mu+: 0.002}}

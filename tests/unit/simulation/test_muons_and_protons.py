@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from charmtag.simulation.detector.tracking import measure_tracks
+from charmtag.reconstruction.settings import Reconstruction
+from charmtag.simulation.detector.tracking import OPTIONAL, measure_tracks
+from charmtag.simulation.events import detect
 from charmtag.simulation.final_state import from_columns
 from helpers import gun
 
@@ -55,3 +57,28 @@ def test_only_the_muon_counter_tells_fast_muons_from_pions(card, rng):
     assert muons["muon_depth"].max() == pytest.approx((0.93 - pid.muon_momentum) / pid.iron_loss)
     assert not electrons["muon_depth"].any()
     assert not tracks_of("mu+", 0.45, card, rng)["muon_depth"].any()
+
+
+def test_leaving_out_the_optional_columns_changes_nothing_else(card):
+    particles = from_columns(gun("pi+", 1000, 0.9))
+    (full, showers), (short, same_showers) = (
+        detect(particles, 1000, card, np.random.default_rng(1), wanted) for wanted in (True, False)
+    )
+
+    assert full.columns.keys() - short.columns.keys() == OPTIONAL
+    np.testing.assert_equal(short.columns, {name: full.columns[name] for name in short.columns})
+    np.testing.assert_equal(same_showers.columns, showers.columns)
+
+
+def test_the_variables_in_use_are_those_of_every_cut_and_stored_column():
+    lambda0 = {"decay": "Lambda0 -> p+ pi-", "mass": [1.1, 1.2], "tracks": "z0 < 20"}
+    settings = Reconstruction(
+        kaons="pid_kaon > 0",
+        pions="pid_muon < 0",
+        extra_tracks="pt > 0.1",
+        photons="energy > 0.1",
+        particles={"lambda0": lambda0 | {"tracks_by_kind": {"protons": "pid_proton > 0"}}},
+        signal={"mass": [0, 3], "track_columns": ["muon_depth"]},
+    )
+
+    assert settings.track_variables == {"pid_kaon", "pt", "z0", *OPTIONAL}

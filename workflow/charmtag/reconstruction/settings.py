@@ -133,6 +133,15 @@ class Reconstruction(Settings):
     def track_cut(self, name: str) -> str:
         return str(getattr(self, KIND_OF_TRACK[name]))
 
+    @property
+    def track_variables(self) -> set[str]:
+        """Those that the track cuts read, or that a side stores."""
+        cuts = [getattr(self, key) for key in (*TRACK_KINDS, "extra_tracks")]
+        for particle in self.particles.values():
+            cuts += [particle.tracks, *particle.tracks_by_kind.values()]
+        stored = {name for side in (self.tag, self.signal) if side for name in side.track_columns}
+        return stored.union(*(parse(cut).names for cut in cuts if cut is not None))
+
     def objects(self) -> str:
         """Return the settings of tracks, photons and intermediate particles, as text.
 

@@ -115,8 +115,9 @@ def run(job: Job[StepSettings]) -> None:
         ((channels, _),) = settings.readers
         forced = ForcedDecays(settings.forced, channels.signal, [*channels.tags.values()])
     generator = EventGenerator(settings.physics, read_json(job.input("table"))["particles"], forced)
+    read = {name for channels, _ in settings.readers for name in channels.settings.track_variables}
     events = (
-        simulate_block(generator, settings.card, block, settings.seed, settings.stream)
+        simulate_block(generator, settings.card, block, settings.seed, settings.stream, read)
         for block in settings.blocks
     )
     with ExitStack() as files:

@@ -47,21 +47,30 @@ TRACK = np.dtype(
     ],
     align=True,
 )
+# Most analyses read none of these, and they would cost a fifth of the time of a track.
+OPTIONAL = frozenset(("pid_muon", "pid_proton", "muon_depth"))
 _LIGHT = 29.9792458  # cm/ns
 _PION_MASS, _KAON_MASS, _ELECTRON_MASS, _MUON_MASS, _PROTON_MASS = (
     species(name).mass for name in ("pi+", "K+", "e+", "mu+", "p+")
 )
 
 
-def measure_tracks(particles: Array, card: DetectorCard, rng: np.random.Generator) -> Array:
-    """Return the tracks that are found of the PARTICLE records, as TRACK records in event order."""
+def measure_tracks(
+    particles: Array, card: DetectorCard, rng: np.random.Generator, with_optional: bool = True
+) -> Array:
+    """Return the tracks that are found of the PARTICLE records, as TRACK records in event order.
+
+    Leaving out the OPTIONAL fields changes neither the others nor the random stream.
+    """
     tracking, pid, emc = map(as_record, (card.tracking, card.identification, card.calorimeter))
     rows = np.flatnonzero(particles["charge"] != 0)
     rows = rows[: _keep_found(particles, rows, tracking, rng)]
     shuffle_within_events(particles, rows, rng)
     tracks = np.empty(len(rows), dtype=TRACK)
-    _measure_tracks(particles, rows, tracking, pid, emc, tracks, rng)
-    return tracks
+    _measure_tracks(particles, rows, tracking, pid, emc, with_optional, tracks, rng)
+    if with_optional:
+        return tracks
+    return tracks[[name for name in TRACK.names or () if name not in OPTIONAL]]
 
 
 @kernel_inlined
@@ -150,6 +159,7 @@ def _identify(
     particle: Row,
     card: Identification,
     field: float,
+    with_optional: bool,
     track: Row,
     rng: np.random.Generator,
 ) -> None:
@@ -173,9 +183,10 @@ def _identify(
     track["time"] = time * card.tof_resolution if timed else np.nan
     track["pid_pion"], track["pid_kaon"] = likelihood(_PION_MASS), likelihood(_KAON_MASS)
     track["pid_electron"] = likelihood(_ELECTRON_MASS)
-    track["pid_muon"], track["pid_proton"] = likelihood(_MUON_MASS), likelihood(_PROTON_MASS)
     uniform = rng.random()  # shared, so that the deepest hadrons are those that punch through
-    track["muon_depth"] = _muon_depth(particle, p, card, uniform)
+    if with_optional:
+        track["pid_muon"], track["pid_proton"] = likelihood(_MUON_MASS), likelihood(_PROTON_MASS)
+        track["muon_depth"] = _muon_depth(particle, p, card, uniform)
     punches = is_hadron(particle) & (uniform < card.punch_through)
     track["muon"] = (p > card.muon_momentum) & (punches | (abs(particle["pdg_id"]) == MUON))
 
@@ -187,6 +198,7 @@ def _measure_tracks(
     card: Tracking,
     pid: Identification,
     emc: Calorimeter,
+    with_optional: bool,
     tracks: Array,
     rng: np.random.Generator,
 ) -> None:
@@ -194,7 +206,7 @@ def _measure_tracks(
     for i in range(len(rows)):
         _fit_track(particles[rows[i]], card, tracks[i], rng)
     for i in range(len(rows)):
-        _identify(particles[rows[i]], pid, card.field, tracks[i], rng)
+        _identify(particles[rows[i]], pid, card.field, with_optional, tracks[i], rng)
     for i in range(len(rows)):
         tracks[i]["e_over_p"] = energy_over_momentum(
             particles[rows[i]], tracks[i], emc, card.field, rng
