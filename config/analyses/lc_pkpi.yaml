@@ -31,13 +31,13 @@ reconstruction:
       fit: vertex
       keep: chi2 < 100 && flight > 2
     lambda0:
-      decay: anti-Lambda0 -> anti-p- pi+
+      decay: Lambda0 -> p+ pi-
       tracks: displaced
       tracks_by_kind: {protons: displaced && is_proton}
       mass: [1.111, 1.121]
       fit: vertex
       keep: chi2 < 100 && flight > 2
-    sigma0: {decay: anti-Sigma0 -> anti-Lambda0 gamma, mass: [1.179, 1.203]}
+    sigma0: {decay: Sigma0 -> Lambda0 gamma, mass: [1.179, 1.203]}
   tag: &loose {mass: [2.20, 2.36], keep: mbc > 2.25 && abs(delta_e) < 0.06}
   signal: *loose
   fits:

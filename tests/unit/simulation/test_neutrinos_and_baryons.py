@@ -5,6 +5,7 @@ import pytest
 from pydantic import ValidationError
 from scipy import stats
 
+from charmtag.core.errors import InputError
 from charmtag.physics import kinematics
 from charmtag.physics.descriptors import parse_decay
 from charmtag.physics.modes import DecayTree
@@ -18,6 +19,7 @@ from charmtag.simulation.generator.semileptonic import SemileptonicDecays
 from charmtag.simulation.generator.sources import ForcedDecays
 from charmtag.simulation.generator.table_fractions import TableFractions, ToySignal
 from charmtag.simulation.settings import ForcedSample, GeneratedDecay, Physics
+from wider_models import LAMBDA_PI
 
 POLE = {"form": "pole", "pole": 2.01, "scalar_pole": 2.3}
 METRIC = np.array([1, -1, -1, -1])
@@ -155,6 +157,8 @@ def test_a_vector_model_gives_both_charges_their_harder_neutrino(table, rng):
         ({"semileptonic": "D0 -> K- e+ anti-nu_e", "form_factor": POLE}, "does not match"),
         ({"semileptonic": "D+ -> omega e+ nu_e", "form_factor": POLE}, "without spin"),
         ({"semileptonic": "D0 -> K- e+ nu_e", "form_factor": POLE | {"pole": 1.2}}, "above 1.37"),
+        ({"model": LAMBDA_PI}, "Lambda0 would decay without flying"),
+        ({"model": LAMBDA_PI | {"polarisation": {"y": 0.5}}}, "unpolarised"),
         ({"phase_space": "Lambda_c+ -> K+ pi0"}, "baryon number"),
         ({"phase_space": "Sigma_c+ -> p+ pi0"}, "no weakly decaying charm hadron"),
     ],
@@ -162,6 +166,14 @@ def test_a_vector_model_gives_both_charges_their_harder_neutrino(table, rng):
 def test_an_impossible_generated_decay_is_refused(settings, message):
     with pytest.raises(ValidationError, match=message):
         GeneratedDecay(**settings)
+
+
+def test_decays_that_the_table_cannot_make_are_refused(table):
+    with pytest.raises(InputError, match="Xi_c0 has no daughters"):
+        read_decay_table("belle2", ["Xi_c0"])
+    sample = ForcedSample(phase_space="Xi_c+ -> Omega- K+ pi+", process="pairs", events=1)
+    with pytest.raises(InputError, match="makes Omega-, which the dataset never does"):
+        EventGenerator(physics("D+ D-"), table, ForcedDecays(sample, DecayTree("D+"), []))
 
 
 def test_the_mesons_keep_their_codes():

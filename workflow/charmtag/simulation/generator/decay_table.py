@@ -78,6 +78,12 @@ def build_table(
     particles: Mapping[str, TableEntry], process: Process, special: Sequence[SpecialDecay]
 ) -> DecayTable:
     """Return the arrays for one process, from an EvtGen table's entries and the special decays."""
+    for name in (name for entry in special for name in entry.decay.daughters):
+        if name not in particles:
+            raise InputError(
+                f"a forced decay makes {name}, which the dataset never does; "
+                "add that decay to the dataset's decays, with a small branching_fraction"
+            )
     replaced = [entry.decay for entry in special if entry.branching_fraction is not None]
     particles = without_replaced_taus(particles, replaced)
     index = {name: row for row, name in enumerate(particles)}

@@ -224,6 +224,11 @@ def read_decay_table(table: str, particles: Iterable[str]) -> dict[str, TableEnt
                 if name in _STABLE
                 else [channel for channel in parsed.channels(name) if channel[0] > 0]
             )
+            if is_parent(particle) and not all(daughters for _, daughters in channels):
+                raise ValueError(
+                    f"a decay of {name} has no daughters, since it is left to Pythia; "
+                    "give a decay_table that lists them"
+                )
             entry = {"particle": particle, "channels": channels} | parsed.pole(name)
             entries[name] = cast(TableEntry, entry)
         except ValueError as error:
