@@ -10,6 +10,7 @@ from pydantic import Field
 from charmtag.core.errors import SettingError
 from charmtag.expressions import ExpressionText
 from charmtag.physics.descriptors import Decay
+from charmtag.report.style_settings import Style
 from charmtag.settings.documents import Interval, Name, Settings
 
 TEMPLATE = Path(__file__).with_name("page.html.jinja")
@@ -52,6 +53,7 @@ class Figures(Settings):
 
     sidebands: ExpressionText | None = None
     distributions: dict[Name, Distribution] = {}
+    style: Style = Style()
 
 
 @dataclass(frozen=True)

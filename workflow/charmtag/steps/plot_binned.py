@@ -9,6 +9,7 @@ from charmtag.pipeline.job import Job
 from charmtag.pipeline.signals import Signal
 from charmtag.pipeline.stage import Paths, SignalStage
 from charmtag.report.settings import AxisLabel
+from charmtag.report.style_settings import PlotStyle
 from charmtag.results.records import Origin
 from charmtag.steps.binned import MeasureInBins
 from charmtag.steps.plot_yields import PlotYields
@@ -19,6 +20,7 @@ class StepSettings:
     labels: list[AxisLabel]  # of the fit's axes
     signal: str
     data: Origin
+    style: PlotStyle
 
 
 @dataclass(frozen=True)
@@ -34,14 +36,16 @@ class PlotBinned(SignalStage):
 
     def settings(self) -> StepSettings:
         whole = PlotYields(self.signal).settings()
-        return StepSettings(whole.labels[self.analysis.signal_kind], whole.signal, whole.data)
+        labels = whole.labels[self.analysis.signal_kind]
+        return StepSettings(labels, whole.signal, whole.data, whole.style)
 
 
 def run(job: Job[StepSettings]) -> None:
     from charmtag.report.plots.figure_folder import FigureFolder
     from charmtag.report.plots.spectra import plot_yield_fits
 
-    settings, figures = job.settings, FigureFolder(job.output("plots"), job.settings.data)
+    settings = job.settings
+    figures = FigureFolder(job.output("plots"), settings.data, settings.style)
     for path in job.inputs["fits"]:
         fits = read_record(path, BinnedFits).fits
         plot_yield_fits(figures, f"{path.stem}_bins", fits, settings.labels, settings.signal, {})

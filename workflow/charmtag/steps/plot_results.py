@@ -10,6 +10,7 @@ from charmtag.formats.results import read_optional, read_record, read_tables
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.signals import Signal
 from charmtag.pipeline.stage import Paths, SignalStage
+from charmtag.report.style_settings import PlotStyle
 from charmtag.results.branching_fraction import BranchingResults
 from charmtag.results.kinds import PARTIAL_RATES
 from charmtag.results.summary import Summary
@@ -21,6 +22,7 @@ from charmtag.steps.toys import Toys
 @dataclass(frozen=True)
 class StepSettings:
     batches: dict[str, int]  # their number, by toy study
+    style: PlotStyle
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,8 @@ class PlotResults(SignalStage):
         }
 
     def settings(self) -> StepSettings:
-        return StepSettings({name: len(s.batches()) for name, s in self.analysis.toys.items()})
+        batches = {name: len(study.batches()) for name, study in self.analysis.toys.items()}
+        return StepSettings(batches, self.analysis.figures.style.for_plots())
 
 
 def run(job: Job[StepSettings]) -> None:
@@ -52,7 +55,7 @@ def run(job: Job[StepSettings]) -> None:
     from charmtag.report.plots.spectra import plot_reweighting
 
     summary = read_record(job.input("summary"), Summary)
-    figures = FigureFolder(job.output("plots"), summary.data)
+    figures = FigureFolder(job.output("plots"), summary.data, job.settings.style)
     for name, limit in summary.limits.items():
         plot_limit(figures, name, limit)
     for name, binned in summary.binned.items():

@@ -6,6 +6,7 @@ from charmtag.formats.results import read_record, read_records
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.stage import Paths, SignalStage
 from charmtag.report.selection_records import Diagnosis, Distribution, OptimisedCuts
+from charmtag.report.style_settings import PlotStyle
 from charmtag.settings.documents import Interval
 from charmtag.steps.diagnose import Diagnose
 from charmtag.steps.optimise import OptimiseCuts
@@ -17,6 +18,7 @@ class StepSettings:
     figure_labels: dict[str, list[str | None]]  # of each distribution's axes
     daughters: list[str]
     regions: dict[str, dict[str, list[tuple[Interval, Interval]]]]
+    style: PlotStyle
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class PlotSelection(SignalStage):
             {name: [f.x.label, f.y.label if f.y else None] for name, f in figures.items()},
             list(self.analysis.decay.daughters),
             {name: figure.regions for name, figure in figures.items()},
+            self.analysis.figures.style.for_plots(),
         )
 
 
@@ -46,7 +49,7 @@ def run(job: Job[StepSettings]) -> None:
     from charmtag.report.plots.figure_folder import FigureFolder
 
     settings, diagnosis = job.settings, read_record(job.input("diagnosis"), Diagnosis)
-    figures = FigureFolder(job.output("plots"), diagnosis.data)
+    figures = FigureFolder(job.output("plots"), diagnosis.data, settings.style)
     panels: dict[str, list[Distribution]] = {}
     for plot in (plot for plot in diagnosis.cuts + diagnosis.panels if plot.series):
         given = settings.figure_labels[plot.title] if plot.figure == "distributions" else []

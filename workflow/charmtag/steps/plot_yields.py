@@ -17,6 +17,7 @@ from charmtag.pipeline.resources import READS_TABLES
 from charmtag.pipeline.signals import Signal
 from charmtag.pipeline.stage import Paths, SignalStage
 from charmtag.report.settings import AxisLabel
+from charmtag.report.style_settings import PlotStyle
 from charmtag.results.records import Origin
 from charmtag.selection.thresholds import is_in_gev
 from charmtag.steps.fit_by_charge import FitByCharge
@@ -44,6 +45,7 @@ class StepSettings:
     signal: str
     tag_background: TagBackground | None
     data: Origin
+    style: PlotStyle
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,7 @@ class PlotYields(SignalStage):
             " ".join([decay.parent, "->", *decay.daughters]),
             self._tag_background(),
             self.signal.origin,
+            analysis.figures.style.for_plots(),
         )
 
 
@@ -112,7 +115,8 @@ def run(job: Job[StepSettings]) -> None:
     from charmtag.report.plots.figure_folder import FigureFolder
     from charmtag.report.plots.spectra import plot_yield_fits
 
-    settings, figures = job.settings, FigureFolder(job.output("plots"), job.settings.data)
+    settings = job.settings
+    figures = FigureFolder(job.output("plots"), settings.data, settings.style)
     for (kind, labels), path in zip(settings.labels.items(), job.inputs["fits"], strict=True):
         fits, tags = read_record(path, YieldFits).fits, settings.tag_background
         in_mc = (

@@ -14,6 +14,7 @@ from matplotlib.patches import Patch
 from charmtag.report.plots.figure_index import Caption, add_caption, start_list
 from charmtag.report.plots.panels import Box
 from charmtag.report.plots.style import ORANGE, PLUM, RED, VIOLET, figure
+from charmtag.report.style_settings import PlotStyle
 
 Look = dict[str, Any]  # keyword arguments of a matplotlib artist
 _HEADING, _LEAST_WIDTH = 0.62, 6.4  # inches
@@ -87,7 +88,8 @@ class Grid:
 class FigureFolder:
     """Starts a `folder` of figures. If their `origin` is "toy", every sample is labelled so."""
 
-    def __init__(self, folder: Path, origin: str) -> None:
+    def __init__(self, folder: Path, origin: str, style: PlotStyle | None = None) -> None:
+        self.style = style or PlotStyle()
         self.folder, self._prefix = folder, "toy " * (origin == "toy")
         self.data, self.mc = self.named("data"), self.named("inclusive MC")
         start_list(folder)
