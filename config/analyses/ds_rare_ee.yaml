@@ -88,6 +88,7 @@ signals:
   pi_phi:
     from: parts/ee_from_phi.yaml
     signal: D_s+ -> pi+ e+ e-
+    label: '$D_s^+ \to \pi^+ \phi,\ \phi \to e^+ e^-$'
     signal_mc:
       model: {from: ../../resources/decays/ds_pi_phi_ee.yaml}
     aliases:
@@ -111,6 +112,7 @@ signals:
   rho_phi:
     from: parts/ee_from_phi.yaml
     signal: D_s+ -> pi+ pi0 e+ e-
+    label: '$D_s^+ \to \rho^+ \phi,\ \phi \to e^+ e^-$'
     signal_mc:
       model: {from: ../../resources/decays/ds_rho_phi_ee.yaml}
     cuts:

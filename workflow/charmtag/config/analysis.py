@@ -37,7 +37,7 @@ from charmtag.selection.settings import (
     Smearing,
     in_running_order,
 )
-from charmtag.settings.documents import Document, Energy, Name, overlay
+from charmtag.settings.documents import Document, Energy, Label, Name, overlay
 from charmtag.simulation.settings import ForcedBackground, ForcedSample
 from charmtag.systematics.settings import Check, Source
 from charmtag.toys.settings import ToyStudy, YieldStudy
@@ -66,6 +66,7 @@ class Analysis(Document):
     """With `ntuples`, the keys dataset, signal_mc, background_mc and reconstruction are unused."""
 
     signal: str
+    label: Label = None
     blind: bool | int | str = False
     tag_modes: dict[Name, TagMode] = {}
     tags: list[str] = []

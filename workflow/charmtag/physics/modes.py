@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from charmtag.physics.descriptors import Decay, check_conservation, parse_decay
 from charmtag.physics.missing import is_missing
 from charmtag.physics.particles import conjugate, species
-from charmtag.settings.documents import Settings
+from charmtag.settings.documents import Label, Settings
 
 ELECTRONS = ("e+", "e-")
 # The particles that leave a track, by the key of their cut in `reconstruction`.
@@ -26,6 +26,7 @@ class TagMode(Settings):
 
     id: int
     decay: str
+    label: Label = None
 
 
 class DecayTree(NamedTuple):

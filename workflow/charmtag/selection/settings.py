@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from charmtag.core.errors import SettingError
 from charmtag.expressions import ExpressionText, parse
-from charmtag.settings.documents import Interval, Name, Settings, after_their_needs
+from charmtag.settings.documents import Interval, Label, Name, Settings, after_their_needs
 
 _KINDS = ("keep", "reject", "variable", "best", "among")
 _WINDOWS = ("window", "by_mode", "by_energy")
@@ -49,6 +49,7 @@ class Cut(Settings):
     among: str | None = None
     modes: list[str] | None = None
     optimise: Optimise | None = None
+    label: Label = None
 
     @pydantic.model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:

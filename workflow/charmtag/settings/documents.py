@@ -102,6 +102,17 @@ def _plain(name: str) -> str:
     return name
 
 
+def _has_closed_math(label: str) -> str:
+    if label.count("$") % 2 or label.count("{") != label.count("}"):
+        raise ValueError("a $ or a brace is not closed; write math like '$K^{*0}$ veto'")
+    if re.search(r"[\x00-\x09\x0b-\x1f]", label):
+        raise ValueError("YAML read a backslash as an escape; put the label in single quotes")
+    return label
+
+
+LabelText = Annotated[str, pydantic.AfterValidator(_has_closed_math)]
+# It is left out of dumps, and so of the settings whose change repeats a step.
+Label = Annotated[LabelText | None, pydantic.Field(exclude=True)]
 Interval = Annotated[tuple[float, float], pydantic.AfterValidator(_ordered)]
 Name = Annotated[str, pydantic.AfterValidator(_plain)]
 Energy = Annotated[float, pydantic.AfterValidator(require_gev)]  # of a collision

@@ -7,7 +7,7 @@ from pydantic import NonNegativeFloat
 
 from charmtag.core.errors import SettingError
 from charmtag.formats.candidates import SINGLE_TAGS
-from charmtag.settings.documents import Name, Settings
+from charmtag.settings.documents import Label, Name, Settings
 
 Rule = Literal["largest", "quadrature", "spread", "largest_limit"]
 Affects = Literal["both", "amplitude", "branching"]
@@ -35,6 +35,7 @@ class Source(Settings):
     computed: Computed | None = None
     study: str | None = None
     correlated: bool | Literal["tags"] | None = None
+    label: Label = None
 
     @property
     def kind(self) -> str:

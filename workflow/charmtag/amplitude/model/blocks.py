@@ -10,7 +10,7 @@ from charmtag.amplitude.lineshapes.barriers import BarrierFormula
 from charmtag.amplitude.lineshapes.base import SpinParity
 from charmtag.amplitude.model.coupling_keys import Coupling, FixedParts
 from charmtag.core.errors import SettingError
-from charmtag.settings.documents import Settings
+from charmtag.settings.documents import Label, Settings
 
 Axis = Literal["x", "y", "z"]
 AXES: tuple[Axis, ...] = ("x", "y", "z")
@@ -96,6 +96,7 @@ class Wave(Settings):
 
 class Amplitude(Coupling, Wave):
     fraction: float | None = Field(None, ge=0)
+    label: Label = None
     cp_violation: Annotated[
         CpViolation | None,
         pydantic.BeforeValidator(_switched, json_schema_input_type=bool | CpViolation | None),
@@ -116,3 +117,20 @@ class Ratio(Settings):
 
     numerator: list[str] = Field(min_length=1)
     denominator: list[str] = Field(min_length=1)
+    label: Label = None
+
+
+class LabelledGroup(Settings):
+    amplitudes: list[str] = Field(min_length=1)
+    label: Label = None
+
+
+def _members(given: Any) -> Any:
+    return LabelledGroup.model_validate(given).amplitudes if isinstance(given, dict) else given
+
+
+Group = Annotated[
+    list[str],
+    Field(min_length=1),
+    pydantic.BeforeValidator(_members, json_schema_input_type=list[str] | LabelledGroup),
+]

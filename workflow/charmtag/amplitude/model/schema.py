@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import pydantic
 from pydantic import Field
@@ -14,16 +14,23 @@ from charmtag.amplitude.lineshapes.base import Lineshape
 from charmtag.amplitude.lineshapes.catalogue import Resonances
 from charmtag.amplitude.lineshapes.shapes import BreitWigner, Narrow
 from charmtag.amplitude.model import checks
-from charmtag.amplitude.model.blocks import Amplitude, Barrier, OwnParticle, Polarisation, Ratio
+from charmtag.amplitude.model.blocks import (
+    Amplitude,
+    Barrier,
+    Group,
+    OwnParticle,
+    Polarisation,
+    Ratio,
+)
 from charmtag.amplitude.model.chains import Chain, ChainResolver, Node, Particle, Term, Variant
 from charmtag.amplitude.model.coupling_keys import Coupling, formula_factor, polarisation_factor
 from charmtag.amplitude.model.semileptonic import BLOCK, FormFactors, Roles, SemileptonicResolver
 from charmtag.amplitude.spin.waves import QuantumNumbers, quantum_numbers
-from charmtag.core.errors import checked_at, suggest
+from charmtag.core.errors import checked_at, require_known, suggest
 from charmtag.physics.descriptors import parse_chain, parse_decay
 from charmtag.physics.particles import Species, species
 from charmtag.physics.resonances import listed
-from charmtag.settings.documents import Document, Name, load_settings
+from charmtag.settings.documents import Document, LabelText, Name, load_settings
 
 
 class Model(Document):
@@ -41,8 +48,9 @@ class Model(Document):
     couplings: dict[Name, Coupling] = {}
     reference: str
     amplitudes: dict[str, Amplitude] = Field(min_length=1)
-    groups: dict[str, Annotated[list[str], Field(min_length=1)]] = {}
+    groups: dict[str, Group] = {}
     ratios: dict[str, Ratio] = {}
+    labels: dict[str, LabelText] = Field({}, exclude=True)  # of resonances and groups
 
     @pydantic.model_validator(mode="wrap")
     @classmethod
@@ -52,6 +60,15 @@ class Model(Document):
             return validate(given)
         model = validate(_with_unlisted_resonances(given))
         checks.require_consistent(model)
+        for name in model.labels:
+            known = [*model.resonances, *model.groups]
+            require_known(("labels", name), "resonance or group", name, known)
+        groups = (given.get("groups") or {}).items()
+        labels = {
+            n: one["label"] for n, one in groups if isinstance(one, dict) and one.get("label")
+        }
+        if labels:
+            model = model.model_copy(update={"labels": model.labels | labels})
         if model.widths_to_compute():
             from charmtag.amplitude.sampling.widths import width_tables  # it needs numba
 
