@@ -4,9 +4,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from charmtag.results.amplitude_fit import ArgandPlot
+from charmtag.stats.counts import error_bars, pulls
 from charmtag.yields.model.fit import SpectrumFit
+from charmtag.yields.model.goodness import Curves
 
-_CURVE_POINTS = 1000
 _DASHES = ("--", ":", "-.")
 
 
@@ -26,27 +27,56 @@ def draw_spectrum(
     bins: int | None,
     variable: int = 0,
     category: str = "",
+    log: bool = False,
+    unit: str = "",
 ) -> None:
     """Draw the data in `bins`, and smooth curves. It also works for a fit that failed."""
-    binned, fine = (fit.curves(count, variable, category) for count in (bins, _CURVE_POINTS))
-    centres, fine_centres = ((c.edges[1:] + c.edges[:-1]) / 2 for c in (binned, fine))
-    errors, scale = np.sqrt(binned.variances), _CURVE_POINTS / len(centres)
-    axes.errorbar(centres, binned.counts, errors, fmt="o", color="black", ms=3, lw=1, label="data")
-    axes.plot(fine_centres, scale * fine.total, color="C0", label="fit")
-    for number, (name, curve) in enumerate(fine.components.items()):
+    binned, (x, densities) = (
+        fit.curves(bins, variable, category),
+        fit.smooth_curves(variable, category),
+    )
+    centres, width = (binned.edges[1:] + binned.edges[:-1]) / 2, binned.edges[1] - binned.edges[0]
+    counts, is_weighted = binned.counts, not np.array_equal(binned.counts, binned.variances)
+    errors = (
+        np.sqrt([binned.variances] * 2)
+        if is_weighted
+        else np.abs(error_bars(counts, counts) - counts)
+    )
+    seen = binned.variances > 0
+    axes.errorbar(
+        centres[seen],
+        counts[seen],
+        errors[:, seen],
+        fmt="o",
+        color="black",
+        ms=3,
+        lw=1,
+        label="data",
+    )
+    total = width * np.sum([*densities.values()], axis=0)
+    axes.plot(x, total, color="C0", label="fit")
+    for number, (name, density) in enumerate(densities.items()):
         label, dashes = name.replace("$", r"\$").lstrip("_"), _DASHES[number % len(_DASHES)]
-        axes.plot(fine_centres, scale * curve, color=f"C{number + 1}", ls=dashes, label=label)
+        axes.plot(x, width * density, color=f"C{number + 1}", ls=dashes, label=label)
     axes.set_xlim(binned.edges[0], binned.edges[-1])
-    axes.set_ylabel(f"Events / {binned.edges[1] - binned.edges[0]:.3g}")
-    if min(binned.counts.min(), *(curve.min() for curve in fine.components.values())) >= 0:
+    in_unit = f"{1000 * width:.4g} MeV" if unit == "GeV" else f"{width:.4g} {unit}"
+    axes.set_ylabel(f"Events / {in_unit}".strip())
+    if log:  # The tails of a peak fall far below one event.
+        top = max(total.max(), (counts + errors[1]).max())
+        axes.set(yscale="log", ylim=(0.2 * np.min(counts[counts > 0], initial=top), 3 * top))
+    elif min(counts.min(), *(density.min() for density in densities.values())) >= 0:
         axes.set_ylim(bottom=0)
-    if pull_axes is None:
-        return
-    # Pearson's residuals. With weights, the data's own variance stands in for the expected one.
-    is_weighted = not np.array_equal(binned.counts, binned.variances)
-    variances = binned.variances if is_weighted else binned.total
-    pulls = (binned.counts - binned.total) / np.sqrt(np.where(variances > 0, variances, np.inf))
-    pull_axes.stairs(pulls, binned.edges, fill=True, color="grey")
+    if pull_axes is not None:
+        _draw_pulls(binned, pull_axes, is_weighted)
+
+
+def _draw_pulls(binned: Curves, pull_axes: Axes, is_weighted: bool) -> None:
+    if is_weighted:  # The data's own variance stands in for the expected one.
+        errors = np.sqrt(np.where(binned.variances > 0, binned.variances, np.inf))
+        values = (binned.counts - binned.total) / errors
+    else:
+        values = pulls(binned.counts, binned.total)
+    pull_axes.stairs(values, binned.edges, fill=True, color="grey")
     pull_axes.axhline(0, color="black", lw=0.8)
-    reach = max(4.0, 1.1 * np.nanmax(np.abs(pulls), initial=0))
-    pull_axes.set(xlim=axes.get_xlim(), ylim=(-reach, reach), ylabel="Pull")
+    reach = max(4.0, 1.1 * np.nanmax(np.abs(values), initial=0))
+    pull_axes.set(xlim=binned.edges[[0, -1]], ylim=(-reach, reach), ylabel="Pull")

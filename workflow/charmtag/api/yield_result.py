@@ -1,6 +1,8 @@
 """A valid yield fit, as the Python interface returns it."""
 
+import math
 from collections.abc import Mapping
+from html import escape
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +23,14 @@ if TYPE_CHECKING:
 _SIGNAL_YIELD = f"{SIGNAL}.yield"
 
 
+def _rounded(value: float, error: float | None) -> tuple[str, str]:
+    """Keep the decimals that give the error two digits."""
+    if not error:
+        return f"{value:.7g}", ""
+    decimals = max(1 - math.floor(math.log10(error)), 0)
+    return f"{value:.{decimals}f}", f"{error:.{decimals}f}"
+
+
 class YieldResult:
     """`summary` holds the numbers, as `charmtag yields --json` prints them.
 
@@ -33,6 +43,41 @@ class YieldResult:
         self.summary: dict[str, Any] = plain(quoting.summary_of(fit))
         self.yields, self.parameters = self.summary["yields"], self.summary["parameters"]
         self.correlations = quoting.correlations_of(fit).as_json()
+
+    def _rows(self) -> list[tuple[str, ...]]:
+        rows: list[tuple[str, ...]] = [("parameter", "value", "error", "status")]
+        for name, row in self.parameters.items():
+            rows.append(
+                (name, *_rounded(row["value"], row["stat"]), row["status"].replace("_", " "))
+            )
+        return rows
+
+    def _footer(self) -> str:
+        goodness = self.summary["goodness"]
+        text = (
+            f"{self.summary['events']} events, χ²/ndof = {goodness['chi2']:.1f}/{goodness['ndof']}"
+        )
+        probability = goodness["probability"]
+        return text if probability is None else f"{text}, p = {probability:.2g}"
+
+    def __repr__(self) -> str:
+        rows = self._rows()
+        a, b, c = (max(len(row[k]) for row in rows) for k in range(3))
+        lines = [
+            f"{name:<{a}}  {value:>{b}}  {error:>{c}}  {status}"
+            for name, value, error, status in rows
+        ]
+        return "\n".join([*lines, self._footer()])
+
+    def _repr_html_(self) -> str:
+        """A notebook shows this table."""
+        lines = []
+        for number, row in enumerate(self._rows()):
+            tag = "td" if number else "th"
+            lines.append(
+                "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) + "</tr>"
+            )
+        return f"<table>{''.join(lines)}</table><p>{self._footer()}</p>"
 
     def _category(self, category: str) -> Spectrum:
         if category not in self._spectra:
@@ -88,10 +133,19 @@ class YieldResult:
         bins: int | None = None,
         variable: int = 0,
         category: str = "",
+        log: bool = False,
+        unit: str = "",
     ) -> None:
         """Draw the data, the fit and its components into matplotlib `axes`, and perhaps the pulls.
 
-        `variable` is 1 for the second one of a fit in two.
+        Args:
+            axes: they get the data, and the curves with labels for `axes.legend()`.
+            pull_axes: they get the pull of each bin.
+            bins: their number. By default those of a binned fit, or about 50 of a round width.
+            variable: 1 for the second one of a fit in two.
+            category: its name, in a simultaneous fit.
+            log: whether the scale of the events is logarithmic.
+            unit: of the variable, for the bins' width in the label. For GeV that is given in MeV.
         """
         from charmtag.api.drawing import draw_spectrum  # matplotlib is slow to import
 
@@ -99,4 +153,4 @@ class YieldResult:
             raise InputError(f"variable: the fit has none with the number {variable}; count from 0")
         if bins is not None and not (isinstance(bins, Integral) and bins > 0):
             raise InputError(f"bins: give their number, not {bins!r:.40}")
-        draw_spectrum(self._fit, axes, pull_axes, bins, variable, category)
+        draw_spectrum(self._fit, axes, pull_axes, bins, variable, category, log, unit)

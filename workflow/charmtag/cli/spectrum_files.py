@@ -63,7 +63,7 @@ def read_rows(
     return Rows(values, weights, is_kept)
 
 
-def save_plot(path: Path, fit: SpectrumFit, label: str) -> None:
+def save_plot(path: Path, fit: SpectrumFit, label: str, is_log: bool = False) -> None:
     """A fit that failed is drawn too, and says so."""
     from matplotlib.figure import Figure  # slow to import
 
@@ -71,7 +71,7 @@ def save_plot(path: Path, fit: SpectrumFit, label: str) -> None:
 
     figure = Figure(figsize=(6.4, 5.4), layout="constrained")
     axes, pull_axes = figure.subplots(2, sharex=True, height_ratios=(4, 1))
-    draw_spectrum(fit, axes, pull_axes, None)
+    draw_spectrum(fit, axes, pull_axes, None, log=is_log)
     axes.legend(frameon=False)
     pull_axes.set_xlabel(label, parse_math=False)
     if fit.problem:

@@ -67,6 +67,9 @@ def yields(
     toys: Annotated[int, typer.Option(min=0, help="Toys of the fitted model, for pulls.")] = 0,
     seed: Annotated[int, typer.Option(help="Seed of the toys.")] = 0,
     plot: Annotated[Path | None, _option("FILE", "Draw the fit, as .png, .pdf or .svg.")] = None,
+    is_log: Annotated[
+        bool, typer.Option("--log", help="Give the plot a logarithmic scale.")
+    ] = False,
     sweights: Annotated[
         Path | None, _option("FILE", "Write each row's sWeights, as .root, .csv or .npy.")
     ] = None,
@@ -80,10 +83,12 @@ def yields(
     from charmtag.cli import output
     from charmtag.cli import spectrum_files as files
     from charmtag.cli.spectrum_options import stated_components
-    from charmtag.core.errors import FitError
+    from charmtag.core.errors import FitError, InputError
     from charmtag.settings.documents import Tree
     from charmtag.yields.model.fit import fit_spectrum
 
+    if is_log and plot is None:
+        raise InputError("--log: there is no plot to draw so; add --plot FILE")
     files.check_outputs(plot, sweights, inputs=[file, mc])
     stated = stated_components(signal, background, components or [], fixed or [], starts or [])
     if gaussians is not None:
@@ -96,7 +101,7 @@ def yields(
     try:
         fit = fit_spectrum(given)
         if plot is not None:
-            files.save_plot(plot, fit, variable)
+            files.save_plot(plot, fit, variable, is_log)
         result = YieldResult(fit, {"": given})
         summary = result.summary
         for name in minos or []:

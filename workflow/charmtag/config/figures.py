@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from charmtag.config.analysis import Analysis
 from charmtag.config.columns import ColumnResolver, Use
+from charmtag.core.binning import round_bins
 from charmtag.core.errors import SettingError, require_known
 from charmtag.formats.candidates import DATA, INCLUSIVE_MC, SINGLE_TAGS, daughter_vectors
 from charmtag.report.settings import Distribution
@@ -162,7 +163,8 @@ class FigurePlan:
             return
         keep = _all_of(condition, _in_range(fit) if fit else "true")
         axes = [
-            Binning(axis.variable, axis.range, _SIDEBAND_BINS) for axis in (fit.axes if fit else ())
+            Binning(axis.variable, axis.range, round_bins(*axis.range, _SIDEBAND_BINS))
+            for axis in (fit.axes if fit else ())
         ]
         vectors = daughter_vectors(analysis.momenta, len(analysis.decay.daughters))
         quantities = [f"momentum({vector})" for vector in vectors]

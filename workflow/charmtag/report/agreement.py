@@ -4,33 +4,12 @@ import numpy as np
 
 from charmtag.core.arrays import Array
 from charmtag.results.records import Projection
+from charmtag.stats.counts import mean_weight as mean_weight
+from charmtag.stats.counts import poisson_interval as poisson_interval
+from charmtag.stats.counts import pulls as pulls
 
 MEAN_LIMITS, WIDTH_LIMITS = (-0.25, 0.25), (0.85, 1.15)  # of the pulls in a toy study
 _LEAST_IN_A_BIN = 5
-
-
-def mean_weight(counts: Array, variances: Array) -> float:
-    """Weighted counts are taken as Poisson counts of this weight."""
-    return float(np.sum(variances) / np.sum(counts)) if np.sum(counts) > 0 else 1.0
-
-
-def poisson_interval(counts: Array) -> tuple[Array, Array]:
-    """Return Garwood's 68% interval, to 1% of its length.
-
-    The cube-root approximation, Gehrels, Astrophys. J. 303, 336 (1986), saves importing SciPy.
-    """
-    low, high = np.maximum(counts, 1e-9), np.maximum(counts, 0) + 1
-    return (
-        low * np.maximum(1 - 1 / (9 * low) - 1 / (3 * np.sqrt(low)), 0) ** 3,
-        high * (1 - 1 / (9 * high) + 1 / (3 * np.sqrt(high))) ** 3,
-    )
-
-
-def pulls(counts: Array, expected: Array) -> Array:
-    """Return the signed root of the Poisson deviance, which suits empty bins too."""
-    counts, expected = np.maximum(counts, 0), np.maximum(expected, 1e-9)
-    deviance = 2 * (expected - counts + counts * np.log(np.maximum(counts, 1e-9) / expected))
-    return np.sign(counts - expected) * np.sqrt(np.maximum(deviance, 0))
 
 
 def pulls_of_two(counts: Array, weight: float, others: Array, other_weight: float) -> Array:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import pydantic
 
@@ -11,7 +11,9 @@ from charmtag.settings.documents import Settings, folder_of
 from charmtag.settings.functions import movable
 
 Width = Literal["one_column", "two_columns"]
+Topic = Literal["selection", "yields", "amplitudes", "results", "toys"]
 DEFAULT_STYLE = "ROOT"
+_NO_TEX = "figures are typeset with mathtext, since LaTeX cannot set their names and symbols"
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class PlotStyle:
     collaboration: str | None = None
     panels: tuple[str, ...] = ()
     width: Width = "one_column"
-    logarithmic: tuple[str, ...] = ()
+    logarithmic: bool = False
 
 
 def mplhep_styles() -> dict[str, dict[str, Any]]:
@@ -55,9 +57,11 @@ def _read_rc(path: Path) -> tuple[tuple[str, str], ...]:
             raise ValueError(f"{path}:{number}: '{key}' is no setting of matplotlib; {hint}")
         value = value[1:-1] if value.startswith('"') and value.endswith('"') else value
         try:
-            RcParams.validate[key](value)
+            checked = RcParams.validate[key](value)
         except (ValueError, TypeError) as error:
             raise ValueError(f"{path}:{number}: {key}: {error}; mend that line") from None
+        if key == "text.usetex" and checked:
+            raise ValueError(f"{path}:{number}: {_NO_TEX}; remove {key}")
         entries.append((key, value))
     return tuple(entries)
 
@@ -73,17 +77,16 @@ class Style(Settings):
 
     Attributes:
         collaboration: a label such as BESIII Preliminary. Toy data never get it.
-        panels: the figures whose panels are also saved alone, in that `width`, with their numbers.
-        logarithmic: the figures of fits that are drawn again with a logarithmic scale.
-            Both list names of figures, in which * stands for any text.
+        panels: the topics whose panels are also saved alone, in that `width`, with their numbers.
+        logarithmic: whether the yield fits are drawn again with a logarithmic scale.
     """
 
     mplhep: str = DEFAULT_STYLE
     matplotlibrc: str | None = None
     collaboration: str | None = None
-    panels: list[str] = []
+    panels: list[Topic] = []
     width: Width = "one_column"
-    logarithmic: list[str] = []
+    logarithmic: bool = False
 
     @pydantic.model_validator(mode="before")
     @classmethod
@@ -93,18 +96,22 @@ class Style(Settings):
         path = folder_of(given, "matplotlibrc") / Path(given["matplotlibrc"]).expanduser()
         return given | {"matplotlibrc": movable(str(path.absolute()))}
 
-    @pydantic.field_validator("panels", "logarithmic", mode="before")
+    @pydantic.field_validator("panels", mode="before")
     @classmethod
     def _may_be_all_or_one(cls, given: Any) -> Any:
         if isinstance(given, bool):
-            return ["*"] * given
+            return [*get_args(Topic)] * given
         return [given] if isinstance(given, str) else given
 
     @pydantic.field_validator("mplhep")
     @classmethod
     def _is_installed(cls, name: str) -> str:
-        if name != DEFAULT_STYLE and name not in (known := mplhep_styles()):
+        if name == DEFAULT_STYLE:
+            return name
+        if name not in (known := mplhep_styles()):
             raise ValueError(f"mplhep has no style '{name}'; {suggest(name, known)}")
+        if known[name].get("text.usetex"):
+            raise ValueError(f"{_NO_TEX}; choose the style without Tex in its name")
         return name
 
     @pydantic.field_validator("matplotlibrc")
@@ -116,5 +123,5 @@ class Style(Settings):
 
     def for_plots(self) -> PlotStyle:
         rc = _read_rc(Path(self.matplotlibrc)) if self.matplotlibrc else ()
-        panels, logarithmic = tuple(self.panels), tuple(self.logarithmic)
-        return PlotStyle(self.mplhep, rc, self.collaboration, panels, self.width, logarithmic)
+        panels = tuple(self.panels)
+        return PlotStyle(self.mplhep, rc, self.collaboration, panels, self.width, self.logarithmic)

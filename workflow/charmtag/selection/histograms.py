@@ -6,6 +6,7 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 
 from charmtag.core.arrays import Array
+from charmtag.core.binning import round_edges
 
 _ENOUGH_FOR_A_RANGE = 20_000
 _TAIL, _MARGIN = 0.005, 0.04
@@ -14,7 +15,8 @@ _TAIL, _MARGIN = 0.005, 0.04
 class Binning(NamedTuple):
     """One axis of a histogram, with the values `lines` to be marked on it.
 
-    Without a `range`, the axis covers the central 99% of the first entries, and all `lines`.
+    Without a `range`, the axis covers the central 99% of the first entries, and all `lines`,
+    with about so many `bins` of a round width.
     """
 
     variable: str
@@ -29,8 +31,8 @@ class Binning(NamedTuple):
         marks = np.array([*bulk, *filter(np.isfinite, self.lines)] or [0.0])
         margin = _MARGIN * np.ptp(marks) or 0.5
         low = marks.min() - margin
-        return np.linspace(
-            max(low, 0) if marks.min() >= 0 else low, marks.max() + margin, self.bins + 1
+        return round_edges(
+            max(low, 0) if marks.min() >= 0 else low, marks.max() + margin, self.bins
         )
 
 

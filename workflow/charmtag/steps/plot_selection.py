@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from charmtag.config.labels import labels_of
 from charmtag.formats.results import read_record, read_records
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.stage import Paths, SignalStage
@@ -19,6 +20,7 @@ class StepSettings:
     daughters: list[str]
     regions: dict[str, dict[str, list[tuple[Interval, Interval]]]]
     style: PlotStyle
+    cut_labels: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class PlotSelection(SignalStage):
             list(self.analysis.decay.daughters),
             {name: figure.regions for name, figure in figures.items()},
             self.analysis.figures.style.for_plots(),
+            labels_of(self.analysis).cuts,
         )
 
 
@@ -57,10 +60,10 @@ def run(job: Job[StepSettings]) -> None:
         panels.setdefault(plot.figure, []).append(labelled)
     if "distributions" in panels:
         selection.plot_distributions(figures, panels["distributions"], settings.regions)
-    selection.plot_cuts(figures, panels.get("cuts", []))
+    selection.plot_cuts(figures, panels.get("cuts", []), settings.cut_labels)
     for optimised in read_records(job.inputs["optimised"], OptimisedCuts):
         for name, optima in optimised.cuts.items():
-            plot_cut_scans(figures, name, optima)
+            plot_cut_scans(figures, name, optima, settings.cut_labels.get(name))
     if "sidebands" in panels:
         selection.plot_sidebands(figures, panels["sidebands"])
     if "planes" in panels:

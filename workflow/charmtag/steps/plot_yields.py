@@ -7,11 +7,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from charmtag.config.labels import labels_of
 from charmtag.core.arrays import Array
 from charmtag.expressions import parse
 from charmtag.formats.candidates import INCLUSIVE_MC, SINGLE_TAGS
 from charmtag.formats.results import read_record, read_tables
 from charmtag.formats.subsets import passing, subset
+from charmtag.physics.notation import decay_math
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.resources import READS_TABLES
 from charmtag.pipeline.signals import Signal
@@ -41,8 +43,8 @@ class TagBackground(NamedTuple):
 @dataclass(frozen=True)
 class StepSettings:
     labels: dict[str, list[AxisLabel]]  # of each fit's axes
-    decays: dict[str, str]  # of the tags
-    signal: str
+    decays: dict[str, str]  # the labels of the tags
+    signal: str  # its label
     tag_background: TagBackground | None
     data: Origin
     style: PlotStyle
@@ -77,14 +79,17 @@ class PlotYields(SignalStage):
         return tables | {"fits": fits, "by_charge": by_charge}
 
     def settings(self) -> StepSettings:
-        analysis, decay = self.analysis, self.analysis.measured_decay
+        analysis, labels = self.analysis, labels_of(self.analysis)
+        decay_text = " ".join(
+            [analysis.measured_decay.parent, "->", *analysis.measured_decay.daughters]
+        )
         return StepSettings(
             {
                 kind: [self._label(axis) for axis in fit.axes]
                 for kind, fit in analysis.plotted_fits.items()
             },
-            {name: mode.decay for name, mode in analysis.modes.items()},
-            " ".join([decay.parent, "->", *decay.daughters]),
+            labels.tags,
+            analysis.label or f"${decay_math(decay_text)}$",
             self._tag_background(),
             self.signal.origin,
             analysis.figures.style.for_plots(),

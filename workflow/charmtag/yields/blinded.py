@@ -5,8 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from charmtag.results.blinding import Blinding
-from charmtag.results.records import Projection
-from charmtag.yields.results import YieldFit
+from charmtag.yields.results import FitPlot, YieldFit
 
 # A field that is not listed here stays hidden, so a new one cannot leak by being forgotten.
 _SHOWN = (
@@ -16,7 +15,7 @@ _SHOWN = (
 _TAIL = 0.02  # of the peak's height
 
 
-def _plot(plot: Projection, scaling: Collection[str], factor: float) -> Projection:
+def _plot(plot: FitPlot, scaling: Collection[str], factor: float) -> FitPlot:
     edges, signal = plot.edges, np.abs(plot.components["signal"])
     hidden = ~(signal < _TAIL * signal.max())
     if plot.window:
@@ -26,7 +25,7 @@ def _plot(plot: Projection, scaling: Collection[str], factor: float) -> Projecti
     backgrounds = {name: curve for name, curve in plot.components.items() if name not in scaling}
     # The total less the backgrounds is the signal's tails, which would give away its size.
     total = factor * plot.total + (1 - factor) * sum(backgrounds.values())
-    return Projection(
+    return FitPlot(
         edges=edges,
         window=plot.window,
         hidden=(edges[first], edges[last + 1]),

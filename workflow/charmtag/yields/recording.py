@@ -6,16 +6,17 @@ from typing import TypeVar
 import numpy as np
 
 from charmtag.core.arrays import Array
+from charmtag.core.binning import round_bins
 from charmtag.core.errors import FitError
 from charmtag.results.quantity import Quantity
-from charmtag.results.records import LikelihoodScan, Projection
+from charmtag.results.records import LikelihoodScan
 from charmtag.stats import profiles
 from charmtag.yields.convolution import convolution_of
 from charmtag.yields.inference.quoting import parameter_rows
 from charmtag.yields.inference.searches import asimov_profile
 from charmtag.yields.model.components import SIGNAL, Windows
 from charmtag.yields.model.fit import Measured, SpectrumFit
-from charmtag.yields.results import Goodness, YieldFit
+from charmtag.yields.results import FitPlot, Goodness, SmoothCurves, YieldFit
 from charmtag.yields.settings import SpectrumSettings
 from charmtag.yields.translation import JOINED
 
@@ -37,22 +38,47 @@ def _joined(components: Mapping[str, Part]) -> dict[str, Part]:
     return found
 
 
+def needed_points(x: Array, curves: Array) -> Array:
+    """Return which points suffice to draw `curves`, (curves, points), with straight lines.
+
+    Those are off by at most 0.1% of the highest value. For a logarithmic scale, they are also
+    within 2% of the curve itself, down to a tenth of an event.
+    """
+    sizes, places = np.abs(curves), np.arange(len(x))
+    allowed = np.minimum(1e-3 * sizes.max(), 0.02 * np.maximum(sizes, 0.1))
+    is_kept = (places % 64 == 0) | (places == places[-1])
+    for stride in (32, 16, 8, 4, 2, 1):
+        lines = np.array([np.interp(x, x[is_kept], curve[is_kept]) for curve in curves])
+        pieces, is_off = np.cumsum(is_kept), (np.abs(lines - curves) > allowed).any(axis=0)
+        is_kept |= np.isin(pieces, pieces[is_off]) & (places % stride == 0)
+    return is_kept
+
+
+def _smooth(fit: SpectrumFit, axis: int, category: str, bin_width: float) -> SmoothCurves:
+    x, densities = fit.smooth_curves(axis, category)
+    parts = {name: bin_width * density for name, density in _joined(densities).items()}
+    kept = needed_points(x, np.array([sum(parts.values()), *parts.values()]))
+    return SmoothCurves(x=x[kept], components={name: part[kept] for name, part in parts.items()})
+
+
 def plots_of(
     fit: SpectrumFit, settings: SpectrumSettings, windows: Windows, category: str = ""
-) -> list[Projection]:
+) -> list[FitPlot]:
     unbinned = _PLOT_BINS_FOR_FEW if settings.is_counting else _PLOT_BINS
-    bins = settings.bins_by_axis or ([_PLOT_BINS_IN_2D] * 2 if settings.second else [unbinned])
+    about = _PLOT_BINS_IN_2D if settings.second else unbinned
+    bins = settings.bins_by_axis or [round_bins(*axis.range, about) for axis in settings.axes]
     plots = []
     for axis, window in enumerate(windows):
         curves = fit.curves(bins[axis], axis, category)
         plots.append(
-            Projection(
+            FitPlot(
                 edges=curves.edges,
                 counts=curves.counts,
                 variances=curves.variances,
                 total=curves.total,
                 components=_joined(curves.components),
                 window=window,
+                smooth=_smooth(fit, axis, category, curves.edges[1] - curves.edges[0]),
             )
         )
     return plots

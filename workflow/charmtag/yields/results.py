@@ -32,6 +32,19 @@ class Goodness(Record):
     probability: Number | None = None
 
 
+class SmoothCurves(Record):
+    """Each component's density at the points `x`, in events per bin of its plot."""
+
+    x: Numbers
+    components: dict[str, Numbers]
+
+
+class FitPlot(Projection):
+    """A blind plot has no `smooth` curves, since even their points would tell the peak's size."""
+
+    smooth: SmoothCurves | None = None
+
+
 class YieldFit(Record):
     """The fit of one spectrum, or the net result of the fits in its signal and sideband regions.
 
@@ -68,7 +81,7 @@ class YieldFit(Record):
     purity: Quantity | None = None
     in_window: Number | None = None
     components: dict[str, Number] = {}
-    plots: list[Projection] = []
+    plots: list[FitPlot] = []
     parameters: dict[str, ParameterRow] = {}
     goodness: Goodness | None = None
     gaussians: int | None = None

@@ -14,10 +14,12 @@ from charmtag.results.branching_fraction import UpperLimit
 from charmtag.stats.limits import likelihood_curve
 
 
-def plot_cut_scans(figures: FigureFolder, name: str, optima: Sequence[Optimum]) -> None:
+def plot_cut_scans(
+    figures: FigureFolder, name: str, optima: Sequence[Optimum], label: str | None = None
+) -> None:
     parameters, title = (
         list(optima[0].scans),
-        f"the cut {name}, optimised on {figures.named('MC')}",
+        f"the cut {label or name}, optimised on {figures.named('MC')}",
     )
     caption = "Each parameter is scanned with the others at their best values, which dots mark."
     colours = mpl.colormaps["viridis"](np.linspace(0, 0.9, len(optima)))
@@ -34,8 +36,8 @@ def plot_cut_scans(figures: FigureFolder, name: str, optima: Sequence[Optimum]) 
             margin, low = 0.04 * np.ptp(x), min(curves.min(), 0.9)
             limits = (x[0] - margin, x[-1] + margin), (low, 1 + 0.08 * (1 - low))
             panel = Panel(grid.canvas, grid.box(index), *limits)
-            for optimum, curve, colour, label in zip(optima, curves, colours, labels, strict=True):
-                panel.line(x, curve, **grid.line(label, color=colour, lw=1.2))
+            for optimum, curve, colour, group in zip(optima, curves, colours, labels, strict=True):
+                panel.line(x, curve, **grid.line(group, color=colour, lw=1.2))
                 panel.line([optimum.values[parameter]], [1], color=colour, marker="o", ms=4)
             panel.frame(parameter, "Figure of merit / best", parse_math=False)
 

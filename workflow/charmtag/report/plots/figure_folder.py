@@ -2,87 +2,83 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import cycle
 from pathlib import Path
 from typing import Any
 
-from matplotlib.artist import Artist
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
-
 from charmtag.report.plots.figure_index import Caption, add_caption, start_list
-from charmtag.report.plots.panels import Box
-from charmtag.report.plots.style import ORANGE, PLUM, RED, VIOLET, figure
+from charmtag.report.plots.legends import Key, add_legend_above
+from charmtag.report.plots.legends import Look as Look
+from charmtag.report.plots.panels import POINTS, Box, Panel
+from charmtag.report.plots.single_panels import save_alone
+from charmtag.report.plots.style import ORANGE, PLUM, RED, VIOLET, Canvas, figure
 from charmtag.report.style_settings import PlotStyle
 
-Look = dict[str, Any]  # keyword arguments of a matplotlib artist
-_HEADING, _LEAST_WIDTH = 0.62, 6.4  # inches
+PANELS = "panels"  # the folder of the panels that are saved alone
+_TOY = "Toy"
+_LEAST_WIDTH = 6.4  # inches
 _LEFT, _BELOW, _RIGHT, _ABOVE = 0.8, 0.55, 0.22, 0.32
-_CURVES = ((RED, ":"), (ORANGE, "--"), (PLUM, "-."), (VIOLET, (0, (5, 1))), ("black", (0, (1, 3))))
+# Their numbers have no common factor, so 35 curves all look different.
+_COLOURS = (RED, ORANGE, PLUM, VIOLET, "black", "#1b9e77", "#a96b59")
+_DASHES = (":", "--", "-.", (0, (5, 1)), (0, (3, 1, 1, 1, 1, 1)))
 
 
 class Grid:
     """The cells of a figure, and the one legend that its panels share."""
 
-    def __init__(self, canvas: Figure, rows: int, columns: int, heading: float) -> None:
+    def __init__(self, canvas: Canvas, rows: int, columns: int) -> None:
         self.canvas, self._rows, self._columns = canvas, rows, columns
-        self._width = canvas.get_figwidth() / columns
-        self._height = (canvas.get_figheight() - heading) / rows
-        self._keys: dict[str, Artist] = {}
+        self._width, self._height = canvas.size[0] / columns, canvas.size[1] / rows
+        self.keys: dict[str, Key] = {}
         self._curves: dict[str, Look] = {}
-        self._looks = cycle(_CURVES)
+
+    def _cell(self, index: int) -> Box:
+        row, column = divmod(index, self._columns)
+        return (
+            column * self._width,
+            (self._rows - 1 - row) * self._height,
+            self._width,
+            self._height,
+        )
 
     def box(
         self, index: int, left: float = _LEFT, right: float = _RIGHT, below: float = _BELOW
     ) -> Box:
         """Return the place of a panel, with these margins in its cell."""
-        row, column = divmod(index, self._columns)
-        x, y = column * self._width, (self._rows - 1 - row) * self._height
-        return x + left, y + below, self._width - left - right, self._height - below - _ABOVE
+        x, y, width, height = self._cell(index)
+        return x + left, y + below, width - left - right, height - below - _ABOVE
 
     def line(self, label: str, **look: Any) -> Look:
         """Enter a line in the legend, and return its look."""
-        if label not in self._keys:
-            self._keys[label] = Line2D([], [], **look)
+        self.keys.setdefault(label, Key(look))
         return look
 
     def area(self, label: str, **look: Any) -> Look:
-        if label not in self._keys:
-            self._keys[label] = Patch(lw=0, **look)
+        self.keys.setdefault(label, Key(look, is_area=True))
         return look
 
     def points(self, label: str) -> None:
-        self.line(label, color="black", ls="", marker="o", ms=3)
+        self.line(label, **POINTS)
 
     def curve(self, label: str) -> Look:
         """Return a look that a component keeps in all panels."""
         if label not in self._curves:
-            colour, dashes = next(self._looks)
-            self._curves[label] = self.line(label, color=colour, ls=dashes, lw=1.4)
+            count = len(self._curves)
+            colour, dashes = _COLOURS[count % len(_COLOURS)], _DASHES[count % len(_DASHES)]
+            width = 1.4 + 0.4 * (count // (len(_COLOURS) * len(_DASHES)))
+            self._curves[label] = self.line(label, color=colour, ls=dashes, lw=width)
         return self._curves[label]
 
-    def draw_legend(self) -> None:
-        """Its rows lie between the title and the panels, which may need more room for them."""
-        if not self._keys:
-            return
-        width, height = self.canvas.get_size_inches()
-        needed = sum(0.45 + 0.066 * len(label) for label in self._keys)
-        rows = int(needed // (0.9 * width)) + 1
-        legend = self.canvas.legend(
-            self._keys.values(),
-            self._keys,
-            loc="upper left",
-            bbox_to_anchor=(0.12 / width, 1 - 0.33 / height),
-            ncols=-(-len(self._keys) // rows),
-            borderpad=0,
-            borderaxespad=0,
-            columnspacing=1.1,
-            handletextpad=0.4,
-            labelspacing=0.2,
-        )
-        for text in legend.get_texts():
-            text.set_parse_math(False)
+    def filled_cells(self) -> Iterator[tuple[int, Box, list[Panel]]]:
+        """Yield the index and the box of each cell that has panels, with those."""
+        for index in range(self._rows * self._columns):
+            x, y, width, height = cell = self._cell(index)
+            panels = [
+                panel
+                for panel in self.canvas.panels
+                if x <= panel.box[0] < x + width and y <= panel.box[1] < y + height
+            ]
+            if panels:
+                yield index, cell, panels
 
 
 class FigureFolder:
@@ -96,6 +92,10 @@ class FigureFolder:
 
     def named(self, sample: str) -> str:
         return self._prefix + sample
+
+    def _stamp(self, topic: str) -> str:
+        """Toy data and pseudo-experiments never carry the collaboration's name."""
+        return _TOY if self._prefix or topic == "toys" else self.style.collaboration or ""
 
     @contextmanager
     def figure(
@@ -111,10 +111,14 @@ class FigureFolder:
         """Yield a grid with cells of that size in inches. The caption follows the title."""
         columns = min(columns or (3 if panels in (5, 6, 9) else 4), panels)
         rows, title = -(-panels // columns), title[0].upper() + title[1:]
-        heading = _HEADING + 0.2 * (columns < 3)  # a narrow figure's legend takes two rows
-        size = max(columns * cell[0], _LEAST_WIDTH), rows * cell[1] + heading
-        with figure(self.folder / f"{name}.png", *size, title) as canvas:
-            grid = Grid(canvas, rows, columns, heading)
+        size, stamp = (max(columns * cell[0], _LEAST_WIDTH), rows * cell[1]), self._stamp(topic)
+        beside_title = "" if stamp == _TOY and "toy" in title.lower() else stamp
+        with figure(self.folder / f"{name}.png", *size, title, self.style, beside_title) as canvas:
+            grid = Grid(canvas, rows, columns)
             yield grid
-            grid.draw_legend()
-        add_caption(self.folder, Caption(name, topic, f"{title}. {caption}".strip(), size))
+            add_legend_above(canvas, grid.keys, 0.12)
+        size = round(canvas.get_figwidth(), 2), round(canvas.get_figheight(), 2)
+        add_caption(self.folder, Caption(name, topic, f"{title}. {caption.strip()}".strip(), size))
+        for index, box, drawn in grid.filled_cells() if topic in self.style.panels else ():
+            path = self.folder / PANELS / f"{name}_{index + 1}.png"
+            save_alone(path, drawn, box, cell[0], grid.keys, self.style, stamp)

@@ -9,6 +9,7 @@ from matplotlib.colors import PowerNorm
 
 from charmtag.core.arrays import Array
 from charmtag.report.agreement import mean_weight, pulls_of_two
+from charmtag.report.labels import in_words
 from charmtag.report.plots.figure_folder import FigureFolder, Grid, Look
 from charmtag.report.plots.panels import Box, Panel
 from charmtag.report.plots.spectra import draw_counts, error_bars, per_bin, with_pulls
@@ -132,7 +133,18 @@ def _shown(figures: FigureFolder, plots: Sequence[Distribution]) -> str:
     return figures.data if has_data else figures.mc
 
 
-def plot_cuts(figures: FigureFolder, cuts: Sequence[Distribution]) -> None:
+def _order(plots: Sequence[Distribution]) -> str:
+    """Explain the numbers of identical daughters, if a label that we made has any."""
+    labels = (axis.label or "" for plot in plots for axis in plot.axes)
+    is_numbered = any(re.search(r"^\$[Mp]\(.*\(\d\).*\)\$ \(GeV\)$", label) for label in labels)
+    return (
+        " Identical daughters are numbered in the order of the decay in the config." * is_numbered
+    )
+
+
+def plot_cuts(
+    figures: FigureFolder, cuts: Sequence[Distribution], labels: Mapping[str, str]
+) -> None:
     caption = (
         "Each panel holds the candidates that pass the selection's other cuts, before the best "
         "one is chosen. Several lines are those of different modes or energies. A cut that an "
@@ -140,13 +152,13 @@ def plot_cuts(figures: FigureFolder, cuts: Sequence[Distribution]) -> None:
     )
     for name in dict.fromkeys(plot.selection for plot in cuts):
         plots = [plot for plot in cuts if plot.selection == name]
-        title = f"N−1 plots of the selection {name}, {_shown(figures, plots)}"
+        title = f"N−1 plots of the selection {in_words(name)}, {_shown(figures, plots)}"
         with figures.figure(
-            f"cuts_{name}", "selection", title, caption, len(plots), (3.9, 2.8)
+            f"cuts_{name}", "selection", title, caption + _order(plots), len(plots), (3.9, 2.8)
         ) as grid:
             for index, plot in enumerate(plots):
                 panel = _spectrum(figures, grid, index, plot, is_of_a_cut=True)
-                panel.title(plot.title, parse_math=False)
+                panel.title(labels.get(plot.title, plot.title))
 
 
 def plot_distributions(
@@ -155,7 +167,7 @@ def plot_distributions(
     title = f"distributions in {_shown(figures, plots)}"
     columns = 2 if len(plots) == 4 else None
     with figures.figure(
-        "distributions", "selection", title, "", len(plots), _SQUARE, columns
+        "distributions", "selection", title, _order(plots), len(plots), _SQUARE, columns
     ) as grid:
         for index, plot in enumerate(plots):
             if len(plot.axes) == 2:
@@ -177,11 +189,12 @@ def plot_planes(figures: FigureFolder, plots: Sequence[Distribution]) -> None:
 
 
 def plot_sidebands(figures: FigureFolder, plots: Sequence[Distribution]) -> None:
-    title = (
-        f"sidebands of the selection {plots[0].selection}, {figures.data} against the inclusive MC"
-    )
+    name = in_words(plots[0].selection)
+    title = f"sidebands of the selection {name}, {figures.data} against the inclusive MC"
     caption = "The MC has its own weights, and is not scaled to the data. Pulls count both errors."
-    with figures.figure("sidebands", "selection", title, caption, len(plots)) as grid:
+    with figures.figure(
+        "sidebands", "selection", title, caption + _order(plots), len(plots)
+    ) as grid:
         for index, plot in enumerate(plots):
             edges, (label, look) = np.array(plot.edges[0]), _label(plot.axes[0])
             data, mc = _counts(plot, "data"), _counts(plot, *_COLOURS)

@@ -355,6 +355,11 @@ class SpectrumFit:
         model, rows = self._model(category)
         return goodness.curves_of(model, self._best[rows], self.data[category], axis, bins)
 
+    def smooth_curves(self, axis: int = 0, category: str = "") -> tuple[Array, dict[str, Array]]:
+        """Return close points along an axis, and each component's events per unit there."""
+        model, rows = self._model(category)
+        return goodness.smooth_curves(model, self._best[rows], axis)
+
     def densities(self, events: Events, category: str = "") -> dict[str, Array]:
         """Return each component's probability density at events in the range, as for sWeights.
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from charmtag.core.arrays import Array
+from charmtag.core.binning import round_bins
 from charmtag.results.chi2 import chi2_probability
 from charmtag.yields.model.assembly import SpectrumModel, summed
 from charmtag.yields.model.components import Events
@@ -37,10 +38,18 @@ class Chi2(NamedTuple):
         return chi2_probability(self.value, self.ndof) if self.ndof > 0 else np.nan
 
 
+def smooth_curves(model: SpectrumModel, values: Array, axis: int) -> tuple[Array, dict[str, Array]]:
+    """Return points over the whole range, and each component's events per unit of the variable."""
+    grid = model.space.grids[axis]
+    x = np.array([grid.low, *grid.centres, grid.high])
+    cells = model.projected(values, axis, grid.edges).items()
+    return x, {name: np.pad(part, 1, mode="edge") / grid.step for name, part in cells}
+
+
 def curves_of(
     model: SpectrumModel, values: Array, data: Events, axis: int, bins: int | None
 ) -> Curves:
-    bins = bins or (model.bins[axis] if model.bins else _BINS[1][0])
+    bins = bins or (model.bins[axis] if model.bins else round_bins(*model.ranges[axis], *_BINS[1]))
     (counts, edges), (variances, _) = (
         np.histogram(data.values[:, axis], bins, model.ranges[axis], weights=data.weights**power)
         for power in (1, 2)

@@ -1,0 +1,91 @@
+"""Finding an installed font for the letters that a style's own font lacks, such as Chinese ones."""
+
+import logging
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+
+from matplotlib import font_manager
+from matplotlib.text import Text
+
+from charmtag.core.errors import warn
+
+
+def _lacking(path: str, letters: Iterable[str]) -> frozenset[str]:
+    font = font_manager.get_font(path)
+    return frozenset(letter for letter in letters if not font.get_char_index(ord(letter)))
+
+
+@cache
+def _add_new_fonts() -> None:
+    """matplotlib lists the system's fonts only once, and misses those that are installed later."""
+    known = {entry.fname for entry in font_manager.fontManager.ttflist}
+    for path in sorted({*font_manager.findSystemFonts()} - known):
+        with suppress(OSError, RuntimeError):
+            font_manager.fontManager.addfont(path)
+
+
+def _listed_family_with(letters: frozenset[str]) -> str | None:
+    entries = sorted(font_manager.fontManager.ttflist, key=lambda e: ("Sans" not in e.name, e.name))
+    for entry in entries:
+        with suppress(OSError, RuntimeError):
+            # The font Last Resort has a box for every letter.
+            if "Last Resort" not in entry.name and not _lacking(entry.fname, letters):
+                return entry.name
+    return None
+
+
+@cache
+def _family_with(letters: frozenset[str]) -> str | None:
+    if family := _listed_family_with(letters):
+        return family
+    _add_new_fonts()
+    return _listed_family_with(letters)
+
+
+class _WarnOnce:
+    has_warned = False
+
+    def __call__(self, label: str) -> None:
+        if not self.has_warned:
+            warn(
+                f"no installed font has the letters of the label '{label}', so figures show boxes "
+                "for such letters; install one (for Chinese: Noto Sans CJK), and draw them again"
+            )
+        self.has_warned = True
+
+
+_warn_of_boxes = _WarnOnce()
+
+
+def find_fonts(texts: Iterable[Text]) -> None:
+    """Give each text a font that has its letters, or warn once that there is none."""
+    for text in texts:
+        words, font = text.get_text(), text.get_fontproperties()
+        if words.isascii():
+            continue
+        if not (letters := _lacking(font_manager.findfont(font), filter(str.isprintable, words))):
+            continue
+        if (family := _family_with(letters)) is None:
+            _warn_of_boxes(words)
+        elif "$" in words and text.get_parse_math():  # mathtext reads only the first font
+            text.set_fontfamily(family)
+        elif family not in font.get_family():
+            text.set_fontfamily([*font.get_family(), family])
+
+
+@contextmanager
+def without_font_warnings() -> Iterator[None]:
+    """matplotlib would warn for each missing letter, and each time that it misses a font."""
+    loggers = [logging.getLogger(f"matplotlib.{name}") for name in ("mathtext", "font_manager")]
+    levels = [logger.level for logger in loggers]
+    try:
+        for logger in loggers:
+            logger.setLevel(logging.ERROR)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+            yield
+    finally:
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)
