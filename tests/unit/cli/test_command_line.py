@@ -85,4 +85,4 @@ def test_a_label_that_is_no_formula_is_plotted_as_text(tmp_path, capsys):
 
     assert (tmp_path / "plot.png").stat().st_size > 1000
     assert [axis.label.get_parse_math() for axis in (axes.xaxis, axes.yaxis)] == [False, True]
-    assert capsys.readouterr().err.count("shown as written") == 1
+    assert capsys.readouterr().err.count("shown as written") == 2  # the title too

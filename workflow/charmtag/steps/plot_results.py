@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from charmtag.config.labels import labels_of
 from charmtag.formats.results import read_optional, read_record, read_tables
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.signals import Signal
@@ -23,6 +24,7 @@ from charmtag.steps.toys import Toys
 class StepSettings:
     batches: dict[str, int]  # their number, by toy study
     style: PlotStyle
+    labels: dict[str, str]  # of the amplitudes and their groups
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,9 @@ class PlotResults(SignalStage):
 
     def settings(self) -> StepSettings:
         batches = {name: len(study.batches()) for name, study in self.analysis.toys.items()}
-        return StepSettings(batches, self.analysis.figures.style.for_plots())
+        return StepSettings(
+            batches, self.analysis.figures.style.for_plots(), labels_of(self.analysis).amplitudes
+        )
 
 
 def run(job: Job[StepSettings]) -> None:
@@ -67,8 +71,7 @@ def run(job: Job[StepSettings]) -> None:
         plot_reweighting(figures, branching.projections)
     batches = (read_tables(path, "toys")["toys"]["pulls"] for path in job.inputs["toys"])
     for name, count in job.settings.batches.items():
-        plot_pulls(
-            figures, summary.pull_studies[name], np.concatenate(list(islice(batches, count)))
-        )
+        pulls = np.concatenate(list(islice(batches, count)))
+        plot_pulls(figures, summary.pull_studies[name], pulls, job.settings.labels)
     if summary.yield_studies:
         plot_yield_toys(figures, summary.yield_studies)

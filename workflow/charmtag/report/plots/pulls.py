@@ -1,5 +1,6 @@
 """The pulls of toy studies: each quantity's mean and width, and their distributions."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -14,7 +15,8 @@ from charmtag.results.studies import PullStudy, YieldStudyResults
 # Each of these kinds gets a histogram of all its pulls.
 _KINDS = ("magnitudes", "phases", "fractions")
 _REACH = 5
-_LETTER, _ROW = 0.068, 0.17  # inches
+_UNSEEN = str.maketrans("", "", "${}^_")
+_LETTER, _ROW = 0.068, 0.2  # inches
 
 
 def _distribution(grid: Grid, box: Box, counts: Array, label: str) -> Panel:
@@ -41,20 +43,36 @@ def _by_quantity(
     return panel
 
 
-def plot_pulls(figures: FigureFolder, study: PullStudy, pulls: Array) -> None:
-    """Plot a study, whose `pulls` are (toys, results) with NaN for a failed toy."""
+def _row(name: str, labels: Mapping[str, str]) -> str:
+    kind, _, of = name.partition(".")
+    return f"{labels.get(of, of)}, {kind.removesuffix('s').replace('_', ' ')}" if of else name
+
+
+def _letters(label: str) -> int:
+    """Return about how many letters a label is wide. An arrow is as wide as three."""
+    return len(re.sub(r"\\[a-zA-Z]+", "xx", label.replace(r"\to", "xxx")).translate(_UNSEEN))
+
+
+def plot_pulls(
+    figures: FigureFolder, study: PullStudy, pulls: Array, labels: Mapping[str, str]
+) -> None:
+    """Plot a study, whose `pulls` are (toys, results) with NaN for a failed toy.
+
+    `labels` are those of the amplitudes and their groups.
+    """
     names, good = list(study.pulls), pulls[np.isfinite(pulls).all(axis=1)]
     size = f"{study.events} events" if study.events else "the data's size"
     title = f"toy pulls of the amplitude fit: {len(pulls)} toys of {size}"
     caption = f"The fits start at the truth, and {len(pulls) - len(good)} failed."
-    left, height = 0.3 + _LETTER * max(map(len, names), default=0), max(_ROW * len(names), 5.2)
+    rows = [_row(name, labels) for name in names]
+    left, height = 0.3 + _LETTER * max(map(_letters, rows), default=0), max(_ROW * len(names), 5.2)
     means, widths = np.array([(pull.mean, pull.width) for pull in study.pulls.values()]).T
     errors = widths / np.sqrt(max(len(good), 1))
     with figures.figure(
-        f"pulls_{study.study}", "toys", title, caption, cell=(left + 9, height + 0.5)
+        f"pulls_{study.study}", "toys", title, caption, cell=(left + 9, height + 0.87)
     ) as grid:
         panel = _by_quantity(grid, (left, 0.55, 2.3, height), "Mean", means, errors, MEAN_LIMITS)
-        panel.names(1, np.arange(len(names)), names, size=9)
+        panel.names(1, np.arange(len(names)), rows, size=9)
         box = (left + 2.7, 0.55, 2.3, height)
         _by_quantity(grid, box, "Width", widths, errors / np.sqrt(2), WIDTH_LIMITS)
         step = (height + 0.6) / len(_KINDS)

@@ -85,9 +85,10 @@ def save_alone(
     width, font_size = _SIZES[style.width]
     # Names and numbers in rows would overlap if only the frame shrank.
     is_rigid = any(panel.has_rows_of_text for panel in panels)
-    fitting = FONT_SIZE * width / meant_width if is_rigid else None
+    needed = max(meant_width, *(panel.box[0] + panel.box[2] - cell[0] + 0.1 for panel in panels))
+    fitting = FONT_SIZE * width / needed if is_rigid else None
     with drawing(path, style, font_size, fitting, _DOTS_PER_INCH) as canvas:
-        canvas.set_figwidth(width)
+        canvas.set_figwidth(min(width, canvas.scale * needed) if is_rigid else width)
         boxes = _boxes(canvas, panels, cell, is_rigid, cell[2] - meant_width)
         main = max(range(len(panels)), key=lambda k: boxes[k][2] * boxes[k][3])
         fits_inside = keys and not is_rigid
