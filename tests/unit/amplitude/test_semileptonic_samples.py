@@ -87,7 +87,8 @@ def test_the_projections_are_the_mass_q2_and_the_angles(detected):
     mass, *others = Comparison(result.stated, result.fitted, [sample]).projections([])
 
     assert mass.daughters == ["K-", "pi+"]
-    assert [plot.edges[-1] for plot in others] == pytest.approx([1.53, 1, 1, np.pi], abs=0.01)
+    assert others[0].edges[-2] < 1.53 < others[0].edges[-1]
+    assert [plot.edges[-1] for plot in others[1:]] == pytest.approx([1, 1, np.pi])
     for plot in others:
         assert plot.label
         assert plot.counts.sum() == len(sample.data)

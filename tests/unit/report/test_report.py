@@ -16,7 +16,6 @@ from charmtag.report.agreement import fit_chi2, poisson_interval, pulls_of_two
 from charmtag.report.attention import Concern, concerns
 from charmtag.report.names import html_decay
 from charmtag.report.page import Section, page
-from charmtag.report.plots.amplitudes import dalitz_boundary
 from charmtag.report.plots.figure_folder import FigureFolder
 from charmtag.report.plots.figure_index import Caption
 from charmtag.report.plots.selection import plot_distributions
@@ -122,15 +121,6 @@ def test_chi2_joins_sparse_bins():
     plot = projection([1, 2, 12, 7, 0], [3, 3, 10, 5, 1])
 
     assert fit_chi2(plot) == pytest.approx((9 / 6 + 4 / 10 + 1 / 6, 3))
-
-
-def test_the_dalitz_boundary_touches_each_mass_limit():
-    parent, a, b, c = 3.0, 0.2, 0.5, 0.9
-    x, y = dalitz_boundary([parent, a, b, c])
-    third = parent**2 + a**2 + b**2 + c**2 - x - y
-
-    assert (y.min(), y.max()) == pytest.approx(((b + c) ** 2, (parent - a) ** 2), rel=1e-3)
-    assert (third.min(), third.max()) == pytest.approx(((a + c) ** 2, (parent - b) ** 2), rel=1e-3)
 
 
 def test_a_decay_code_reads_back():

@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from charmtag.amplitude.building.candidates import Candidates
 from charmtag.amplitude.model.polar import profiled_names
 from charmtag.amplitude.model.schema import Model
+from charmtag.amplitude.plot_settings import AmplitudePlots
 from charmtag.core.arrays import chunks
 from charmtag.core.errors import SettingError, checked_at, require_known
 from charmtag.expressions import ExpressionText
@@ -91,6 +92,7 @@ class AmplitudeSettings(Settings):
     resolution: Resolution | None = None
     goodness: Goodness
     zooms: dict[Name, Zoom] = {}
+    plots: AmplitudePlots = AmplitudePlots()
     intervals: list[str] = []
     scans: list[str] = []
     bias_correction: BiasCorrection | None = None
@@ -127,6 +129,7 @@ class AmplitudeSettings(Settings):
         )
         for name in building.start:
             require_known(("model_building", "start"), "amplitude", name, everything.amplitudes)
+        checked_at(("plots",), self.plots.check, model)
         free = profiled_names(model) if self.intervals or self.scans else []
         for key in ("intervals", "scans"):
             for name in getattr(self, key):

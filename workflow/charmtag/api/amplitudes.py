@@ -28,6 +28,8 @@ from charmtag.amplitude.sampling.generate import DecayGenerator
 from charmtag.amplitude.sampling.overlaps import PHASE_SPACE_EVENTS, phase_space_overlaps
 from charmtag.amplitude.summary.argand import argand_plots
 from charmtag.amplitude.summary.unbinned import unbinned_goodness
+from charmtag.api.amplitude_plots import FitPlots
+from charmtag.api.amplitude_tables import html_tables
 from charmtag.core.arrays import Array
 from charmtag.core.errors import FitError, InputError, suggest, warn
 from charmtag.core.seeds import stream
@@ -148,14 +150,17 @@ def _as_input_error(source: str) -> Iterator[None]:
         raise InputError(": ".join(filter(None, [source, key, str(error)]))) from None
 
 
-class FitResult:
-    """A valid fit. `summary` holds its numbers, and `model` generates events again."""
+class FitResult(FitPlots):
+    """A valid fit. `summary` holds its numbers, and `model` generates events again.
+
+    A notebook displays it as tables.
+    """
 
     def __init__(
         self, result: Result, fitted: "Channel", seed: int, partners: Sequence[Member] = ()
     ) -> None:
-        self._result, self._samples, self._seed = result, fitted.samples, seed
-        self._partners, counts = partners, fitted.counts
+        super().__init__(result, fitted.samples)
+        self._seed, self._partners, counts = seed, partners, fitted.counts
         self.model = result.model
         rest = {"minima": result.fit.minima, "events": counts}
         self.summary: dict[str, Any] = plain(
@@ -163,6 +168,10 @@ class FitResult:
         )
         self.interference = result.interference().as_json()
         self.correlations = result.correlations().as_json()
+
+    def _repr_html_(self) -> str:
+        result, events = self._result, self.summary["events"]["data"]["used"]
+        return html_tables(result.stated, result.quoted(), result.fit.nll, events)
 
     def interval(self, name: str) -> dict[str, float]:
         """Return the MINOS errors `lower` and `upper` of a parameter such as phases.rho."""

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from charmtag.core.atomic import atomic_path
 from charmtag.core.errors import FitError, InputError, suggest
 
 if TYPE_CHECKING:
@@ -54,6 +55,20 @@ def fit(
         bool, typer.Option("--goodness", help="Test the fit, without bins.")
     ] = False,
     save: Annotated[list[Path] | None, _files("Write the fitted model.")] = None,
+    plot: Annotated[
+        list[Path] | None, _files("Draw the projections, as .png, .pdf or .svg.")
+    ] = None,
+    project: Annotated[
+        list[str] | None,
+        typer.Option(metavar="EXPR", help="Draw this in place of the masses, like cos12."),
+    ] = None,
+    moments: Annotated[
+        list[str] | None,
+        typer.Option(metavar="MASS", help="Draw the Legendre moments of a pair, like m12."),
+    ] = None,
+    components: Annotated[
+        str, typer.Option(metavar="CURVES", help="groups, amplitudes, none, or NAME,NAME.")
+    ] = "groups",
     layout: Annotated[
         list[Path] | None, _files("Where a ROOT tree keeps the momenta (YAML).")
     ] = None,
@@ -67,12 +82,22 @@ def fit(
     Write - for a file that one does without.
     """
     from charmtag.api import amplitudes
+    from charmtag.api.amplitude_plots import COMPONENT_WORDS, checked_components, wanted_projections
     from charmtag.cli import output
+    from charmtag.cli.spectrum_files import check_outputs
     from charmtag.formats.columns import with_sweights
 
     loaded, channels = _loaded(models), {}
     given = {"data": data, "norm": norm, "background": background, "sweights": sweights}
-    files = {k: _each(k, v, loaded) for k, v in (given | {"save": save, "layout": layout}).items()}
+    given |= {"save": save, "plot": plot, "layout": layout}
+    files = {key: _each(key, paths, loaded) for key, paths in given.items()}
+    if (project or moments) and not files["plot"]:
+        raise InputError("--project and --moments choose what --plot draws; add --plot FILE")
+    curves: Any = components if components in COMPONENT_WORDS else components.split(",")
+    for name, picture in files["plot"].items():
+        checked_components(curves, loaded[name], "--components")
+        check_outputs(picture, None, [])
+        wanted_projections(loaded[name], project or [], moments or [])
     for name, model in loaded.items():
         events = {
             key: amplitudes.read_events(model, path, files["layout"].get(name))
@@ -100,6 +125,10 @@ def fit(
         if name in files["save"]:
             amplitudes.save_model(result.model, files["save"][name])
     output.show_channels({name: result.summary for name, result in results.items()}, as_json)
+    for name, picture in files["plot"].items():
+        figure = results[name].figure(project or [], moments=moments or [], components=curves)
+        with atomic_path(picture) as scratch:
+            figure.savefig(scratch, dpi=150)
 
 
 def toys(

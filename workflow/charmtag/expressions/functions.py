@@ -13,7 +13,7 @@ from charmtag.expressions import rows, vectors
 from charmtag.expressions.differences import note_inverted_flag, unlike_root
 from charmtag.expressions.spelling import OF_A_LIBRARY
 from charmtag.expressions.vectors import FourVector
-from charmtag.physics import kinematics
+from charmtag.physics import angles, kinematics
 from charmtag.physics.descriptors import parse_decay
 from charmtag.physics.particles import species
 from charmtag.physics.topology import decay_code
@@ -181,6 +181,16 @@ def _of_sum(quantity: Callable[[Array], Array]) -> Operation:
     return lambda *terms: quantity(vectors.total(*terms))
 
 
+def _of_each(quantity: Operation) -> Operation:
+    return lambda *arguments: quantity(*map(vectors.total, arguments))
+
+
+def _legendre(order: Any, x: Any) -> Any:
+    from scipy.special import eval_legendre  # slow to import
+
+    return eval_legendre(order, x)
+
+
 class Function(NamedTuple):
     operation: Operation
     least: int = 1
@@ -206,6 +216,7 @@ _OF_TWO_NUMBERS: dict[str, Operation] = {
     "pow": np.float_power,
     "fmod": np.fmod,
     "prob": _chi2_probability,
+    "legendre": _legendre,
     **{f"{name}if": _extreme_where(name) for name in ("max", "min")},
     "alt": lambda value, other: np.where(value == value, value, other),
 }
@@ -239,6 +250,8 @@ _FUNCTIONS: dict[str, Function] = {
     "vector": Function(_of_numbers(vectors.cartesian), 4, 4),
     "with_mass": Function(vectors.with_mass, 2, 2),
     "in_frame": Function(vectors.in_frame, 2, 2),
+    "cos_helicity": Function(_of_each(angles.cos_helicity), 3, 3),
+    "plane_angle": Function(_of_each(angles.plane_angle), 4, 4),
     "beams": Function(vectors.beams, 1, 2),
 }
 # ROOT gives these functions special cases, unless they are written with TMath::. Each entry holds

@@ -3,9 +3,13 @@
 import numpy as np
 
 from charmtag.core.arrays import Array
+from charmtag.physics.notation import final_state_math
 from charmtag.results.chi2 import Chi2Test
 from charmtag.results.collection import RecordWithResults
 from charmtag.results.records import Matrix, Number, Numbers, Origin, Projection, Record
+
+BACKGROUND = "background"  # among the components of a projection
+LARGEST_PULL = 4  # on a scale of colours
 
 
 class LocalMinimum(Record):
@@ -27,6 +31,66 @@ class FitQuality(Record):
     effective_mc_events: Number | None = None
 
 
+class FitProjection(Projection):
+    """A projection of an amplitude fit. Its `components` are by the names of amplitudes or groups.
+
+    Attributes:
+        unit: of the variable, if it is known.
+        keep, weight: any cut on the events, and any factor on their weights.
+        moment: the order of the Legendre polynomial that weights the events, if one does.
+        orders: among how many orders of its identical daughters each event is shared.
+        is_signed: whether the bins are sums that may be negative, and no Poisson counts.
+        pulls: (bins,), with the error of the MC too. They are NaN where the fit expects nothing.
+        goodness: the χ² of the bins, which were joined where they expect few events.
+    """
+
+    unit: str = ""
+    keep: str = ""
+    weight: str = ""
+    moment: int | None = None
+    orders: int = 1
+    is_signed: bool = False
+    pulls: Numbers | None = None
+    goodness: Chi2Test | None = None
+
+    @property
+    def height_label(self) -> str:
+        """What a bin holds, and its width."""
+        width, unit = self.edges[1] - self.edges[0], self.unit
+        per_bin = f"{1000 * width:.3g} MeV" if unit == "GeV" else f"{width:.3g} {unit}".strip()
+        if self.moment is not None:
+            return rf"$\Sigma\,P_{{{self.moment}}}(\cos\theta)$ / {per_bin}"
+        return f"{'Sum of weights' if self.weight else 'Candidates'} / {per_bin}"
+
+    @property
+    def remarks(self) -> list[str]:
+        """The χ², and any cut and weight, as lines of plain text."""
+        test = self.goodness
+        chi2 = f"χ²/bins = {test.chi2:.0f}/{test.ndof}" if test else ""
+        return [*filter(None, [chi2, self.keep, self.weight and f"weight: {self.weight}"])]
+
+
+class EfficiencyMap(Record):
+    """The efficiency in two variables, relative to its mean over phase space.
+
+    Attributes:
+        labels: of the two axes.
+        efficiency, errors: (bins in x, bins in y). They are NaN where the MC has too few events.
+    """
+
+    labels: list[str]
+    x_edges: Numbers
+    y_edges: Numbers
+    efficiency: Numbers
+    errors: Numbers
+
+    def colour_range(self) -> tuple[float, float]:
+        """Return limits around 1 that hold all but the most extreme cells."""
+        known = self.efficiency[np.isfinite(self.efficiency)]
+        low, high = np.quantile(np.append(known, 1), [0.01, 0.99])
+        return min(low, 0.9), max(high, 1.1)
+
+
 class DalitzPlot(Record):
     """The data and the fit in the squared masses of two pairs of `daughters`, ab and bc.
 
@@ -35,6 +99,8 @@ class DalitzPlot(Record):
         data, fit: (bins, bins).
         entries_per_event: the number of orders of identical daughters.
         masses: of the parent, a, b and c, in GeV.
+        cells: (cells, 2, 2), the range of each adaptive cell in the two variables, in GeV².
+        pulls: (cells,). If a and c are identical, the cells cover the half with m(ab) < m(bc).
     """
 
     daughters: list[list[str]]
@@ -43,6 +109,45 @@ class DalitzPlot(Record):
     fit: Numbers
     entries_per_event: int
     masses: list[float]
+    cells: Numbers | None = None
+    pulls: Numbers | None = None
+    cell_labels: tuple[str, str] = ("", "")
+
+    @property
+    def labels(self) -> tuple[str, str]:
+        """Those of the two axes. The `cell_labels` also tell identical daughters apart."""
+        x, y = (f"$M^2({final_state_math(pair)})$ (GeV$^2$)" for pair in self.daughters)
+        return x, y
+
+    def boundary(self) -> Array:
+        """Return the kinematic limit in the two variables, with shape (2, points)."""
+        parent, a, b, c = self.masses
+        low, high = (a + b) ** 2, (parent - c) ** 2
+        angle = np.linspace(0, 2 * np.pi, 241)
+        x = np.maximum(low + (high - low) * (1 - np.cos(angle)) / 2, 1e-12)
+        # The energies of b and c in the rest frame of ab.
+        second, third = np.array([x - a**2 + b**2, parent**2 - x - c**2]) / (2 * np.sqrt(x))
+        momenta = np.sqrt(np.maximum((second**2 - b**2) * (third**2 - c**2), 0))
+        return np.array(
+            [x, b**2 + c**2 + 2 * second * third + 2 * np.sign(np.sin(angle)) * momenta]
+        )
+
+    def cell_outlines(self) -> list[Array]:
+        """Return the part of each cell that decays can reach, each with shape (points, 2)."""
+        points = self.boundary().T
+        if self.entries_per_event == 2:
+            is_beyond = points[:, :1] > points[:, 1:]
+            points = np.where(is_beyond, points.mean(axis=1, keepdims=True), points)
+        # Finer points keep the corners of small cells.
+        places = np.linspace(0, len(points) - 1, 8 * len(points))
+        points = np.transpose([np.interp(places, np.arange(len(points)), x) for x in points.T])
+        outlines = []
+        for cell in [] if self.cells is None else self.cells:
+            inside = np.clip(points, cell[:, 0], cell[:, 1])
+            inside = inside[(np.roll(inside, 1, axis=0) != inside).any(axis=1)]
+            before, after = (np.roll(inside, step, axis=0) == inside for step in (1, -1))
+            outlines.append(inside[~(before & after).any(axis=1)])  # less those along an edge
+        return outlines
 
 
 class ArgandPlot(Record):
@@ -73,13 +178,21 @@ class ArgandPlot(Record):
 
 
 class AmplitudeResults(RecordWithResults):
-    """amplitude/results.json. A blind analysis has no interference, and none of the plots."""
+    """amplitude/results.json. A blind analysis has no interference, and none of the plots.
+
+    Attributes:
+        further_projections: the angles, the moments and the user's own, by their figures' names.
+        ordering: a sentence that says how identical daughters are told apart in the plots.
+    """
 
     data: Origin
     blinded: bool = False
     fit: FitQuality
     interference: Matrix | None = None
-    projections: list[Projection] = []
+    projections: list[FitProjection] = []
+    further_projections: dict[str, list[FitProjection]] = {}
+    ordering: str = ""
+    efficiency_maps: dict[str, EfficiencyMap] = {}
     dalitz: DalitzPlot | None = None
     argand: dict[str, ArgandPlot] = {}
     closure: dict[str, Chi2Test] = {}

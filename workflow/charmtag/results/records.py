@@ -51,8 +51,8 @@ class Projection(Record):
         window: the signal window.
         hidden: the range in which a blind analysis shows neither the data nor the total.
         daughters: the particles whose invariant mass is shown, if the variable is one.
-        ranks: for each of those, its number among identical daughters, or 0 if it has none.
-        label: of the axis, if the variable is no such mass.
+        ranks: in files of older releases, each one's number among identical daughters, or 0.
+        label: of the axis, in place of that mass's.
     """
 
     edges: Numbers

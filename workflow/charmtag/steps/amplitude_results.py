@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from charmtag.amplitude.model.schema import Model
+from charmtag.amplitude.plot_settings import AmplitudePlots
 from charmtag.amplitude.settings import BiasCorrection, Goodness, Zoom
 from charmtag.formats.results import read_record, write_json
 from charmtag.pipeline.job import Job
@@ -22,6 +23,7 @@ from charmtag.toys.summary import correct_biases
 class StepSettings:
     goodness: Goodness
     zooms: dict[str, Zoom]
+    plots: AmplitudePlots
     bias_correction: BiasCorrection | None
     truth: Model | None  # what toy data were generated with
     blinding: Blinding | None
@@ -52,6 +54,7 @@ class QuoteAmplitudes(SignalStage):
         return StepSettings(
             fit.goodness,
             fit.zooms,
+            fit.plots,
             fit.bias_correction,
             truth,
             signal.blinding,
@@ -78,6 +81,7 @@ def run(job: Job[StepSettings]) -> None:
         generated=generated_values(result, truth, job.settings.seed) if truth else None,
         goodness=job.settings.goodness,
         zooms=job.settings.zooms.values(),
+        plots=job.settings.plots,
         blinding=job.settings.blinding,
         data=job.settings.data,
     )

@@ -1,12 +1,15 @@
-"""Plot the amplitude fit: projections, matrices, and any Dalitz plot, splines and scans."""
+"""Plot the amplitude fit: projections, maps, matrices, and any splines and scans."""
 
 from dataclasses import dataclass
 from typing import Self
 
+from charmtag.config.labels import labels_of
 from charmtag.formats.results import read_optional, read_record
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.signals import Signal
 from charmtag.pipeline.stage import Paths, SignalStage
+from charmtag.report.labels import Labels
+from charmtag.report.style_settings import PlotStyle
 from charmtag.results.amplitude_fit import AmplitudeResults, Profiles
 from charmtag.steps.amplitude_results import QuoteAmplitudes
 from charmtag.steps.profiles import ScanProfiles
@@ -14,7 +17,9 @@ from charmtag.steps.profiles import ScanProfiles
 
 @dataclass(frozen=True)
 class StepSettings:
-    """The results hold all that is drawn."""
+    labels: Labels
+    style: PlotStyle
+    is_log: bool
 
 
 @dataclass(frozen=True)
@@ -30,23 +35,28 @@ class PlotAmplitudes(SignalStage):
         return {"results": QuoteAmplitudes.files(signal), "profiles": ScanProfiles.files(signal)}
 
     def settings(self) -> StepSettings:
-        return StepSettings()
+        analysis = self.analysis
+        is_log = analysis.amplitude_fit.plots.scale == "log"
+        return StepSettings(labels_of(analysis), analysis.figures.style.for_plots(), is_log)
 
 
 def run(job: Job[StepSettings]) -> None:
-    from charmtag.report.plots.amplitudes import plot_argand, plot_dalitz, plot_matrices, plot_scans
+    from charmtag.report.plots.amplitudes import plot_argand, plot_matrices, plot_scans
+    from charmtag.report.plots.dalitz import plot_dalitz, plot_efficiency
     from charmtag.report.plots.figure_folder import FigureFolder
-    from charmtag.report.plots.spectra import plot_projections
+    from charmtag.report.plots.projections import plot_projections
 
-    results = read_record(job.input("results"), AmplitudeResults)
-    figures = FigureFolder(job.output("plots"), results.data)
+    results, labels = read_record(job.input("results"), AmplitudeResults), job.settings.labels
+    figures = FigureFolder(job.output("plots"), results.data, job.settings.style)
     if not results.blinded:  # These plots show the signal region.
-        plot_projections(figures, results.projections)
+        plot_projections(figures, results, labels.amplitudes, job.settings.is_log)
         if results.dalitz:
-            plot_dalitz(figures, results.dalitz)
+            plot_dalitz(figures, results.dalitz, results.ordering)
+        if results.efficiency_maps:
+            plot_efficiency(figures, results.efficiency_maps, results.ordering)
         if results.argand:
-            plot_argand(figures, results.argand)
+            plot_argand(figures, results.argand, labels)
         profiles = read_optional(job.inputs["profiles"], Profiles)
         if profiles and profiles.scans:
-            plot_scans(figures, profiles.scans)
-    plot_matrices(figures, results.interference, results.correlations)
+            plot_scans(figures, profiles.scans, labels)
+    plot_matrices(figures, results.interference, results.correlations, labels)

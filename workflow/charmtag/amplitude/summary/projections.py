@@ -1,13 +1,26 @@
-"""Comparing the data with a fit, in invariant masses, or in q² and the decay angles."""
+"""Comparing the data with a fit, in any variable of the decay."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
+from numpy.polynomial.legendre import Legendre
 
-from charmtag.amplitude.model.amplitude_model import AmplitudeModel, intensity
+from charmtag.amplitude.model.amplitude_model import (
+    AmplitudeModel,
+    summed_over_states,
+    total_amplitudes,
+)
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.model.semileptonic import Roles
-from charmtag.amplitude.samples.decay_angles import semileptonic_variables
+from charmtag.amplitude.plot_settings import (
+    SEMILEPTONIC_VARIABLES,
+    AmplitudePlots,
+    BuiltIn,
+    Components,
+    ProjectionSettings,
+    built_in_variables,
+)
 from charmtag.amplitude.samples.sample import Sample
 from charmtag.amplitude.samples.variables import (
     Combination,
@@ -18,133 +31,190 @@ from charmtag.amplitude.samples.variables import (
 )
 from charmtag.amplitude.settings import Goodness, Zoom, positions
 from charmtag.amplitude.summary.goodness import goodness_of_fit
-from charmtag.core.arrays import Array
-from charmtag.results.amplitude_fit import DalitzPlot
+from charmtag.amplitude.summary.histograms import Agreement, Entries
+from charmtag.amplitude.summary.observed import DecayVariables, axis_label, bin_edges
+from charmtag.compute.interpreter import BLOCK
+from charmtag.core.arrays import Array, chunks
+from charmtag.results.amplitude_fit import BACKGROUND, FitProjection
 from charmtag.results.chi2 import Chi2Test
-from charmtag.results.records import Projection
 
-_BINS, _DALITZ_BINS = 40, 30
-_MOST_COMPONENTS = 3  # more curves would hide the data
+MOMENTS = [0, 1, 2, 3, 4]  # all that S, P and D waves can give
+_ANGLE_BINS = 20
+
+
+def component_members(model: Model, choice: Components) -> dict[str, list[str]]:
+    """Return the amplitudes whose coherent sum each curve shows."""
+    known = {name: [name] for name in model.amplitudes} | model.groups
+    if isinstance(choice, list):
+        return {name: known[name] for name in choice}
+    if choice == "none" or len(model.amplitudes) == 1:
+        return {}
+    if choice == "amplitudes":
+        return {name: [name] for name in model.amplitudes}
+    whole = {*model.amplitudes}
+    groups = {name: found for name, found in model.groups.items() if {*found} < whole}
+    names = ([g for g in groups if name in groups[g]] or [name] for name in model.amplitudes)
+    return {name: known[name] for found in names for name in found}
 
 
 class Comparison:
-    """The data of all samples, and their MC weighted to the `fitted` amplitudes of a `model`."""
+    """The data of all samples, and their MC weighted to the `fitted` amplitudes of a `model`.
 
-    def __init__(self, model: Model, fitted: AmplitudeModel, samples: Sequence[Sample]) -> None:
-        self.model, self._free_parameters = model, len(fitted.parameters.free)
-        self._kinds = names = model.daughter_kinds
-        self.data = ordered(np.concatenate([sample.data for sample in samples]), names)
-        self.mc = ordered(np.concatenate([sample.mc for sample in samples]), names)
+    In `data` and `mc`, identical daughters are ordered by a mass.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        fitted: AmplitudeModel,
+        samples: Sequence[Sample],
+        components: Components = "groups",
+    ) -> None:
+        self.model, self.samples, self._fitted = model, samples, fitted
+        self._members, kinds = component_members(model, components), model.daughter_kinds
+        self.data = ordered(np.concatenate([sample.data for sample in samples]), kinds)
+        self.mc = ordered(np.concatenate([sample.mc for sample in samples]), kinds)
         self.weights = np.concatenate([sample.data_weights for sample in samples])
-        self.signal, background = np.hstack([sample.expectation(fitted) for sample in samples])
-        self.total, self.components = self.signal + background, {"background": background}
-        if 1 < len(model.amplitudes) <= _MOST_COMPONENTS:
+        self.signal, self._background = np.hstack([one.expectation(fitted) for one in samples])
+        self.total = self.signal + self._background
 
-            def rates(kept: Array) -> Array:
-                seen = [(sample.observed(fitted), sample.mc) for sample in samples]
-                return np.concatenate(
-                    [intensity(m.basis, kept * m.couplings, mc) for m, mc in seen]
-                )
+    @cached_property
+    def components(self) -> dict[str, Array]:
+        """The events for which each MC event stands, of the background and of each curve."""
+        found = {BACKGROUND: self._background} if self._background.any() else {}
+        if not self._members:
+            return found
+        shares = np.hstack([self._shares(sample) for sample in self.samples])
+        names = [name + " (amplitude)" * (name == BACKGROUND) for name in self._members]
+        return found | dict(zip(names, self.signal * shares, strict=True))
 
-            owners = np.array([term[0] for term in model.terms])
-            whole = np.maximum(rates(np.ones(len(owners))), np.finfo(float).tiny)
-            for name in model.amplitudes:
-                self.components[name] = self.signal * rates(owners == name) / whole
+    def _shares(self, sample: Sample) -> Array:
+        """Return each curve's share of the intensity, with shape (curves, MC events)."""
+        seen, owners = sample.observed(self._fitted), [term[0] for term in self.model.terms]
+        kept = [np.isin(owners, names) for names in (owners, *self._members.values())]
+        rates = np.empty((len(kept), len(sample.mc)))
+        for rows in chunks(len(sample.mc), BLOCK):
+            values = seen.basis(sample.mc[rows])
+            for curve, terms in enumerate(kept):
+                totals = total_amplitudes(values, terms * seen.couplings)
+                rates[curve, rows] = summed_over_states(totals)
+        return np.asarray(rates[1:] / np.maximum(rates[0], np.finfo(float).tiny))
 
     def goodness(self, settings: Goodness) -> Chi2Test:
         data, mc = (masses(events, settings.positions) for events in (self.data, self.mc))
-        return goodness_of_fit(
-            data, self.weights, mc, self.total, settings.events_per_cell, self._free_parameters
-        )
+        free = len(self._fitted.parameters.free)
+        return goodness_of_fit(data, self.weights, mc, self.total, settings.events_per_cell, free)
 
-    def projections(self, zooms: Iterable[Zoom]) -> list[Projection]:
+    def projections(self, zooms: Iterable[Zoom] = ()) -> list[FitProjection]:
         """Project onto the mass of every combination of daughters, and onto the zooms.
 
         In a semileptonic decay, q² and the three angles replace the masses that hold a lepton.
         """
-        model = self.model
-        shown = Roles.of(model.daughters).hadrons if model.form_factors else range(len(self._kinds))
-        ranges = [
-            (daughters, self._reach(daughters))
-            for daughters in all_combinations(len(self.model.daughters))
+        model, count = self.model, len(self.model.daughters)
+        shown = Roles.of(model.daughters).hadrons if model.form_factors else range(count)
+        wanted = [
+            ProjectionSettings(variable=BuiltIn("m", daughters).name)
+            for daughters in all_combinations(count)
             if daughters not in model.narrow_masses and {*daughters} <= {*shown}
         ]
-        ranges += [(positions(zoom.mass), np.array(zoom.range)) for zoom in zooms]
-        return [
-            self._projection(daughters, np.linspace(low, high, _BINS + 1))
-            for daughters, (low, high) in ranges
-        ] + (self._semileptonic_projections() if model.form_factors else [])
+        for zoom in zooms:
+            mass = BuiltIn("m", positions(sorted(zoom.mass)))
+            wanted.append(ProjectionSettings(variable=mass.name, range=zoom.range))
+        if model.form_factors:
+            wanted += [ProjectionSettings(variable=name) for name in SEMILEPTONIC_VARIABLES]
+        return [plot for settings in wanted for plot in self.project(settings)]
 
-    def dalitz(self) -> DalitzPlot | None:
-        """Return the Dalitz plot, if the decay has three daughters and no narrow pair."""
-        names = self._kinds
-        if len(names) != 3 or self.model.narrow_masses:
-            return None
-        shared = min((2, 1, 0), key=lambda k: names.count(names[k]))
-        pairs: list[Combination] = [(k, shared) for k in range(3) if k != shared]
-        data, mc = (
-            masses(np.concatenate(symmetrised(events, names)), pairs) ** 2
-            for events in (self.data, self.mc)
-        )
-        orders = len(data) // len(self.data)
-        expected, *edges = np.histogram2d(
-            mc[:, 0], mc[:, 1], bins=_DALITZ_BINS, weights=np.tile(self.total, orders)
-        )
-        observed = np.histogram2d(
-            data[:, 0], data[:, 1], bins=edges, weights=np.tile(self.weights, orders)
-        )[0]
-        daughters = [self.model.daughters[k] for k in (pairs[0][0], shared, pairs[1][0])]
-        return DalitzPlot(
-            daughters=[[names[k] for k in pair] for pair in pairs],
-            edges=np.array(edges),
-            data=observed,
-            fit=expected,
-            entries_per_event=orders,
-            masses=[particle.mass for particle in (self.model.parent, *daughters)],
-        )
-
-    def _reach(self, daughters: Combination) -> Array:
-        """Return the range of a mass. Narrow particles shrink it, so then the events give it."""
-        if self.model.narrow_masses:
-            found = masses(np.concatenate([self.data, self.mc]), [daughters])
-            return np.array([found.min(), found.max()])
-        daughter_masses = np.array([daughter.mass for daughter in self.model.daughters])
-        released = self.model.parent.mass - daughter_masses.sum()
-        return np.array([0, released]) + daughter_masses[list(daughters)].sum()
-
-    def _rank(self, position: int) -> int:
-        """Return 1 for the first of identical daughters, 2 for the second, and 0 for a lone one."""
-        names = self.model.daughter_names
-        return names[: position + 1].count(names[position]) * (names.count(names[position]) > 1)
-
-    def _projection(self, daughters: Combination, edges: Array) -> Projection:
-        data, mc = (masses(events, [daughters])[:, 0] for events in (self.data, self.mc))
-        return self._histograms(data, mc, edges).replace(
-            daughters=[self.model.daughter_names[k] for k in daughters],
-            ranks=[self._rank(k) for k in daughters],
-        )
-
-    def _semileptonic_projections(self) -> list[Projection]:
-        data, mc = (semileptonic_variables(self.model, events) for events in (self.data, self.mc))
-        axes = {
-            "q2": ("$q^2$ (GeV$^2$)", 0.0, self.model.highest_lepton_mass**2),
-            "cos_theta_V": (r"$\cos\theta_V$", -1.0, 1.0),
-            "cos_theta_l": (r"$\cos\theta_\ell$", -1.0, 1.0),
-            "chi": (r"$\chi$ (rad)", -np.pi, np.pi),
+    def further_projections(self, plots: AmplitudePlots) -> dict[str, list[FitProjection]]:
+        """Return the angles, the moments and the user's projections, by their figures' names."""
+        figures: dict[str, list[ProjectionSettings]] = {}
+        for pair in self._resonant_pairs() if plots.angles else []:
+            angle = ProjectionSettings(variable=BuiltIn("cos", pair).name, bins=_ANGLE_BINS)
+            figures.setdefault("angles", []).append(angle)
+        for pair in self._resonant_pairs(distinct=True) if plots.angles else []:
+            if len(self.model.daughters) == 3 and pair not in self.model.narrow_masses:
+                mass = BuiltIn("m", pair).name
+                figures[f"moments_{mass}"] = [ProjectionSettings(variable=mass, moments=MOMENTS)]
+        for name, settings in plots.projections.items():
+            if settings.moments:
+                figures[f"moments_{name}"] = [settings]
+            else:
+                figures.setdefault("custom_projections", []).append(settings)
+        return {
+            name: [plot for settings in wanted for plot in self.project(settings)]
+            for name, wanted in figures.items()
         }
-        return [
-            self._histograms(data[key], mc[key], np.linspace(*ends, _BINS + 1)).replace(label=label)
-            for key, (label, *ends) in axes.items()
-        ]
 
-    def _histograms(self, data: Array, mc: Array, edges: Array) -> Projection:
-        return Projection(
-            edges=edges,
-            counts=np.histogram(data, edges, weights=self.weights)[0],
-            variances=np.histogram(data, edges, weights=self.weights**2)[0],
-            total=np.histogram(mc, edges, weights=self.total)[0],
-            components={
-                name: np.histogram(mc, edges, weights=expected)[0]
-                for name, expected in self.components.items()
-            },
-        )
+    def _resonant_pairs(self, distinct: bool = False) -> list[Combination]:
+        """Return the pairs that a resonance decays to; if `distinct`, one of identical ones."""
+        model, kinds = self.model, self.model.daughter_kinds
+        if model.form_factors:  # it has its own angles
+            return []
+        resonant = {(*sorted(kinds[k] for k in node.leaves),) for node in model.resonant_nodes()}
+        found: dict[object, Combination] = {}
+        for pair in all_combinations(len(kinds)):
+            if len(pair) == 2 and (key := (*sorted(kinds[k] for k in pair),)) in resonant:
+                found.setdefault(key if distinct else pair, pair)
+        return list(found.values())
+
+    @cached_property
+    def _ordered(self) -> list[list[DecayVariables]]:
+        return [[DecayVariables(self.model, events)] for events in (self.data, self.mc)]
+
+    @cached_property
+    def _symmetrised(self) -> list[list[DecayVariables]]:
+        orders = (symmetrised(events, self.model.daughter_kinds) for events in (self.data, self.mc))
+        return [[DecayVariables(self.model, events) for events in found] for found in orders]
+
+    def project(self, settings: ProjectionSettings) -> list[FitProjection]:
+        """Return one projection, or one for each of the moments that the `settings` ask for."""
+        is_shared = bool(settings.moments) if settings.symmetrise is None else settings.symmetrise
+        samples = self._symmetrised if is_shared else self._ordered
+
+        def evaluated(text: str) -> list[Array]:
+            return [np.array([order(text) for order in orders]) for orders in samples]
+
+        keep = settings.keep or "true"
+        values = [
+            np.where([order.passes(keep) for order in orders], found, np.nan)
+            for orders, found in zip(samples, evaluated(settings.variable), strict=True)
+        ]
+        factors = [found / len(found) for found in evaluated(settings.weight or "1")]
+        edges = bin_edges(self.model, settings, [found.ravel() for found in values])
+        label, unit = axis_label(self.model, settings, is_ordered=not is_shared)
+        built_in = built_in_variables(self.model).get(settings.variable)
+        plots = []
+        for order in settings.moments or [None]:
+            weights = factors
+            if order and built_in:
+                cosines = evaluated(BuiltIn("cos", built_in.daughters).name)
+                weights = [
+                    f * Legendre.basis(order)(c) for f, c in zip(factors, cosines, strict=True)
+                ]
+            data, mc = (Entries(v, w, edges) for v, w in zip(values, weights, strict=True))
+            is_signed = bool(order or settings.weight) or bool((self.weights < 0).any())
+            agreement = Agreement.of(data, self.weights, mc, self.total)
+            plots.append(
+                FitProjection(
+                    edges=edges,
+                    counts=agreement.observed,
+                    variances=data.sums(self.weights**2, 2),
+                    total=agreement.expected,
+                    components={name: mc.sums(part) for name, part in self.components.items()},
+                    daughters=self._massive(built_in),
+                    label=label,
+                    unit=unit,
+                    keep=settings.keep or "",
+                    weight=settings.weight or "",
+                    moment=order,
+                    orders=len(values[0]),
+                    is_signed=is_signed,
+                    pulls=agreement.pulls(are_counts=not is_signed),
+                    goodness=agreement.chi2(),
+                )
+            )
+        return plots
+
+    def _massive(self, variable: BuiltIn | None) -> list[str]:
+        """Return the names of the daughters whose mass the variable is, if it is one."""
+        chosen = variable.daughters if variable and variable.kind == "m" else ()
+        return [self.model.daughter_names[k] for k in chosen]

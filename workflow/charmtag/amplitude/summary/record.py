@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Sequence
 
 from charmtag.amplitude.fitting.result import Result
+from charmtag.amplitude.plot_settings import AmplitudePlots
 from charmtag.amplitude.samples.sample import Sample
 from charmtag.amplitude.settings import Goodness, Zoom
 from charmtag.amplitude.summary.argand import argand_plots
 from charmtag.amplitude.summary.closure import closure_tests, with_generated
+from charmtag.amplitude.summary.observed import ordering_note
+from charmtag.amplitude.summary.planes import dalitz_plot, efficiency_maps
 from charmtag.amplitude.summary.projections import Comparison
 from charmtag.amplitude.summary.unbinned import unbinned_goodness
 from charmtag.core.arrays import effective_size
@@ -24,6 +27,7 @@ def amplitude_results(
     generated: Results | None,
     goodness: Goodness,
     zooms: Iterable[Zoom],
+    plots: AmplitudePlots,
     blinding: Blinding | None,
     data: Origin,
 ) -> AmplitudeResults:
@@ -32,7 +36,7 @@ def amplitude_results(
     `quoted` are its quantities after any correction, and `generated` those of a toy's truth. A
     blind record has moved quantities, and lacks all that shows the signal region.
     """
-    comparison = Comparison(result.stated, result.fitted, samples)
+    comparison = Comparison(result.stated, result.fitted, samples, plots.components)
     kinds = result.stated.daughter_kinds
     fit = FitQuality(
         nll=result.fit.nll,
@@ -59,5 +63,8 @@ def amplitude_results(
         ),
         interference=result.interference(),
         projections=comparison.projections(zooms),
-        dalitz=comparison.dalitz(),
+        further_projections=comparison.further_projections(plots),
+        ordering=ordering_note(result.stated),
+        dalitz=dalitz_plot(comparison, goodness.events_per_cell),
+        efficiency_maps=efficiency_maps(comparison, plots.efficiency),
     )

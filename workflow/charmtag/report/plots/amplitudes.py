@@ -1,25 +1,47 @@
-"""Plots of an amplitude fit that are no spectra: matrices, the Dalitz plot, splines, and scans."""
+"""Plots of an amplitude fit that are no spectra: matrices, splines, and scans."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.colors import Normalize
 
 from charmtag.core.arrays import Array
+from charmtag.report.labels import Labels
 from charmtag.report.plots.figure_folder import FigureFolder
 from charmtag.report.plots.panels import Panel
-from charmtag.report.plots.style import BLUE, GREY, RED, typeset
-from charmtag.results.amplitude_fit import ArgandPlot, DalitzPlot, ProfileScan
+from charmtag.report.plots.style import BLUE, GREY, RED
+from charmtag.results.amplitude_fit import ArgandPlot, ProfileScan
+from charmtag.results.kinds import MAGNITUDES, PARAMETERS, PHASES
 from charmtag.results.records import Matrix
 
 _ALL_NUMBERS_UP_TO, _STRONG = 20, 30  # rows; per cent
-_LETTER = 0.068  # inches
+_LETTER = 0.075  # inches
+_OF_AMPLITUDES = {MAGNITUDES.key: "$|c|$", PHASES.key: r"$\arg c$"}
+_OF_RESONANCES = {"mass": "$m$", "width": r"$\Gamma$"}
+
+
+def _label(name: str, labels: Labels) -> str:
+    """Return the label of an amplitude, or of a parameter like phases.phi_rho_P."""
+    kind, _, parameter = name.partition(".")
+    resonance, _, key = parameter.rpartition(".")
+    if kind in _OF_AMPLITUDES and parameter in labels.amplitudes:
+        return f"{_OF_AMPLITUDES[kind]}, {labels.amplitudes[parameter]}"
+    if kind == PARAMETERS.key and resonance in labels.resonances:
+        return f"{_OF_RESONANCES.get(key, key)}, {labels.resonances[resonance]}"
+    return labels.amplitudes.get(name, name)
+
+
+def _letters(label: str) -> int:
+    """Return about how many letters wide a label is, once its math is typeset."""
+    bare = re.sub(r"\\(overline|mathrm)|[$^_{} ]", "", label) if "$" in label else label
+    return len(re.sub(r"\\[a-zA-Z]+", "x", bare))
 
 
 def _plot_matrix(
-    figures: FigureFolder, name: str, title: str, plot: Matrix, upper_only: bool
+    figures: FigureFolder, name: str, title: str, plot: Matrix, labels: Labels, upper_only: bool
 ) -> None:
-    names, matrix = plot.names, 100 * plot.matrix
+    names, matrix = [_label(name, labels) for name in plot.names], 100 * plot.matrix
     if not names:
         return
     size, is_large = len(names), len(names) > _ALL_NUMBERS_UP_TO
@@ -27,10 +49,13 @@ def _plot_matrix(
     if upper_only:
         reach = max(np.nanmax(np.abs(matrix - np.diag(matrix.diagonal()))), 1.0)
         matrix[np.tril_indices(size, -1)] = np.nan
-    side, margin = max((0.26 if is_large else 0.36) * size, 2), 0.3 + _LETTER * max(map(len, names))
-    caption, cell = f"Values below {_STRONG}% are not written." * is_large, side + margin + 0.32
-    with figures.figure(name, "amplitudes", title, caption, cell=(cell, cell)) as grid:
-        panel = Panel(grid.canvas, (margin, margin, side, side), (0, size), (size, 0))
+    side = max((0.26 if is_large else 0.36) * size, 2)
+    margin, cell = 0.6 + _LETTER * max(map(_letters, names)), side + 0.75
+    caption = f"Values below {_STRONG}% are not written." * is_large
+    with figures.figure(
+        name, "amplitudes", title, caption, cell=(margin + side + 0.3, cell)
+    ) as grid:
+        panel = Panel(grid.canvas, (margin, 0.4, side, side), (0, size), (size, 0))
         edges = np.arange(size + 1)
         panel.cells(edges, edges, matrix.T, Normalize(-1.6 * reach, 1.6 * reach), "RdBu_r")
         for row, column in zip(*np.nonzero(np.abs(matrix) >= _STRONG * is_large), strict=True):
@@ -38,50 +63,21 @@ def _plot_matrix(
             text = f"{round(value, 1) + 0.0:.1f}" if upper_only else f"{round(value)}"
             colour = "white" if abs(value) > reach else "black"
             panel.text_at(column + 0.5, row + 0.5, text.replace("-", "−"), size=8, color=colour)
-        panel.names(0, edges[1:] - 0.5, names, size=9, rotation=90)
-        panel.names(1, edges[1:] - 0.5, names, size=9)
+        numbers = [f"({number})" for number in edges[1:]]
+        rows = [f"{label}  {number}" for label, number in zip(names, numbers, strict=True)]
+        panel.names(0, edges[1:] - 0.5, numbers, size=8)
+        panel.names(1, edges[1:] - 0.5, rows, size=9, parse_math=True)
         panel.border()
 
 
-def plot_matrices(figures: FigureFolder, interference: Matrix | None, correlations: Matrix) -> None:
+def plot_matrices(
+    figures: FigureFolder, interference: Matrix | None, correlations: Matrix, labels: Labels
+) -> None:
     if interference:
         title = f"fit fractions and their interference (%), {figures.data}"
-        _plot_matrix(figures, "interference", title, interference, upper_only=True)
+        _plot_matrix(figures, "interference", title, interference, labels, upper_only=True)
     title = f"statistical correlations (%), {figures.data}"
-    _plot_matrix(figures, "correlations", title, correlations, upper_only=False)
-
-
-def dalitz_boundary(masses: Sequence[float]) -> tuple[Array, Array]:
-    """Return the outline in m²(ab) and m²(bc), given the masses of the parent, a, b and c."""
-    parent, a, b, c = masses
-    low, high = (a + b) ** 2, (parent - c) ** 2
-    angle = np.linspace(0, 2 * np.pi, 241)
-    x = np.maximum(low + (high - low) * (1 - np.cos(angle)) / 2, 1e-12)
-    # The energies of b and c in the rest frame of ab.
-    second, third = (x - a**2 + b**2) / (2 * np.sqrt(x)), (parent**2 - x - c**2) / (2 * np.sqrt(x))
-    momenta = np.sqrt(np.maximum((second**2 - b**2) * (third**2 - c**2), 0))
-    return x, b**2 + c**2 + 2 * second * third + 2 * np.sign(np.sin(angle)) * momenta
-
-
-def plot_dalitz(figures: FigureFolder, plot: DalitzPlot) -> None:
-    entries, (x, y) = plot.entries_per_event, plot.edges
-    caption = f"Each event enters in its {entries} orders of identical daughters." * (entries > 1)
-    cells = {figures.data: plot.data, "fit": plot.fit}
-    norm = Normalize(0, max(counts.max() for counts in cells.values()))
-    outline = dalitz_boundary(plot.masses)
-    limits = [
-        [axis.min() - 0.04 * np.ptp(axis), axis.max() + 0.04 * np.ptp(axis)] for axis in outline
-    ]
-    title = f"Dalitz plot of {figures.data} and of the fit"
-    with figures.figure("dalitz", "amplitudes", title, caption, 2, (4.9, 4.3)) as grid:
-        for index, (name, counts) in enumerate(cells.items()):
-            panel = Panel(grid.canvas, grid.box(index, right=0.7), limits[0], limits[1])
-            panel.cells(x, y, np.where(counts > 0, counts, np.nan), norm, "viridis_r")
-            panel.line(*outline, **grid.line("kinematic boundary", color="black", lw=1))
-            panel.colour_scale(norm, "viridis_r", "Entries")
-            across, upright = (f"$M^2({typeset(pair)})$ (GeV$^2$)" for pair in plot.daughters)
-            panel.frame(across, upright)
-            panel.title(name)
+    _plot_matrix(figures, "correlations", title, correlations, labels, upper_only=False)
 
 
 def _span(values: Array) -> tuple[float, float]:
@@ -89,7 +85,7 @@ def _span(values: Array) -> tuple[float, float]:
     return values.min() - margin, values.max() + margin
 
 
-def plot_argand(figures: FigureFolder, plots: Mapping[str, ArgandPlot]) -> None:
+def plot_argand(figures: FigureFolder, plots: Mapping[str, ArgandPlot], labels: Labels) -> None:
     title = f"splines fitted to {figures.data}"
     caption = (
         "Ellipses and bars are one error, relative to the fixed knot. Labels are masses in GeV."
@@ -112,7 +108,7 @@ def plot_argand(figures: FigureFolder, plots: Mapping[str, ArgandPlot]) -> None:
             for mass, (x, y) in plot.labels():
                 panel.text_at(x, y + 0.04 * side, mass, size=8)
             panel.frame("Real part", "Imaginary part")
-            panel.title(name)
+            panel.title(labels.resonances.get(name, name))
             for column, (label, curve, values, errors) in enumerate(_polar_views(plot), 1):
                 reach = _span(np.concatenate([curve, values - errors, values + errors]))
                 panel = Panel(grid.canvas, grid.box(3 * index + column), _span(plot.masses), reach)
@@ -138,7 +134,7 @@ def _polar_views(plot: ArgandPlot) -> list[tuple[str, Array, Array, Array]]:
     ]
 
 
-def plot_scans(figures: FigureFolder, scans: Mapping[str, ProfileScan]) -> None:
+def plot_scans(figures: FigureFolder, scans: Mapping[str, ProfileScan], labels: Labels) -> None:
     title, caption = f"likelihood scans, {figures.data}", "The other parameters are fitted again."
     with figures.figure("scans", "amplitudes", title, caption, len(scans)) as grid:
         for index, (name, scan) in enumerate(scans.items()):
@@ -150,4 +146,4 @@ def plot_scans(figures: FigureFolder, scans: Mapping[str, ProfileScan]) -> None:
             panel.line(x, rises, **grid.line("profile", color=BLUE, marker="o", ms=3))
             panel.line(x, parabola, **grid.line("parabola", color=GREY, ls="--"))
             panel.line(panel.x, [0.5, 0.5], **grid.line("1σ", color=RED, lw=0.7))
-            panel.frame(name, "ΔNLL", parse_math=False)
+            panel.frame(_label(name, labels), "ΔNLL")

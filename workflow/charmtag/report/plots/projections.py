@@ -1,0 +1,99 @@
+"""The projections of an amplitude fit, with its components above and the pulls below."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from charmtag.physics.notation import final_state_math
+from charmtag.report.plots.figure_folder import FigureFolder, Grid
+from charmtag.report.plots.panels import Panel
+from charmtag.report.plots.spectra import draw_counts, with_pulls
+from charmtag.report.plots.style import BLUE, GREY
+from charmtag.results.amplitude_fit import BACKGROUND, AmplitudeResults, FitProjection
+from charmtag.stats.counts import error_bars
+
+_LOWEST_ON_A_LOG_SCALE = 0.1  # candidates
+_ANGLE = (
+    "θ is the angle of the first daughter in the rest frame of the pair, from the pair's direction "
+    "of flight."
+)
+_MOMENTS = (
+    "Each candidate is weighted by a Legendre polynomial. The efficiency and the background are "
+    "in both the data and the fit."
+)
+
+
+def plot_projections(
+    figures: FigureFolder, results: AmplitudeResults, labels: Mapping[str, str], is_log: bool
+) -> None:
+    """Draw the masses and all further projections. `labels` are those of amplitudes and groups."""
+    for name, plots in {"projections": results.projections, **results.further_projections}.items():
+        if not plots:
+            continue
+        title, sentences = _title_and_caption(name, plots, figures.data)
+        if any("{low}" in plot.label or "{high}" in plot.label for plot in plots):
+            sentences.append(results.ordering)
+        if (orders := max(plot.orders for plot in plots)) > 1:
+            sentences.append(
+                f"Where identical daughters are not told apart, each candidate is shared among "
+                f"their {orders} orders."
+            )
+        if plots[0].components.keys() - {BACKGROUND}:
+            sentences.append("The components interfere, so they do not add up to the fit.")
+        with figures.figure(name, "amplitudes", title, " ".join(sentences), len(plots)) as grid:
+            grid.points(figures.data)
+            for index, plot in enumerate(plots):
+                _draw(grid, index, plot, labels, is_log and not plot.is_signed)
+
+
+def _title_and_caption(
+    name: str, plots: Sequence[FitProjection], data: str
+) -> tuple[str, list[str]]:
+    if plots[0].moment is not None:
+        return f"Legendre moments of {data} and of the amplitude fit", [_MOMENTS, _ANGLE]
+    if name == "angles":
+        return f"helicity angles of {data} and of the amplitude fit", [_ANGLE]
+    return f"amplitude fit to {data}", []
+
+
+def _limits(plot: FitProjection, is_log: bool) -> tuple[float, float]:
+    """Leave room at the top for the remarks."""
+    errors = np.sqrt(plot.variances)
+    bars = [plot.counts - errors, plot.counts + errors]
+    heights = [*(bars if plot.is_signed else error_bars(plot.counts, plot.variances)), plot.total]
+    heights += plot.components.values()
+    low, high = min(np.min(heights), 0), max(np.max(heights), 1)
+    room = 0.08 + 0.11 * len(plot.remarks)
+    if is_log:
+        return _LOWEST_ON_A_LOG_SCALE, high * (high / _LOWEST_ON_A_LOG_SCALE) ** room
+    return low - 0.05 * (high - low) * (low < 0), high + room * (high - low)
+
+
+def _draw(
+    grid: Grid, index: int, plot: FitProjection, labels: Mapping[str, str], is_log: bool
+) -> None:
+    edges, label = plot.edges, plot.label or f"$M({final_state_math(plot.daughters)})$ (GeV)"
+    pulls = np.zeros(len(plot.counts)) if plot.pulls is None else plot.pulls
+    box = with_pulls(grid, grid.box(index), edges, pulls, label)
+    panel = Panel(grid.canvas, box, edges[[0, -1]], _limits(plot, is_log), log=is_log)
+    fit = grid.line("fit", color=BLUE, lw=1.8)
+    for name, heights in plot.components.items():
+        if name == BACKGROUND:
+            panel.area(edges, heights, **grid.area(name, color=GREY, alpha=0.45))
+        else:
+            panel.steps(edges, heights, **grid.curve(labels.get(name, name)))
+    panel.steps(edges, plot.total, **fit)
+    if plot.is_signed:
+        seen, errors = plot.variances > 0, np.sqrt(plot.variances)
+        points = (
+            (edges[1:] + edges[:-1]) / 2,
+            plot.counts,
+            plot.counts - errors,
+            plot.counts + errors,
+        )
+        panel.line(panel.x, [0, 0], color="black", lw=0.5)
+        panel.points(*(values[seen] for values in points))
+    else:
+        draw_counts(panel, edges, plot.counts, plot.variances)
+    panel.frame(None, plot.height_label)
+    panel.note("\n".join(plot.remarks), parse_math=False)
