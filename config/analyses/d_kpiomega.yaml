@@ -125,6 +125,7 @@ signals:
   k_pi_omega:
     from: parts/neutral_tags.yaml
     signal: D0 -> K- pi+ pi+ pi- pi0
+    label: '$D^0 \to K^- \pi^+ \omega$'
     tags: [k_pi, k_pi_pi0, k_pi_pi_pi]
     aliases:
       is_signal: sig_decay == decay("D0 -> K- pi+ omega")
@@ -166,6 +167,7 @@ signals:
   ks_pi0_omega:
     from: parts/neutral_tags.yaml
     signal: D0 -> K_S0 pi0 pi0 pi+ pi-
+    label: '$D^0 \to K_S^0 \pi^0 \omega$'
     tags: [k_pi, k_pi_pi0, k_pi_pi_pi, k_k, ks_pi0]
     aliases:
       is_signal: sig_decay == decay("D0 -> K_S0 pi0 omega")
@@ -219,6 +221,7 @@ signals:
 
   ks_pi_omega:
     signal: D+ -> K_S0 pi+ pi+ pi- pi0
+    label: '$D^+ \to K_S^0 \pi^+ \omega$'
     tag_modes: {from: ../../resources/tags/dp.yaml}
     tags: [k_pi_pi, ks_pi, k_pi_pi_pi0, ks_pi_pi0, ks_pi_pi_pi, k_k_pi]
     aliases:

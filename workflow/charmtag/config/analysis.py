@@ -25,6 +25,7 @@ from charmtag.importing.samples import Ntuples
 from charmtag.importing.settings import NtupleSample
 from charmtag.physics.descriptors import Decay, parse_decay
 from charmtag.physics.modes import TagMode
+from charmtag.physics.notation import as_descriptor
 from charmtag.physics.particles import species
 from charmtag.reconstruction.columns import Channels
 from charmtag.reconstruction.settings import Reconstruction
@@ -227,6 +228,11 @@ class Analysis(Document):
     @property
     def decay_text(self) -> str:
         return " ".join([self.decay.parent, "->", *self.decay.daughters])
+
+    @property
+    def title(self) -> str:
+        """What it measures, in plain letters. That may say more than the final state does."""
+        return as_descriptor(self.label) if self.label else self.decay_text
 
     @property
     def amplitude_fit(self) -> AmplitudeSettings:

@@ -11,6 +11,7 @@ import yaml
 
 from charmtag.exports.results import Folder, MatrixCells, marks_of
 from charmtag.formats.results import write_text
+from charmtag.report.presentation import result_label
 from charmtag.report.tables.rounding import fixed, rounded, rounded_limit, significant
 from charmtag.results.binned import BinnedRates
 from charmtag.results.kinds import PARTIAL_RATES
@@ -61,6 +62,12 @@ def _entry(quantity: Quantity, sources: Mapping[str, float]) -> Yaml:
     return {"value": value, "errors": found} if found else {"value": value}
 
 
+def _process(folder: Folder, quantity: Quantity) -> str:
+    """Return a result's label, whose math HEPData typesets. Without one, its name says all."""
+    label = result_label(quantity.kind.key, quantity.name, folder.labels)
+    return "" if label == quantity.name else label
+
+
 def _of_a_kind(kind: Kind, folders: list[Folder]) -> _Table:
     rows = [(folder, quantity) for folder in folders for quantity in folder.results[kind].values()]
     columns: dict[str, list[Yaml]]
@@ -75,6 +82,7 @@ def _of_a_kind(kind: Kind, folders: list[Folder]) -> _Table:
         "signal": [folder.signal for folder, _ in rows],
         "decay": [", ".join(dict.fromkeys(folder.decays)) for folder, _ in rows],
         "name": [quantity.name for _, quantity in rows],
+        "process": [_process(folder, quantity) for folder, quantity in rows],
     }
     units = "" if kind.unit in ("%", RATE) else kind.unit  # Such numbers are shares of 1 here.
     return _Table(kind.key, kind.label, folders, labels, columns, units)

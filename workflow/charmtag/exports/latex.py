@@ -7,6 +7,7 @@ from charmtag.exports.latex_macros import macro_file
 from charmtag.exports.latex_tables import latex_table
 from charmtag.exports.results import Folder
 from charmtag.formats.results import write_text
+from charmtag.report.presentation import labelled, without_repetitions
 from charmtag.report.tables.table_layout import TextTable
 
 MACROS = "macros.tex"
@@ -18,7 +19,7 @@ def table_file(folder: Folder, table: TextTable) -> str:
 
 def _caption(folder: Folder, table: TextTable) -> str:
     marks = {"blind": "blind", "toy": "toy data"}
-    about = ", ".join([folder.path, *(marks[mark] for mark in folder.summary.marks)])
+    about = ", ".join([folder.title, *(marks[mark] for mark in folder.summary.marks)])
     return f"{table.title} [{about}]"
 
 
@@ -26,6 +27,8 @@ def write_latex(target: Path, folders: Sequence[Folder], notices: Sequence[str] 
     """Each of the `notices` is one line, which heads the macros."""
     write_text(target / MACROS, "".join(f"% {line}\n" for line in notices) + macro_file(folders))
     for folder in folders:
-        for table in folder.tables.tables:
+        shown = without_repetitions(folder.all_tables)
+        for stored in {table.key: table for table in (*folder.all_tables, *shown)}.values():
+            table = labelled(stored, folder.labels)
             text = latex_table(table, _caption(folder, table), f"tab:{folder.path}/{table.key}")
             write_text(target / table_file(folder, table), text)

@@ -4,7 +4,8 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
-from charmtag.exports.latex_text import escaped
+from charmtag.exports.latex_text import escaped, typeset
+from charmtag.report.math_text import as_latex, as_plain
 from charmtag.report.tables.table_layout import TextTable
 
 # In points, for \footnotesize in a 10 pt document with a line of 17 cm.
@@ -13,10 +14,19 @@ _TEXT_WIDTHS = (300, 240, 200, 160, 130, 110, 90)  # tried in turn, until the ta
 _LETTERS = dict.fromkeys(" .,:;()[]il", 2.9) | dict.fromkeys("mw%&+-<>=#@", 6.9)
 _SMALL_LETTER, _CAPITAL = 4.4, 6.9
 _PIECE = re.compile(r"[^ _,{(/]{1,16}[ _,{(/]*|[ _,{(/]+")
-_NUMBER = re.compile(r"[-+]?\d[-+\d.% ±to/]*")
+_NUMBER = re.compile(r"[-+]?\d[-+\d.% ±to/*]*( \(fixed\))?")
+_ASYMMETRIC = re.compile(r"(?<![^ ])(-?[\d.]+) \+([\d.]+) -([\d.]+)(?![^ ])")
+_UNBROKEN_ROWS = 20  # A table with no more than these stays on one page.
+
+
+def _with_math(text: str) -> str:
+    """Stack an asymmetric error, as in 3.4 +0.7 -0.6."""
+    return text if "$" in text else _ASYMMETRIC.sub(r"$\1^{+\2}_{-\3}$", text)
 
 
 def _width(text: str) -> int:
+    if "$" in text:
+        text = as_plain(text)
     others = (
         _CAPITAL if letter.isupper() or not letter.isascii() else _SMALL_LETTER for letter in text
     )
@@ -25,8 +35,16 @@ def _width(text: str) -> int:
 
 def _breakable(text: str) -> str:
     """Let names and formulas break, which have no spaces to break at."""
-    words = (_PIECE.findall(word) for word in text.replace(" -> ", " → ").split())
-    return " ".join(r"\allowbreak{}".join(map(escaped, pieces)) for pieces in words)
+
+    def in_pieces(plain: str) -> str:
+        words = (_PIECE.findall(word) for word in plain.replace(" -> ", " → ").split())
+        return " ".join(r"\allowbreak{}".join(map(escaped, pieces)) for pieces in words)
+
+    return as_latex(_with_math(text), in_pieces)
+
+
+def _unbreakable(heading: str) -> list[str]:
+    return re.findall(r"\$[^$]*\$", heading) or _PIECE.findall(heading)
 
 
 def _fits(widths: Sequence[int]) -> bool:
@@ -36,7 +54,7 @@ def _fits(widths: Sequence[int]) -> bool:
 def _widths(table: TextTable) -> list[int]:
     """Headings wrap first, and then long text."""
     needed = [
-        max(map(_width, [*_PIECE.findall(title), *(row[k] for row in table.rows)]))
+        max(map(_width, [*_unbreakable(title), *(row[k] for row in table.rows)]))
         for k, title in enumerate(table.header)
     ]
     headings = (min(_width(title), _WIDEST_HEADING) for title in table.header)
@@ -66,15 +84,17 @@ def latex_table(table: TextTable, caption: str, label: str) -> str:
         return rf">{{\{side}\arraybackslash}}p{{{widths[k]}pt}}"
 
     lines = [r"\begingroup\footnotesize", rf"\setlength{{\tabcolsep}}{{{_PADDING / 2:g}pt}}"]
-    lines.append(r"\setlength{\LTcapwidth}{\linewidth}\setlength{\extrarowheight}{1.5pt}")
+    lines.append(r"\setlength{\LTcapwidth}{\linewidth}\setlength{\extrarowheight}{2.5pt}")
     for part, block in enumerate(_blocks(table, widths)):
         filled = [row for row in table.rows if any(row[k] for k in block[1:])]
         header, *rows = (
             " & ".join(_breakable(row[k]) for k in block) + r" \\"
             for row in (table.header, *(filled or table.rows))
         )
-        continued = rf"\caption[]{{{escaped(caption)}, continued.}} \\"
-        first = continued if part else rf"\caption{{{escaped(caption)}.}}\label{{{label}}} \\"
+        if len(rows) <= _UNBROKEN_ROWS:
+            rows[:-1] = [f"{row}*" for row in rows[:-1]]
+        continued = rf"\caption[]{{{typeset(caption)}, continued.}} \\"
+        first = continued if part else rf"\caption{{{typeset(caption)}.}}\label{{{label}}} \\"
         head = [r"\hline\hline", header, r"\hline"]
         lines += [r"\addtocounter{table}{-1}"] * bool(part)
         lines += [rf"\begin{{longtable}}{{{''.join(map(column, block))}}}"]

@@ -4,8 +4,10 @@ import hashlib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from string import ascii_lowercase
+
+from charmtag.report.math_text import as_latex
 
 _GREEK = (
     *("alpha", "beta", "gamma", "delta", "varepsilon", "zeta", "eta", "theta", "iota", "kappa"),
@@ -22,6 +24,7 @@ _IN_MATH = (
     }
     | {character: f"{{}}_{{{n}}}" for n, character in enumerate("₀₁₂₃₄₅₆₇₈₉")}
     | {"±": r"\pm", "∓": r"\mp", "×": r"\times", "→": r"\to", "−": "-", "≤": r"\le", "≥": r"\ge"}
+    | {"≠": r"\ne", "≈": r"\approx", "⟨": r"\langle", "⟩": r"\rangle"}
     | {"√": r"\surd", "′": "{}'", "µ": r"\mu", "ϕ": r"\phi", "·": r"\cdot", "°": r"{}^\circ"}
     | {"\\": r"\backslash", "{": r"\{", "}": r"\}", "<": "<", ">": ">", "|": "|", "~": r"\sim"}
 )
@@ -60,6 +63,25 @@ def escaped(text: str) -> str:
     plain = unicodedata.normalize("NFC", " ".join(text.split()))
     plain = re.sub(r"(?<![^ (])-(?=\d)", "−", plain.replace(" -> ", " → "))
     return "".join(map(_character, plain))
+
+
+def typeset(text: str) -> str:
+    """Return a label as LaTeX. Its math between dollar signs stays math, if it is plain enough."""
+    return as_latex(text, escaped)
+
+
+def equation(formula: str, punctuation: str = ".") -> str:
+    return f"\n\\begin{{equation}}\n{formula} \\,{punctuation}\n\\end{{equation}}\n"
+
+
+def listed(items: Iterable[str]) -> str:
+    """Join words as a sentence does.
+
+    >>> listed("abc")
+    'a, b and c'
+    """
+    *first, last = [*items] or [""]
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def _letters(text: str) -> str:

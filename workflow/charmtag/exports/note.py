@@ -1,80 +1,193 @@
-"""The skeleton of an analysis note, which takes all its numbers from the LaTeX folder."""
+"""The draft of an analysis note, in the order of a BESIII memo.
+
+It takes its numbers, tables and figures from the LaTeX folder, and the user's text from the
+project's folder note/, which no run touches.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 from charmtag.exports.latex import MACROS, table_file
 from charmtag.exports.latex_macros import Key, macros
-from charmtag.exports.latex_text import escaped
+from charmtag.exports.latex_text import escaped, listed, typeset
 from charmtag.exports.results import Folder, marks_of
+from charmtag.formats.results import write_text
+from charmtag.report.plots.figure_index import Caption
+from charmtag.report.presentation import result_label, without_repetitions
+from charmtag.report.tables.table_layout import TextTable
 
-_PREAMBLE = r"""% WRITE IN A COPY: every run replaces this file, and no run touches a copy.
-%     cp note_skeleton.tex note.tex && pdflatex note && pdflatex note
-% The copy's numbers and tables still follow each run. If you move it, change \exports.
+Macros = Mapping[Key, tuple[str, str]]
+_PREAMBLE = r"""% Every run replaces this file. Write your text in the project's folder note/, in the files that the
+% draft names, and your title, authors and macros in note/preamble.tex.
+% Compile it twice with pdflatex, in results/exports. If you work elsewhere, change the two paths.
 \documentclass[a4paper,10pt]{article}
 \usepackage[margin=2cm]{geometry}
-\usepackage{array,longtable}
+\usepackage{amsmath,array,graphicx,longtable}
 \newcommand{\exports}{latex}
-\newcommand{\towrite}[1]{\par\noindent\emph{To write: #1}\par\nopagebreak}
+\newcommand{\texts}{../../note}
+\newcommand{\yourfile}[2]{\InputIfFileExists{\texts/#1}{}{\InputIfFileExists{note/#1}{}{#2}}}
+\newcommand{\towrite}[1]{\par\noindent\emph{To write: #1}\par}
+\newcommand{\yourtext}[2]{\yourfile{#1.tex}{\towrite{#2
+  {\ttfamily\upshape\footnotesize[\detokenize{note/#1.tex}]}}}\par}
+\makeatletter
+\newcommand{\notefigure}[4]{\par\addvspace{\bigskipamount}\noindent\begin{minipage}{\linewidth}%
+  \def\@captype{figure}\centering\includegraphics[width=#1]{\exports/#2.pdf}%
+  \caption{#3}\label{#4}\end{minipage}\par\addvspace{\bigskipamount}}
+% Starts a new page unless this much of the present one is left.
+\newcommand{\needroom}[1]{\par\vskip 0pt plus #1\penalty-100\vskip 0pt plus -#1\vskip #1%
+  \penalty9999\vskip -#1\vskip 0pt}
+\@addtoreset{section}{part}
+\makeatother
 \setcounter{tocdepth}{1}
+\setlength{\parindent}{0pt}\setlength{\parskip}{0.5em}\setlength{\emergencystretch}{4em}
 \raggedbottom"""
+# Each section's heading, what its author has to add, and the topics that it shows.
 _SECTIONS = {
-    "selection": ("Samples and selection", "the samples, and the reason for each cut."),
-    "yields": ("Yields and efficiencies", "the fits' shapes, and the backgrounds."),
-    "amplitudes": ("Amplitude analysis", "how the model was chosen."),
-    "toys": ("Toy studies", "what the pulls show."),
-    "checks": ("Checks", "what was checked, and what came of it."),
-    "systematics": ("Systematic uncertainties", "how each source was estimated."),
-    "results": ("Results", "the comparison with earlier results and with predictions."),
+    "introduction": ("Introduction", "the motivation, and earlier results.", ()),
+    "samples": ("Data and MC samples", "the data, the software's version and the generators.", ()),
+    "selection": (
+        "Event selection",
+        "the tracks, photons and intermediate particles, and the reason for each cut.",
+        ("selection",),
+    ),
+    "backgrounds": ("Backgrounds", "which backgrounds peak, and how they are treated.", ()),
+    "yields": ("Yields and efficiencies", "why these shapes were chosen.", ("yields",)),
+    "amplitudes": ("Amplitude analysis", "how the model was chosen.", ("amplitudes",)),
+    "results": ("Results", "the comparison with earlier results and predictions.", ("results",)),
+    "systematics": ("Systematic uncertainties", "how each source was estimated.", ("systematics",)),
+    "checks": ("Checks", "what the toys and the checks show.", ("toys", "checks")),
+    "summary": ("Summary", "the conclusions.", ()),
 }
+_SECTION_OF_TOPIC = {topic: key for key, (*_, topics) in _SECTIONS.items() for topic in topics}
+# These tables and figures have a section of their own, whatever their topic.
+_SECTION_BY_NAME = {"energies": "samples", "topologies_": "backgrounds", "sidebands": "backgrounds"}
+_PAGE = (6.69, 8.3)  # inches, for a figure without its caption
+_LARGEST_SCALE = 0.75  # at which a figure's letters match those of the text
 
 
-def _headlines(folder: Folder, names: Mapping[Key, tuple[str, str]]) -> Iterator[str]:
+def _section_of(name: str, topic: str) -> str:
+    special = (key for start, key in _SECTION_BY_NAME.items() if name.startswith(start))
+    return next(special, _SECTION_OF_TOPIC.get(topic, "checks"))
+
+
+def _headlines(folder: Folder, names: Macros) -> Iterator[str]:
     for quantity in folder.results:
         if noun := quantity.kind.headline:
             level = f" at {100 * quantity.confidence:g}% CL" if quantity.confidence else ""
-            words = ", ".join(filter(None, [noun[0].upper() + noun[1:] + level, quantity.name]))
+            label = result_label(quantity.kind.key, quantity.name, folder.labels)
+            words = ", ".join(filter(None, [noun[0].upper() + noun[1:] + level, label]))
             macro, _ = names[folder.path, quantity.kind.key, quantity.name]
-            yield rf"\noindent {escaped(words)}: \{macro}.\par"
+            yield rf"\item {typeset(words)}: \{macro}."
 
 
-def _section(folder: Folder, names: Mapping[Key, tuple[str, str]]) -> Iterator[str]:
-    title = folder.tables.title
-    if not title.startswith(folder.path):
-        title = f"{folder.path}, {title}"
-    yield rf"\clearpage\section{{{escaped(title + ', blind' * folder.summary.blinded)}}}"
-    yield r"\begin{flushleft}"
-    yield from (rf"{escaped(note)}\par" for note in folder.tables.notes)
-    yield r"\medskip"
-    yield from _headlines(folder, names)
-    yield r"\end{flushleft}"
-    for topic, (heading, advice) in _SECTIONS.items():
-        if tables := [table for table in folder.tables.tables if table.topic == topic]:
-            yield from ("", rf"\subsection{{{heading}}}", rf"\towrite{{{advice}}}")
-            yield from (rf"\input{{\exports/{table_file(folder, table)}}}" for table in tables)
-    yield ""
+def _main_results(folders: Sequence[Folder], names: Macros) -> Iterator[str]:
+    if items := [item for folder in folders for item in _headlines(folder, names)]:
+        yield from (r"\begin{itemize}\raggedright", *items, r"\end{itemize}")
 
 
-def note_skeleton(folders: Sequence[Folder], notices: Sequence[str] = ()) -> str:
-    """Return the note as LaTeX. Each of the `notices` is one line below its title."""
-    marks = " and ".join(marks_of(folders))
-    names = macros(folders)
+def _figure(folder: Folder, figure: Caption) -> str:
+    scale = min(_LARGEST_SCALE, *(room / n for room, n in zip(_PAGE, figure.size, strict=True)))
+    text = typeset(figure.text) + f" [{typeset(folder.title)}]" * bool(folder.signal)
+    label = f"fig:{figure.name.partition('/')[2]}"
+    return rf"\notefigure{{{scale * figure.size[0]:.2f}in}}{{{figure.name}}}{{{text}}}{{{label}}}"
+
+
+def _leads(table: TextTable) -> bool:
+    return table.key.startswith("parameters_") or table.key in ("model", "resonances")
+
+
+def _content(folder: Folder, section: str) -> Iterator[str]:
+    """Yield a folder's share of a section: the method, the tables, the figures, and any doubts."""
+    yield from (f"{paragraph}\n" for paragraph in folder.methods.get(section, ()))
+    tables = without_repetitions(folder.all_tables)
+    for table in sorted(tables, key=lambda table: not _leads(table)):
+        if _section_of(table.key, table.topic) == section:
+            yield rf"\input{{\exports/{table_file(folder, table)}}}"
+    for figure in folder.details.figures:
+        if _section_of(figure.name.rpartition("/")[2], figure.topic) == section:
+            yield _figure(folder, figure)
+    if section == "checks" and (concerns := folder.details.concerns):
+        yield r"\paragraph{Needs attention.}\mbox{}\nopagebreak\begin{itemize}\raggedright"
+        for kind, _, text in concerns:
+            yield rf"\item \emph{{{escaped(kind[0].upper() + kind[1:])}}}: {typeset(text)}."
+        yield r"\end{itemize}"
+
+
+def _analysis(folders: Sequence[Folder], names: Macros) -> Iterator[str]:
+    """Yield the sections of one analysis. Each of several signals has a subsection in them."""
+    for key, (heading, advice, _) in _SECTIONS.items():
+        contents = [(folder, list(_content(folder, key))) for folder in folders]
+        if key not in ("introduction", "summary") and not any(lines for _, lines in contents):
+            continue
+        yield from ("", rf"\needroom{{6cm}}\section{{{heading}}}")
+        yield rf"\yourtext{{{folders[0].analysis}/{key}}}{{{advice}}}"
+        if key == "introduction":
+            notes = dict.fromkeys(note for folder in folders for note in folder.tables.notes)
+            yield from (f"{escaped(note)}\n" for note in notes)
+        if key == "summary":
+            yield from _main_results(folders, names)
+        for folder, lines in contents:
+            if lines and len(folders) > 1:
+                title = typeset(folder.title) if folder.signal else "All signals"
+                yield rf"\needroom{{5cm}}\subsection{{{title}}}"
+            yield from lines
+
+
+def _title(folders: Sequence[Folder]) -> str:
+    signals = [typeset(folder.title) for folder in folders if not folder.summary.signals]
+    return listed(signals) + ", blind" * any(folder.summary.blinded for folder in folders)
+
+
+def _by_analysis(folders: Sequence[Folder]) -> dict[str, list[Folder]]:
+    """An analysis's joint results follow those of its signals."""
+    grouped: dict[str, list[Folder]] = {}
+    for folder in sorted(folders, key=lambda folder: bool(folder.summary.signals)):
+        grouped.setdefault(folder.analysis, []).append(folder)
+    return {name: grouped[name] for name in dict.fromkeys(one.analysis for one in folders)}
+
+
+def note_skeleton(
+    folders: Sequence[Folder], notices: Sequence[str] = (), names: Macros | None = None
+) -> str:
+    """Return the note as LaTeX, with a part for each analysis if there are several.
+
+    Args:
+        notices: lines that stand below the title.
+        names: the macros of all folders, if these are only some.
+    """
+    marks, analyses = " and ".join(marks_of(folders)), _by_analysis(folders)
+    names = names or macros(folders)
+    only = next(iter(analyses)) if len(analyses) == 1 else None
+    subject = rf"{_title(analyses[only])}\\[1ex]\large " if only else ""
     lines = [
         _PREAMBLE,
         rf"\input{{\exports/{MACROS}}}",
         "",
-        rf"\title{{Analysis note{f', with {marks} results' if marks else ''}}}",
+        rf"\title{{{subject}Analysis note{f', with {marks} results' if marks else ''}}}",
         r"\author{}",
         r"\date{}",
+        r"\yourfile{preamble.tex}{}",
+        *([rf"\yourfile{{{only}/preamble.tex}}{{}}"] if only else []),
         "",
         r"\begin{document}",
         r"\maketitle",
-        *(rf"\noindent\textbf{{{escaped(line)}}}\par" for line in notices),
-        r"\towrite{an abstract, in a copy of this skeleton, since every run replaces it.}",
-        r"\medskip\noindent First uncertainties are statistical, and last ones systematic.",
+        *(rf"\textbf{{{escaped(line)}}}\par" for line in notices),
+        r"\begin{abstract}\noindent",
+        rf"\yourtext{{{f'{only}/' if only else ''}abstract}}{{an abstract.}}",
+        *(_main_results(analyses[only], names) if only else ()),
+        r"\noindent First uncertainties are statistical, and last ones systematic.",
         "One marked as other is from the MC, the tags and the fitted inputs, and is in neither.",
+        r"\end{abstract}",
         r"\tableofcontents",
-        "",
-        *(line for folder in folders for line in _section(folder, names)),
-        r"\end{document}",
     ]
-    return "\n".join(lines) + "\n"
+    for parts in analyses.values():
+        lines.append(r"\clearpage" + rf"\part{{{_title(parts)}}}" * (not only))
+        lines += _analysis(parts, names)
+    return "\n".join([*lines, r"\end{document}", ""])
+
+
+def write_notes(target: Path, folders: Sequence[Folder]) -> None:
+    """Write a note for each analysis alone into the LaTeX folder `target`."""
+    names = macros(folders)
+    for name, parts in _by_analysis(folders).items():
+        write_text(target / f"note_{name}.tex", note_skeleton(parts, (), names))

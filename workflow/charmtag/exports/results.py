@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from charmtag.report.labels import Labels
+from charmtag.report.sections import Details
 from charmtag.report.tables.rounding import NOISE
-from charmtag.report.tables.table_layout import TableSet
+from charmtag.report.tables.table_layout import TableSet, TextTable
 from charmtag.results.binned import BinnedRates
 from charmtag.results.collection import Results
 from charmtag.results.quantity import Quantity
@@ -28,7 +30,8 @@ class MatrixCells(NamedTuple):
 class Folder:
     """What one folder below results/ holds: a signal, or the joint results of several.
 
-    `decays` are those of its signals, and `energies` are in GeV.
+    `decays` are those of its signals, and `energies` are in GeV. `methods` holds paragraphs of LaTeX,
+    by the section of the note.
     """
 
     path: str
@@ -36,6 +39,17 @@ class Folder:
     tables: TableSet
     decays: list[str]
     energies: list[float]
+    labels: Labels = field(default_factory=Labels)
+    methods: dict[str, list[str]] = field(default_factory=dict)
+    details: Details = field(default_factory=Details)
+
+    @property
+    def title(self) -> str:
+        return self.labels.signal or self.path
+
+    @property
+    def all_tables(self) -> list[TextTable]:
+        return [*self.tables.tables, *self.details.tables]
 
     @property
     def analysis(self) -> str:

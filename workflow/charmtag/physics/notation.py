@@ -63,6 +63,17 @@ def decay_math(text: str) -> str:
     return rf"{particle_math(decay.parent)} \to {final_state_math(decay.daughters)}"
 
 
+def as_descriptor(label: str) -> str:
+    r"""Return a label in plain letters, for a place that shows no math.
+
+    >>> as_descriptor(r"$D_s^+ \to \pi^+ \phi,\ \phi \to e^+ e^-$")
+    'D_s+ -> pi+ phi, phi -> e+ e-'
+    """
+    text = re.sub(r"\\(to|rightarrow)\b", " -> ", label)
+    text = re.sub(r"\\(overline|bar)\b\s*", " anti-", re.sub(r"\\(math\w+|text)\b", "", text))
+    return " ".join(re.sub(r"[$^{}]", "", re.sub(r"\\[,;!]?", " ", text)).split())
+
+
 def chains_math(
     chains: Sequence[Descriptor], resonances: Mapping[str, str], *, in_full: bool = False
 ) -> str:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from charmtag.report.agreement import MEAN_LIMITS, WIDTH_LIMITS, fit_chi2
 from charmtag.report.tables.cells import estimate
+from charmtag.results import kinds
 from charmtag.results.amplitude_fit import LocalMinimum
 from charmtag.results.chi2 import chi2_probability
 from charmtag.results.quantity import Topic
@@ -142,6 +143,30 @@ def partial_systematics(summary: Summary) -> Iterator[Concern]:
         yield Concern("partial systematics", "systematics", text)
     elif not summary.systematics.sources:
         yield Concern("partial systematics", "results", "no systematic uncertainty is configured")
+
+
+def checks_not_run(summary: Summary, has_true_decays: bool) -> Iterator[Concern]:
+    """Yield the usual checks that would apply to a signal, but of which it has no result."""
+    missing = []
+    if summary.fit and not summary.pull_studies:
+        missing.append("no toys test the amplitude fit's pulls; add toys")
+    if summary.fit and not summary.candidates and not summary.blinded:
+        missing.append("no further amplitude was tried; add amplitude.model_building.candidates")
+    if summary.fit and sum(minimum.starts for minimum in summary.fit.minima) == 1:
+        missing.append("no random start looked for other minima; raise amplitude.starts")
+    if summary.results[kinds.SIGNAL_YIELD] and not summary.yield_studies:
+        missing.append("no toys test the fit of the signal's yield; add yield_toys")
+    if summary.results[kinds.BRANCHING_FRACTIONS] and not summary.checks:
+        missing.append(
+            "the branching fraction was not compared between parts of the sample; add checks, "
+            "and set variations: all unless they are quick"
+        )
+    if not has_true_decays:
+        missing.append(
+            "no background was counted by its true decay; that needs inclusive MC with the "
+            "columns tag_decay and sig_decay"
+        )
+    return (Concern("not run", "checks", text) for text in missing)
 
 
 def concerns(summary: Summary, fits: Mapping[str, Sequence[YieldFit]]) -> Iterator[Concern]:

@@ -10,6 +10,9 @@ class Labels:
     Attributes:
         amplitudes: of amplitudes, their parts, groups and ratios, without the parent.
         decays: the same with the parent, for tables.
+        processes: of the intermediate processes that get a branching fraction.
+        signals: of the signal by its name, or of all signals of an analysis.
+        daughters: the signal's, as math without dollar signs.
     """
 
     signal: str = ""
@@ -19,6 +22,9 @@ class Labels:
     amplitudes: dict[str, str] = field(default_factory=dict)
     decays: dict[str, str] = field(default_factory=dict)
     resonances: dict[str, str] = field(default_factory=dict)
+    processes: dict[str, str] = field(default_factory=dict)
+    signals: dict[str, str] = field(default_factory=dict)
+    daughters: list[str] = field(default_factory=list)
 
 
 def in_words(name: str) -> str:

@@ -2,15 +2,16 @@
 
 import hashlib
 from dataclasses import dataclass
-from pathlib import Path
 
 from charmtag.branching.settings import BranchingRatio, Published
 from charmtag.config.figures import FigurePlan
+from charmtag.config.labels import labels_by_folder
 from charmtag.formats.results import write_text
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.signals import Signal
 from charmtag.pipeline.stage import OverviewStage, Paths
-from charmtag.report.settings import TEMPLATE, SignalOnThePage, ToySavings
+from charmtag.report.labels import Labels
+from charmtag.report.settings import TEMPLATE, ToySavings
 from charmtag.steps.combine import Combine
 from charmtag.steps.diagnose import Diagnose
 from charmtag.steps.fit_yields import FitYields
@@ -25,7 +26,8 @@ from charmtag.steps.plot_yields import PlotYields
 @dataclass(frozen=True)
 class StepSettings:
     folders: list[str]  # of all summaries
-    signals: dict[str, SignalOnThePage]
+    figures_left_out: dict[str, list[str]]  # by signal
+    labels: dict[str, Labels]
     published: dict[str, Published | None]
     ratios: dict[str, dict[str, BranchingRatio]]  # by analysis
     datasets: dict[str, ToySavings]
@@ -74,18 +76,14 @@ class Report(OverviewStage):
 
     def settings(self) -> StepSettings:
         project = self.pipeline.project
-        sections = {
-            folder: SignalOnThePage(
-                signal.analysis.measured_decay,
-                list(signal.analysis.plotted_fits),
-                [Path(path).name for path in self.plots(signal)],
-                FigurePlan(signal.analysis).left_out(),
-            )
+        left_out = {
+            folder: FigurePlan(signal.analysis).left_out()
             for folder, signal in self.pipeline.signals.items()
         }
         return StepSettings(
             project.folders(self.analyses),
-            sections,
+            left_out,
+            labels_by_folder(project, project.folders(self.analyses)),
             {folder: analysis.published for folder, analysis in project.signals.items()},
             {name: combination.ratios for name, combination in project.combinations.items()},
             {
@@ -100,20 +98,32 @@ class Report(OverviewStage):
 
 def run(job: Job[StepSettings]) -> None:
     from charmtag.report.page import page
-    from charmtag.report.sections import joint_section, signal_section, summary_provenance
+    from charmtag.report.sections import (
+        SignalFiles,
+        joint_section,
+        signal_section,
+        summary_provenance,
+    )
     from charmtag.report.tables.overview import provenance_tables, savings_tables
 
     settings, figures = job.settings, job.output("figures")
     figures.mkdir()
     sections, provenance = [], {}
     for folder, path in zip(settings.folders, job.inputs["summaries"], strict=True):
-        if signal := settings.signals.get(folder):
+        labels = settings.labels[folder]
+        if folder in settings.figures_left_out:
+            files, left_out = (
+                SignalFiles.below(path.parent, job.inputs),
+                settings.figures_left_out[folder],
+            )
             paper = settings.published[folder]
-            sections.append(signal_section(folder, path.parent, signal, paper, figures))
+            sections.append(
+                signal_section(folder, path.parent, files, left_out, paper, labels, figures)
+            )
             provenance[folder] = summary_provenance(path)
         else:
             ratios = settings.ratios[folder]
-            sections.append(joint_section(folder, path.parent, ratios, settings.published))
+            sections.append(joint_section(folder, path.parent, ratios, settings.published, labels))
     savings = [table for item in settings.datasets.items() for table in savings_tables(*item)]
     text = page(sections, savings, provenance_tables(provenance), settings.failures)
     write_text(job.output("page"), text)

@@ -140,7 +140,7 @@ class Summarise(SignalStage):
         )
         return StepSettings(
             summary,
-            analysis.signal,
+            analysis.title if analysis.label else analysis.signal,
             analysis.derivations,
             analysis.decay_text,
             self._setup(),

@@ -6,10 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from charmtag.branching.settings import Published
-from charmtag.report.tables.cells import pair, triangle
+from charmtag.report.tables.cells import pair, rounded_result, triangle
 from charmtag.report.tables.rounding import fixed
 from charmtag.report.tables.table_layout import TextTable, text_table
+from charmtag.results import kinds
 from charmtag.results.amplitude_fit import AmplitudeSignificance, LocalMinimum
+from charmtag.results.quantity import Quantity
 from charmtag.results.studies import Pull, PullStudy
 from charmtag.results.summary import Summary
 
@@ -60,6 +62,40 @@ def _pulls(studies: Mapping[str, PullStudy]) -> TextTable:
     ]
     header = ["", *(f"{study}: {moment}" for study in studies for moment in ("mean", "width"))]
     return text_table("pulls", "toys", "Pulls of each result", header, rows)
+
+
+def _with_errors(quantities: Mapping[str, Quantity], scale: float) -> tuple[dict[str, str], str]:
+    """Return each value with its errors, and what those are. All cells have the same errors."""
+    shown = {name: rounded_result(quantity, scale) for name, quantity in quantities.items()}
+    held = {
+        "other stat": {name: numbers.other for name, numbers in shown.items()},
+        "syst": {name: numbers.syst for name, numbers in shown.items()},
+    }
+    held = {word: errors for word, errors in held.items() if any(errors.values())}
+    cells = {
+        name: " ± ".join([numbers.with_stat, *(errors[name] or "0" for errors in held.values())])
+        if quantities[name].stat
+        else f"{numbers.value} (fixed)"
+        for name, numbers in shown.items()
+    }
+    return cells, " ± ".join(["", "stat", *held])
+
+
+def amplitude_table(summary: Summary) -> TextTable:
+    """Return the phase, fit fraction and significance of each amplitude, and then the groups."""
+    found = summary.results[kinds.FRACTIONS]
+    phases, of_phases = _with_errors(summary.results[kinds.PHASES], 1)
+    fractions, of_fractions = _with_errors(found | summary.results[kinds.PARTS], 100)
+    sigmas = {name: fixed(gain.significance, 1) for name, gain in summary.significances.items()}
+    rows = [[name, phases.get(name), text, sigmas.get(name)] for name, text in fractions.items()]
+    rows.sort(key=lambda row: row[0] not in phases)
+    amplitudes = summary.interference.names if summary.interference else []
+    if len(amplitudes) > 1 and all(name in found for name in amplitudes):
+        total = fixed(100 * sum(found[name].value for name in amplitudes), 1)
+        rows.insert(len(amplitudes), ["sum of the amplitudes", "", total, ""])
+    header = ["amplitude", f"phase{of_phases} (rad)", f"fit fraction{of_fractions} (%)"]
+    title = "Phases, fit fractions and significances"
+    return text_table("amplitudes", "amplitudes", title, [*header, "significance (σ)"], rows)
 
 
 def fit_tables(summary: Summary, paper: Published | None) -> Iterator[TextTable]:

@@ -77,6 +77,7 @@ def signal_tables(
         *results.branching_fractions(summary, papers),
         _chi2_tests(summary),
         *setup_tables(setup),
+        amplitudes.amplitude_table(summary),
         *results.other_results(summary, paper),
         *binned_tables(summary),
         *amplitudes.fit_tables(summary, paper),

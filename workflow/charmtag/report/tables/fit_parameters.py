@@ -1,4 +1,4 @@
-"""The parameters and the χ² of each yield fit to the data, which only the page shows."""
+"""The parameters and the χ² of each yield fit to the data, which tables.md leaves out."""
 
 from collections.abc import Iterator, Mapping, Sequence
 

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from charmtag.branching.settings import BranchingRatio, Published
+from charmtag.report.labels import Labels
+from charmtag.report.presentation import result_label
 from charmtag.report.settings import ToySavings
 from charmtag.report.tables.cells import Unit, printed, rate_unit, rounded_result, signed, unit_of
 from charmtag.report.tables.results import (
@@ -67,7 +69,9 @@ def _limit_row(limit: UpperLimit, published: float | None) -> Row:
     ]
 
 
-def _rows(summary: Summary, kind: Kind, noun: str, paper: Published | None) -> Iterator[Row]:
+def _rows(
+    summary: Summary, kind: Kind, noun: str, paper: Published | None, labels: Labels | None
+) -> Iterator[Row]:
     unit = unit_of(kind, summary.results[kind])
     theirs = published_values(paper, kind, unit.scale)
     if kind == kinds.BRANCHING_FRACTIONS:
@@ -75,20 +79,23 @@ def _rows(summary: Summary, kind: Kind, noun: str, paper: Published | None) -> I
             summary.analysis, {summary.analysis: paper}, unit.scale
         )
     for name, quantity in summary.results[kind].items():
-        words = noun if name in ("", summary.analysis) else f"{noun} of {name}"
+        label = result_label(kind.key, name, labels or Labels())
+        words = noun if name in ("", summary.analysis) else f"{noun} of {label}"
         yield _row(words, quantity, unit, theirs.get(name, ""))
 
 
-def signal_rows(summary: Summary, paper: Published | None) -> Iterator[Row]:
+def signal_rows(
+    summary: Summary, paper: Published | None, labels: Labels | None = None
+) -> Iterator[Row]:
     """Yield a signal's main results: without a branching fraction, its fractions and yields."""
     for kind in summary.results.kinds:
         if kind.headline and kind.topic == "results":
-            yield from _rows(summary, kind, kind.headline, paper)
+            yield from _rows(summary, kind, kind.headline, paper, labels)
     for limit in summary.limits.values():
         yield _limit_row(limit, paper.limit if paper else None)
     if not summary.results[kinds.BRANCHING_FRACTIONS]:
-        yield from _rows(summary, kinds.FRACTIONS, "fit fraction", paper)
-        yield from _rows(summary, kinds.YIELDS, "yield", paper)
+        yield from _rows(summary, kinds.FRACTIONS, "fit fraction", paper, labels)
+        yield from _rows(summary, kinds.YIELDS, "yield", paper, labels)
 
 
 def ratio_rows(
@@ -100,7 +107,7 @@ def ratio_rows(
         yield _row(words, ours[name], Unit(1, ""), theirs.get(name, ""))
     for kind in summary.results.kinds:
         if kind.headline and kind not in (kinds.BRANCHING_FRACTIONS, kinds.RATIOS):
-            yield from _rows(summary, kind, kind.headline, None)
+            yield from _rows(summary, kind, kind.headline, None, None)
 
 
 def savings_tables(name: str, dataset: ToySavings) -> list[TextTable]:

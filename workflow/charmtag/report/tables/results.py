@@ -15,9 +15,9 @@ from charmtag.report.tables.cells import (
     uncertainty,
     unit_of,
 )
-from charmtag.report.tables.rounding import rounded_limit
+from charmtag.report.tables.rounding import fixed, rounded_limit
 from charmtag.report.tables.table_layout import TextTable, text_table
-from charmtag.report.tables.yields import IN_THE_SIGNALS_TABLE
+from charmtag.report.tables.yields import IN_THE_SIGNALS_TABLE, all_tags
 from charmtag.results import kinds
 from charmtag.results.branching_fraction import UpperLimit
 from charmtag.results.quantity import Kind, Quantity
@@ -137,9 +137,11 @@ def modes(joint: Summary, signals: Mapping[str, Summary]) -> TextTable:
         count, efficiency, fraction, asymmetry = results_of_a_mode(summary)
         limit = f"< {rounded_limit(scale * limits[name])}" if name in limits else ""
         rate = estimate(fraction, scale) or limit
-        return [name, estimate(count), estimate(efficiency, 100), rate, estimate(asymmetry, 100)]
+        counts = [all_tags(summary.tags), estimate(count), fixed(summary.significance, 1)]
+        return [name, *counts, estimate(efficiency, 100), rate, estimate(asymmetry, 100)]
 
-    header = ["", f"{label_of(joint)} yield", "ε (%)", f"branching fraction ({unit})"]
+    header = ["", "single tags", f"{label_of(joint)} yield", "significance (σ)", "ε (%)"]
+    header += [f"branching fraction ({unit})"]
     rows = [row(*item) for item in signals.items()]
     return text_table("modes", "results", "All modes", [*header, "CP asymmetry (%)"], rows)
 

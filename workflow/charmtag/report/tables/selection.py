@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from charmtag.formats.candidates import INCLUSIVE_MC, SIGNAL_MC, SINGLE_TAGS
 from charmtag.report.selection_records import CutFlows, Optimum
 from charmtag.report.tables.rounding import fixed, significant
 from charmtag.report.tables.table_layout import TextTable, text_table
@@ -26,15 +27,30 @@ def optimised_cuts(optimised: Mapping[str, list[Optimum]]) -> Iterator[TextTable
         yield text_table(f"optimised_{name}", "selection", title, header, rows)
 
 
+def _efficiencies(events: Sequence[float]) -> Iterator[list[str]]:
+    """Yield the percentage of events that each cut keeps, alone and with all cuts before it."""
+    for before, after in zip([events[0], *events], events, strict=False):
+        yield [fixed(100 * after / whole, 1) if whole > 0 else "" for whole in (before, events[0])]
+
+
 def cut_flows(samples: Sequence[CutFlows]) -> Iterator[TextTable]:
-    for name in dict.fromkeys(name for sample in samples for name in sample.selections):
+    """Yield each selection's counts, with the cuts' efficiencies in the signal MC if there is one.
+
+    That MC forces only the signal's decay, so a selection of single tags takes the inclusive MC.
+    """
+    names = dict.fromkeys(name for sample in samples for name in sample.selections)
+    for name in names:
         flows = {s.sample: s.selections[name] for s in samples if name in s.selections}
-        header = [f"{sample} {kind}" for sample in flows for kind in ("candidates", "events")]
+        order = (INCLUSIVE_MC, SIGNAL_MC) if name == SINGLE_TAGS else (SIGNAL_MC, INCLUSIVE_MC)
+        judged = next(sample for sample in (*order, *flows) if sample in flows)
+        shares = _efficiencies([left.events for left in flows[judged].values()])
         rows = []
-        for cut in next(iter(flows.values())):
+        for cut, efficiencies in zip(flows[judged], shares, strict=True):
             counts = (
                 n for flow in flows.values() for n in (flow[cut].candidates, flow[cut].events)
             )
-            rows.append([cut, *(fixed(count, 0) for count in counts)])
-        title = f"Cut-flow: {name}"
+            rows.append([cut, *(fixed(count, 0) for count in counts), *efficiencies])
+        header = [f"{sample} {kind}" for sample in flows for kind in ("candidates", "events")]
+        header += ["ε of the cut (%)", "ε of all so far (%)"]
+        title = f"Cut-flow: {name}; ε counts the reconstructed events of the {judged}"
         yield text_table(f"cut_flow_{name}", "selection", title, ["after", *header], rows)

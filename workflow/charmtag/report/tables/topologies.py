@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 
+from charmtag.physics.notation import final_state_math, particle_math
 from charmtag.physics.topology import decay_of_code
-from charmtag.report.names import html_decay
 from charmtag.report.selection_records import Topologies
 from charmtag.report.tables.rounding import fixed, significant
 from charmtag.report.tables.table_layout import TextTable
 
 
 def true_decay(code: float) -> str:
-    """Return the decay that a code stands for, as HTML. Ntuples may hold codes of their own."""
+    """Return the decay that a code stands for, as a label. Ntuples may hold codes of their own."""
     if code == 0:
         return "no charm hadron of this flavour"
     if (decay := decay_of_code(code)) is None:
         return f"code {code:g}"
-    return html_decay(decay.parent, ["ν" if name == "nu_e" else name for name in decay.daughters])
+    daughters = final_state_math(decay.daughters).replace(particle_math("nu_e"), r"\nu")
+    return rf"${particle_math(decay.parent)} \to {daughters}$"
 
 
 def topology_tables(topologies: Sequence[Topologies], is_toy: bool) -> Iterator[TextTable]:

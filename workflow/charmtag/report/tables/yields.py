@@ -31,7 +31,7 @@ def _derived(text: str, is_derived: bool = True) -> str:
     return f"{text} (derived)" if text and is_derived else text
 
 
-def _all_tags(tags: Sequence[Tag]) -> str:
+def all_tags(tags: Sequence[Tag]) -> str:
     return estimate(weighted_sum([1] * len(tags), [tag.count for tag in tags])) if tags else ""
 
 
@@ -54,7 +54,7 @@ def tags(summary: Summary, paper: Published | None) -> Iterator[TextTable]:
         )
     if len(yields) > 1:
         same = [t for t in printed_tags(paper) if (t.group, t.mode) in compared] if paper else []
-        yields.append(("all", "all", _all_tags(summary.tags), "", _derived(_all_tags(same))))
+        yields.append(("all", "all", all_tags(summary.tags), "", _derived(all_tags(same))))
     header = [f"{label_of(summary)} yield", "its error at the published yield", "published yield"]
     yield text_table("tags", "yields", "Single-tag yields", ["group", "mode", *header], yields)
     header = ["group", "mode", "single tag", "published single", "double tag", "published double"]
@@ -111,7 +111,7 @@ def signals(
         paper, counts = papers[name], {k: r.count for k, r in summary.region_yields.items()}
         return [
             name,
-            _all_tags(summary.tags),
+            all_tags(summary.tags),
             *(estimate(counts.get(region)) for region in regions),
             *(estimate(summary.results[kinds.LOOK_ALIKES].get(peak)) for peak in look_alikes),
             estimate(summary.results.single(kinds.SIGNAL_YIELD)),
