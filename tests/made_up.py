@@ -14,6 +14,7 @@ from charmtag.pipeline.execution import execute
 from charmtag.pipeline.loading import load_project
 from charmtag.pipeline.signals import Pipeline
 from charmtag.pipeline.variation_plan import varied_stages
+from charmtag.steps.export import Export
 from charmtag.steps.import_ntuples import ImportNtuples
 from helpers import ROOT, read_json
 
@@ -125,6 +126,11 @@ def new_folder(folder, events=40_000, **detector):
     shutil.copy(ROOT / "resources/templates/Snakefile.in", folder / "Snakefile")
     shutil.copytree(ROOT / "profiles/default", folder / "profiles/default")
     return folder
+
+
+def export_without_figures(pipeline):
+    stage = Export(pipeline)
+    execute(stage.job(inputs=stage.inputs() | {"plots": [], "diagnoses": []}))
 
 
 def run_stages(**changes):

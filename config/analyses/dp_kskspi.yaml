@@ -48,7 +48,7 @@ cuts:
   tag_ks_vertex: {keep: tag_ks_chi2 < 100, modes: *with_ks}  # assumed, as for the signal
   tag_ks_flight: {keep: tag_ks_flight > 2, modes: *with_ks}
   pi0_mass: {variable: tag_pi0_mass, window: [0.115, 0.150], modes: &with_pi0 [k_pi_pi_pi0, ks_pi_pi0]}
-  pi0_barrel: {keep: tag_pi0_cos_theta < 0.8, modes: *with_pi0}
+  pi0_barrel: {keep: tag_pi0_cos_theta < 0.8, modes: *with_pi0, label: '$\pi^0$ photon in the barrel'}
   tag_delta_e:  # Table 2
     variable: tag_delta_e
     by_mode:

@@ -10,6 +10,7 @@ resonances:
   K0*: {jp: 0+, mass: 1.425, width: 0.270}
   Delta: {jp: 3/2+, mass: 1.232, width: 0.117}
   Lambda*: {jp: 3/2-, mass: 1.519, width: 0.016}
+labels: {Delta: '$\Delta^{++}$', K*: '$\bar{K}^{*0}$', K0*: '$\bar{K}_0^*(1430)^0$', Lambda*: '$\Lambda(1520)$'}
 reference: Delta
 amplitudes:
   Delta: {chain: "Lambda_c+[P]{Delta{p+,pi+},K-}", fraction: 0.38, phase: 0}

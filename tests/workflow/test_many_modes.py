@@ -12,13 +12,13 @@ from charmtag.pipeline.signals import Pipeline
 from charmtag.pipeline.variation_plan import varied_stages
 from charmtag.settings.documents import overlay
 from charmtag.steps.combine import Combine
-from charmtag.steps.export import Export
 from charmtag.steps.fit_shared_tags import FitSharedTags
 from charmtag.steps.fit_yields import FitYields
 from charmtag.steps.summary import Summarise
 from charmtag.steps.vary import Vary
 from charmtag.yields import tagging
 from helpers import ROOT, read_json, run_in
+from made_up import export_without_figures
 from made_up_modes import SECOND, SIGNAL, configure, import_ntuples, tagged, write_samples
 
 SYSTEMATICS = {
@@ -63,8 +63,8 @@ def test_shared_tags_are_fitted_once_and_change_no_result(monkeypatch):
     for signal in pipeline.signals.values():
         run_signal(pipeline, signal)
         counts.append(len(fitted) - sum(counts))
-    for stage in (Combine(pipeline, "both"), Export(pipeline)):
-        execute(stage.job())
+    execute(Combine(pipeline, "both").job())
+    export_without_figures(pipeline)
     results = Path("results")
     joint, alone = read_json(results / "both/summary.json"), read_json(results / "b/summary.json")
     with (results / "exports/csv/modes.csv").open() as file:

@@ -202,7 +202,8 @@ def test_an_amplitude_fit_alone_and_yields_alone(toy, tmp_path):
     assert count["value"] == pytest.approx(tags["weight"][true].sum(), rel=0.04)
     assert 0 < count["syst"] < count["stat"]
     page = (tmp_path / "results/report/index.html").read_text("utf-8")
-    assert "fit fraction of Kst" in page and "yield of single_tags_all_k_pi_pi" in page
+    assert "fit fraction of D<sup>+</sup> → K<sup>*+</sup>" in page
+    assert "yield of single_tags_all_k_pi_pi" in page
     assert "toy data" not in page
     assert "| single_tags_all_k_pi_pi |" in (tmp_path / "results/only_yields/tables.md").read_text()
 

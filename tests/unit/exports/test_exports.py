@@ -4,20 +4,26 @@ import csv
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import yaml
 from hepdata_validator.full_submission_validator import FullSubmissionValidator
 
+from charmtag.amplitude.lineshapes.base import Lineshape
 from charmtag.api import amplitudes
+from charmtag.config.labels import labels_of
 from charmtag.exports.csv_files import write_csv_files
 from charmtag.exports.hepdata import write_submissions
 from charmtag.exports.latex import write_latex
 from charmtag.exports.latex_macros import macros
+from charmtag.exports.latex_text import equation
+from charmtag.exports.model_formulas import LINESHAPES, amplitude_method
 from charmtag.exports.models import write_checked_model
 from charmtag.exports.note import note_skeleton
 from charmtag.exports.results import Folder
+from charmtag.exports.yield_formulas import rate_method
 from charmtag.formats.results import read_record
 from charmtag.pipeline.loading import load_project
 from charmtag.pipeline.signals import Pipeline
@@ -106,6 +112,9 @@ def test_the_note_compiles_and_shows_the_results(toy, tmp_path):
     lines = (toy / "results/exports/latex/macros.tex").read_text().splitlines()
 
     assert "withtoyresults" in printed and value in printed
+    for figure in toy.glob("results/*/plots/*/*.pdf"):
+        name = str(figure.relative_to(toy / "results").with_suffix("")).replace("/plots/", "/")
+        assert f"{{figures/{name}}}" in (toy / "results/exports/note_skeleton.tex").read_text()
     assert all("ResultMark{toy}" in line for line in lines if line.startswith(r"\newcommand"))
     assert any(
         rf"\DpKskspiBranchingFractions}}{{\ensuremath{{({value}\pm" in line for line in lines
@@ -200,6 +209,30 @@ def test_names_stay_text_in_latex(tmp_path):
 
     for text in ("input", "nowhere", "50%&$5#1", "[1]*", "[U+4E2D]"):
         assert text in printed
+
+
+@needs_latex
+def test_the_note_takes_the_users_text_and_prints_every_formula(tmp_path):
+    (tmp_path / "note/mine").mkdir(parents=True)
+    (tmp_path / "note/mine/summary.tex").write_text("Myownwords")
+    formulas = [f"{words}{equation(formula)}{rest}" for words, formula, rest in LINESHAPES.values()]
+    analysis = load_project(ROOT, [ROOT / "config/more.yaml"]).signals["lc_pkpi"]
+    labels = labels_of(analysis)
+    formulas += amplitude_method(analysis.amplitude, labels.decays, labels.resonances)
+    formulas += rate_method(analysis.branching, has_tags=False, has_bins=True)
+    folder = replace(awkward([r"$x^2^3'_{\bar K}$", r"$\input{x}$"]), methods={"results": formulas})
+    printed = compiled(exported(tmp_path / "results/exports", folder), tmp_path)
+
+    assert Lineshape.ALL.keys() - LINESHAPES.keys() == {"formula", "custom"}
+    assert "Myownwords" in printed and "theconclusions" not in printed
+    assert "themotivation" in printed and "helicityformalism" in printed
+
+
+def test_a_measurement_and_a_search_of_one_final_state_have_different_titles(project):
+    folders = Export(Pipeline(project)).settings().folders
+
+    assert folders["ds_rare_ee/rho_phi"].decays == ["D_s+ -> rho+ phi, phi -> e+ e-"]
+    assert folders["ds_rare_ee/pi_pi0_ee"].decays == ["D_s+ -> pi+ pi0 e+ e-"]
 
 
 def test_names_stay_text_in_csv_and_hepdata(tmp_path):

@@ -14,7 +14,6 @@ from charmtag.physics.topology import decay_code
 from charmtag.pipeline.loading import load_project
 from charmtag.report.agreement import fit_chi2, poisson_interval, pulls_of_two
 from charmtag.report.attention import Concern, concerns
-from charmtag.report.names import html_decay
 from charmtag.report.page import Section, page
 from charmtag.report.plots.figure_folder import FigureFolder
 from charmtag.report.plots.figure_index import Caption
@@ -126,7 +125,7 @@ def test_chi2_joins_sparse_bins():
 def test_a_decay_code_reads_back():
     code = decay_code("D-", ["pi-", "K+", "pi-"])
 
-    assert true_decay(code) == html_decay("D+", ["K-", "pi+", "pi+"])
+    assert true_decay(code) == r"$D^{+} \to K^{-} \pi^{+} \pi^{+}$"
     assert true_decay(12.5) == "code 12.5"
 
 
@@ -200,7 +199,7 @@ def test_an_optimum_on_either_end_of_its_scan_is_at_a_limit():
 def test_users_words_stay_text_on_the_page():
     table = TextTable("key", "results", HOSTILE, [HOSTILE], [[HOSTILE]])
     section = Section(
-        *("mine", html_decay(HOSTILE, ["pi+"]), False, False, [HOSTILE], [table]),
+        *("mine", f"${HOSTILE}", False, False, [HOSTILE], [table]),
         results=[[HOSTILE]],
         concerns=[Concern("poor χ²", "checks", HOSTILE)],
         figures=[Caption("a", "toys", HOSTILE, (1, 1))],

@@ -23,7 +23,6 @@ from charmtag.results.kinds import SIGNAL_YIELD
 from charmtag.results.quantity import SHOWN, BlindingRule, Kind, Quantity
 from charmtag.results.summary import Summary
 from charmtag.steps import branching
-from charmtag.steps.export import Export
 from charmtag.steps.import_ntuples import ImportNtuples
 from charmtag.steps.summary import Summarise
 from charmtag.steps.vary import Vary
@@ -64,9 +63,10 @@ def run_to_the_exports(folder, **changes):
         pipeline = Pipeline(load_project(Path.cwd(), (), overlay))
         signal = pipeline.signals["mine"]
         imports = [ImportNtuples(signal, sample, 0) for sample in signal.ntuple_jobs]
-        late = [*Vary.jobs(signal), Summarise(signal), Export(pipeline)]
+        late = [*Vary.jobs(signal), Summarise(signal)]
         for stage in (*imports, *varied_stages(signal), *late):
             execute(stage.job())
+        made_up.export_without_figures(pipeline)
     return folder / "results"
 
 

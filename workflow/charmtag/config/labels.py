@@ -5,7 +5,8 @@ from dataclasses import replace
 from charmtag.amplitude.model.labels import amplitude_labels, resonance_labels
 from charmtag.config.analysis import Analysis
 from charmtag.config.project import Project
-from charmtag.physics.notation import decay_math, particle_math
+from charmtag.physics.descriptors import parse_chain
+from charmtag.physics.notation import chains_math, decay_math, particle_math
 from charmtag.report.labels import Labels, in_words
 
 
@@ -23,11 +24,24 @@ def labels_of(analysis: Analysis) -> Labels:
         cuts={name: cut.label or in_words(name) for name, cut in analysis.cuts.items()},
         sources={name: one.label or in_words(name) for name, one in analysis.systematics.items()},
         amplitudes=amplitude_labels(model) if model else {},
-        decays=decays,
+        decays=_candidates(analysis) | decays,
         processes={name: decays.get(process.fraction, name) for name, process in processes},
         daughters=[particle_math(name) for name in analysis.decay.daughters],
         resonances=resonance_labels(model) if model else {},
     )
+
+
+def _candidates(analysis: Analysis) -> dict[str, str]:
+    """Return the labels of the further amplitudes that are tried."""
+    if not analysis.amplitude:
+        return {}
+    model, candidates = analysis.amplitude.model, analysis.amplitude.model_building.candidates
+    parent = particle_math(model.parent.name)
+    chains = {
+        name: chains_math([*map(parse_chain, wave.coefficients)], {}, in_full=True)
+        for name, wave in candidates.amplitudes.items()
+    }
+    return {name: rf"${parent} \to {math}$" for name, math in chains.items()}
 
 
 def labels_by_folder(project: Project, folders: list[str]) -> dict[str, Labels]:

@@ -13,7 +13,7 @@ _LINE, _PADDING, _WIDEST_HEADING = 482, 6, 80
 _TEXT_WIDTHS = (300, 240, 200, 160, 130, 110, 90)  # tried in turn, until the table fits
 _LETTERS = dict.fromkeys(" .,:;()[]il", 2.9) | dict.fromkeys("mw%&+-<>=#@", 6.9)
 _SMALL_LETTER, _CAPITAL = 4.4, 6.9
-_PIECE = re.compile(r"[^ _,{(/]{1,16}[ _,{(/]*|[ _,{(/]+")
+_PIECE = re.compile(r"\(?[^ _,{(/]{1,24}(?:[ _,{/]|(?<! )\()*|[ _,{(/]+")
 _NUMBER = re.compile(r"[-+]?\d[-+\d.% ±to/*]*( \(fixed\))?")
 _ASYMMETRIC = re.compile(r"(?<![^ ])(-?[\d.]+) \+([\d.]+) -([\d.]+)(?![^ ])")
 _UNBROKEN_ROWS = 20  # A table with no more than these stays on one page.
@@ -43,8 +43,16 @@ def _breakable(text: str) -> str:
     return as_latex(_with_math(text), in_pieces)
 
 
-def _unbreakable(heading: str) -> list[str]:
-    return re.findall(r"\$[^$]*\$", heading) or _PIECE.findall(heading)
+def _math_width(text: str) -> int:
+    """Return that of the widest stretch of math, which breaks only at an arrow or a comma."""
+    formulas = (as_plain(math) for math in re.findall(r"\$[^$]*\$", text))
+    pieces = (piece for math in formulas for piece in re.findall("[^→,]+.?", math))
+    return min(max(map(_width, pieces), default=0), _TEXT_WIDTHS[0])
+
+
+def _heading_width(heading: str) -> int:
+    words = _PIECE.findall(re.sub(r"\$[^$]*\$", " ", heading))
+    return max([_math_width(heading), *map(_width, words)])
 
 
 def _fits(widths: Sequence[int]) -> bool:
@@ -54,12 +62,16 @@ def _fits(widths: Sequence[int]) -> bool:
 def _widths(table: TextTable) -> list[int]:
     """Headings wrap first, and then long text."""
     needed = [
-        max(map(_width, [*_unbreakable(title), *(row[k] for row in table.rows)]))
+        max([_heading_width(title), *(_width(row[k]) for row in table.rows)])
         for k, title in enumerate(table.header)
     ]
+    least = [max(map(_math_width, cells)) for cells in zip(table.header, *table.rows, strict=True)]
     headings = (min(_width(title), _WIDEST_HEADING) for title in table.header)
     choices = [list(map(max, needed, headings))]
-    choices += [[min(width, widest) for width in needed] for widest in _TEXT_WIDTHS]
+    choices += [
+        [max(floor, min(width, widest)) for floor, width in zip(least, needed, strict=True)]
+        for widest in _TEXT_WIDTHS
+    ]
     return next(filter(_fits, choices), choices[-2])
 
 

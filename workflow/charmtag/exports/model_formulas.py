@@ -56,10 +56,10 @@ LINESHAPES = {
     ),
     "lass": (
         "the LASS parametrisation, in the form of Phys. Rev. D 78, 034023 (2008)",
-        r"P(s) = F \sin\delta_F\, e^{i \delta_F} + R \sin\delta_R\, e^{i \delta_R} "
+        r"P(s) = C_F \sin\delta_F\, e^{i \delta_F} + C_R \sin\delta_R\, e^{i \delta_R} "
         r"e^{2 i \delta_F}",
         r"where $\delta_F = \phi_F + \cot^{-1} (\frac{1}{a q} + \frac{r q}{2})$ and $\delta_R = "
-        r"\phi_R + \tan^{-1} \frac{m_0 \Gamma(s)}{m_0^2 - s}$. Here $F$ and $\phi_F$ are the "
+        r"\phi_R + \tan^{-1} \frac{m_0 \Gamma(s)}{m_0^2 - s}$. Here $C_F$ and $\phi_F$ are the "
         r"background's magnitude and phase, $\phi_R$ is the resonance's phase, $a$ the scattering "
         r"length and $r$ the effective range, both in GeV$^{-1}$",
     ),
@@ -102,7 +102,7 @@ def _peculiarities(shape: Lineshape) -> Iterator[str]:
     if shape.shape == "lass":
         size = 1 if keys["resonance_magnitude"] is None else keys["resonance_magnitude"]
         phase = keys["production_phase"]
-        yield f"$R = {size:g}" + (rf"\, e^{{{phase:g} i}}$" if phase else "$")
+        yield f"$C_R = {size:g}" + (rf"\, e^{{{phase:g} i}}$" if phase else "$")
     if keys.get("over_phase_space"):
         yield r"it is divided by $2 q / \sqrt{s}$"
     if "numerator" in keys:
@@ -174,8 +174,11 @@ def _barriers(model: Model) -> str:
     polynomials = listed(f"$D_{wave} = {damping_polynomial(wave)}$" for wave in waves)
     return (
         f"A vertex with the orbital angular momentum $L$ has the Blatt--Weisskopf factor{formula}"
-        f"with {polynomials}. The radius $R$ is {barrier.parent_radius:g}~GeV$^{{-1}}$ for the "
-        f"parent, and {barrier.radius:g}~GeV$^{{-1}}$ for a resonance."
+        f"with {polynomials}. The radius $R$ is {barrier.radius:g}~GeV$^{{-1}}$ for a resonance"
+        + f", and {barrier.parent_radius:g}~GeV$^{{-1}}$ for the parent" * (not model.form_factors)
+        + "."
+        + " Some amplitudes have a formula of their own for the parent's vertex."
+        * any(amplitude.barrier for amplitude in model.amplitudes.values())
     )
 
 
@@ -192,8 +195,11 @@ def _amplitudes(model: Model, labels: Mapping[str, str]) -> str:
         + "An amplitude $A_n$ has a barrier factor $F_L$ for each vertex of its chain, and a "
         f"lineshape $P$ for each resonance. Its spin factor $S_n$ is built from "
         f"{_SPIN_FACTORS[model.formalism]}. "
-        + "It is summed over the exchanges of identical daughters. "
-        * are_identical
+        + "It is summed over the exchanges of identical daughters. " * are_identical
+        + "The parent's states are weighted by its polarisation. " * bool(model.polarisation)
+        + r"A coupling that violates CP has the factor $(1 \pm \Delta\rho) e^{\pm i \Delta\phi}$, "
+        "with the lower signs for the antiparticle. "
+        * (len(model.charges) > 1)
         + r"The magnitudes $\rho_n$ and the phases $\phi_n$ are relative to those of "
         f"{typeset(labels.get(model.reference, model.reference))}."
     )
@@ -204,10 +210,10 @@ def _likelihood(fit: AmplitudeSettings) -> Iterator[str]:
     sweights, background = fit.sample and fit.sample.sweights, fit.background
     source = "the data's sidebands" if background and background.sidebands else "the inclusive MC"
     if background and background.method == "density":
-        density = r"(1 - f) \frac{B(x_i)}{\int \varepsilon B \, d\Phi}"
-        terms = rf"\sum_i \ln \left[ f {signal} + {density} \right]"
+        density = r"(1 - f_s) \frac{B(x_i)}{\int \varepsilon B \, d\Phi}"
+        terms = rf"\sum_i \ln \left[ f_s {signal} + {density} \right]"
         rest = (
-            f"The purity $f$ is fixed. The background's density $B$ is a kernel estimate from "
+            f"The purity $f_s$ is fixed. The background's density $B$ is a kernel estimate from "
             f"{source}, divided by the same estimate of the accepted phase space."
         )
     elif background or sweights:
@@ -234,7 +240,7 @@ def _likelihood(fit: AmplitudeSettings) -> Iterator[str]:
         * bool(fit.resolution)
         + f" The fit is simultaneous with {listed(map(escaped, fit.together_with))}."
         * bool(fit.together_with)
-        + f" It is repeated from {fit.starts} random starts." * bool(fit.starts)
+        + f" The fit is repeated from {fit.starts} random starts." * bool(fit.starts)
     )
     fraction = r"\frac{\int |\rho_n A_n|^2 \, d\Phi}{\int I \, d\Phi}"
     yield (

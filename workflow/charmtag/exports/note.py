@@ -13,12 +13,12 @@ from charmtag.exports.latex_text import escaped, listed, typeset
 from charmtag.exports.results import Folder, marks_of
 from charmtag.formats.results import write_text
 from charmtag.report.plots.figure_index import Caption
-from charmtag.report.presentation import result_label, without_repetitions
+from charmtag.report.presentation import in_sentence, result_label, without_repetitions
 from charmtag.report.tables.table_layout import TextTable
 
 Macros = Mapping[Key, tuple[str, str]]
-_PREAMBLE = r"""% Every run replaces this file. Write your text in the project's folder note/, in the files that the
-% draft names, and your title, authors and macros in note/preamble.tex.
+_PREAMBLE = r"""% Every run replaces this file. Write your text in the project's folder note/,
+% in the files that the draft names, and your title, authors and macros in note/preamble.tex.
 % Compile it twice with pdflatex, in results/exports. If you work elsewhere, change the two paths.
 \documentclass[a4paper,10pt]{article}
 \usepackage[margin=2cm]{geometry}
@@ -26,7 +26,7 @@ _PREAMBLE = r"""% Every run replaces this file. Write your text in the project's
 \newcommand{\exports}{latex}
 \newcommand{\texts}{../../note}
 \newcommand{\yourfile}[2]{\InputIfFileExists{\texts/#1}{}{\InputIfFileExists{note/#1}{}{#2}}}
-\newcommand{\towrite}[1]{\par\noindent\emph{To write: #1}\par}
+\newcommand{\towrite}[1]{\par{\raggedright\emph{To write: #1}\par}}
 \newcommand{\yourtext}[2]{\yourfile{#1.tex}{\towrite{#2
   {\ttfamily\upshape\footnotesize[\detokenize{note/#1.tex}]}}}\par}
 \makeatletter
@@ -40,6 +40,7 @@ _PREAMBLE = r"""% Every run replaces this file. Write your text in the project's
 \makeatother
 \setcounter{tocdepth}{1}
 \setlength{\parindent}{0pt}\setlength{\parskip}{0.5em}\setlength{\emergencystretch}{4em}
+\renewcommand{\labelitemi}{$\bullet$}
 \raggedbottom"""
 # Each section's heading, what its author has to add, and the topics that it shows.
 _SECTIONS = {
@@ -61,8 +62,9 @@ _SECTIONS = {
 _SECTION_OF_TOPIC = {topic: key for key, (*_, topics) in _SECTIONS.items() for topic in topics}
 # These tables and figures have a section of their own, whatever their topic.
 _SECTION_BY_NAME = {"energies": "samples", "topologies_": "backgrounds", "sidebands": "backgrounds"}
+_OPTIONAL = ("yields", "amplitudes", "results")  # These are left out where there are none.
 _PAGE = (6.69, 8.3)  # inches, for a figure without its caption
-_LARGEST_SCALE = 0.75  # at which a figure's letters match those of the text
+_LARGEST_SCALE = 0.65  # at which a figure's letters match those of the text
 
 
 def _section_of(name: str, topic: str) -> str:
@@ -113,17 +115,22 @@ def _content(folder: Folder, section: str) -> Iterator[str]:
         yield r"\end{itemize}"
 
 
+def _remarks(folders: Sequence[Folder]) -> list[str]:
+    """Return what holds for all tables. Of several signals, their joint tables say it."""
+    last = folders[-1]
+    return [in_sentence(note, last.labels) for note in last.tables.notes]
+
+
 def _analysis(folders: Sequence[Folder], names: Macros) -> Iterator[str]:
     """Yield the sections of one analysis. Each of several signals has a subsection in them."""
     for key, (heading, advice, _) in _SECTIONS.items():
         contents = [(folder, list(_content(folder, key))) for folder in folders]
-        if key not in ("introduction", "summary") and not any(lines for _, lines in contents):
+        if key in _OPTIONAL and not any(lines for _, lines in contents):
             continue
         yield from ("", rf"\needroom{{6cm}}\section{{{heading}}}")
         yield rf"\yourtext{{{folders[0].analysis}/{key}}}{{{advice}}}"
         if key == "introduction":
-            notes = dict.fromkeys(note for folder in folders for note in folder.tables.notes)
-            yield from (f"{escaped(note)}\n" for note in notes)
+            yield from (f"{typeset(note)}\n" for note in _remarks(folders))
         if key == "summary":
             yield from _main_results(folders, names)
         for folder, lines in contents:

@@ -30,8 +30,8 @@ class MatrixCells(NamedTuple):
 class Folder:
     """What one folder below results/ holds: a signal, or the joint results of several.
 
-    `decays` are those of its signals, and `energies` are in GeV. `methods` holds paragraphs of LaTeX,
-    by the section of the note.
+    `decays` are those of its signals, and `energies` are in GeV.
+    `methods` holds paragraphs of LaTeX, by the section of the note.
     """
 
     path: str

@@ -36,7 +36,7 @@ _SIZES = {
 
 def _shape(shape: ShapeSettings, sample: str | None) -> str:
     if shape.shape == "template":
-        text = f"a template from the {escaped(in_words(sample or 'mc').replace('mc', 'MC'))}"
+        text = f"a template from the {typeset(in_words(sample or 'mc'))}"
     else:
         text = _SHAPES.get(shape.shape, escaped(shape.shape))
     degree = getattr(shape.form, "degree", None)
@@ -49,17 +49,20 @@ def _axis(axis: Axis) -> str:
     return f"{typeset(axis.label or axis.variable)} from ${low:g}$ to ${high:g}$"
 
 
-def _peak(name: str, peak: Peak) -> str:
+def _peak(name: str, peak: Peak, is_look_alike: bool) -> str:
+    subject = f"The background ``{typeset(in_words(name))}''"
+    if is_look_alike:
+        return f"{subject} has the signal's shape, and its share in the MC is taken off the yield."
     size = "floats" if peak.is_floating else "is given"
     size = _SIZES[peak.size] if isinstance(peak.size, str) else size
-    return f"The background ``{escaped(in_words(name))}'' is {_shape(peak, peak.sample)}, whose size {size}."
+    return f"{subject} is {_shape(peak, peak.sample)}, whose size {size}."
 
 
 def fit_method(name: str, fit: SpectrumSettings) -> str:
     """Return the paragraph that describes one yield fit."""
     bins = r" \times ".join(map(str, fit.bins_by_axis or ()))
     sentences = [
-        rf"\paragraph{{Fit: {escaped(in_words(name))}.}}",
+        rf"\paragraph{{Fit: {typeset(in_words(name))}.}}",
         f"{'A binned' if bins else 'An unbinned'} maximum-likelihood fit is made in "
         + listed(map(_axis, fit.axes))
         + f", with ${bins}$ bins" * bool(bins)
@@ -76,14 +79,12 @@ def fit_method(name: str, fit: SpectrumSettings) -> str:
         sentences.append(f"The smooth background is {_shape(smooth[1], smooth[1].sample)}.")
     if fit.argus_endpoint:
         sentences.append(f"The ARGUS endpoint is fixed at {fit.argus_endpoint:g}~GeV.")
-    for key, peak in fit.peaking.items():
-        alike = f"The background ``{escaped(in_words(key))}'' has the signal's shape, and its share in the MC is taken off the yield."
-        sentences.append(alike if fit.is_look_alike(key) else _peak(key, peak))
+    sentences += [_peak(key, peak, fit.is_look_alike(key)) for key, peak in fit.peaking.items()]
     if fit.regions:
         terms = (f"{in_words(key)} ({region.factor})" for key, region in fit.regions.items())
         sentences.append(
             "Each region is fitted, and the yields are added with these factors: "
-            f"{listed(map(escaped, terms))}."
+            f"{listed(map(typeset, terms))}."
         )
     return " ".join(sentences)
 

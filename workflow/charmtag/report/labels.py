@@ -1,6 +1,14 @@
 """What people read in place of the configuration's names."""
 
+import re
 from dataclasses import dataclass, field
+
+_ABBREVIATIONS = {
+    **{"ks": "$K_S^0$", "pi0": r"$\pi^0$", "etap": r"$\eta^\prime$", "ds_star": "$D_s^*$"},
+    **{letter: f"$\\{letter}$" for letter in ("eta", "rho", "omega", "phi")},
+    **{"delta_e": r"$\Delta E$", "mbc": r"$M_\mathrm{BC}$", "chi2": r"$\chi^2$", "sig": "signal"},
+    **{word: word.upper() for word in ("mc", "argus", "lass", "pid")},
+}
 
 
 @dataclass(frozen=True)
@@ -28,9 +36,12 @@ class Labels:
 
 
 def in_words(name: str) -> str:
-    """Return the label of a name that has none.
+    r"""Return the label of a name that has none, with the field's abbreviations typeset.
 
-    >>> in_words("signal_shape")
-    'signal shape'
+    >>> in_words("signal_shape"), in_words("tag_ks_mass")
+    ('signal shape', 'tag $K_S^0$ mass')
     """
-    return name.replace("_", " ").strip() or name
+    if "$" in name or ("_" not in name and name not in _ABBREVIATIONS):
+        return name
+    words = re.findall("delta_e(?![^_])|ds_star(?![^_])|[^_]+", name)
+    return " ".join(_ABBREVIATIONS.get(word, word) for word in words) or name

@@ -70,6 +70,8 @@ def _item(tokens: list[str], depth: int) -> _Typeset:
         return _Typeset(inner.html, f"{{{inner.latex}}}")
     if token == "'":
         return _Typeset("′", "{}'{}")
+    if token == ",":
+        return _Typeset(",", r",\allowbreak ")
     if _PLAIN.fullmatch(token):
         return _Typeset(str(escape(token.replace("-", "−"))), token)
     name = token[1:] if token.startswith("\\") else ""

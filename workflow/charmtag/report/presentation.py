@@ -6,6 +6,7 @@ tables.md and tables.json keep the names, which are those that the configuration
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
+from charmtag.formats.candidates import DOUBLE_TAGS, INCLUSIVE_MC, SIGNAL_MC, SINGLE_TAGS
 from charmtag.physics.descriptors import parse_chain
 from charmtag.physics.notation import chains_math, particle_math
 from charmtag.report.labels import Labels, in_words
@@ -19,10 +20,7 @@ _OF_AMPLITUDES = {
     **{"magnitudes": "magnitude", "phases": "phase", "fractions": "fraction", "parts": "fraction"},
     **{"ratios": "ratio", "cp_asymmetries": "CP asymmetry"},
 }
-_WORDS = {
-    **{"inclusive_mc": "inclusive MC", "signal_mc": "signal MC"},
-    **{"single_tags": "single tags", "double_tags": "double tags"},
-}
+_WORDS = {name: in_words(name) for name in (INCLUSIVE_MC, SIGNAL_MC, SINGLE_TAGS, DOUBLE_TAGS)}
 _SHAPES = {
     **{"breit_wigner": "Breit-Wigner", "gounaris_sakurai": "Gounaris-Sakurai", "lass": "LASS"},
     **{"flatte": "Flatté", "dispersive_flatte": "dispersive Flatté", "bugg": "Bugg"},
@@ -62,9 +60,11 @@ def _of_results(names: Mapping[str, str], labels: Labels) -> Rewriting:
 
 
 def in_sentence(text: str, labels: Labels) -> str:
-    """Return a caption or a remark with the labels of the tags and results that it names."""
-    own = {name: label for name, label in labels.tags.items() if "_" in name}
-    return _of_results(_WORDS | own, labels)(text)
+    """Return a caption or a remark with the labels in place of the names in it."""
+    named = (labels.sources | labels.cuts | labels.tags).items()
+    own = {name: label for name, label in named if "_" in name}  # No plain word has that sign.
+    rewritten = _of_results(_WORDS | own, labels)
+    return ". ".join(map(rewritten, text.removesuffix(".").split(". "))) + "." * text.endswith(".")
 
 
 def result_label(kind: str, name: str, labels: Labels) -> str:
@@ -109,7 +109,10 @@ def _condition(text: str, labels: Labels) -> str:
 
 
 def _chain(text: str, labels: Labels) -> str:
-    chain = parse_chain(text)
+    try:
+        chain = parse_chain(text)
+    except ValueError:
+        return text
     own = {
         k: v.strip("$") for k, v in labels.resonances.items() if re.fullmatch(r"\$[^$(][^$]*\$", v)
     }
@@ -119,7 +122,7 @@ def _chain(text: str, labels: Labels) -> str:
 def _rewritings(table: TextTable, labels: Labels) -> tuple[Rewriting, dict[str | int, Rewriting]]:
     """Return how to rewrite the headings, and some columns by their position or heading."""
     key = table.key
-    words, tags = _by_words(_WORDS, in_words), _by_words(labels.tags)
+    words, tags = _by_words({}, in_words), _by_words(labels.tags)
     cuts, sources = _by_words(labels.cuts | _WORDS), _by_words(labels.sources)
     if key == "cuts":
         return str, {0: cuts, 1: lambda x: _condition(x, labels), "only for": tags, -1: words}
@@ -136,17 +139,23 @@ def _rewritings(table: TextTable, labels: Labels) -> tuple[Rewriting, dict[str |
     if key == "systematics":
         return _by_words(labels.processes | labels.signals), {0: sources}
     if key in ("shifts", "variation_goodness"):
-        return str, {0: words, "source": sources, "fit": _by_words(labels.tags | _WORDS, in_words)}
+        return str, {0: words, "source": sources, "fit": _by_words(labels.tags, in_words)}
     if key.startswith(("consistency_", "parameters_")):
-        return words, {0: _by_words(labels.tags, in_words)}
-    if key in ("regions", "signal", "corrections", "pull_studies", "yield_toys"):
+        parts = _by_words(labels.tags, in_words)
+        return parts, {0: parts}
+    if key == "corrections":
+        daughters = {f"sig{k}": f"${math}$" for k, math in enumerate(labels.daughters, 1)}
+        return str, {0: words, 1: _by_words(daughters)}
+    if key == "candidates":  # An enumerated one has its chain for a name.
+        return str, {0: lambda name: labels.decays.get(name) or _chain(name, labels)}
+    if key in ("regions", "signal", "pull_studies", "yield_toys"):
         return str, {0: words}
     heading = sources if key.startswith("systematics_of_") else words
     return heading, {0: _of_results(_names_of(key, labels), labels), "mode": tags}
 
 
 def labelled(table: TextTable, labels: Labels) -> TextTable:
-    """Return a table with labels. Without any, as for results of unknown origin, it is unchanged."""
+    """Return a table with labels. If there are none at all, it stays as it is."""
     if not (labels.signals and table.rows):
         return table
     heading, columns = _rewritings(table, labels)
@@ -156,7 +165,7 @@ def labelled(table: TextTable, labels: Labels) -> TextTable:
         for k, title in enumerate(table.header)
     ]
     rows = [[rule(cell) for rule, cell in zip(rules, row, strict=True)] for row in table.rows]
-    title = _by_words(_WORDS | labels.cuts if "optimised" in table.key else _WORDS)(table.title)
+    title = in_sentence(table.title, labels)
     return text_table(table.key, table.topic, title, [*map(heading, table.header)], rows)
 
 

@@ -79,7 +79,8 @@ def _section(
     details = read_details(folder, summary, files, labels, figures)
     tables = without_repetitions([*stored.tables, *details.tables])
     section = Section(
-        *(folder, labels.signal or folder, summary.data == "toy", summary.blinded, stored.notes),
+        *(folder, labels.signal or folder, summary.data == "toy", summary.blinded),
+        notes=[in_sentence(note, labels) for note in stored.notes],
         tables=[labelled(table, labels) for table in tables],
         concerns=details.concerns,
         figures=details.figures,

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from charmtag.config.analysis import Analysis
 from charmtag.config.labels import labels_by_folder
+from charmtag.exports.latex_text import listed, typeset
 from charmtag.exports.model_formulas import amplitude_method
 from charmtag.exports.yield_formulas import fit_method, rate_method
 from charmtag.formats.results import read_records, write_text
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.signals import Signal
 from charmtag.pipeline.stage import OverviewStage, Paths
-from charmtag.report.labels import Labels
+from charmtag.report.labels import Labels, in_words
 from charmtag.report.tables.table_layout import TableSet
 from charmtag.results.summary import Summary
 from charmtag.steps.fit_amplitudes import FitAmplitudes
@@ -55,6 +56,9 @@ class Export(OverviewStage):
     @staticmethod
     def _methods(analysis: Analysis, labels: Labels) -> dict[str, list[str]]:
         methods = {"yields": [fit_method(*item) for item in analysis.plotted_fits.items()]}
+        samples = listed(in_words(sample) for sample in analysis.samples)
+        origin = "All come from a simplified simulation." if analysis.is_toy else ""
+        methods["samples"] = [typeset(f"The samples are: {samples}. {origin}")]
         if analysis.amplitude:
             names = labels.decays, labels.resonances
             methods["amplitudes"] = amplitude_method(analysis.amplitude, *names)

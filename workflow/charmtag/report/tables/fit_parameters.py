@@ -8,12 +8,16 @@ from charmtag.report.tables.rounding import fixed, rounded, significant
 from charmtag.report.tables.table_layout import TextTable, text_table
 from charmtag.yields.results import ParameterRow, YieldFit
 
+_MOST_COLUMNS = 12
+
 
 def _cell(row: ParameterRow | None) -> str:
     if row is None or row.status == "undetermined":
         return ""
-    if row.status in ("fixed", "at_bound"):
-        return f"{significant(row.value, 5)} ({row.status.replace('_', ' ')})"
+    if row.status == "fixed":
+        return f"{float(significant(row.value, 5)):g} (fixed)"
+    if row.status == "at_bound":  # The minimiser stops just short of a bound.
+        return f"{round(row.value, 6) + 0:.5g} (at bound)"
     if row.lower is None:
         return " ± ".join(rounded(row.value, row.stat))
     value, lower, upper = rounded(row.value, row.lower, row.upper)
@@ -21,7 +25,10 @@ def _cell(row: ParameterRow | None) -> str:
 
 
 def parameter_tables(fits: Mapping[str, Sequence[YieldFit]], is_toy: bool) -> Iterator[TextTable]:
-    """Yield one table for each file of `fits`, with a row for each valid fit that is not blind."""
+    """Yield one table for each file of `fits`, with each valid fit that is not blind.
+
+    A fit has a column, or a row if there are many.
+    """
     for kind, of_a_kind in fits.items():
         parts = {
             " ".join(filter(None, [fit.group, fit.mode, region])): part
@@ -30,14 +37,13 @@ def parameter_tables(fits: Mapping[str, Sequence[YieldFit]], is_toy: bool) -> It
             if fit.sample == DATA and fit.valid and part.parameters and not fit.blinded
         }
         names = list(dict.fromkeys(name for part in parts.values() for name in part.parameters))
-        rows = [
-            [
-                label,
-                *(_cell(part.parameters.get(name)) for name in names),
-                part.goodness and f"{fixed(part.goodness.chi2, 0)}/{part.goodness.ndof}",
-            ]
-            for label, part in parts.items()
-        ]
+        cells = {name: [_cell(p.parameters.get(name)) for p in parts.values()] for name in names}
         title = f"Parameters of the fit {kind}" + ", to toy data" * is_toy
-        if rows:
-            yield text_table(f"parameters_{kind}", "yields", title, ["", *names, "χ²/ndof"], rows)
+        tests = (part.goodness for part in parts.values())
+        cells["χ²/ndof"] = [f"{fixed(t.chi2, 0)}/{t.ndof}" if t and t.ndof else "" for t in tests]
+        rows = [[name, *row] for name, row in cells.items() if any(row)]
+        header = ["", *parts]
+        if len(parts) > _MOST_COLUMNS:
+            header, *rows = map(list, zip(header, *rows, strict=True))
+        if parts:
+            yield text_table(f"parameters_{kind}", "yields", title, header, rows)
