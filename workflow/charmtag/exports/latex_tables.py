@@ -14,9 +14,10 @@ _TEXT_WIDTHS = (300, 240, 200, 160, 130, 110, 90)  # tried in turn, until the ta
 _LETTERS = dict.fromkeys(" .,:;()[]il", 2.9) | dict.fromkeys("mw%&+-<>=#@", 6.9)
 _SMALL_LETTER, _CAPITAL = 4.4, 6.9
 _PIECE = re.compile(r"\(?[^ _,{(/]{1,24}(?:[ _,{/]|(?<! )\()*|[ _,{(/]+")
-_NUMBER = re.compile(r"[-+]?\d[-+\d.% ±to/*]*( \(fixed\))?")
+_NUMBER = re.compile(r"(?:[<>] )?[-+]?\d[-+\d.% ±to/*]*( \([a-z ]+\))?")
 _ASYMMETRIC = re.compile(r"(?<![^ ])(-?[\d.]+) \+([\d.]+) -([\d.]+)(?![^ ])")
-_UNBROKEN_ROWS = 20  # A table with no more than these stays on one page.
+_UNBROKEN_ROWS = 30  # A table with no more than these stays on one page.
+_FIRST_ROWS = 5  # A longer one starts with at least these.
 
 
 def _with_math(text: str) -> str:
@@ -89,6 +90,9 @@ def _blocks(table: TextTable, widths: list[int]) -> Iterator[list[int]]:
 
 def latex_table(table: TextTable, caption: str, label: str) -> str:
     widths = _widths(table)
+    is_low = all(
+        _width(cell) < 2 * n for row in table.rows for cell, n in zip(row, widths, strict=True)
+    )
 
     def column(k: int) -> str:
         is_numeric = all(_NUMBER.fullmatch(row[k]) for row in table.rows if row[k])
@@ -103,8 +107,8 @@ def latex_table(table: TextTable, caption: str, label: str) -> str:
             " & ".join(_breakable(row[k]) for k in block) + r" \\"
             for row in (table.header, *(filled or table.rows))
         )
-        if len(rows) <= _UNBROKEN_ROWS:
-            rows[:-1] = [f"{row}*" for row in rows[:-1]]
+        joined = len(rows) - 1 if len(rows) <= _UNBROKEN_ROWS and is_low else _FIRST_ROWS
+        rows[:-1] = [row + "*" * (k < joined) for k, row in enumerate(rows[:-1])]
         continued = rf"\caption[]{{{typeset(caption)}, continued.}} \\"
         first = continued if part else rf"\caption{{{typeset(caption)}.}}\label{{{label}}} \\"
         head = [r"\hline\hline", header, r"\hline"]

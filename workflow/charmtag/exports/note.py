@@ -101,7 +101,9 @@ def _leads(table: TextTable) -> bool:
 def _content(folder: Folder, section: str) -> Iterator[str]:
     """Yield a folder's share of a section: the method, the tables, the figures, and any doubts."""
     yield from (f"{paragraph}\n" for paragraph in folder.methods.get(section, ()))
-    tables = without_repetitions(folder.all_tables)
+    # A matrix of correlations would fill pages that its figure makes needless.
+    drawn = {figure.name.rpartition("/")[2] for figure in folder.details.figures} & {"correlations"}
+    tables = [table for table in without_repetitions(folder.all_tables) if table.key not in drawn]
     for table in sorted(tables, key=lambda table: not _leads(table)):
         if _section_of(table.key, table.topic) == section:
             yield rf"\input{{\exports/{table_file(folder, table)}}}"

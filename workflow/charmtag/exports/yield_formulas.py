@@ -1,6 +1,6 @@
 """How yields are fitted and become a branching fraction, as paragraphs of LaTeX for the note."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from charmtag.branching.settings import Branching
 from charmtag.exports.latex_text import equation, escaped, listed, typeset
@@ -49,8 +49,10 @@ def _axis(axis: Axis) -> str:
     return f"{typeset(axis.label or axis.variable)} from ${low:g}$ to ${high:g}$"
 
 
-def _peak(name: str, peak: Peak, is_look_alike: bool) -> str:
+def _peak(name: str, peak: Peak, is_look_alike: bool, tags: Mapping[str, str]) -> str:
     subject = f"The background ``{typeset(in_words(name))}''"
+    if peak.modes:
+        subject += f" of {listed(typeset(tags.get(mode, mode)) for mode in peak.modes)}"
     if is_look_alike:
         return f"{subject} has the signal's shape, and its share in the MC is taken off the yield."
     size = "floats" if peak.is_floating else "is given"
@@ -58,8 +60,8 @@ def _peak(name: str, peak: Peak, is_look_alike: bool) -> str:
     return f"{subject} is {_shape(peak, peak.sample)}, whose size {size}."
 
 
-def fit_method(name: str, fit: SpectrumSettings) -> str:
-    """Return the paragraph that describes one yield fit."""
+def fit_method(name: str, fit: SpectrumSettings, tags: Mapping[str, str]) -> str:
+    """Return the paragraph that describes one yield fit, given the labels of the `tags`."""
     bins = r" \times ".join(map(str, fit.bins_by_axis or ()))
     sentences = [
         rf"\paragraph{{Fit: {typeset(in_words(name))}.}}",
@@ -79,7 +81,9 @@ def fit_method(name: str, fit: SpectrumSettings) -> str:
         sentences.append(f"The smooth background is {_shape(smooth[1], smooth[1].sample)}.")
     if fit.argus_endpoint:
         sentences.append(f"The ARGUS endpoint is fixed at {fit.argus_endpoint:g}~GeV.")
-    sentences += [_peak(key, peak, fit.is_look_alike(key)) for key, peak in fit.peaking.items()]
+    sentences += [
+        _peak(key, peak, fit.is_look_alike(key), tags) for key, peak in fit.peaking.items()
+    ]
     if fit.regions:
         terms = (f"{in_words(key)} ({region.factor})" for key, region in fit.regions.items())
         sentences.append(

@@ -79,6 +79,7 @@ def _item(tokens: list[str], depth: int) -> _Typeset:
         return _Typeset(_SYMBOLS[name], token + " " * name.isalpha())
     if name in _WITH_AN_ARGUMENT:
         inner, command = _item(tokens, depth + 1), name.replace("text", "mathrm")
+        command = "bar" if name == "overline" and len(inner.html) == 1 else command
         return _Typeset(_WITH_AN_ARGUMENT[name].format(inner.html), rf"\{command}{{{inner.latex}}}")
     raise ValueError(f"'{token}' is not known")
 

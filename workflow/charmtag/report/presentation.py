@@ -125,6 +125,7 @@ def _rewritings(table: TextTable, labels: Labels) -> tuple[Rewriting, dict[str |
     words, tags = _by_words({}, in_words), _by_words(labels.tags)
     cuts, sources = _by_words(labels.cuts | _WORDS), _by_words(labels.sources)
     if key == "cuts":
+        tags = _by_words({k: re.sub(r"^\$[^$]*?\\to ", "$", v) for k, v in labels.tags.items()})
         return str, {0: cuts, 1: lambda x: _condition(x, labels), "only for": tags, -1: words}
     if key.startswith("cut_flow_"):
         return words, {0: cuts}
@@ -137,7 +138,7 @@ def _rewritings(table: TextTable, labels: Labels) -> tuple[Rewriting, dict[str |
         columns: dict[str | int, Rewriting] = {0: _by_words(labels.resonances)}
         return str, columns | {"shape": _by_words(_SHAPES, in_words), "other parameters": words}
     if key == "systematics":
-        return _by_words(labels.processes | labels.signals), {0: sources}
+        return _by_words(labels.amplitudes | labels.processes | labels.signals), {0: sources}
     if key in ("shifts", "variation_goodness"):
         return str, {0: words, "source": sources, "fit": _by_words(labels.tags, in_words)}
     if key.startswith(("consistency_", "parameters_")):

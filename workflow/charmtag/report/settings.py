@@ -9,7 +9,6 @@ from pydantic import Field
 
 from charmtag.core.errors import SettingError
 from charmtag.expressions import ExpressionText
-from charmtag.physics.descriptors import Decay
 from charmtag.report.style_settings import Style
 from charmtag.settings.documents import Interval, Name, Settings
 
@@ -54,19 +53,6 @@ class Figures(Settings):
     sidebands: ExpressionText | None = None
     distributions: dict[Name, Distribution] = {}
     style: Style = Style()
-
-
-@dataclass(frozen=True)
-class SignalOnThePage:
-    """A signal's `decay`, and the names of its yield fits and plot folders.
-
-    `figures_left_out` are the configured distributions for which the data lack a column.
-    """
-
-    decay: Decay
-    fits: list[str]
-    plots: list[str]
-    figures_left_out: list[str]
 
 
 @dataclass(frozen=True)

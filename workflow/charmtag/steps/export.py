@@ -55,7 +55,9 @@ class Export(OverviewStage):
 
     @staticmethod
     def _methods(analysis: Analysis, labels: Labels) -> dict[str, list[str]]:
-        methods = {"yields": [fit_method(*item) for item in analysis.plotted_fits.items()]}
+        methods = {
+            "yields": [fit_method(*item, labels.tags) for item in analysis.plotted_fits.items()]
+        }
         samples = listed(in_words(sample) for sample in analysis.samples)
         origin = "All come from a simplified simulation." if analysis.is_toy else ""
         methods["samples"] = [typeset(f"The samples are: {samples}. {origin}")]

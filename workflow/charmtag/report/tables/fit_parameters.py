@@ -9,6 +9,7 @@ from charmtag.report.tables.table_layout import TextTable, text_table
 from charmtag.yields.results import ParameterRow, YieldFit
 
 _MOST_COLUMNS = 12
+_NO_ERROR = 1e-14  # below this, an error is rounding noise
 
 
 def _cell(row: ParameterRow | None) -> str:
@@ -18,6 +19,8 @@ def _cell(row: ParameterRow | None) -> str:
         return f"{float(significant(row.value, 5)):g} (fixed)"
     if row.status == "at_bound":  # The minimiser stops just short of a bound.
         return f"{round(row.value, 6) + 0:.5g} (at bound)"
+    if row.lower is None and abs(row.stat or 0) < _NO_ERROR:
+        return f"{round(row.value, 6) + 0:.5g} (no error)"
     if row.lower is None:
         return " ± ".join(rounded(row.value, row.stat))
     value, lower, upper = rounded(row.value, row.lower, row.upper)
