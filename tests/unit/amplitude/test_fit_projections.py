@@ -194,7 +194,7 @@ def test_identical_daughters_are_low_and_high_and_never_numbered():
 
     assert (of("m12") <= of("m13")).all()
     assert "low" in low and "high" in high and both == r"$M(\pi^{+} \pi^{+})$ (GeV)"
-    assert ordering_note(model) == "Low and high order the identical pi+ by their mass with K-."
+    assert ordering_note(model).endswith(r"identical $\pi^{+}$ by their mass with $K^{-}$.")
 
 
 @pytest.fixture(scope="module")
@@ -227,6 +227,7 @@ def test_a_result_draws_into_the_users_axes_and_displays_as_tables(result, data)
     ("options", "message"),
     [
         ({"variable": "m14"}, "variable: 'm14' is missing"),
+        ({"variable": "m12", "keep": "p1"}, "keep: .* a four-vector for a number"),
         ({"variable": "cos12", "moment": 1}, "moments need the mass of two daughters"),
         ({"variable": "m12", "components": ["W"]}, "unknown amplitude or group 'W'"),
         ({"variable": "m12", "components": "V"}, "give a list of names"),

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import Annotated, Literal, NamedTuple
 
+import numpy as np
 from pydantic import Field
 
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.samples.variables import Combination, all_combinations
-from charmtag.core.errors import SettingError, checked_at, require_known
+from charmtag.core.errors import InputError, SettingError, checked_at, require_known
 from charmtag.expressions import ExpressionText, parse
 from charmtag.physics.kinematics import vector_columns
 from charmtag.settings.documents import Interval, Name, Settings
@@ -41,7 +42,11 @@ def _require_variables(text: str, model: Model) -> None:
     vectors = [PARENT, *(f"p{k + 1}" for k in range(len(model.daughters)))]
     columns = [column for name in vectors for column in vector_columns(name)]
     angles = SEMILEPTONIC_VARIABLES if model.form_factors else ()
-    parse(text).columns([*built_in_variables(model), *angles, *columns])
+    needed = parse(text).columns([*built_in_variables(model), *angles, *columns])
+    try:  # One made-up event shows whether the expression gives a number.
+        parse(text)(dict.fromkeys(["", *needed], np.ones(1)))
+    except InputError as error:
+        raise ValueError(str(error)) from None
 
 
 class Variable(Settings):

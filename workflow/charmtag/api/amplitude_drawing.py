@@ -1,6 +1,7 @@
 """Drawing an amplitude fit into plain matplotlib axes, in whatever style the user has set."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -12,13 +13,14 @@ from matplotlib.figure import Figure
 from charmtag.results.amplitude_fit import (
     BACKGROUND,
     LARGEST_PULL,
+    MOST_STEPPED_CURVES,
     DalitzPlot,
     EfficiencyMap,
     FitProjection,
 )
 from charmtag.stats.counts import error_bars
 
-_DASHES = ("--", "-.", ":", "-")
+_DASHES = ("-", "--", ":", "-.")
 _PANEL = 3.9, 3.5  # inches
 _LEGEND_COLUMN, _LEGEND_ROW = 2.6, 0.27
 
@@ -31,7 +33,8 @@ def draw_projection(
     errors = np.tile(np.sqrt(plot.variances), (2, 1))
     if not plot.is_signed:
         errors = np.abs(np.array(error_bars(counts, plot.variances)) - counts)
-    points = ((edges[1:] + edges[:-1]) / 2)[seen], counts[seen], errors[:, seen]
+    centres = (edges[1:] + edges[:-1]) / 2
+    points = centres[seen], counts[seen], errors[:, seen]
     axes.errorbar(*points, fmt="o", color="black", ms=3, lw=1, label="data")
     axes.stairs(plot.total, edges, baseline=None, color="C0", lw=1.8, label="fit", zorder=1.5)
     curves = dict(plot.components)
@@ -40,9 +43,16 @@ def draw_projection(
     colours = max(len(mpl.rcParams["axes.prop_cycle"]) - 1, 1)  # the first is the fit's
     for number, (name, heights) in enumerate(curves.items()):
         lap, colour = divmod(number, colours)
-        dashes = _DASHES[(lap + colour) % len(_DASHES)]
+        look: dict[str, Any] = {
+            "color": f"C{colour + 1}",
+            "ls": _DASHES[lap % len(_DASHES)],
+            "lw": 1,
+        }
         label = labels.get(name, name).lstrip("_")
-        axes.stairs(heights, edges, baseline=None, color=f"C{colour + 1}", ls=dashes, label=label)
+        if len(curves) <= MOST_STEPPED_CURVES:
+            axes.stairs(heights, edges, baseline=None, label=label, **look)
+        else:
+            axes.plot(centres, heights, label=label, zorder=1, **look)
     axes.set(xlim=edges[[0, -1]], ylabel=plot.height_label)
     if axes.get_yscale() == "linear":
         low, high = axes.get_ylim()

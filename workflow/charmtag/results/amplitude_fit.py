@@ -9,6 +9,7 @@ from charmtag.results.collection import RecordWithResults
 from charmtag.results.records import Matrix, Number, Numbers, Origin, Projection, Record
 
 BACKGROUND = "background"  # among the components of a projection
+MOST_STEPPED_CURVES = 4  # more components are drawn as thin lines, which tangle less
 LARGEST_PULL = 4  # on a scale of colours
 
 

@@ -90,7 +90,7 @@ def daughters_math(model: Model, daughters: Combination, is_ordered: bool = True
             symbols.append(symbol)
         elif same and is_ordered:
             ranks = _RANKS.get(len(same)) or [f"rank\\ {k + 1}" for k in range(len(same))]
-            symbols.append(rf"{{{symbol}}}_{{\mathrm{{{ranks[same.index(position)]}}}}}")
+            symbols.append(rf"{symbol}(\mathrm{{{ranks[same.index(position)]}}})")
         else:
             symbols.append(f"{symbol}({names[: position + 1].count(name)})")
     return " ".join(symbols)
@@ -103,8 +103,9 @@ def ordering_note(model: Model) -> str:
         if _sorted_with(model, position)[:1] == [position]:
             partner = next(k for k, other in enumerate(kinds) if other != kind)
             sentences.append(
-                f"Low and high order the identical {names[position]} by their mass with "
-                f"{'the first ' * (names.count(names[partner]) > 1)}{names[partner]}."
+                f"Low and high order the identical ${particle_math(names[position])}$ by their "
+                f"mass with {'the first ' * (names.count(names[partner]) > 1)}"
+                f"${particle_math(names[partner])}$."
             )
     return " ".join(sentences)
 

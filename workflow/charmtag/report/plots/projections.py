@@ -9,10 +9,26 @@ from charmtag.report.plots.figure_folder import FigureFolder, Grid
 from charmtag.report.plots.panels import Panel
 from charmtag.report.plots.spectra import draw_counts, with_pulls
 from charmtag.report.plots.style import BLUE, GREY
-from charmtag.results.amplitude_fit import BACKGROUND, AmplitudeResults, FitProjection
+from charmtag.results.amplitude_fit import (
+    BACKGROUND,
+    MOST_STEPPED_CURVES,
+    AmplitudeResults,
+    FitProjection,
+)
 from charmtag.stats.counts import error_bars
 
 _LOWEST_ON_A_LOG_SCALE = 0.1  # candidates
+_MANY_COLOURS = (
+    "#e42536",
+    "#f89c20",
+    "#7a21dd",
+    "#009e73",
+    "#8c564b",
+    "#e377c2",
+    "#17becf",
+    "black",
+)
+_DASHES = ("-", "--", ":", "-.")
 _ANGLE = (
     "θ is the angle of the first daughter in the rest frame of the pair, from the pair's direction "
     "of flight."
@@ -77,20 +93,20 @@ def _draw(
     box = with_pulls(grid, grid.box(index), edges, pulls, label)
     panel = Panel(grid.canvas, box, edges[[0, -1]], _limits(plot, is_log), log=is_log)
     fit = grid.line("fit", color=BLUE, lw=1.8)
-    for name, heights in plot.components.items():
-        if name == BACKGROUND:
-            panel.area(edges, heights, **grid.area(name, color=GREY, alpha=0.45))
-        else:
+    curves, centres = dict(plot.components), (edges[1:] + edges[:-1]) / 2
+    if (background := curves.pop(BACKGROUND, None)) is not None:
+        panel.area(edges, background, **grid.area(BACKGROUND, color=GREY, alpha=0.35))
+    for number, (name, heights) in enumerate(curves.items()):
+        if len(curves) <= MOST_STEPPED_CURVES:
             panel.steps(edges, heights, **grid.curve(labels.get(name, name)))
+        else:
+            lap, colour = divmod(number, len(_MANY_COLOURS))
+            look = {"color": _MANY_COLOURS[colour], "ls": _DASHES[lap % len(_DASHES)], "lw": 1.0}
+            panel.line(centres, heights, **grid.line(labels.get(name, name), **look))
     panel.steps(edges, plot.total, **fit)
     if plot.is_signed:
         seen, errors = plot.variances > 0, np.sqrt(plot.variances)
-        points = (
-            (edges[1:] + edges[:-1]) / 2,
-            plot.counts,
-            plot.counts - errors,
-            plot.counts + errors,
-        )
+        points = centres, plot.counts, plot.counts - errors, plot.counts + errors
         panel.line(panel.x, [0, 0], color="black", lw=0.5)
         panel.points(*(values[seen] for values in points))
     else:
