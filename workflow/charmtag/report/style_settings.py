@@ -96,7 +96,9 @@ class Style(Settings):
         path = folder_of(given, "matplotlibrc") / Path(given["matplotlibrc"]).expanduser()
         return given | {"matplotlibrc": movable(str(path.absolute()))}
 
-    @pydantic.field_validator("panels", mode="before")
+    @pydantic.field_validator(
+        "panels", mode="before", json_schema_input_type=bool | Topic | list[Topic]
+    )
     @classmethod
     def _may_be_all_or_one(cls, given: Any) -> Any:
         if isinstance(given, bool):

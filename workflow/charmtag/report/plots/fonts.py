@@ -59,6 +59,20 @@ class _WarnOnce:
 _warn_of_boxes = _WarnOnce()
 
 
+@cache
+def check_family(named: str) -> None:
+    """Warn if the style's font is not installed. `named` is how the user asked for it."""
+    font = font_manager.FontProperties()
+    with suppress(ValueError):
+        font_manager.findfont(font, fallback_to_default=False)
+        return
+    _add_new_fonts()
+    try:
+        font_manager.findfont(font, fallback_to_default=False)
+    except ValueError:
+        warn(f"no font is installed for '{named}', so DejaVu Sans stands in; install or change it")
+
+
 def find_fonts(texts: Iterable[Text]) -> None:
     """Give each text a font that has its letters, or warn once that there is none."""
     for text in texts:

@@ -18,7 +18,8 @@ class Key(NamedTuple):
     is_area: bool = False
 
     def artist(self) -> Artist:
-        return Patch(**{"lw": 0} | self.look) if self.is_area else Line2D([], [], **self.look)
+        without_edge: Look = {"lw": 0} | self.look
+        return Patch(**without_edge) if self.is_area else Line2D([], [], **self.look)
 
 
 def legend_of(canvas: Canvas, keys: Mapping[str, Key], columns: int) -> Legend:

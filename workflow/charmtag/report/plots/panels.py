@@ -121,7 +121,7 @@ class Panel:
         left, growth = self.x[0] + start * (self.x[1] - self.x[0]), 1.0
         for _, numbers, height in self.series:
             x, y = np.broadcast_arrays(
-                numbers.get("x_high", numbers.get("x")),
+                numbers.get("x_high", numbers.get("x", np.nan)),
                 np.asarray(numbers.get("y_high", numbers.get("y", np.nan)), dtype=float),
             )
             if height > free and (x >= left).any():

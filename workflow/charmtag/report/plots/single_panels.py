@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from charmtag.report.plots.legends import Key, add_legend_above, legend_of, place
+from charmtag.report.plots.legends import Key, Look, add_legend_above, legend_of, place
 from charmtag.report.plots.panel_numbers import label_of, write_numbers
 from charmtag.report.plots.panels import Box, Panel
 from charmtag.report.plots.style import FONT_SIZE, Canvas, drawing
@@ -14,6 +14,7 @@ from charmtag.report.style_settings import PlotStyle
 # The width in inches, as in the Physical Review, and the size of the labels in points.
 _SIZES = {"one_column": (3.375, 9.0), "two_columns": (7.0, 11.0)}
 _DOTS_PER_INCH = 300
+_TITLE: Look = {"size": 10, "ha": "right"}
 _INSET = 0.13  # inches from the frame to a legend
 _MOST_HEADROOM = 1.5  # the factor by which a scale may grow to make room for a legend
 
@@ -58,7 +59,7 @@ def _add_heading(canvas: Canvas, panel: Panel, box: Box, stamp: str) -> None:
     left, top, taken = box[0], box[1] + box[3] + 0.07, 0.0
     if panel.heading:
         words, look = panel.heading
-        title = canvas.write(left + box[2], top, words, **{"size": 10} | look | {"ha": "right"})
+        title = canvas.write(left + box[2], top, words, **(_TITLE | look))
         taken = canvas.extent(title)[0] + 0.1
     label = canvas.write(left, top, stamp, weight="bold")
     if stamp and taken and canvas.extent(label)[0] + taken > box[2]:

@@ -219,17 +219,6 @@ def plot_yield_fits(
                     _draw_fit(grid, index, shown, in_mc[index], is_log)
 
 
-def plot_projections(figures: FigureFolder, projections: Sequence[Projection]) -> None:
-    title = f"amplitude fit to {figures.data}"
-    caption = "Identical daughters are numbered by a mass that they form."
-    caption *= any(any(plot.ranks) for plot in projections)
-    with figures.figure("projections", "amplitudes", title, caption, len(projections)) as grid:
-        for index, plot in enumerate(projections):
-            label = AxisLabel(f"$M({typeset(plot.daughters, plot.ranks)})$ (GeV)", is_in_gev=True)
-            label = AxisLabel(plot.label, is_in_gev=False) if plot.label else label
-            _draw_steps(grid, index, plot, label, figures.data, "fit")
-
-
 def plot_reweighting(figures: FigureFolder, projections: Sequence[Projection]) -> None:
     title = f"signal MC reweighted to {figures.data}"
     caption = "Both MC curves include the background."

@@ -11,6 +11,7 @@ from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
+from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D
 
@@ -18,7 +19,7 @@ from charmtag.core.atomic import atomic_path
 from charmtag.core.errors import warn
 from charmtag.report.names import latex_name
 from charmtag.report.plots.figure_index import DOTS_PER_INCH, FORMATS
-from charmtag.report.plots.fonts import find_fonts, without_font_warnings
+from charmtag.report.plots.fonts import check_family, find_fonts, without_font_warnings
 from charmtag.report.style_settings import DEFAULT_STYLE, PlotStyle, mplhep_styles
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ _SMALL_PANELS = {
     "lines.linewidth": 1.5,
     "lines.markeredgewidth": 1.0,
 }
+_FAMILIES = ("font.family", "font.serif", "font.sans-serif", "font.monospace")
 _OWN_LAYOUT = {
     "savefig.bbox": "standard",
     "figure.autolayout": False,
@@ -97,7 +99,7 @@ class Canvas(Figure):
 
 
 def _rc_of(style: PlotStyle, font_size: float, forced_size: float | None) -> dict[Any, Any]:
-    rc: dict[str, Any] = {"axes.prop_cycle": mpl.rcsetup.cycler(color=_COLOURS)}
+    rc: dict[str, Any] = {"axes.prop_cycle": cycler(color=_COLOURS)}
     rc |= mplhep_styles()[style.mplhep] | _SMALL_PANELS
     if style.mplhep == DEFAULT_STYLE:
         rc["mathtext.fontset"] = "dejavusans"
@@ -126,6 +128,8 @@ def drawing(
     with mpl.rc_context(), without_font_warnings():
         mpl.rcdefaults()  # No rerun would follow the settings that matplotlib finds by itself.
         mpl.rcParams.update(_rc_of(style, font_size, largest_font))
+        if named := [f"{key}: {value}" for key, value in style.rc if key in _FAMILIES]:
+            check_family("; ".join(named))
         canvas = Canvas()
         yield canvas
         for ending in FORMATS:
