@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from charmtag.report.plots.alone.pictures import save_alone
 from charmtag.report.plots.figure_index import Caption, add_caption, start_list
 from charmtag.report.plots.legends import Key, add_legend_above
 from charmtag.report.plots.legends import Look as Look
 from charmtag.report.plots.panels import POINTS, Box, Panel
-from charmtag.report.plots.single_panels import save_alone
 from charmtag.report.plots.style import ORANGE, PLUM, RED, VIOLET, Canvas, figure
 from charmtag.report.style_settings import PlotStyle
 

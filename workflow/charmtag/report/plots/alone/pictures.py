@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from charmtag.report.plots.alone.csv_file import label_of, write_numbers
 from charmtag.report.plots.legends import Key, Look, add_legend_above, legend_of, place
-from charmtag.report.plots.panel_numbers import label_of, write_numbers
 from charmtag.report.plots.panels import Box, Panel
 from charmtag.report.plots.style import FONT_SIZE, Canvas, drawing
 from charmtag.report.style_settings import PlotStyle

@@ -1,0 +1,1 @@
+"""Panels that are saved alone, as pictures and as numbers."""
