@@ -36,6 +36,11 @@ class StepSettings:
     setup: BranchingSetup  # with only the modes that tell the flavour
     particle: int  # the charge of the candidates with a charm quark, and not an antiquark
     symmetric_modes: list[int]  # the tags that are the signal's own decay
+    generated: float | None  # in toy data
+
+
+def _charm(parent: str) -> int:
+    return 1 if species(parent).pdg_id > 0 else -1
 
 
 @dataclass(frozen=True)
@@ -65,13 +70,15 @@ class MeasureAsymmetry(VariedStage):
     def settings(self) -> StepSettings:
         analysis, modes = self.analysis, self.signal.modes_with_flavour
         setup = MeasureBranching(self.signal).settings()
+        truth = None if setup.blinding else self.signal.truth
         # These are the same for both charges, so they cancel.
         branching = setup.branching.model_copy(update={"subdecays": 1.0, "coherence": None})
         return StepSettings(
             self.signal.name,
             replace(setup, branching=branching, mode_ids=modes, cp_tags={}),
-            particle=1 if species(analysis.decay.parent).pdg_id > 0 else -1,
+            particle=_charm(analysis.decay.parent),
             symmetric_modes=[modes[tag] for tag in analysis.tags_like_the_signal if tag in modes],
+            generated=truth.cp_asymmetry * _charm(truth.decay.parent) if truth else None,
         )
 
 
@@ -100,6 +107,7 @@ def _correlation(job: Job[StepSettings]) -> float:
 def run(job: Job[StepSettings]) -> None:
     settings, rates = job.settings, _rates(job)
     found = asymmetry(rates[settings.particle], rates[-settings.particle], _correlation(job))
+    found = found.with_numbers(generated=settings.generated)
     results = Results({ASYMMETRIES: {settings.name: found}}).blinded(settings.setup.blinding)
     marks = {"data": settings.setup.data, "blinded": settings.setup.blinding is not None}
     write_json(job.output("results"), marks | StageResults(results=results).as_json())
