@@ -55,7 +55,7 @@ def run_signal(pipeline, signal):
 
 
 def test_shared_tags_are_fitted_once_and_change_no_result(monkeypatch):
-    write_samples(30_000, {SECOND: 0.2}, signals=[SIGNAL, SECOND])
+    write_samples(15_000, {SECOND: 0.2}, signals=[SIGNAL, SECOND])
     pipeline = configure(both=two_modes(), b=mode(SECOND))
     fitted, by_group = [], tagging.by_group
     monkeypatch.setattr(tagging, "by_group", lambda *args: fitted.append(1) or by_group(*args))

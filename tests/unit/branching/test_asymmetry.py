@@ -48,14 +48,20 @@ def test_an_injected_asymmetry_is_recovered_with_tags_and_without():
         assert 1 < found.stat / np.sqrt((1 - 0.15**2) / (count * EVENTS)) < 1.15
     assert with_tags.tag_stat > 0 and without.tag_stat is None
 
+    # If the generated counts have no charges, how many each charge got is a matter of chance.
+    unsplit = {"ntuples": {"signal_mc": {"generated": {"charge": None}}}}
+    halved = measured(overlay(untagged(EVENTS), unsplit))
+    assert_near(halved, 0.15)
+    assert halved.mc_stat / without.mc_stat == pytest.approx((1 - 0.5) ** -0.5, rel=0.05)
+
 
 def test_the_sign_is_that_of_the_particle_however_the_signal_is_written():
-    write_samples(EVENTS, {SIGNAL: 0.15})
+    write_samples(20_000, {SIGNAL: 0.15})
     conjugate = {"single_tags": {"charge": "-charm"}}
     samples = {"data": conjugate, "signal_mc": conjugate | {"generated": {"charge": "-charm"}}}
     changes = {"signal": "anti-D0 -> K+ pi- pi0", "ntuples": samples}
 
-    assert_near(measured(overlay(untagged(EVENTS), changes)), 0.15)
+    assert_near(measured(overlay(untagged(20_000), changes)), 0.15)
 
 
 def test_an_asymmetry_of_the_tags_alone_gives_none():
@@ -72,26 +78,13 @@ def test_asymmetries_that_the_mc_has_too_give_none():
     assert_near(measured(tagged()), 0)
 
 
-def test_generated_counts_without_charges_are_halved():
-    write_samples(EVENTS, {SIGNAL: -0.15})
-    unsplit = {"generated": {"charge": None}}
-    split = measured(tagged())
-    halved = measured(
-        overlay(tagged(), {"ntuples": {"signal_mc": unsplit, "inclusive_mc": unsplit}})
-    )
-
-    assert_near(halved, -0.15)
-    assert halved.stat == pytest.approx(split.stat, rel=0.01)
-    assert halved.mc_stat > 1.1 * split.mc_stat  # how many each charge got is a matter of chance
-
-
 def test_a_signal_that_is_its_own_tag_has_its_asymmetry_in_the_single_tags():
     """Each double tag counts for both charges, so their number has no part in the error."""
-    write_samples(EVENTS, {K_PI: 0.15}, signals=[K_PI])
+    write_samples(30_000, {K_PI: 0.15}, signals=[K_PI])
     found = measured(overlay(tagged(K_PI), {"ntuples": {"signal_mc": {"generated_per": "decay"}}}))
 
     assert_near(found, 0.15)
-    assert found.stat < 0.5 / np.sqrt(2 * EVENTS * (0.3 * 0.6) ** 2)
+    assert found.stat < 0.5 / np.sqrt(2 * 30_000 * (0.3 * 0.6) ** 2)
 
 
 def test_the_errors_are_those_of_repeated_counts(rng):
@@ -121,7 +114,7 @@ def test_blinding_hides_the_sign_and_the_size():
 
 
 def test_a_blind_asymmetry_has_its_systematics_and_shows_no_charge(capsys):
-    write_samples(EVENTS, {SIGNAL: 0.15})
+    write_samples(20_000, {SIGNAL: 0.15})
     studies = {
         "systematics": {
             "tracking": {"quoted": 0.05},
@@ -170,8 +163,8 @@ def test_what_has_no_asymmetry_is_refused(analysis, message):
 
 
 def test_signal_mc_of_one_charge_is_refused():
-    write_samples(20_000)
+    write_samples(5000)
     one_charge = {"ntuples": {"signal_mc": {"single_tags": {"cut": "charm > 0"}}}}
 
     with pytest.raises(InputError, match="no candidate has the charge -1"):
-        measured(overlay(untagged(20_000), one_charge))
+        measured(overlay(untagged(5000), one_charge))

@@ -118,7 +118,7 @@ class Project(Document):
     @cached_property
     def tag_digests(self) -> dict[str, str]:
         """By folder, the `tag_digest` of each signal that shares it within its analysis."""
-        found = {}
+        found: dict[str, str] = {}
         for name in self.combinations:
             digests = {folder: tag_digest(one) for folder, one in self.signals_of(name).items()}
             counts = Counter(digests.values())
