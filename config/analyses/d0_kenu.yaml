@@ -51,8 +51,9 @@ selections:
     table: double_tags
     cuts: [chosen_tag, tag_mbc_window, no_extra_tracks, no_extra_photon]
 
-corrections:  # the ratio of the two toy detector cards; enter yours for real data
-  tracking: {particles: [sig1, sig2], ratio: "0.996"}
+corrections:  # the ratios of the two toy detector cards; enter yours for real data
+  kaon: {particles: [sig1], ratio: 1.021}
+  positron: {particles: [sig2], ratio: 0.996}
 
 yields:
   single_tags:
@@ -85,7 +86,7 @@ yields:
         relative_to: sig_matched && tag_generated
 
 yield_toys:
-  double_tags: {fit: double_tags, truth: sig_matched && tag_generated, toys: 100}
+  double_tags: {fit: double_tags, truth: sig_matched && tag_generated, toys: 300}
 
 branching: {subdecays: 1}
 

@@ -59,7 +59,7 @@ def _samples(setup: BranchingSetup, total: BranchingResults) -> Iterator[_Sample
         energies, mode_id = setup.energy_groups[tag.group], setup.mode_ids[tag.mode]
         yield _Sample(energies, mode_id, tag.count.value / efficiency, efficiency)
     for point in total.energies:
-        yield _Sample([point.energy], *setup.mode_ids.values(), 2 * point.pairs, 1.0)
+        yield _Sample([point.energy], min(setup.mode_ids.values()), 2 * point.pairs, 1.0)
 
 
 def _subdecays(total: BranchingResults) -> float:
@@ -134,7 +134,7 @@ def partial_rates(
     }
     names = bin_names(setup.name, len(fits))
     rates = {
-        name: Quantity(fraction, stat=np.linalg.norm(slope), mc_stat=np.sqrt(variance))
+        name: Quantity(fraction, stat=np.hypot.reduce(slope), mc_stat=np.sqrt(variance))
         .with_numbers(**{error: abs(fraction) * relative for error, relative in common.items()})
         .scaled(to_rate)
         for name, fraction, slope, variance in zip(

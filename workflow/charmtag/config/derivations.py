@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pydantic
 
 from charmtag.binned.settings import Binning
-from charmtag.config.analysis import Analysis
+from charmtag.config.analysis import Analysis, Key
 from charmtag.core.errors import SettingError, checked_at, require_known
 from charmtag.derived.settings import BRANCHING_FRACTION, LIFETIME, Derivations, RateFit
 from charmtag.expressions import parse
@@ -47,8 +47,8 @@ def _check_binning(analysis: Analysis, name: str, binning: Binning) -> None:
     except pydantic.ValidationError as error:
         fault = error.errors()[0]
         cause = fault.get("ctx", {}).get("error")
-        key = ("fit", *fault["loc"], *getattr(cause, "key", ()))
-        raise SettingError(key, str(cause or fault["msg"])) from None
+        place = ("fit", *fault["loc"], *getattr(cause, "key", ()))
+        raise SettingError(place, str(cause or fault["msg"])) from None
     for key in binning.fit.keys() & {
         "selection",
         "keep",
@@ -60,8 +60,8 @@ def _check_binning(analysis: Analysis, name: str, binning: Binning) -> None:
         raise SettingError(("fit", key), "the bins must count what the whole fit does; remove it")
     if fit.range != analysis.signal_fit.range or fit.signal.keep != analysis.signal_fit.signal.keep:
         raise SettingError(("fit",), "the bins must keep the whole fit's range and signal.keep")
-    for key, sample in fit.samples_by_key.items():
-        require_known(("fit", *key, "sample"), "sample", sample, analysis.samples)
+    for place, sample in fit.samples_by_key.items():
+        require_known(("fit", *place, "sample"), "sample", sample, analysis.samples)
     if any(not isinstance(peak.size, str) and peak.size.value for peak in fit.peaking.values()):
         raise SettingError(("fit", "peaking"), "a stated size differs between bins; write fixed")
     if analysis.is_toy and analysis.signal_mc and not analysis.signal_mc.is_unweighted:
@@ -110,7 +110,7 @@ def _check_rate_fit(fit: RateFit, signals: list[Analysis]) -> None:
 def _check_recoil(analysis: Analysis) -> None:
     for name, sample in analysis.ntuples.samples.items() if analysis.ntuples else ():
         for table, position, source in (item for item in sample.sources() if item[2].recoil):
-            key = ("ntuples", *sample_key(name).split("."), table, position)
+            key: Key = ("ntuples", *sample_key(name).split("."), table, position)
             visible = [d for d in analysis.decay.daughters if not is_missing(d)]
             if len(visible) != len(analysis.decay.daughters) - 1:
                 raise SettingError(

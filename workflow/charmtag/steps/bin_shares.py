@@ -61,7 +61,8 @@ class BinShares(VariedStage):
         generated = binning.generated_with or signal.forced_sample
         daughters = generated.decay.daughters
         truth = signal.truth if self.analysis.is_toy and not signal.blinding else None
-        mc, data = self._drawn(generated, daughters), truth and self._drawn(truth, daughters)
+        mc = self._drawn(generated, daughters)
+        data = self._drawn(truth, daughters) if truth else None
         assert mc is not None
         return StepSettings(binning.true_variable, binning.edges, mc, data, signal.seed)
 

@@ -30,7 +30,7 @@ def plot_rates(
 ) -> None:
     """Draw the `rates`, by name. With fitted `curves`, a second panel shows the form factor."""
     values = np.array([rates[name].value for name in binned.names])
-    errors, edges = np.sqrt(sum(binned.covariances.values()).diagonal()), binned.edges
+    errors, edges = np.sqrt(np.sum([*binned.covariances.values()], axis=0).diagonal()), binned.edges
     first = next(iter(curves.values()), None)
     if first:  # An outer edge may lie beyond the decay's reach.
         edges = np.clip(edges, first.q2[0], first.q2[-1])
