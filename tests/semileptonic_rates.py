@@ -69,7 +69,7 @@ def vector_rate(point, parent, form, eta):
 
 
 def rate_with_s_wave(point, parent, form, s_wave, p_wave):
-    """The nine angular terms of Lee, Lu and Wise, Phys. Rev. D 46, 5040, for a charm quark.
+    """The nine angular terms for a charm quark, in the conventions of EvtGen's DToKpienu.
 
     `s_wave` and `p_wave` are the complex amplitudes of the hadrons at each point's mass.
     """

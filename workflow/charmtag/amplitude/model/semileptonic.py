@@ -59,7 +59,9 @@ class FormFactors(Settings):
 
     def at(self, values: Mapping[str, float]) -> Self:
         """Return a copy with those ratios and masses moved that `values` name, as a fit does."""
-        names = {key: form_factor_parameter(key) for key in (*FORM_FACTOR_RATIOS, *POLES)}
+        names: dict[str, str] = {
+            key: form_factor_parameter(key) for key in (*FORM_FACTOR_RATIOS, *POLES)
+        }
         moved = {key: float(values[name]) for key, name in names.items() if name in values}
         return self.model_copy(update=moved)
 

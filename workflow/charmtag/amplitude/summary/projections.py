@@ -133,8 +133,10 @@ class Comparison:
             "chi": (r"$\chi$ (rad)", -np.pi, np.pi),
         }
         return [
-            self._histograms(data[key], mc[key], np.linspace(*ends, _BINS + 1)).replace(label=label)
-            for key, (label, *ends) in axes.items()
+            self._histograms(data[key], mc[key], np.linspace(low, high, _BINS + 1)).replace(
+                label=label
+            )
+            for key, (label, low, high) in axes.items()
         ]
 
     def _histograms(self, data: Array, mc: Array, edges: Array) -> Projection:
