@@ -42,7 +42,7 @@ def derived(signal, **settings):
     [("D+", 3.981e-4, 1033e-15, 47.53), ("D_s+", 0.5294e-2, 504e-15, 241.8)],
 )
 def test_a_leptonic_rate_gives_the_papers_decay_constant(parent, fraction, lifetime, published):
-    # arXiv:2410.07626, and Phys. Rev. D 108, 112001
+    # arXiv:2410.07626 and arXiv:2307.14585
     signal = measured(
         "munu", fraction, 0.02 * fraction, tracking=[0.01 * fraction, -0.004 * fraction]
     )
