@@ -73,7 +73,7 @@ analyses:
           data: {files: mu_data.root, double_tags: *data}
           signal_mc: {<<: *signal_mc, files: mu_mc.root}
         binned:
-          q2: {generated_counts: MU_COUNTS}
+          q2: {generated_counts: []}  # The test fills them in.
 
     ratios:
       universality: {numerator: mu, denominator: e}

@@ -15,7 +15,7 @@ from charmtag.derived.settings import (
     LIFETIME,
     Constant,
     Derivations,
-    Formula,
+    FormulaOrText,
     RateFit,
     pdg_lifetime,
 )
@@ -90,7 +90,7 @@ class Analysis(Document):
     binned: dict[Name, Binning] = {}
     constants: dict[Name, Constant] = {}
     form_factors: dict[Name, RateFit] = {}
-    derived: dict[Name, Formula] = {}
+    derived: dict[Name, FormulaOrText] = {}
     systematics: dict[Name, Source] = {}
     checks: dict[Name, Check] = {}
     figures: Figures = Figures()

@@ -143,7 +143,9 @@ def _with_covariances(summary: Summary, budget: ErrorBudget) -> Summary:
         if {*rates.keys} <= budget.generated.keys():
             misses = np.array([budget.values[key] - budget.generated[key] for key in rates.keys])
             statistical = covariances(budget.replace(sources={}), rates.keys)
-            tests[f"partial_rates_in_{name}"] = closure(misses, statistical["stat"] + statistical["other_stat"])
+            tests[f"partial_rates_in_{name}"] = closure(
+                misses, statistical["stat"] + statistical["other_stat"]
+            )
     return summary.replace(binned=binned, closure=summary.closure | tests) if binned else summary
 
 

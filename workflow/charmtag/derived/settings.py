@@ -32,14 +32,18 @@ class Formula(Settings):
     unit: str = ""
     predicted: float | None = None
 
-    @pydantic.model_validator(mode="before")
-    @classmethod
-    def _may_be_bare(cls, given: Any) -> Any:
-        return {"formula": given} if isinstance(given, str) else given
-
     @property
     def kind(self) -> Kind:
         return derived_kind(self.unit)
+
+
+def _as_formula(given: Any) -> Any:
+    return {"formula": given} if isinstance(given, str) else given
+
+
+FormulaOrText = Annotated[
+    Formula, pydantic.BeforeValidator(_as_formula, json_schema_input_type=str | Formula)
+]
 
 
 class RateFit(Settings):
@@ -59,7 +63,7 @@ class Derivations(Settings):
 
     constants: dict[Name, Constant] = {}
     form_factors: dict[Name, RateFit] = {}
-    derived: dict[Name, Formula] = {}
+    derived: dict[Name, FormulaOrText] = {}
 
     def check_names(self, bare: Collection[str], prefixes: Collection[str] | None = None) -> None:
         """Refuse what can be seen before there are results: a name that has no dot and is not
