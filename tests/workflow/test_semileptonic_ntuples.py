@@ -11,6 +11,8 @@ from scipy.stats import chi2
 import semileptonic_ntuples as ntuples
 from charmtag.core.errors import InputError
 from charmtag.pipeline.loading import project_from
+from charmtag.pipeline.signals import Pipeline
+from charmtag.pipeline.variations import check_variations_in_use
 from charmtag.settings.documents import overlay
 from helpers import ROOT, TESTS, read_json, run_in
 
@@ -121,6 +123,8 @@ def test_hepdata_gets_the_bins_and_their_covariances(results):
         ("form_factors: {modified: {rates: q}}", r"modified.rates: unknown binning"),
         ("derived: {x: branching_fraction / Vud}", r"derived.x: unknown constant"),
         ("constants: {lifetime: 410.3}", r"constants.lifetime: give it in seconds"),
+        ("systematics: {a: {variations: {b: {binned: {q2: {edges: [0, 1, 3]}}}}}}", "other bins"),
+        ("systematics: {a: {variations: {b: {constants: {V: 1}}}}}", "constants holds for all"),
         ("ntuples: {data: {double_tags: {recoil: {tag: D}}}}", r"recoil.tag: unknown vector"),
         ("ntuples: {data: {double_tags: {daughters: []}}}", r"daughters: list only pi- e\+"),
     ],
@@ -131,4 +135,4 @@ def test_a_mistake_is_refused_before_any_job(written, monkeypatch, change, messa
     changes = {"analyses": {"pilnu": {"signals": {"e": yaml.safe_load(change)}}}}
 
     with pytest.raises(InputError, match=message):
-        project_from(overlay(config, changes), "config.yaml", [])
+        check_variations_in_use(Pipeline(project_from(overlay(config, changes), "config.yaml", [])))

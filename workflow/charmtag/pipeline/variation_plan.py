@@ -14,6 +14,7 @@ from charmtag.settings.documents import Tree
 from charmtag.systematics.expansion import Variation
 
 _FIXED = ("signal", "dataset", "reconstruction", "tag_modes")
+_OF_THE_SUMMARY = ("constants", "form_factors", "derived")  # no variation evaluates them
 _SOURCES = (SIGNAL_MC, BACKGROUND_MC, "ntuples", "amplitude")  # they decide the candidates
 
 
@@ -132,6 +133,13 @@ def _refuse_new_data(before: Analysis, after: Analysis) -> None:
         raise SettingError((), "together_with holds for all variations; remove it here")
     if before.blind != after.blind:
         raise SettingError((), "blind holds for all variations; remove it here")
+    edges = [{name: b.edges for name, b in one.binned.items()} for one in (before, after)]
+    if edges[0] != edges[1]:
+        raise SettingError((), "other bins cannot be compared; add them as a second binning")
+    for key in (key for key in _OF_THE_SUMMARY if getattr(before, key) != getattr(after, key)):
+        raise SettingError(
+            (), f"{key} holds for all variations; add a second entry, or give a constant its error"
+        )
     for part in sorted(_parts(before) ^ _parts(after)):
         raise SettingError((), f"{part} cannot come or go; make this another analysis")
 
