@@ -23,13 +23,12 @@ from charmtag.report.tables.table_layout import TextTable
 from charmtag.report.tables.topologies import true_decay
 from charmtag.results.collection import Results
 from charmtag.results.quantity import Kind, Quantity
-from charmtag.results.records import Projection
 from charmtag.selection.cuts import Selector
 from charmtag.selection.diagnosis import Diagnosis, HistogramRequest, TopologyCount
 from charmtag.selection.histograms import Binning
 from charmtag.selection.settings import Cut, Selection
 from charmtag.systematics.rules import totals as systematic_totals
-from charmtag.yields.results import YieldFit
+from charmtag.yields.results import FitPlot, YieldFit
 from helpers import ROOT, pull_study, read_json, snakemake, summary_of
 
 HOSTILE = '<script>alert("$\\x{")</script>'
@@ -113,7 +112,7 @@ def test_pulls_between_data_and_weighted_mc_are_standard(rng):
 
 def projection(counts, total):
     edges = np.arange(len(counts) + 1)
-    return Projection(edges=edges, counts=counts, variances=counts, total=total, components={})
+    return FitPlot(edges=edges, counts=counts, variances=counts, total=total, components={})
 
 
 def test_chi2_joins_sparse_bins():

@@ -25,6 +25,7 @@ class StepSettings:
     batches: dict[str, int]  # their number, by toy study
     style: PlotStyle
     labels: dict[str, str]  # of the amplitudes and their groups
+    signal: str  # its label
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,10 @@ class PlotResults(SignalStage):
         }
 
     def settings(self) -> StepSettings:
+        labels = labels_of(self.analysis)
         batches = {name: len(study.batches()) for name, study in self.analysis.toys.items()}
         return StepSettings(
-            batches, self.analysis.figures.style.for_plots(), labels_of(self.analysis).amplitudes
+            batches, self.analysis.figures.style.for_plots(), labels.amplitudes, labels.signal
         )
 
 
@@ -60,8 +62,8 @@ def run(job: Job[StepSettings]) -> None:
 
     summary = read_record(job.input("summary"), Summary)
     figures = FigureFolder(job.output("plots"), summary.data, job.settings.style)
-    for name, limit in summary.limits.items():
-        plot_limit(figures, name, limit)
+    for limit in summary.limits.values():
+        plot_limit(figures, job.settings.signal, limit)
     for name, binned in summary.binned.items():
         fits = {k: fit for k, fit in summary.form_factor_fits.items() if fit.rates == name}
         curves = {key: fit.curves[summary.analysis] for key, fit in fits.items()}
