@@ -154,7 +154,7 @@ def test_what_needs_attention(change, kinds):
 
 def test_a_yield_fit_that_misses_its_data_needs_attention():
     plot = projection([100, 160, 40], [100] * 3)
-    fit = YieldFit(sample="data", group="low", valid=True, plots=[plot])
+    fit = YieldFit(sample="data", group="low", valid=True, plots=[dict(plot)])
     (found,) = concerns(summary_of(), {"purity": [fit]})
 
     assert found.text.startswith("the fit purity data low has χ² = 72.0 for 3 bins")

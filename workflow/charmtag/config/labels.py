@@ -18,8 +18,8 @@ def labels_of(analysis: Analysis) -> Labels:
     return Labels(
         signal=analysis.label or f"${decay_math(analysis.decay_text)}$",
         tags={
-            name: mode.label or f"${decay_math(_with_particles(analysis, name))}$"
-            for name, mode in analysis.modes.items()
+            name: analysis.modes[name].label or f"${decay_math(decay)}$"
+            for name, decay in _tag_decays(analysis).items()
         },
         cuts={name: cut.label or in_words(name) for name, cut in analysis.cuts.items()},
         sources={name: one.label or in_words(name) for name, one in analysis.systematics.items()},
@@ -55,9 +55,9 @@ def labels_by_folder(project: Project, folders: list[str]) -> dict[str, Labels]:
     return found
 
 
-def _with_particles(analysis: Analysis, tag: str) -> str:
-    """Return a tag's decay. A toy's may name a particle by its key in `reconstruction`."""
-    if not analysis.is_toy:
-        return analysis.modes[tag].decay
-    decay = analysis.channels().tags[tag].decay
-    return " ".join([decay.parent, "->", *decay.daughters])
+def _tag_decays(analysis: Analysis) -> dict[str, str]:
+    """A toy's tag may name a particle by its key in `reconstruction`, which is resolved here."""
+    if not (analysis.is_toy and analysis.tags):
+        return {name: mode.decay for name, mode in analysis.modes.items()}
+    decays = {name: tree.decay for name, tree in analysis.channels().tags.items()}
+    return {name: " ".join([one.parent, "->", *one.daughters]) for name, one in decays.items()}

@@ -98,15 +98,31 @@ def _leads(table: TextTable) -> bool:
     return table.key.startswith("parameters_") or table.key in ("model", "resonances")
 
 
-def _content(folder: Folder, section: str) -> Iterator[str]:
-    """Yield a folder's share of a section: the method, the tables, the figures, and any doubts."""
-    yield from (f"{paragraph}\n" for paragraph in folder.methods.get(section, ()))
+def _parts(folder: Folder, section: str) -> list[str | TextTable]:
+    """Return a folder's paragraphs and tables in a section."""
     # A matrix of correlations would fill pages that its figure makes needless.
     drawn = {figure.name.rpartition("/")[2] for figure in folder.details.figures} & {"correlations"}
     tables = [table for table in without_repetitions(folder.all_tables) if table.key not in drawn]
-    for table in sorted(tables, key=lambda table: not _leads(table)):
-        if _section_of(table.key, table.topic) == section:
-            yield rf"\input{{\exports/{table_file(folder, table)}}}"
+    tables = [table for table in tables if _section_of(table.key, table.topic) == section]
+    return [*folder.methods.get(section, ()), *sorted(tables, key=lambda table: not _leads(table))]
+
+
+def _shared(folders: Sequence[Folder], section: str) -> list[str | TextTable]:
+    """Return the paragraphs and tables that all of several signals have alike."""
+    signals = [_parts(folder, section) for folder in folders if not folder.summary.signals]
+    first = signals[0] if len(signals) > 1 else []
+    return [part for part in first if all(part in parts for parts in signals)]
+
+
+def _line(folder: Folder, part: str | TextTable) -> str:
+    return (
+        f"{part}\n" if isinstance(part, str) else rf"\input{{\exports/{table_file(folder, part)}}}"
+    )
+
+
+def _content(folder: Folder, section: str, shared: Sequence[str | TextTable]) -> Iterator[str]:
+    """Yield a folder's own share of a section: the method, tables, figures, and any doubts."""
+    yield from (_line(folder, part) for part in _parts(folder, section) if part not in shared)
     for figure in folder.details.figures:
         if _section_of(figure.name.rpartition("/")[2], figure.topic) == section:
             yield _figure(folder, figure)
@@ -126,8 +142,9 @@ def _remarks(folders: Sequence[Folder]) -> list[str]:
 def _analysis(folders: Sequence[Folder], names: Macros) -> Iterator[str]:
     """Yield the sections of one analysis. Each of several signals has a subsection in them."""
     for key, (heading, advice, _) in _SECTIONS.items():
-        contents = [(folder, list(_content(folder, key))) for folder in folders]
-        if key in _OPTIONAL and not any(lines for _, lines in contents):
+        shared = _shared(folders, key)
+        contents = [(folder, list(_content(folder, key, shared))) for folder in folders]
+        if key in _OPTIONAL and not (shared or any(lines for _, lines in contents)):
             continue
         yield from ("", rf"\needroom{{6cm}}\section{{{heading}}}")
         yield rf"\yourtext{{{folders[0].analysis}/{key}}}{{{advice}}}"
@@ -135,6 +152,8 @@ def _analysis(folders: Sequence[Folder], names: Macros) -> Iterator[str]:
             yield from (f"{typeset(note)}\n" for note in _remarks(folders))
         if key == "summary":
             yield from _main_results(folders, names)
+        yield from ["The following holds for all signals.\n"] * bool(shared)
+        yield from (_line(folders[0], part) for part in shared)
         for folder, lines in contents:
             if lines and len(folders) > 1:
                 title = typeset(folder.title) if folder.signal else "All signals"
@@ -144,7 +163,8 @@ def _analysis(folders: Sequence[Folder], names: Macros) -> Iterator[str]:
 
 def _title(folders: Sequence[Folder]) -> str:
     signals = [typeset(folder.title) for folder in folders if not folder.summary.signals]
-    return listed(signals) + ", blind" * any(folder.summary.blinded for folder in folders)
+    title = "; ".join(signals) if any("," in signal for signal in signals) else listed(signals)
+    return title + ", blind" * any(folder.summary.blinded for folder in folders)
 
 
 def _by_analysis(folders: Sequence[Folder]) -> dict[str, list[Folder]]:

@@ -111,10 +111,9 @@ def rate_method(branching: Branching, has_tags: bool, has_bins: bool) -> Iterato
             r"where $N$ is the signal's yield, and the efficiency $\varepsilon$ is averaged over "
             r"the energies by their numbers of pairs."
         )
+    yield ("The branching fraction is" + equation(rf"\mathcal{{B}} = {fraction}", ",") + symbols)
     yield (
-        "The branching fraction is"
-        + equation(rf"\mathcal{{B}} = {fraction}", ",")
-        + f"{symbols} The efficiencies leave out the sub-decays, whose branching fraction is "
+        "The efficiencies leave out the sub-decays, whose branching fraction is "
         + f"${sub} = {branching.subdecays:g}$."
         + " The signal MC is reweighted to the data's Dalitz plot." * bool(branching.dalitz)
         + " The result is corrected for the quantum correlation of the two mesons."

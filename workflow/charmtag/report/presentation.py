@@ -61,7 +61,7 @@ def _of_results(names: Mapping[str, str], labels: Labels) -> Rewriting:
 
 def in_sentence(text: str, labels: Labels) -> str:
     """Return a caption or a remark with the labels in place of the names in it."""
-    named = (labels.sources | labels.cuts | labels.tags).items()
+    named = (labels.sources | labels.cuts | labels.tags | labels.signals).items()
     own = {name: label for name, label in named if "_" in name}  # No plain word has that sign.
     rewritten = _of_results(_WORDS | own, labels)
     return ". ".join(map(rewritten, text.removesuffix(".").split(". "))) + "." * text.endswith(".")

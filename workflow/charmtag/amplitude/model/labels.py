@@ -48,9 +48,9 @@ def amplitude_labels(model: Model, *, with_parent: bool = False) -> dict[str, st
     for name, ratio in model.ratios.items():
         sides = (_joined(chains, names) for names in (ratio.numerator, ratio.denominator))
         labels[name] = " / ".join(f"${chains_math(side, own)}$" for side in sides)
-    given = {**model.amplitudes, **model.ratios}.items()
     labels |= {name: model.labels[name] for name in model.groups if name in model.labels}
-    return labels | {name: one.label for name, one in given if one.label}
+    labels |= {name: one.label for name, one in model.amplitudes.items() if one.label}
+    return labels | {name: one.label for name, one in model.ratios.items() if one.label}
 
 
 def _alike(math: dict[str, str], model: Model) -> list[str]:

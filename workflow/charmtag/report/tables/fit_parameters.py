@@ -45,7 +45,7 @@ def parameter_tables(fits: Mapping[str, Sequence[YieldFit]], is_toy: bool) -> It
         tests = (part.goodness for part in parts.values())
         cells["χ²/ndof"] = [f"{fixed(t.chi2, 0)}/{t.ndof}" if t and t.ndof else "" for t in tests]
         rows = [[name, *row] for name, row in cells.items() if any(row)]
-        header = ["", *parts]
+        header = ["", *(name or "value" for name in parts)]
         if len(parts) > _MOST_COLUMNS:
             header, *rows = map(list, zip(header, *rows, strict=True))
         if parts:
