@@ -1,7 +1,10 @@
 """Projections, moments, Dalitz pulls and efficiency maps, against analytic cases."""
 
+import re
+
 import numpy as np
 import pytest
+import yaml
 from matplotlib.figure import Figure
 
 from charmtag import InputError, fit, generate, load_model, save_model
@@ -22,6 +25,7 @@ from charmtag.amplitude.summary.record import amplitude_results
 from charmtag.physics.angles import plane_angle
 from charmtag.physics.kinematics import on_shell, to_rest_frame
 from charmtag.results.blinding import Blinding
+from helpers import ROOT
 
 # Waves with one lineshape, so that their relative size and phase hardly change across the peak.
 PEAK = {"mass": 1.0, "width": 0.02}
@@ -195,6 +199,17 @@ def test_identical_daughters_are_low_and_high_and_never_numbered():
     assert (of("m12") <= of("m13")).all()
     assert "low" in low and "high" in high and both == r"$M(\pi^{+} \pi^{+})$ (GeV)"
     assert ordering_note(model).endswith(r"identical $\pi^{+}$ by their mass with $K^{-}$.")
+
+
+def test_the_manuals_settings_suit_the_example():
+    model = load_model(ROOT / "config/models/ds_kkpipi0.yaml")
+    text = (ROOT / "docs/amplitude-plots.md").read_text("utf-8")
+    own, maps = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", text, re.S))
+    plots = AmplitudePlots(**own["amplitude"]["plots"], **maps["amplitude"]["plots"])
+
+    plots.check(model)
+    with pytest.raises(ValueError, match="unknown amplitude or group 'phi_rho'"):
+        plots.check(MIXED)
 
 
 @pytest.fixture(scope="module")

@@ -86,7 +86,8 @@ def daughters_math(model: Model, daughters: Combination, is_ordered: bool = True
         name, same = names[position], _sorted_with(model, position)
         symbol = particle_math(name)
         namesakes = {k for k, other in enumerate(names) if other == name}
-        if namesakes <= {*daughters} or (same and not is_ordered and {*same} == namesakes):
+        are_alike = len({model.daughter_kinds[k] for k in namesakes}) == 1
+        if namesakes <= {*daughters} or (are_alike and not is_ordered):
             symbols.append(symbol)
         elif same and is_ordered:
             ranks = _RANKS.get(len(same)) or [f"rank\\ {k + 1}" for k in range(len(same))]

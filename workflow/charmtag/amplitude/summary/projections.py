@@ -132,8 +132,10 @@ class Comparison:
             figures.setdefault("angles", []).append(angle)
         for pair in self._resonant_pairs(distinct=True) if plots.angles else []:
             if len(self.model.daughters) == 3 and pair not in self.model.narrow_masses:
-                mass = BuiltIn("m", pair).name
-                figures[f"moments_{mass}"] = [ProjectionSettings(variable=mass, moments=MOMENTS)]
+                mass, kinds = BuiltIn("m", pair).name, self.model.daughter_kinds
+                # The odd moments of two identical daughters vanish.
+                orders = MOMENTS[::2] if kinds[pair[0]] == kinds[pair[1]] else MOMENTS
+                figures[f"moments_{mass}"] = [ProjectionSettings(variable=mass, moments=orders)]
         for name, settings in plots.projections.items():
             if settings.moments:
                 figures[f"moments_{name}"] = [settings]
@@ -182,8 +184,8 @@ class Comparison:
         edges = bin_edges(self.model, settings, [found.ravel() for found in values])
         label, unit = axis_label(self.model, settings, is_ordered=not is_shared)
         built_in = built_in_variables(self.model).get(settings.variable)
-        plots = []
-        for order in settings.moments or [None]:
+        plots, orders = [], list[int | None](settings.moments)
+        for order in orders or [None]:
             weights = factors
             if order and built_in:
                 cosines = evaluated(BuiltIn("cos", built_in.daughters).name)

@@ -27,7 +27,9 @@ def plot_dalitz(figures: FigureFolder, plot: DalitzPlot, ordering: str = "") -> 
         boundary = grid.line("kinematic boundary", color="black", lw=1)
         for index, (name, cells) in enumerate(counts.items()):
             panel = Panel(grid.canvas, grid.box(index, right=0.7), x, y)
-            panel.cells(*plot.edges, np.where(cells > 0, cells, np.nan), norm, "viridis_r")
+            panel.cells(
+                plot.edges[0], plot.edges[1], np.where(cells > 0, cells, np.nan), norm, "viridis_r"
+            )
             panel.line(*outline, **boundary)
             panel.colour_scale(norm, "viridis_r", "Entries")
             panel.frame(*plot.labels)
