@@ -63,6 +63,7 @@ _SECTION_OF_TOPIC = {topic: key for key, (*_, topics) in _SECTIONS.items() for t
 # These tables and figures have a section of their own, whatever their topic.
 _SECTION_BY_NAME = {"energies": "samples", "topologies_": "backgrounds", "sidebands": "backgrounds"}
 _OPTIONAL = ("yields", "amplitudes", "results")  # These are left out where there are none.
+_OF_THE_SETUP = ("energies", "tag_modes", "cuts", "tags", "parameters_single_tags")
 _PAGE = (6.69, 8.3)  # inches, for a figure without its caption
 _LARGEST_SCALE = 0.65  # at which a figure's letters match those of the text
 
@@ -78,6 +79,8 @@ def _headlines(folder: Folder, names: Macros) -> Iterator[str]:
             level = f" at {100 * quantity.confidence:g}% CL" if quantity.confidence else ""
             label = result_label(quantity.kind.key, quantity.name, folder.labels)
             words = ", ".join(filter(None, [noun[0].upper() + noun[1:] + level, label]))
+            is_unnamed = folder.signal and label != folder.title
+            words += f", in {folder.title}" if is_unnamed else ""
             macro, _ = names[folder.path, quantity.kind.key, quantity.name]
             yield rf"\item {typeset(words)}: \{macro}."
 
@@ -111,7 +114,9 @@ def _shared(folders: Sequence[Folder], section: str) -> list[str | TextTable]:
     """Return the paragraphs and tables that all of several signals have alike."""
     signals = [_parts(folder, section) for folder in folders if not folder.summary.signals]
     first = signals[0] if len(signals) > 1 else []
-    return [part for part in first if all(part in parts for parts in signals)]
+    # Two results may agree by chance, and are still two.
+    given = (part for part in first if isinstance(part, str) or part.key in _OF_THE_SETUP)
+    return [part for part in given if all(part in parts for parts in signals)]
 
 
 def _line(folder: Folder, part: str | TextTable) -> str:
@@ -157,7 +162,7 @@ def _analysis(folders: Sequence[Folder], names: Macros) -> Iterator[str]:
         for folder, lines in contents:
             if lines and len(folders) > 1:
                 title = typeset(folder.title) if folder.signal else "All signals"
-                yield rf"\needroom{{5cm}}\subsection{{{title}}}"
+                yield rf"\needroom{{7cm}}\subsection{{{title}}}"
             yield from lines
 
 

@@ -21,6 +21,7 @@ _OF_AMPLITUDES = {
     **{"ratios": "ratio", "cp_asymmetries": "CP asymmetry"},
 }
 _WORDS = {name: in_words(name) for name in (INCLUSIVE_MC, SIGNAL_MC, SINGLE_TAGS, DOUBLE_TAGS)}
+_FORM_FACTORS = {"f_plus_V": "$f_+(0) |V|$", "f_plus": "$f_+(0)$", "r_V": "$r_V$", "r_2": "$r_2$"}
 _SHAPES = {
     **{"breit_wigner": "Breit-Wigner", "gounaris_sakurai": "Gounaris-Sakurai", "lass": "LASS"},
     **{"flatte": "Flatté", "dispersive_flatte": "dispersive Flatté", "bugg": "Bugg"},
@@ -51,6 +52,8 @@ def _of_results(names: Mapping[str, str], labels: Labels) -> Rewriting:
             return f"{_OF_AMPLITUDES[kind]} of {labels.amplitudes[name]}"
         if kind == kinds.BRANCHING_FRACTIONS.key:
             return (labels.processes | labels.signals).get(name, word)
+        if found := re.fullmatch(rf"(?:(\w+)_)?({'|'.join(_FORM_FACTORS)})", word):
+            return _FORM_FACTORS[found[2]] + (f" ({in_words(found[1])})" if found[1] else "")
         resonance, _, key = word.removeprefix(f"{kinds.PARAMETERS.key}.").rpartition(".")
         if resonance in labels.resonances:
             return f"{in_words(key)} of {labels.resonances[resonance]}"
