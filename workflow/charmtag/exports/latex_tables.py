@@ -90,8 +90,8 @@ def _blocks(table: TextTable, widths: list[int]) -> Iterator[list[int]]:
 
 def latex_table(table: TextTable, caption: str, label: str) -> str:
     if len(table.rows) == 1 and not _fits(_widths(table)):
-        header, *turned = map(list, zip(table.header, *table.rows, strict=True))
-        table = table._replace(header=header, rows=turned)
+        top, *turned = map(list, zip(table.header, *table.rows, strict=True))
+        table = table._replace(header=top, rows=turned)
     widths = _widths(table)
     is_low = all(
         _width(cell) < 2 * n for row in table.rows for cell, n in zip(row, widths, strict=True)
