@@ -35,6 +35,7 @@ def model_of(waves, decay="D0 -> K- pi+ pi0", **more):
     """`waves` gives the fraction and the phase of the resonances S, V and T in K− π+."""
     parent, _, *daughters = decay.split()
     chain = parent + "{%s{K-,pi+}," + daughters[2] + "}"
+    size = "fraction" if len(waves) > 1 else "magnitude"  # which needs no integral
     spins = {"S": "0+", "V": "1-", "T": "2+"}
     return load_model(
         {
@@ -42,7 +43,7 @@ def model_of(waves, decay="D0 -> K- pi+ pi0", **more):
             "resonances": {name: {"jp": spins[name], **PEAK} for name in waves},
             "reference": next(iter(waves)),
             "amplitudes": {
-                name: {"chain": chain % name, "fraction": fraction, "phase": phase}
+                name: {"chain": chain % name, size: fraction, "phase": phase}
                 for name, (fraction, phase) in waves.items()
             },
             **more,

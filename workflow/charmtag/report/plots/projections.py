@@ -15,7 +15,7 @@ from charmtag.results.amplitude_fit import (
     AmplitudeResults,
     FitProjection,
 )
-from charmtag.stats.counts import error_bars
+from charmtag.stats.counts import error_bars, mean_weight, pulls
 
 _LOWEST_ON_A_LOG_SCALE = 0.1  # candidates
 _MANY_COLOURS = (
@@ -89,8 +89,10 @@ def _draw(
     grid: Grid, index: int, plot: FitProjection, labels: Mapping[str, str], is_log: bool
 ) -> None:
     edges, label = plot.edges, plot.label or f"$M({final_state_math(plot.daughters)})$ (GeV)"
-    pulls = np.zeros(len(plot.counts)) if plot.pulls is None else plot.pulls
-    box = with_pulls(grid, grid.box(index), edges, pulls, label)
+    if (residuals := plot.pulls) is None:  # older releases stored none
+        weight = mean_weight(plot.counts, plot.variances)
+        residuals = pulls(plot.counts / weight, plot.total / weight)
+    box = with_pulls(grid, grid.box(index), edges, residuals, label)
     panel = Panel(grid.canvas, box, edges[[0, -1]], _limits(plot, is_log), log=is_log)
     fit = grid.line("fit", color=BLUE, lw=1.8)
     curves, centres = dict(plot.components), (edges[1:] + edges[:-1]) / 2
