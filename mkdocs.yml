@@ -48,11 +48,13 @@ nav:
       - spins.md
       - lineshapes.md
       - model-building.md
+      - amplitude-plots.md
       - conversion.md
   - Towards the paper:
       - systematics.md
       - blinding.md
       - report.md
+      - figures.md
       - exports.md
   - Running:
       - reruns.md

@@ -64,6 +64,6 @@ class Unfolding:
         effects = mc.expected * (fractions / self._shares)[mc.true]
         sums = np.zeros((len(self._generated), size))
         np.add.at(sums, (mc.sample, mc.measured), effects)
-        of_yields = np.diag(np.bincount(mc.measured, effects**2, size))
-        of_yields = of_yields - sums.T @ (sums / self._generated[:, None])
+        poisson = np.diag(np.bincount(mc.measured, effects**2, size))
+        of_yields = poisson - sums.T @ (sums / self._generated[:, None])
         return self._inverse @ of_yields @ self._inverse.T
