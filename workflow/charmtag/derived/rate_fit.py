@@ -14,6 +14,7 @@ from charmtag.stats.minimiser import positive_definite
 
 NORMALISATION = "f_plus_V"  # f+(0)·|Vcq|
 _PER_NANOSECOND = NANOSECOND / HBAR  # for a width in GeV
+_LEAST_DRAWN = 1e-4  # GeV²; an electron's threshold is too steep to show
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(48)
 
 
@@ -64,7 +65,8 @@ class RateModel:
     def curves(self, x: Array) -> list[RateCurve]:
         form, curves = self._form_at(x), []
         for spectrum in self._spectra:
-            q2 = np.linspace(*spectrum.masses.q2_range, 120)
+            lowest, highest = spectrum.masses.q2_range
+            q2 = np.linspace(max(lowest, _LEAST_DRAWN), highest, 120)
             rate = x[0] ** 2 * self._scale * form.rate(q2, spectrum.masses)
             f_plus = x[0] * form.f_plus(q2, spectrum.masses)
             curves.append(

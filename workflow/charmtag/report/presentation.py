@@ -54,6 +54,8 @@ def _of_results(names: Mapping[str, str], labels: Labels) -> Rewriting:
             return (labels.processes | labels.signals).get(name, word)
         if found := re.fullmatch(rf"(?:(\w+)_)?({'|'.join(_FORM_FACTORS)})", word):
             return _FORM_FACTORS[found[2]] + (f" ({in_words(found[1])})" if found[1] else "")
+        if found := re.fullmatch(r"(\w+)_(?:r(\d)|alpha)", word):  # a form factor's shape
+            return (f"$r_{found[2]}$" if found[2] else r"$\alpha$") + f" ({in_words(found[1])})"
         resonance, _, key = word.removeprefix(f"{kinds.PARAMETERS.key}.").rpartition(".")
         if resonance in labels.resonances:
             return f"{in_words(key)} of {labels.resonances[resonance]}"
