@@ -129,7 +129,7 @@ def test_plots_tables_and_the_fitted_model_are_written(toy, summary):
     model = load_model(toy / RESULTS / "fitted_model.yaml")
 
     assert model.amplitudes["a0_rho"].phase == pytest.approx(summary["phases"]["a0_rho"]["value"])
-    assert len(list((toy / RESULTS / "plots").rglob("*.png"))) == 15
+    assert len(list((toy / RESULTS / "plots").rglob("*.png"))) == 17
     assert "toy data" in (toy / RESULTS / "tables.md").read_text().splitlines()[0]
 
 
