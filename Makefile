@@ -44,7 +44,7 @@ $(PEERS)/tfpwa:
 	$(PYTHON) -m venv $@
 	$@/bin/pip install --quiet TFPWA==0.2.2 tensorflow-cpu || (rm -r $@; false)
 
-# The manual's pictures. It needs Graphviz, and the results of config/paper.yaml and config/more.yaml.
+# The manual's pictures. It needs Graphviz, and the results of the default run and config/more.yaml.
 pictures: $(READY)
 	$(BIN)/snakemake --rulegraph dot | tred | dot -Tpng -Gdpi=80 -Granksep=0.2 -Nheight=0.3 \
 		-o docs/pictures/rules.png
