@@ -27,7 +27,7 @@ def _import_time(folder: Path, basket: int) -> float:
     columns = {"run": 1, "event": "evt", "energy": 3.773, "mode": 0, "tag_mbc": "mBC"}
     layout = {"files": "*", "single_tags": {"charge": 1, "columns": columns}}
     settings = import_ntuples.StepSettings(
-        "data", McNtuples.model_validate(layout), 0, "sig", [0.4937, 0.1396], 1.865, [], {}, {}
+        "data", McNtuples.model_validate(layout), 0, "sig", [0.4937, 0.1396], 1.865, {}, {}
     )
     job = Job(
         "import_ntuples",

@@ -51,7 +51,7 @@ class Projection(Record):
         window: the signal window.
         hidden: the range in which a blind analysis shows neither the data nor the total.
         daughters: the particles whose invariant mass is shown, if the variable is one.
-        ranks: in files of older releases, each one's number among identical daughters, or 0.
+        ranks: each one's number among identical daughters, or 0.
         label: of the axis, in place of that mass's.
     """
 

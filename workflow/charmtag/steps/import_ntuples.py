@@ -1,7 +1,7 @@
 """Turn some of a user's ntuples into candidates."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from charmtag.amplitude.model.schema import Model
 from charmtag.core.arrays import Array, Table
@@ -27,9 +27,9 @@ class StepSettings:
     momenta: str
     masses: list[float]  # of the daughters
     parent_mass: float
-    names: list[str]  # of the daughters
     digests: dict[str, str]
     side_files: dict[str, str]  # their digests
+    names: list[str] = field(default_factory=list, kw_only=True)  # of the daughters, for `recoil`
 
 
 @dataclass(frozen=True)

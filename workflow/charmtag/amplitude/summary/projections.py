@@ -184,6 +184,9 @@ class Comparison:
         edges = bin_edges(self.model, settings, [found.ravel() for found in values])
         label, unit = axis_label(self.model, settings, is_ordered=not is_shared)
         built_in = built_in_variables(self.model).get(settings.variable)
+        names = self.model.daughter_names
+        massive = built_in.daughters if built_in and built_in.kind == "m" else ()
+        ranks = [names[: k + 1].count(names[k]) * (names.count(names[k]) > 1) for k in massive]
         plots, orders = [], list[int | None](settings.moments)
         for order in orders or [None]:
             weights = factors
@@ -202,7 +205,8 @@ class Comparison:
                     variances=data.sums(self.weights**2, 2),
                     total=agreement.expected,
                     components={name: mc.sums(part) for name, part in self.components.items()},
-                    daughters=self._massive(built_in),
+                    daughters=[names[k] for k in massive],
+                    ranks=ranks,
                     label=label,
                     unit=unit,
                     keep=settings.keep or "",
@@ -215,8 +219,3 @@ class Comparison:
                 )
             )
         return plots
-
-    def _massive(self, variable: BuiltIn | None) -> list[str]:
-        """Return the names of the daughters whose mass the variable is, if it is one."""
-        chosen = variable.daughters if variable and variable.kind == "m" else ()
-        return [self.model.daughter_names[k] for k in chosen]
