@@ -19,12 +19,12 @@ from charmtag.results.binned import (
     BinnedRates,
     GeneratedShares,
     bin_names,
-    correlation_matrix,
 )
 from charmtag.results.branching_fraction import BranchingResults
 from charmtag.results.collection import Results
 from charmtag.results.kinds import BRANCHING_FRACTIONS, PARTIAL_RATES
 from charmtag.results.quantity import Quantity
+from charmtag.results.records import correlation_matrix
 from charmtag.yields.results import YieldFit, YieldFits
 
 

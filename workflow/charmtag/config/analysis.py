@@ -226,13 +226,9 @@ class Analysis(Document):
         )
 
     @property
-    def decay_text(self) -> str:
-        return " ".join([self.decay.parent, "->", *self.decay.daughters])
-
-    @property
     def title(self) -> str:
         """What it measures, in plain letters. That may say more than the final state does."""
-        return as_descriptor(self.label) if self.label else self.decay_text
+        return as_descriptor(self.label) if self.label else self.decay.text
 
     @property
     def amplitude_fit(self) -> AmplitudeSettings:

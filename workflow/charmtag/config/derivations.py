@@ -99,9 +99,7 @@ def _check_rate_fit(fit: RateFit, signals: list[Analysis]) -> None:
                 f"q² runs from {lowest:.3g} to {highest:.4g} GeV², so one of these bins is empty; "
                 "bin in q², and merge that bin with its neighbour",
             )
-        for key in (key for key in ("pole", "scalar_pole") if getattr(form, key) ** 2 <= highest):
-            message = f"the decay reaches it; raise it above {highest**0.5:.3f} GeV"
-            raise SettingError(("form_factor", key), message)
+        form.check_poles(masses)
         bins += len(edges) - 1
     if isinstance(form, Series) and len(form.ratios) >= bins:
         raise SettingError(("form_factor", "ratios"), f"{bins} bins cannot fix them; list fewer")

@@ -16,7 +16,7 @@ def labels_of(analysis: Analysis) -> Labels:
     decays = amplitude_labels(model, with_parent=True) if model else {}
     processes = analysis.branching.intermediate.items()
     return Labels(
-        signal=analysis.label or f"${decay_math(analysis.decay_text)}$",
+        signal=analysis.label or f"${decay_math(analysis.decay.text)}$",
         tags={
             name: analysis.modes[name].label or f"${decay_math(decay)}$"
             for name, decay in _tag_decays(analysis).items()
@@ -60,4 +60,4 @@ def _tag_decays(analysis: Analysis) -> dict[str, str]:
     if not (analysis.is_toy and analysis.tags):
         return {name: mode.decay for name, mode in analysis.modes.items()}
     decays = {name: tree.decay for name, tree in analysis.channels().tags.items()}
-    return {name: " ".join([one.parent, "->", *one.daughters]) for name, one in decays.items()}
+    return {name: one.text for name, one in decays.items()}

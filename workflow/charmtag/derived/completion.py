@@ -18,10 +18,11 @@ from charmtag.derived.propagation import (
 from charmtag.derived.settings import BRANCHING_FRACTION, LIFETIME, Derivations, Formula, RateFit
 from charmtag.physics.descriptors import parse_decay
 from charmtag.physics.form_factors import Masses
-from charmtag.results.binned import NANOSECOND, BinnedRates, FormFactorFit, correlation_matrix
+from charmtag.results.binned import NANOSECOND, BinnedRates, FormFactorFit
 from charmtag.results.chi2 import Chi2Test, chi2_probability, closure
 from charmtag.results.collection import Results
 from charmtag.results.kinds import BRANCHING_FRACTIONS, FORM_FACTORS
+from charmtag.results.records import correlation_matrix
 from charmtag.results.summary import Summary
 from charmtag.systematics.budget import ErrorBudget, SignalShifts
 from charmtag.systematics.rules import totals

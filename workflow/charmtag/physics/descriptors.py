@@ -20,6 +20,11 @@ class Decay:
     parent: str
     daughters: tuple[str, ...]
 
+    @property
+    def text(self) -> str:
+        """It as `parse_decay` reads it."""
+        return " ".join([self.parent, "->", *self.daughters])
+
     def conjugate(self) -> "Decay":
         return Decay(conjugate(self.parent), tuple(map(conjugate, self.daughters)))
 

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 from charmtag.core.arrays import Array
+from charmtag.core.errors import SettingError
 from charmtag.physics.descriptors import Decay
 from charmtag.physics.missing import is_lepton, is_neutrino
 from charmtag.physics.particles import species
@@ -58,6 +59,13 @@ class _Form(Settings):
     def f_plus(self, q2: Array, masses: Masses) -> Array:
         """Return f+(q²) / f+(0)."""
         raise NotImplementedError
+
+    def check_poles(self, masses: Masses) -> None:
+        """Raise SettingError if the decay reaches a pole."""
+        highest = masses.q2_range[1]
+        for key in (key for key in ("pole", "scalar_pole") if getattr(self, key) ** 2 <= highest):
+            message = f"the decay reaches it; raise it above {highest**0.5:.3f} GeV"
+            raise SettingError(("form_factor", key), message)
 
     def f_zero(self, q2: Array) -> Array:
         """Return f0(q²) / f+(0)."""

@@ -2,8 +2,6 @@
 
 from itertools import pairwise
 
-import numpy as np
-
 from charmtag.core.arrays import Array
 from charmtag.results.chi2 import Chi2Test
 from charmtag.results.kinds import PARTIAL_RATES
@@ -15,11 +13,6 @@ NANOSECOND = 1e-9
 
 def bin_names(binning: str, count: int) -> list[str]:
     return [f"{binning}_{number}" for number in range(1, count + 1)]
-
-
-def correlation_matrix(names: list[str], covariance: Array) -> Matrix:
-    errors = np.sqrt(covariance.diagonal())
-    return Matrix(names=names, matrix=covariance / np.outer(errors, errors))
 
 
 class GeneratedShares(Record):

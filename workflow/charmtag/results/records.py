@@ -41,6 +41,11 @@ class Matrix(Record):
     matrix: Numbers
 
 
+def correlation_matrix(names: list[str], covariance: Array) -> Matrix:
+    errors = np.sqrt(covariance.diagonal())
+    return Matrix(names=names, matrix=covariance / np.outer(errors, errors))
+
+
 class Projection(Record):
     """A histogram of the data with a fit's expectation, ready to be drawn.
 

@@ -109,13 +109,8 @@ class GeneratedDecay(Settings):
             raise SettingError(
                 ("form_factor",), "a semileptonic decay needs it; write {form: pole, pole: 2.112}"
             )
-        highest = masses.q2_range[1]
-        poles = {key: getattr(form, key) ** 2 for key in ("pole", "scalar_pole")}
-        for key in (key for key, q2 in poles.items() if q2 <= highest):
-            raise SettingError(
-                ("form_factor", key), f"the decay reaches it; raise it above {highest**0.5:.3f} GeV"
-            )
-        if isinstance(form, ModifiedPole) and form.alpha * highest >= form.pole**2:
+        form.check_poles(masses)
+        if isinstance(form, ModifiedPole) and form.alpha * masses.q2_range[1] >= form.pole**2:
             raise SettingError(("form_factor", "alpha"), "the decay reaches its pole; lower it")
 
 

@@ -58,7 +58,7 @@ class Combine(Stage):
             combination.ratios,
             published,
             combination.joint,
-            {name: analysis.decay_text for name, analysis in combination.signals.items()},
+            {name: analysis.decay.text for name, analysis in combination.signals.items()},
             {name: analysis.derived for name, analysis in combination.signals.items()},
             project.config_of(self.analysis),
         )

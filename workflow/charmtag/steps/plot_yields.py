@@ -80,16 +80,13 @@ class PlotYields(SignalStage):
 
     def settings(self) -> StepSettings:
         analysis, labels = self.analysis, labels_of(self.analysis)
-        decay_text = " ".join(
-            [analysis.measured_decay.parent, "->", *analysis.measured_decay.daughters]
-        )
         return StepSettings(
             {
                 kind: [self._label(axis) for axis in fit.axes]
                 for kind, fit in analysis.plotted_fits.items()
             },
             labels.tags,
-            analysis.label or f"${decay_math(decay_text)}$",
+            analysis.label or f"${decay_math(analysis.measured_decay.text)}$",
             self._tag_background(),
             self.signal.origin,
             analysis.figures.style.for_plots(),

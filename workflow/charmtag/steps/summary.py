@@ -142,7 +142,7 @@ class Summarise(SignalStage):
             summary,
             analysis.title if analysis.label else analysis.signal,
             analysis.derivations,
-            analysis.decay_text,
+            analysis.decay.text,
             self._setup(),
             signal.given_purities,
             {

@@ -32,7 +32,7 @@ from charmtag.core.arrays import Array
 from charmtag.results.collection import Results
 from charmtag.results.kinds import PARAMETERS
 from charmtag.results.quantity import Quantity
-from charmtag.results.records import Matrix
+from charmtag.results.records import Matrix, correlation_matrix
 
 _POSITIVE = re.compile(r"\.(\w*_)?(mass|width)$|\.(coupling\d+|form_factor)$")
 
@@ -169,10 +169,7 @@ class Result:
         names, _, slopes, is_fixed = self.polar()
         is_fixed = is_fixed | (propagate(slopes, self.fit.covariance) < EXACT)  # at a bound
         covariance = slopes[~is_fixed] @ self.fit.covariance @ slopes[~is_fixed].T
-        errors = np.sqrt(covariance.diagonal())
-        return Matrix(
-            names=list(compress(names, ~is_fixed)), matrix=covariance / np.outer(errors, errors)
-        )
+        return correlation_matrix(list(compress(names, ~is_fixed)), covariance)
 
     def density(self, events: Array, charges: Array | None = None) -> Array:
         """Return the fitted intensity at some four-momenta, over its mean in phase space."""

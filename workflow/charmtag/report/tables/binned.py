@@ -7,8 +7,9 @@ import numpy as np
 from charmtag.report.tables.cells import estimate, label_of, rounded_result, triangle
 from charmtag.report.tables.rounding import fixed
 from charmtag.report.tables.table_layout import TextTable, text_table
-from charmtag.results.binned import BinnedRates, correlation_matrix
+from charmtag.results.binned import BinnedRates
 from charmtag.results.kinds import PARTIAL_RATES
+from charmtag.results.records import correlation_matrix
 from charmtag.results.summary import Summary
 
 

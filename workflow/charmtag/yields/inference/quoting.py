@@ -5,7 +5,7 @@ import numpy as np
 from charmtag.core.errors import InputError, warn
 from charmtag.core.progress import tracked
 from charmtag.results.quantity import Quantity
-from charmtag.results.records import Matrix, Number, Record
+from charmtag.results.records import Matrix, Number, Record, correlation_matrix
 from charmtag.yields.inference.searches import asymptotic_cls_limit, toy_cls_limit
 from charmtag.yields.inference.settings import LimitSettings
 from charmtag.yields.model.fit import SpectrumFit
@@ -58,9 +58,7 @@ def _floating(fit: SpectrumFit) -> list[str]:
 def correlations_of(fit: SpectrumFit) -> Matrix:
     names = _floating(fit)
     rows = [list(fit.values).index(name) for name in names]
-    covariance = fit.covariance[np.ix_(rows, rows)]
-    errors = np.sqrt(covariance.diagonal())
-    return Matrix(names=names, matrix=covariance / np.outer(errors, errors))
+    return correlation_matrix(names, fit.covariance[np.ix_(rows, rows)])
 
 
 def _warn_of_a_free_shape(fit: SpectrumFit, name: str) -> None:
