@@ -22,11 +22,7 @@ from charmtag.derived.settings import Derivations
 from charmtag.formats.candidates import SINGLE_TAGS, sample_key
 from charmtag.importing.samples import check_copies
 from charmtag.location import SHIPPED
-from charmtag.settings.documents import (
-    Document,
-    Name,
-    Tree,
-)
+from charmtag.settings.documents import Document, Name, Tree
 from charmtag.simulation.settings import BUNDLED_TABLES, Dataset
 
 _RESERVED = ("all", "datasets", "exports", "report", "variations")
@@ -120,7 +116,9 @@ class Project(Document):
         """By folder, the `tag_digest` of each signal that shares it within its analysis."""
         found: dict[str, str] = {}
         for name in self.combinations:
-            digests = {folder: tag_digest(one) for folder, one in self.signals_of(name).items()}
+            digests = {
+                folder: tag_digest(signal) for folder, signal in self.signals_of(name).items()
+            }
             counts = Counter(digests.values())
             found |= {k: digest for k, digest in digests.items() if digest and counts[digest] > 1}
         return found
@@ -128,7 +126,9 @@ class Project(Document):
     def partners_of(self, folder: str) -> list[str]:
         """Return the signals whose amplitudes are fitted together with this one's."""
         links = [
-            {k, *one.amplitude.together_with} for k, one in self.signals.items() if one.amplitude
+            {k, *signal.amplitude.together_with}
+            for k, signal in self.signals.items()
+            if signal.amplitude
         ]
         group = {folder}
         while added := set[str]().union(*(link for link in links if link & group)) - group:
@@ -152,17 +152,19 @@ class Project(Document):
 
     def config_of(self, folder: str) -> Tree:
         """Return a config without includes that gives one analysis or signal, with its partners."""
-        folders = [folder, *(one for k in self.signals_of(folder) for one in self.partners_of(k))]
+        folders = [
+            folder,
+            *(partner for k in self.signals_of(folder) for partner in self.partners_of(k)),
+        ]
         analyses: Tree = {}
-        for name, _, signal in (one.partition("/") for one in folders):
+        for name, _, signal in (path.partition("/") for path in folders):
             written = self._tree["analyses"][name]
             if not signal:
                 analyses[name] = written
             elif name not in folders:
-                analyses.setdefault(name, {"signals": {}})["signals"][signal] = written["signals"][
-                    signal
-                ]
-        signals = (analysis for one in folders for analysis in self.signals_of(one).values())
+                kept = analyses.setdefault(name, {"signals": {}})
+                kept["signals"][signal] = written["signals"][signal]
+        signals = (analysis for path in folders for analysis in self.signals_of(path).values())
         used = {analysis.dataset for analysis in signals if analysis.is_toy}
         return {
             "format": self.format,
@@ -201,15 +203,15 @@ class Project(Document):
         return self
 
     def _check_partners(self, folder: str) -> None:
-        fitted = {name: one for name, one in self.signals.items() if one.amplitude}
+        fitted = {name: signal for name, signal in self.signals.items() if signal.amplitude}
         for name in self.partners_of(folder):
             require_known((), "signal with an amplitude fit", name, fitted)
         group = {name: fitted[name] for name in (folder, *self.partners_of(folder))}
-        if len({(one.is_toy, one.blind is False) for one in group.values()}) > 1:
+        if len({(signal.is_toy, signal.blind is False) for signal in group.values()}) > 1:
             raise ValueError(
                 "one fit cannot mix toys with ntuples, or blind with open; make them alike"
             )
-        require_shared_alike({name: one.amplitude_fit.model for name, one in group.items()})
+        require_shared_alike({name: signal.amplitude_fit.model for name, signal in group.items()})
 
     def _check_reviewed(self, analysis: Analysis) -> None:
         written = [name for name in analysis.model_fields_set if getattr(analysis, name)]

@@ -49,10 +49,8 @@ def _with_fit(
         for signal in fitted.values()
     ]
     keys = [s.prefix + key for s in fitted.values() for key in s.binned[settings.rates].keys]
-    model, parts = (
-        RateModel(settings.form_factor, spectra, settings.isospin),
-        covariances(budget, keys),
-    )
+    model = RateModel(settings.form_factor, spectra, settings.isospin)
+    parts = covariances(budget, keys)
     response = block_diag(*(signal.binned[settings.rates].response for signal in fitted.values()))
     errors = parts["stat"], parts["other_stat"] + parts["syst"], response
     try:
@@ -184,11 +182,11 @@ def with_jointly_derived(
     shifts: Mapping[str, SignalShifts],
     settings: Derivations,
     decays: Mapping[str, str],
-    own_formulas: Mapping[str, Mapping[str, Formula]],
+    signal_formulas: Mapping[str, Mapping[str, Formula]],
 ) -> Summary:
     """Return the joint `summary` of some `signals` with all that `settings` derive from them.
 
-    `decays` and `own_formulas` are those of each signal.
+    `decays` and `signal_formulas` are those of each signal.
     """
     if not (settings.derived or settings.form_factors):
         return summary
@@ -200,7 +198,7 @@ def with_jointly_derived(
     synonyms = {f"{n}.{BRANCHING_FRACTION}": f"{n}.{BRANCHING_FRACTIONS.key}.{n}" for n in signals}
     synonyms |= {
         f"{signal}.{name}": f"{signal}.{derived.kind.key}.{name}"
-        for signal, formulas in own_formulas.items()
+        for signal, formulas in signal_formulas.items()
         for name, derived in formulas.items()
     }
     rates = {name: _Rates(decays[name], s.binned, f"{name}.") for name, s in signals.items()}

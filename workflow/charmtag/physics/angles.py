@@ -25,5 +25,7 @@ def plane_angle(a: Array, b: Array, c: Array, d: Array) -> Array:
     """
     first, axis, third = (to_rest_frame(p4, a + b + c + d) for p4 in (a, a + b, c))
     unit = axis[..., 1:] / momentum(axis)[..., None]
-    one, other = np.cross(unit, first[..., 1:]), np.cross(unit, third[..., 1:])
-    return np.arctan2(np.sum(np.cross(one, other) * unit, axis=-1), np.sum(one * other, axis=-1))
+    of_ab, of_cd = np.cross(unit, first[..., 1:]), np.cross(unit, third[..., 1:])
+    return np.arctan2(
+        np.sum(np.cross(of_ab, of_cd) * unit, axis=-1), np.sum(of_ab * of_cd, axis=-1)
+    )

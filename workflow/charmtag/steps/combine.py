@@ -26,7 +26,7 @@ class StepSettings:
     published: dict[str, Published | None]  # by signal
     joint: Derivations
     decays: dict[str, str]  # by signal
-    own_formulas: dict[str, dict[str, Formula]]  # by signal
+    signal_formulas: dict[str, dict[str, Formula]]  # by signal
     config: Tree  # for the provenance
 
 
@@ -70,7 +70,7 @@ def run(job: Job[StepSettings]) -> None:
     shifts = dict(zip(signals, read_records(job.inputs["shifts"], SignalShifts), strict=True))
     summary = joint_summary(settings.name, signals, shifts, settings.ratios)
     summary = with_jointly_derived(
-        summary, signals, shifts, settings.joint, settings.decays, settings.own_formulas
+        summary, signals, shifts, settings.joint, settings.decays, settings.signal_formulas
     )
     tables = joint_tables(summary, signals, settings.published, settings.ratios)
     write_json(job.output("summary"), summary)

@@ -17,8 +17,6 @@ def consistency(parts: Sequence[VariationResult]) -> Consistency:
         return Consistency(parts=found, failed=failed)
     values = np.array([part.value for part in found.values()])
     weights = np.array([part.statistical_error(_INDEPENDENT) for part in found.values()]) ** -2
-    chi2, ndof = (
-        float(weights @ (values - np.average(values, weights=weights)) ** 2),
-        len(found) - 1,
-    )
+    chi2 = float(weights @ (values - np.average(values, weights=weights)) ** 2)
+    ndof = len(found) - 1
     return Consistency(parts=found, chi2=chi2, ndof=ndof, probability=chi2_probability(chi2, ndof))

@@ -47,18 +47,22 @@ class _Enumeration:
         }
         self._resolver = model.resolver()
         self._known = [
-            parse_chain(t) for one in model.amplitudes.values() for t in one.coefficients
+            parse_chain(t)
+            for amplitude in model.amplitudes.values()
+            for t in amplitude.coefficients
         ]
         # A vertex that the model has keeps its order of daughters, and with that its sign.
-        vertices = [one for chain in self._known for one in (chain, *chain.resonances())]
-        self._orders = {(one.name, *(d.name for d in one.daughters)) for one in vertices}
+        vertices = [vertex for chain in self._known for vertex in (chain, *chain.resonances())]
+        self._orders = {(vertex.name, *(d.name for d in vertex.daughters)) for vertex in vertices}
         self._particles = cache(self._particles_of)
 
     def new_chains(self) -> list[str]:
         parts = tuple(sorted(self._stable_parts(self._known[0]), key=self._position))
         known = {self._canonical(chain, None) for chain in self._known}
         found = [
-            one for one in self._decays(None, parts) if self._canonical(one, None) not in known
+            candidate
+            for candidate in self._decays(None, parts)
+            if self._canonical(candidate, None) not in known
         ]
         if len(found) > _MOST_CHAINS:
             raise ValueError(
@@ -82,7 +86,7 @@ class _Enumeration:
         if len(particle.daughters) == 2:
             with suppress(ValueError):  # a resonance with its own list of waves names none
                 wave = self._resolver.vertex(mother, particle.daughters).wave(particle.wave)
-        below = Counter(self._canonical(one, one.name) for one in particle.daughters)
+        below = Counter(self._canonical(daughter, daughter.name) for daughter in particle.daughters)
         return particle.name, wave, frozenset(below.items())
 
     def _particles_of(self, parts: _Parts) -> list[Descriptor]:
@@ -118,13 +122,18 @@ class _Enumeration:
         return [wave for wave in (lowest, *others) if (wave.orbital or 0) <= highest]
 
     def _is_strong_and_open(self, mother: str, pair: _Parts) -> bool:
-        parities = [one and one.g_parity for one in map(listed, (mother, *(d.name for d in pair)))]
-        if mother in (one.name for one in pair):
+        parities = [
+            hadron and hadron.g_parity for hadron in map(listed, (mother, *(d.name for d in pair)))
+        ]
+        if mother in (daughter.name for daughter in pair):
             return False
         if mother not in self._final_states and prod(sign or 0 for sign in parities) == -1:
             return False
-        lightest = sum(self._mass_range(one.name)[0] for one in pair)
-        return not any(one.daughters for one in pair) or self._mass_range(mother)[1] > lightest
+        lightest = sum(self._mass_range(daughter.name)[0] for daughter in pair)
+        return (
+            not any(daughter.daughters for daughter in pair)
+            or self._mass_range(mother)[1] > lightest
+        )
 
     def _mass_range(self, name: str) -> tuple[float, float]:
         if name not in self._model.resonances:
@@ -143,7 +152,7 @@ class _Enumeration:
         charge = sum(
             self._model.species(n).charge or 0 for part in parts for n in part.final_state()
         )
-        strangeness = {*map(sum, product(*(one.strangeness for one in daughters)))}
+        strangeness = {*map(sum, product(*(daughter.strangeness for daughter in daughters)))}
         if has_stated_charge(name):
             conserves = charge == mother.charge and bool(strangeness & mother.strangeness)
         else:  # it names a whole multiplet, with its antiparticles

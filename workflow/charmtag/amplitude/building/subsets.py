@@ -53,7 +53,8 @@ class SubsetFits:
         self._parts = sample_overlaps(part_basis(whole), samples[0].mc, samples[0].mc_weights)
         self._overlaps = amplitude_overlaps(whole, self._parts)
         couplings = stated_couplings(whole)
-        self._factors, self._charges = Factors(whole, couplings), [one.charge for one in samples]
+        self._factors = Factors(whole, couplings)
+        self._charges = [sample.charge for sample in samples]
         self._has_gauge = self._factors.gauge(self.names) is not None
         channels = channels_of(amplitude_model(whole, couplings), samples)
         self._channels = [channel.with_fixed_lineshapes() for channel in channels]
@@ -61,7 +62,7 @@ class SubsetFits:
         self._gauges = all_gauges(partners)
         weights = np.concatenate([channel.weights for channel in self._channels])
         self.events, self.scale = float(weights.sum()), float(weights.sum() / (weights @ weights))
-        ties = (one.equals for one in whole.amplitudes.values() if one.equals)
+        ties = (amplitude.equals for amplitude in whole.amplitudes.values() if amplitude.equals)
         # Ties refer to these, so a selected model must keep them.
         self.needed = {name for tie in ties for name in parse_algebra(tie).names} & {*self.names}
 
@@ -74,8 +75,8 @@ class SubsetFits:
     ) -> Trial:
         """Fit from the `guesses` and random `starts`, with a LASSO penalty of some `strength`."""
         channels = self._of(amplitudes)
-        own = self._factors.gauge(amplitudes) if self._has_gauge else None
-        gauges = [*([own] if own else []), *self._gauges]
+        gauge = self._factors.gauge(amplitudes) if self._has_gauge else None
+        gauges = [*([gauge] if gauge else []), *self._gauges]
         penalties = [self._penalty(channels[0], amplitudes, strength)] if strength else []
         end = search([*channels, *self._partners], gauges, starts, self._rng, guesses, penalties)[0]
         reference = coupling_parameters({self.whole.reference}.intersection(amplitudes))
@@ -83,7 +84,9 @@ class SubsetFits:
         return Trial(end.nll, tuple(amplitudes), end.values, len(free))
 
     def without(self, trial: Trial, name: str, starts: int) -> Trial:
-        return self.best([one for one in trial.amplitudes if one != name], [trial.values], starts)
+        return self.best(
+            [kept for kept in trial.amplitudes if kept != name], [trial.values], starts
+        )
 
     def with_added(self, trial: Trial, name: str) -> Trial | None:
         """Return None for an amplitude that is a combination of those already there."""

@@ -85,15 +85,15 @@ class CouplingWriter:
     def _bounded(self, pair: Pair, keys: Tree) -> Tree:
         values = self._unknowns.values
         for name, part, unit in zip(pair[:2], keys, (1, pair.radians or 1), strict=False):
-            one = self._unknowns.table[name]
-            if one.is_free and one.sigma:
+            unknown = self._unknowns.table[name]
+            if unknown.is_free and unknown.sigma:
                 self._note(name, "it has no constraint here")
-            if not (one.is_free and one.bounds):
+            if not (unknown.is_free and unknown.bounds):
                 continue
             is_kept = pair.radians and keys["magnitude"] * values[pair.first] >= 0
-            if is_kept and math.isfinite(sum(one.bounds)):
-                bounds = keys.get("bounds", {}) | {part: [edge * unit for edge in one.bounds]}
-                keys = keys | {part: one.value * unit, "bounds": bounds}
+            if is_kept and math.isfinite(sum(unknown.bounds)):
+                bounds = keys.get("bounds", {}) | {part: [edge * unit for edge in unknown.bounds]}
+                keys = keys | {part: unknown.value * unit, "bounds": bounds}
             else:
                 self._note(name, "it has no bounds here")
         return keys
@@ -102,7 +102,7 @@ class CouplingWriter:
         """Recognise a fixed multiple of another coupling, by moving that."""
         unknowns = self._unknowns
         moves = unknowns.moves(*pair[:2])
-        for other in (one for one in self.plain if unknowns.moves(*one[:2]) == moves):
+        for other in (other for other in self.plain if unknowns.moves(*other[:2]) == moves):
             ratios = []
             for step in (0.0123, 0.0456):
                 moved = {n: unknowns.values[n] + step * k for k, n in enumerate(sorted(moves), 1)}
@@ -119,13 +119,15 @@ class CouplingWriter:
         return f"{first} * exp({number_text(1j * pair.radians)} * {second})"
 
     def _expression(self, name: str, depth: int = 0) -> str:
-        one, value = self._unknowns.table[name], self._unknowns.values[name]
+        unknown, value = self._unknowns.table[name], self._unknowns.values[name]
         if not self._unknowns.moves(name):
             return f"({number_text(value)})"
-        if one.tie:
+        if unknown.tie:
             if depth > 10:
                 raise ValueError(f"the ties of {name} nest too deeply; write them out")
-            text = re.sub("`(.*?)`", lambda match: self._expression(match[1], depth + 1), one.tie)
+            text = re.sub(
+                "`(.*?)`", lambda match: self._expression(match[1], depth + 1), unknown.tie
+            )
             if len(text) > MAX_LENGTH:
                 raise ValueError(f"the tie of {name} is too long; simplify it")
             return f"({text})"

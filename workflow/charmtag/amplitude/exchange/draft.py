@@ -53,7 +53,7 @@ def identifier(text: str, taken: Collection[str] = ()) -> str:
 
 def unique(name: str, taken: Collection[str]) -> str:
     numbered = (f"{name}_{number}" for number in range(2, len(taken) + 3))
-    return next(one for one in (name, *numbered) if one not in taken)
+    return next(option for option in (name, *numbered) if option not in taken)
 
 
 def particle_name(text: str) -> str:
@@ -118,15 +118,15 @@ class Draft:
             taken = [*self._resonances, *self.head["particles"]]
             name = self._requests[request] = keyed(unique(particle_name(name), taken), origin)
             flags: Tree = {"floating": [], "constrained": {}, "equals": {}}
-            stated = {key: self._stated(name, key, one, flags) for key, one in keys.items()}
-            self._resonances[name] = stated | {key: one for key, one in flags.items() if one}
+            stated = {key: self._stated(name, key, item, flags) for key, item in keys.items()}
+            self._resonances[name] = stated | {key: names for key, names in flags.items() if names}
         return self._requests[request]
 
     def _stated(self, resonance: str, key: str, value: Any, flags: Tree) -> Any:
         if isinstance(value, dict):
-            return {k: self._stated(resonance, k, one, flags) for k, one in value.items()}
+            return {k: self._stated(resonance, k, item, flags) for k, item in value.items()}
         if isinstance(value, list):
-            return [self._stated(resonance, key, one, flags) for one in value]
+            return [self._stated(resonance, key, item, flags) for item in value]
         if not isinstance(value, Given):
             return value
         key, root = value.key or key, self.unknowns.root(value.name)
@@ -146,8 +146,8 @@ class Draft:
 
     def amplitude(self, label: str, pair: Pair, origin: str, barrier: str | None = None) -> str:
         """Return the name of the amplitude with this coupling and this barrier, new or not."""
-        for name, one in self._amplitudes.items():
-            if (one.pair, one.barrier) == (pair, barrier):
+        for name, amplitude in self._amplitudes.items():
+            if (amplitude.pair, amplitude.barrier) == (pair, barrier):
                 return name
         name = keyed(identifier(label, self._taken()), origin)
         self._amplitudes[name] = _Amplitude(pair, barrier)
@@ -177,7 +177,9 @@ class Draft:
             writer = CouplingWriter(self.unknowns, names, self._declare, self._note_on)
             couplings = {name: writer.keys(pair) for pair, name in self._inner.items()}
             amplitudes = {name: self._written(name, names, writer) for name in self._amplitudes}
-            resonances = {name: _with_terms(one, writer) for name, one in self._resonances.items()}
+            resonances = {
+                name: _with_terms(keys, writer) for name, keys in self._resonances.items()
+            }
             reference = _reference(amplitudes)
         amplitudes[reference].pop("fixed", None)
         blocks = {"resonances": resonances, "couplings": couplings | self._couplings}
@@ -206,12 +208,13 @@ class Draft:
         return names
 
     def _written(self, name: str, names: Mapping[Pair, str], writer: CouplingWriter) -> Tree:
-        pair, barrier, chains = vars(self._amplitudes[name]).values()
+        amplitude = self._amplitudes[name]
+        pair, barrier, chains = amplitude.pair, amplitude.barrier, amplitude.chains
         keys = writer.keys(pair) if names[pair] == name else {"equals": names[pair]}
         coefficients: Tree = {}
         for chain, summands in chains.items():
             text = " + ".join(
-                product_text(n, [names[one] for one in pairs]) for n, pairs in summands
+                product_text(n, [names[factor] for factor in pairs]) for n, pairs in summands
             )
             coefficients[chain] = float(text) if re.fullmatch(r"-?[\d.]+(e.\d+)?", text) else text
         is_plain = list(coefficients.values()) == [1]

@@ -38,27 +38,30 @@ class Pair(NamedTuple):
 class Unknowns:
     def __init__(self, table: Mapping[str, Unknown], source: object) -> None:
         self.table, needs = table, dict[str, set[str]]()
-        for name, one in table.items():
-            with at(one.origin):
-                needs[name] = parse_algebra(one.tie).names & table.keys() if one.tie else set()
+        for name, unknown in table.items():
+            with at(unknown.origin):
+                needs[name] = (
+                    parse_algebra(unknown.tie).names & table.keys() if unknown.tie else set()
+                )
         with at(source):
             self._order = after_their_needs(needs, "a tie")
         self._moves: dict[str, frozenset[str]] = {}
         self._roots: dict[str, str] = {}
         for name in self._order:
-            one, below = table[name], (self._moves[other] for other in needs[name])
-            self._moves[name] = frozenset([name] * (one.is_free and not one.tie)).union(*below)
-            self._roots[name] = self._roots.get((one.tie or "").strip("` "), name)
+            unknown, below = table[name], (self._moves[other] for other in needs[name])
+            itself = [name] if unknown.is_free and not unknown.tie else []
+            self._moves[name] = frozenset(itself).union(*below)
+            self._roots[name] = self._roots.get((unknown.tie or "").strip("` "), name)
         self.values = self.values_with({})
 
     def values_with(self, moved: Mapping[str, float]) -> dict[str, float]:
         """Return all values, with some free unknowns `moved`."""
         values: dict[str, float] = {}
         for name in self._order:
-            one = self.table[name]
-            with at(one.origin):
-                stated = moved.get(name, one.value)
-                value = complex(parse_algebra(one.tie).check(values) if one.tie else stated)
+            unknown = self.table[name]
+            with at(unknown.origin):
+                stated = moved.get(name, unknown.value)
+                value = complex(parse_algebra(unknown.tie).check(values) if unknown.tie else stated)
                 if value.imag or not math.isfinite(value.real):
                     raise ValueError(f"{name} is no finite real number; check it")
             values[name] = value.real

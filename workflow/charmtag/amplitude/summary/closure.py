@@ -18,10 +18,8 @@ def generated_values(result: Result, truth: Model, seed: int) -> Results:
 
     Magnitudes and phases that cannot be compared are left out. That is all, if the reference's is.
     """
-    parts, reference = (
-        overlaps_near(truth, result.model, result.parts, seed),
-        result.model.reference,
-    )
+    parts = overlaps_near(truth, result.model, result.parts, seed)
+    reference = result.model.reference
     truth = truth.with_couplings(stated_couplings(truth, parts))
     lineshapes = Results({PARAMETERS: {name: Quantity(v) for name, v in truth.parameters.items()}})
     observables = Observables(_with_anchors(truth, result.model), parts)
@@ -34,7 +32,7 @@ def generated_values(result: Result, truth: Model, seed: int) -> Results:
     turned = with_reference(outputs, list(truth.amplitudes).index(reference), value)
     quoted = observables.quote(np.where(observables.scales, turned, outputs))
     kept = {
-        kind: {name: one for name, one in quoted[kind].items() if name not in unlike}
+        kind: {name: quantity for name, quantity in quoted[kind].items() if name not in unlike}
         for kind in (MAGNITUDES, PHASES)
     }
     return Results({kind: kept.get(kind, quoted[kind]) for kind in quoted.kinds}) | lineshapes

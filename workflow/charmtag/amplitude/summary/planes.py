@@ -106,8 +106,8 @@ def efficiency_maps(
     if not (planes := default_planes(model) if planes is None else planes):
         return {}
     shares = [
-        one.purity * one.data_weights.sum() * one.mc_weights / one.mc_weights.sum()
-        for one in compared.samples
+        sample.purity * sample.data_weights.sum() * sample.mc_weights / sample.mc_weights.sum()
+        for sample in compared.samples
     ]
     accepted = np.concatenate(shares)
     sampler, count = Sampler(model, resonant=False), int(np.clip(5 * len(accepted), *_FLAT_EVENTS))

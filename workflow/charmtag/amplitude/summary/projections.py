@@ -75,7 +75,9 @@ class Comparison:
         self.data = ordered(np.concatenate([sample.data for sample in samples]), kinds)
         self.mc = ordered(np.concatenate([sample.mc for sample in samples]), kinds)
         self.weights = np.concatenate([sample.data_weights for sample in samples])
-        self.signal, self._background = np.hstack([one.expectation(fitted) for one in samples])
+        self.signal, self._background = np.hstack(
+            [sample.expectation(fitted) for sample in samples]
+        )
         self.total = self.signal + self._background
 
     @cached_property

@@ -39,11 +39,11 @@ def unbinned_goodness(
     if count <= _NEIGHBOUR or not chosen:
         return Chi2Test(chi2=0.0, ndof=0)
     mc, expected = map(
-        np.concatenate, zip(*((one.mc, one.expected) for one in compared), strict=True)
+        np.concatenate, zip(*((part.mc, part.expected) for part in compared), strict=True)
     )
     drawn = mc[stream(0, "kernels").choice(len(mc), 5000, p=expected / expected.sum())]
     kernels = _kernels(variables(drawn), count)
-    sums = [one.sums(lambda events: kernels(variables(events))) for one in compared]
+    sums = [part.sums(lambda events: kernels(variables(events))) for part in compared]
     excess, variance, spread = (np.sum(parts, axis=0) for parts in zip(*sums, strict=True))
     scale = np.sqrt(spread.diagonal()[:-count, None]) + 1e-300
     fit = np.linalg.lstsq(
@@ -52,10 +52,8 @@ def unbinned_goodness(
     residual = np.vstack([-fit[0] / scale, np.eye(count)])
     variances, axes = np.linalg.eigh(residual.T @ variance @ residual)
     kept = variances > 1e-6 * variances.max()
-    chi2, ndof = (
-        float(np.sum((excess @ residual @ axes)[kept] ** 2 / variances[kept])),
-        int(kept.sum()),
-    )
+    chi2 = float(np.sum((excess @ residual @ axes)[kept] ** 2 / variances[kept]))
+    ndof = int(kept.sum())
     return Chi2Test(chi2=chi2, ndof=ndof, probability=chi2_probability(chi2, ndof))
 
 

@@ -34,27 +34,30 @@ class Decay:
     terms: tuple[tuple[str, Pair], ...] = ()
 
     def final_state(self) -> list[str]:
-        return [n for one in self.daughters for n in one.final_state()] or [self.particle.name]
+        below = [name for daughter in self.daughters for name in daughter.final_state()]
+        return below or [self.particle.name]
 
     @property
     def label(self) -> str:
         """Words for the name of its coupling."""
         wave = "" if self.orbital is None else WAVES[self.orbital] + str(self.variant or "")
-        own = self.lineshape if self.lineshape.startswith(("LASS", "kMatrix", "FOCUS")) else ""
-        return " ".join([*(one.particle.name for one in self.daughters), wave, own])
+        shape = self.lineshape if self.lineshape.startswith(("LASS", "kMatrix", "FOCUS")) else ""
+        return " ".join([*(daughter.particle.name for daughter in self.daughters), wave, shape])
 
     @property
     def wave(self) -> int:
         """By default the lowest. Parity counts only where the quarks are conserved."""
         if self.orbital is not None or len(self.daughters) != 2:
             return self.orbital or 0
-        mother, (a, b) = self.particle, (one.particle for one in self.daughters)
+        mother, (a, b) = self.particle, (daughter.particle for daughter in self.daughters)
         spins = [
             mother.spin - a.spin - b.spin,
             *(mother.spin + s * (a.spin - b.spin) for s in (1, -1)),
         ]
         lowest = int(min(map(abs, spins)))
-        produced = {flavour(x + y) for x, y in product(*(one._quarks for one in self.daughters))}
+        produced = {
+            flavour(x + y) for x, y in product(*(daughter._quarks for daughter in self.daughters))
+        }
         is_strong = produced & {*map(flavour, self._quarks)}
         parity = a.parity * b.parity * (-1) ** lowest
         return lowest + bool(is_strong and mother.parity != parity)
@@ -64,7 +67,7 @@ class Decay:
         """In the canonical formalism the variant is twice that, and by default it is the lowest."""
         allowed = (
             spin
-            for spin in couple(*(one.particle.spin for one in self.daughters))
+            for spin in couple(*(daughter.particle.spin for daughter in self.daughters))
             if self.particle.spin in couple(spin, self.wave)
         )
         return self.variant / 2 or next(allowed, 0.0)
@@ -72,20 +75,22 @@ class Decay:
     @property
     def _quarks(self) -> tuple[str, ...]:
         if "NonRes" in self.particle.name and self.daughters:
-            return tuple(map("".join, product(*(one._quarks for one in self.daughters))))
+            return tuple(map("".join, product(*(daughter._quarks for daughter in self.daughters))))
         return self.particle.quarks or ("",)
 
     def sorted(self) -> "Decay":
         """Order the daughters as AmpGen does. Under an antiparticle it compares the conjugates."""
         sign = -1 if self.particle.pdg_id < 0 else 1
 
-        def rank(one: Decay) -> tuple[float, ...]:
-            listed = one.particle
+        def rank(daughter: Decay) -> tuple[float, ...]:
+            listed = daughter.particle
             is_pair = len({abs(other.particle.pdg_id) for other in self.daughters}) == 1
             numbers = sign * listed.charge * (not is_pair), sign * listed.pdg_id
-            return listed.spin, bool(one.daughters), listed.mass, *numbers
+            return listed.spin, bool(daughter.daughters), listed.mass, *numbers
 
-        daughters = sorted((one.sorted() for one in self.daughters), key=rank, reverse=True)
+        daughters = sorted(
+            (daughter.sorted() for daughter in self.daughters), key=rank, reverse=True
+        )
         return replace(self, daughters=tuple(daughters))
 
 
@@ -145,7 +150,9 @@ class DecayLines:
     def chains(self, parent: str, daughters: list[str]) -> list[Decay]:
         """Return the sorted chains with this final state."""
         found = self._decays_of(parent, ())
-        return [one.sorted() for one in found if Counter(one.final_state()) == Counter(daughters)]
+        return [
+            chain.sorted() for chain in found if Counter(chain.final_state()) == Counter(daughters)
+        ]
 
     def _decays_of(self, name: str, above: tuple[str, ...]) -> list[Decay]:
         if name in above or len(above) > MAX_VERTICES // 2:
@@ -162,7 +169,7 @@ class DecayLines:
     def _completed(self, decay: Decay, above: tuple[str, ...]) -> list[Decay]:
         if not decay.daughters:
             return self._decays_of(decay.particle.name, above) or [decay]
-        choices = [self._completed(one, above) for one in decay.daughters]
+        choices = [self._completed(daughter, above) for daughter in decay.daughters]
         if math.prod(map(len, choices)) > MOST_CHAINS:
             raise ValueError(f"it gives more than {MOST_CHAINS} chains; use fewer")
         return [replace(decay, daughters=daughters) for daughters in product(*choices)]
@@ -170,7 +177,7 @@ class DecayLines:
 
 def _limited(chains: list[Decay]) -> list[Decay]:
     if len(chains) > MOST_CHAINS or any(
-        len(one.final_state()) > MAX_VERTICES for one in chains[-1:]
+        len(chain.final_state()) > MAX_VERTICES for chain in chains[-1:]
     ):
         raise ValueError(
             f"there are over {MOST_CHAINS} chains or {MAX_VERTICES} daughters; use fewer"
@@ -183,12 +190,12 @@ def _with_terms_summed(lines: list[Decay]) -> list[Decay]:
     groups: dict[object, list[Decay]] = defaultdict(list)
     for number, line in enumerate(lines):
         term = _TERM.fullmatch(line.lineshape)
-        is_term = term and not any(one.daughters for one in line.daughters)
+        is_term = term and not any(daughter.daughters for daughter in line.daughters)
         alike = (line.lineshape[0], term["row"], line.wave, *line.final_state()) if term else None
         groups[alike if is_term else number].append(line)
     return [
         first
-        if isinstance(key, int) or len({one.lineshape for one in others} | {first.lineshape}) == 1
+        if isinstance(key, int) or len({line.lineshape for line in others} | {first.lineshape}) == 1
         else _summed([first, *others])
         for key, (first, *others) in groups.items()
     ]

@@ -92,7 +92,7 @@ class Lineshapes:
             raise ValueError(f"the parameter {name} is missing; define it, or import its file")
         return Given(name, default or 0.0, key)
 
-    def _own(self, decay: Decay, key: str) -> Given:
+    def _property(self, decay: Decay, key: str) -> Given:
         """Return a mass, a width or a radius. A value for the antiparticle holds too."""
         listed, table = decay.particle, self._options.unknowns.table
         names = [f"{name}_{key}" for name in self._particles.with_conjugate(listed)]
@@ -101,15 +101,15 @@ class Lineshapes:
         return Given(next((n for n in names if n in table), names[0]), getattr(listed, key))
 
     def _pole(self, decay: Decay, **keys: object) -> Shape:
-        mass, width = self._own(decay, "mass"), self._own(decay, "width")
+        mass, width = self._property(decay, "mass"), self._property(decay, "width")
         if not self._draft.start(mass) > 0 or not self._draft.start(width) > STABLE_WIDTH:
             raise unsupported(f"{decay.particle.name}, without a mass or a width,", "give it both")
         factor = k_factor(self._draft.start(mass), self._draft.start(width))
         keys = {"mass": mass, "width": width, **keys}
-        return Shape(keys, factor, "plain", self._own(decay, "radius"))
+        return Shape(keys, factor, "plain", self._property(decay, "radius"))
 
     def _flat(self, decay: Decay, _option: str) -> Shape:
-        return Shape({"shape": "flat"}, 1.0, "plain", self._own(decay, "radius"))
+        return Shape({"shape": "flat"}, 1.0, "plain", self._property(decay, "radius"))
 
     def _breit_wigner(self, decay: Decay, _option: str) -> Shape:
         return self._pole(decay)
@@ -174,10 +174,8 @@ class Lineshapes:
 
         if decay.particle.name == "f(0)(980)0":
             given = self._given("Flatte::gPi", 0.165), self._given("Flatte::gK_by_gPi", 4.21)
-            light, kaons = (
-                f"({rho('pi0')} + 2 * {rho('pi+')}) / 3",
-                f"({rho('K0')} + {rho('K+')}) / 2",
-            )
+            light = f"({rho('pi0')} + 2 * {rho('pi+')}) / 3"
+            kaons = f"({rho('K0')} + {rho('K+')}) / 2"
         elif decay.particle.name == "a(0)(980)0":
             given = (
                 self._given("Flatte::g2pieta", 0.175),
@@ -193,7 +191,7 @@ class Lineshapes:
         keys = {
             "shape": "formula",
             "formula": f"{top} / (mass^2 - s - i * mass * {width})",
-            "mass": self._own(decay, "mass"),
+            "mass": self._property(decay, "mass"),
             "width": decay.particle.width,  # for the sampler
             "parameters": dict(zip(("g", "ratio"), given, strict=True)),
         }
@@ -210,8 +208,8 @@ class Lineshapes:
                 channel = parse_decay(text, self._particles, origin)
                 if len(channel.final_state()) != 2 or channel.lineshape:
                     raise unsupported(f"the channel {text}", "give it two daughters")
-                q2 = breakup_text(*(one.particle.mass for one in channel.daughters))
-                z2 = f"max({q2}, 0) * {self._draft.constant(self._own(channel, 'radius'))}^2"
+                q2 = breakup_text(*(daughter.particle.mass for daughter in channel.daughters))
+                z2 = f"max({q2}, 0) * {self._draft.constant(self._property(channel, 'radius'))}^2"
                 barrier = f" * {blatt_weisskopf(z2, channel.wave, True)}" * bool(channel.wave)
                 parameters[f"g{number}"] = self._given(coupling)
                 widths.append(f"g{number} * {complex_root(q2)}{barrier}")
@@ -254,9 +252,9 @@ class Lineshapes:
         usual = PiPiKMatrix(jp="0+", terms={"pole1": Coupling(magnitude=1, phase=0)})
         if keys["background"] == usual.background:
             del keys["background"]
-        numbers = [one for pole in poles for one in (pole["mass"], *pole["couplings"])]
-        if not self._draft.unknowns.moves(*(one.name for one in numbers)) and all(
-            self._draft.start(one) == usual.values()[one.key] for one in numbers
+        numbers = [parameter for pole in poles for parameter in (pole["mass"], *pole["couplings"])]
+        if not self._draft.unknowns.moves(*(parameter.name for parameter in numbers)) and all(
+            self._draft.start(parameter) == usual.values()[parameter.key] for parameter in numbers
         ):
             del keys["poles"]
         return Shape(keys)

@@ -62,19 +62,20 @@ def _refuse_other_models(options: Options) -> None:
 class _Importer:
     def __init__(self, options: Options, table: ParticleTable, listed: list[Listed]) -> None:
         self._formalism = options.choice("Particle::SpinFormalism", "Covariant", "Canonical")
-        if self._formalism == "Covariant" and any(one.spin for one in listed):
+        if self._formalism == "Covariant" and any(particle.spin for particle in listed):
             self._formalism = "Dirac"
         default = options.choice("Particle::DefaultModifier", "", "BL")
         # The barrier that needs no formula. Helicity amplitudes have a q^L that AmpGen's may lack.
         self._usual = "threshold" if default else "plain"
         if self._formalism == ("Dirac" if default else "Canonical"):
             self._usual = ""
-        names, origin = [one.evtgen_name for one in listed], options.lines["EventType"].origin
+        names = [particle.evtgen_name for particle in listed]
+        origin = options.lines["EventType"].origin
         head: Tree = {
             keyed("decay", origin): f"{names[0]} -> {' '.join(names[1:])}",
             "particles": {
-                name: {"mass": one.mass, "charge": one.charge, "jp": one.jp}
-                for name, one in zip(names, listed, strict=True)
+                name: {"mass": particle.mass, "charge": particle.charge, "jp": particle.jp}
+                for name, particle in zip(names, listed, strict=True)
             },
         }
         is_covariant = self._formalism == "Covariant"
@@ -99,9 +100,9 @@ class _Importer:
             shape, branches = self._shapes.of(chain, True), [*map(self._branch, chain.daughters)]
             radius = self.draft.constant(shape.radius) if shape.radius else 0.0
             self.draft.head["barrier"]["parent_radius"] = radius
-            factor = self._norm * math.prod(one.factor for one in branches)
-            couplings = [coupling for one in branches for coupling in one.couplings]
-            daughters = tuple(one.descriptor for one in branches)
+            factor = self._norm * math.prod(branch.factor for branch in branches)
+            couplings = [coupling for branch in branches for coupling in branch.couplings]
+            daughters = tuple(branch.descriptor for branch in branches)
             for piece in pieces(chain, self._formalism):
                 barrier = self._barrier(chain, shape, "radius", piece.formula)
                 name = self.draft.amplitude(chain.label, chain.coupling, chain.origin, barrier)
@@ -113,7 +114,7 @@ class _Importer:
         if not decay.daughters:
             return _Branch(Descriptor(listed.evtgen_name))
         branches = [*map(self._branch, decay.daughters)]
-        couplings = tuple(coupling for one in branches for coupling in one.couplings)
+        couplings = tuple(coupling for branch in branches for coupling in branch.couplings)
         if decay.coupling:
             couplings = ((f"{listed.name} {decay.label}", decay.coupling), *couplings)
         with at(decay.origin):
@@ -129,8 +130,8 @@ class _Importer:
             if others:
                 raise unsupported(f"the covariant decay of the fermion {listed.name}")
             name = self.draft.resonance(listed.name, self._keys(decay, shape), decay.origin)
-        factor = shape.factor * piece.factor * math.prod(one.factor for one in branches)
-        wave = piece.wave if any(one.particle.spin for one in decay.daughters) else None
+        factor = shape.factor * piece.factor * math.prod(branch.factor for branch in branches)
+        wave = piece.wave if any(daughter.particle.spin for daughter in decay.daughters) else None
         return _Branch(
             Descriptor(name, wave, tuple(b.descriptor for b in branches)), factor, couplings
         )
@@ -146,7 +147,7 @@ class _Importer:
         if barrier := self._barrier(decay, shape, radius):
             keys["barrier"] = barrier
         # A particle of unknown parity has +, as in its jp.
-        signs = (one.particle.parity or 1 for one in (decay, *decay.daughters))
+        signs = (node.particle.parity or 1 for node in (decay, *decay.daughters))
         return keys | ({} if math.prod(signs) == (-1) ** decay.wave else {"weak": True})
 
     def _barrier(self, decay: Decay, shape: Shape, radius: str, factor: str = "") -> str | None:

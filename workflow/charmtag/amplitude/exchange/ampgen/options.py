@@ -40,9 +40,9 @@ class Options:
         for key, line in self.lines.items():
             with at(line.origin):
                 table |= _unknowns_of(key, line)
-        for one in (one for one in table.values() if one.tie):
-            words = ({"PI": "pi"}.get(word, word) for word in str(one.tie).split())
-            one.tie = " ".join(f"`{word}`" if word in table else word for word in words)
+        for unknown in (unknown for unknown in table.values() if unknown.tie):
+            words = ({"PI": "pi"}.get(word, word) for word in str(unknown.tie).split())
+            unknown.tie = " ".join(f"`{word}`" if word in table else word for word in words)
         self.unknowns = Unknowns(table, path)
 
     def choice(self, key: str, *choices: str) -> str:
@@ -114,10 +114,10 @@ def _unknowns_of(key: str, line: Line) -> dict[str, Unknown]:
         return {f"{key}_Re": real, f"{key}_Im": imaginary}
     if key.count("{") != key.count("}"):
         raise ValueError(f"{shortened(key, 80)}: its braces do not match; write it without blanks")
-    one = _unknown(words, origin)
-    if one is None and key.endswith(("}_Re", "}_Im")):
+    unknown = _unknown(words, origin)
+    if unknown is None and key.endswith(("}_Re", "}_Im")):
         raise ValueError(f"{shortened(key, 80)}: write a flag, a value and a step after it")
-    return {key: one} if one else {}
+    return {key: unknown} if unknown else {}
 
 
 def _unknown(words: list[str], origin: str) -> Unknown | None:

@@ -62,7 +62,7 @@ class ParticleTable:
         for name in _TABLES:
             for line in read_text(Path(ampgen_root(), "options", name)).splitlines():
                 with suppress(ValueError, KeyError):  # comments, quarks, and unknown spins
-                    self._listed |= {one.name: one for one in _of_line(line)}
+                    self._listed |= {particle.name: particle for particle in _of_line(line)}
 
     def __getitem__(self, name: str) -> Listed:
         if name not in self._listed:
@@ -74,15 +74,15 @@ class ParticleTable:
 
     def with_conjugate(self, listed: Listed) -> list[str]:
         """Return a particle's name, and then that of its antiparticle if it has one."""
-        others = (one for one in self._listed.values() if one.pdg_id == -listed.pdg_id != 0)
-        return [listed.name, *(one.name for one in others)]
+        others = (n for n, other in self._listed.items() if other.pdg_id == -listed.pdg_id != 0)
+        return [listed.name, *others]
 
 
 def _of_line(line: str) -> list[Listed]:
     """Return a particle, and its antiparticle if that differs."""
     cells = [cell.strip() for cell in line.split(",")]
     mass, _, _, width, _, _, _, _, spin, parity, _, anti, number, charge, _, _, stem, quarks = cells
-    one = Listed(
+    particle = Listed(
         stem + charge,
         _in_gev(mass),
         _in_gev(width),
@@ -92,14 +92,14 @@ def _of_line(line: str) -> list[Listed]:
         int(number or 0),
         tuple(re.findall(r"\b[udscbUDSCB]{2,4}\b", quarks)),
     )
-    other = one._replace(
+    other = particle._replace(
         name=stem + "bar" * (anti == "F") + charge.translate(str.maketrans("+-", "-+")),
-        parity=-one.parity if one.spin % 1 else one.parity,
-        charge=-one.charge,
-        pdg_id=-one.pdg_id,
-        quarks=tuple(map(str.swapcase, one.quarks)),
+        parity=-particle.parity if particle.spin % 1 else particle.parity,
+        charge=-particle.charge,
+        pdg_id=-particle.pdg_id,
+        quarks=tuple(map(str.swapcase, particle.quarks)),
     )
-    return [other, one] if anti else [one]
+    return [other, particle] if anti else [particle]
 
 
 def _in_gev(text: str) -> float:

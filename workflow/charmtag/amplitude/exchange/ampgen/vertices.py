@@ -53,7 +53,7 @@ class Piece(NamedTuple):
 def pieces(decay: Decay, formalism: str) -> list[Piece]:
     """The `formalism` is AmpGen's: Canonical, or Covariant, which with fermions is called Dirac."""
     mother, wave = decay.particle, decay.wave
-    spins = (mother.spin, *(one.particle.spin for one in decay.daughters))
+    spins = (mother.spin, *(daughter.particle.spin for daughter in decay.daughters))
     letter = WAVES[wave] + str(decay.variant or "")
     feature = f"{spin_text(spins[0])} -> {' '.join(map(spin_text, spins[1:]))} [{letter}]"
     if len(spins) > 3:

@@ -55,8 +55,10 @@ def evtgen_files(model: Model, stem: str, remark: str = "") -> dict[str, str]:
     by_charge = [amplitude_model(model).for_charge(charge) for charge in (1, -1)]
     drawn = Sampler(model).draw_by_channel(_EVENTS, stream(0, "maximum"))
     events = drawn[:: len(drawn) // _CHECKS]
-    values = np.hstack([total_amplitudes(one.basis(events), one.couplings) for one in by_charge])
-    maxima = [one.intensity(drawn).max() for one in by_charge[: len(model.charges)]]
+    values = np.hstack(
+        [total_amplitudes(charged.basis(events), charged.couplings) for charged in by_charge]
+    )
+    maxima = [charged.intensity(drawn).max() for charged in by_charge[: len(model.charges)]]
     if not (np.isfinite(maxima).all() and values.all()):
         raise ValueError("the intensity is 0 or not finite at some events; check the lineshapes")
     decay = f"{names[0]} -> {' '.join(names[1:])}"
@@ -93,7 +95,7 @@ def _total_amplitudes(model: Model, by_charge: list[AmplitudeModel]) -> Program:
         for chains in model.terms.values()
     ]
     totals = [
-        reduce(add, (x * c for x, c in zip(terms, one.couplings.tolist(), strict=True)))
-        for one in by_charge
+        reduce(add, (x * c for x, c in zip(terms, charged.couplings.tolist(), strict=True)))
+        for charged in by_charge
     ]
     return trace.program([part for total in totals for part in (total.real, total.imag)])

@@ -62,7 +62,7 @@ def read_serialization(path: Path, distribution: str | None = None) -> Converted
 def from_content(path: Path, content: Tree, distribution: str | None = None) -> Converted:
     """No key tells the two meanings of `gsq` apart, so the check values decide."""
     file = validate(schema.File, content, path)
-    names = [one.name for one in file.distributions]
+    names = [source.name for source in file.distributions]
     if distribution is not None and distribution not in names:
         raise InputError(
             f"{path}: no distribution '{distribution}'; {suggest(distribution, names)}"
@@ -87,7 +87,7 @@ def from_content(path: Path, content: Tree, distribution: str | None = None) -> 
 class _Verified:
     def __init__(self, path: Path, file: schema.File, has_mass_factor: bool) -> None:
         self._path, self._functions = path, Functions(path, file.functions, has_mass_factor)
-        self._sources = {one.name: one for one in file.distributions}
+        self._sources = {source.name: source for source in file.distributions}
         self._converted: dict[str, Converted] = {}
         points = {p.name: {x.name: x.value for x in p.parameters} for p in file.parameter_points}
         for check in file.misc.amplitude_model_checksums:
@@ -111,7 +111,9 @@ class _Verified:
             if len({state.name for state in states}) < len(states):
                 with suppress(InputError):
                     other, points = Reader(*given, True).converted(), some_points(found.model)
-                    apart, summed = (intensities(one.model, points) for one in (found, other))
+                    apart, summed = (
+                        intensities(reading.model, points) for reading in (found, other)
+                    )
                     found = other if np.allclose(apart, summed, TOLERANCE, 0) else found
             self._converted[name] = found
         return self._converted[name]

@@ -31,7 +31,7 @@ class WrittenDynamics:
         self.lineshapes: dict[str, float] = {}
 
     def _function(self, name: str, keys: Tree) -> str:
-        known = next((one for one, stated in self.functions.items() if stated == keys), None)
+        known = next((other for other, stated in self.functions.items() if stated == keys), None)
         name = known or unique(name, [DISTRIBUTION, *self.functions])
         self.functions[name] = keys
         return name
@@ -43,13 +43,13 @@ class WrittenDynamics:
         """
         model, (low, high) = self._model, self._model.mass_range(resonance)
         s = Written(VARIABLE, np.linspace(low, high, 1001)[1:-1] ** 2)
-        parent, others = model.parent.mass**2, [one.mass**2 for one in model.daughters]
+        parent, others = model.parent.mass**2, [daughter.mass**2 for daughter in model.daughters]
         squares = [
             [
                 s if node is resonance else parent if node is tree else others[node.leaves[0]]
-                for node in (one, *one.children)
+                for node in (mother, *mother.children)
             ]
-            for one in (tree, resonance)
+            for mother in (tree, resonance)
         ]
         size, extra = self._spin_factor(tree, resonance, k, s)
         names = []
@@ -100,10 +100,10 @@ class WrittenDynamics:
         formulas = Formulas(
             model, checks.dalitz_event(model, k, sqrt(s.values[middle]), 0.9).tolist()
         )
-        masses = [one.mass for one in model.daughters]
+        masses = [daughter.mass for daughter in model.daughters]
         helicity = Helicity(formulas.momenta, model.daughter_numbers, masses, False).states(tree)[0]
         momenta = np.prod(
-            [breakup(*formulas.momenta.masses_squared(one)) for one in (tree, resonance)]
+            [breakup(*formulas.momenta.masses_squared(node)) for node in (tree, resonance)]
         )
         ratio = formulas.spin_factors(tree)[0] / (helicity * momenta**spin * extra.values[middle])
         return float(np.real(ratio)), extra
@@ -131,11 +131,11 @@ class WrittenDynamics:
             is_usual = self._model.barrier.below_threshold != "effective" and a + b < shape.mass
             keys = {"width": shape.width, "ma": a, "mb": b, "l": vertex.wave, "d": vertex.radius}
             return {"type": "BreitWigner", **pole, **keys} if is_usual else None
-        if type(shape) is Flatte and not any(one.wave for one in shape.channels):
+        if type(shape) is Flatte and not any(channel.wave for channel in shape.channels):
             channels = [
-                dict(zip(("ma", "mb"), map(self._model.mass_of, one.daughters), strict=True))
-                | {"gsq": one.coupling / shape.mass, "l": 0, "d": 0}
-                for one in shape.channels
+                dict(zip(("ma", "mb"), map(self._model.mass_of, channel.daughters), strict=True))
+                | {"gsq": channel.coupling / shape.mass, "l": 0, "d": 0}
+                for channel in shape.channels
             ]
             return {"type": "MultichannelBreitWigner", **pole, "channels": channels}
         return None

@@ -35,13 +35,13 @@ class Written(NDArrayOperatorsMixin):
 
     def __array_ufunc__(self, function: Any, method: str, *given: Any, **_: Any) -> Any:
         name, texts = function.__name__, [*map(text_of, given)]
-        numbers = [getattr(one, "values", one) for one in given]
+        numbers = [getattr(operand, "values", operand) for operand in given]
         values = function(*numbers)
         if values.dtype == bool:
             return values
-        for one, other in zip(given, given[::-1], strict=True):
+        for operand, other in zip(given, given[::-1], strict=True):
             if np.isscalar(other) and other == _NEUTRAL.get(name):
-                return one
+                return operand
         if name in _INFIX:
             return Written(f"({f' {_INFIX[name]} '.join(texts)})", values)
         if name in ("sqrt", "exp", "log"):
@@ -60,9 +60,9 @@ class Written(NDArrayOperatorsMixin):
 
 def _chosen(name: str, values: Array, a: Any, b: Any = None) -> Any:
     b = -a if name == "absolute" else b
-    for one in (a, b):
-        if np.all(values == getattr(one, "values", one)):
-            return one
+    for operand in (a, b):
+        if np.all(values == getattr(operand, "values", operand)):
+            return operand
     if name == "absolute":
         return np.sqrt(a**2)
     return (a + b + (1 if name == "maximum" else -1) * np.sqrt((a - b) ** 2)) / 2

@@ -52,9 +52,9 @@ class Functions:
 
     def values(self, name: str, s: Array) -> Array:
         """Evaluate a lineshape at squared masses, with the code that a model would use."""
-        keys, own = self.lineshape(name), self.by_name[name].model_extra or {}
+        keys, extra = self.lineshape(name), self.by_name[name].model_extra or {}
         is_running = "shape" not in keys
-        sa, sb = (float(own[key]) ** 2 if is_running else 0.0 for key in ("ma", "mb"))
+        sa, sb = (float(extra[key]) ** 2 if is_running else 0.0 for key in ("ma", "mb"))
         vertex = Vertex(
             *(s, sa, sb, keys.get("width_wave", 0), keys.get("radius", 0.0), float),
             lambda mass: breakup_squared(mass**2, sa, sb),
@@ -79,15 +79,15 @@ class Functions:
 
     def _multichannel(self, function: schema.Multichannel) -> Tree:
         scale, channels = function.mass if self._has_mass_factor else 1.0, function.channels
-        if not any(one.orbital for one in channels):
+        if not any(channel.orbital for channel in channels):
             listed = [{"daughters": [c.ma, c.mb], "coupling": scale * c.gsq} for c in channels]
             return {"shape": "flatte", "mass": function.mass, "channels": listed}
-        widths = " + ".join(f"g{n} * {_rho(one)}" for n, one in enumerate(channels, 1))
+        widths = " + ".join(f"g{n} * {_rho(channel)}" for n, channel in enumerate(channels, 1))
         return {
             "shape": "formula",
             "formula": f"1 / (mass^2 - s - i * ({widths}))",
             "mass": function.mass,
-            "parameters": {f"g{n}": scale * one.gsq for n, one in enumerate(channels, 1)},
+            "parameters": {f"g{n}": scale * channel.gsq for n, channel in enumerate(channels, 1)},
         }
 
 
@@ -100,8 +100,10 @@ def _rho(channel: schema.Channel) -> str:
 
 
 def _breit_wigner(function: schema.BreitWigner, masses: tuple[float, float] | None) -> Tree:
-    pole, own = {"mass": function.mass, "width": function.width}, (function.ma, function.mb)
-    if function.mass > sum(own) and np.allclose(sorted(own), sorted(masses or own), 0, 1e-9):
+    pole, stated = {"mass": function.mass, "width": function.width}, (function.ma, function.mb)
+    if function.mass > sum(stated) and np.allclose(
+        sorted(stated), sorted(masses or stated), 0, 1e-9
+    ):
         return pole | {"radius": function.radius, "width_wave": function.orbital}
     at_pole = re.sub(r"\bs\b", "mass^2", rho := _rho(function))
     formula = f"1 / (mass^2 - s - i * mass * width * ({rho}) / ({at_pole}))"

@@ -33,10 +33,8 @@ class Reader:
         self, path: Path, source: schema.Distribution, functions: Functions, is_symmetrised: bool
     ) -> None:
         self._functions, self._chains = functions, source.decay_description.chains
-        self._origin, kinematics = (
-            f"{path}: {source.name[:80]}",
-            source.decay_description.kinematics,
-        )
+        self._origin = f"{path}: {source.name[:80]}"
+        kinematics = source.decay_description.kinematics
         finals = sorted(kinematics.final_state, key=lambda state: state.index)
         with at(self._origin):
             if [state.index for state in finals] != [1, 2, 3]:
@@ -47,12 +45,12 @@ class Reader:
             self._names.append(unique(particle_name(state.name), taken))
         # The format has no parities. Those of a proton, a pion and a photon are as good as any.
         self._numbers = [
-            QuantumNumbers(one.spin, 1 if one.spin % 1 else -1) for one in self._states
+            QuantumNumbers(state.spin, 1 if state.spin % 1 else -1) for state in self._states
         ]
         particles = {
             # Its photon has three helicities.
-            name: {"mass": one.mass or TINY_MASS * (one.spin > 0.5), "jp": _jp(numbers)}
-            for name, one, numbers in zip(self._names, self._states, self._numbers, strict=True)
+            name: {"mass": state.mass or TINY_MASS * (state.spin > 0.5), "jp": _jp(numbers)}
+            for name, state, numbers in zip(self._names, self._states, self._numbers, strict=True)
         }
         head = {
             "decay": f"{self._names[0]} -> {' '.join(self._names[1:])}",
@@ -90,7 +88,9 @@ class Reader:
             raise ValueError("the nodes of its vertices are not those of its topology")
         a, b, spin = self._numbers[i], self._numbers[j], chain.propagators[0].spin
         resonance = QuantumNumbers(spin, _parity(low, spin, a, b))
-        factor = math.sqrt(2 * spin + 1) * topology_sign(k, [one.spin for one in self._states[1:]])
+        factor = math.sqrt(2 * spin + 1) * topology_sign(
+            k, [state.spin for state in self._states[1:]]
+        )
         factor /= 1 + (self._names[i] == self._names[j])
         keys = {"jp": _jp(resonance), **self._lineshape(chain)}
         keys |= {} if resonance.parity else {"weak": True}
@@ -119,7 +119,7 @@ class Reader:
 
     def _lineshape(self, chain: schema.Chain) -> Tree:
         (i, j), k = chain.topology
-        masses, name = [one.mass for one in self._states], chain.propagators[0].parametrization
+        masses, name = [state.mass for state in self._states], chain.propagators[0].parametrization
         keys = self._functions.lineshape(name, (masses[i], masses[j]))
         if "formula" in keys and "width" not in keys:
             return self._functions.peak(name, masses[i] + masses[j], masses[0] - masses[k]) | keys

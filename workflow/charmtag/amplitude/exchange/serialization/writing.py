@@ -72,9 +72,9 @@ class _Writer:
             for written in self._chains(chain.amplitude, tree, coupling * chain.coefficient * sign)
         ]
         states = [
-            {"index": n, "name": one.name, "spin": spin_text(one.spin)}
-            | {"mass": one.mass * (one.mass != TINY_MASS)}
-            for n, one in enumerate([model.parent, *model.daughters])
+            {"index": n, "name": particle.name, "spin": spin_text(particle.spin)}
+            | {"mass": particle.mass * (particle.mass != TINY_MASS)}
+            for n, particle in enumerate([model.parent, *model.daughters])
         ]
         description = {
             "kinematics": {"initial_state": states[0], "final_state": states[1:]},
@@ -108,7 +108,7 @@ class _Writer:
     def _check_values(self, path: Path) -> Iterator[tuple[Tree, Tree]]:
         points = checks.some_points(self._model)
         values = checks.intensities(self._model, points).tolist()
-        names = [str(name) for one in _VARIABLES for name in one["mass_phi_costheta"]]
+        names = [str(name) for variable in _VARIABLES for name in variable["mass_phi_costheta"]]
         for number, ((mass, cosine), value) in enumerate(zip(points, values, strict=True), 1):
             name, numbers = f"point{number}", (mass, 0.0, cosine, self._model.parent.mass, 0.0, 0.0)
             check = {"distribution": DISTRIBUTION, "point": name, "value": value}
@@ -126,7 +126,7 @@ class _Writer:
         i, j = CYCLIC[k]
         a, b = sorted(resonance.children, key=lambda child: child.leaves[0] + 1 != i)
         (upper, lower), lineshape, size = self._dynamics.of(tree, resonance, k)
-        spins = [one.spin for one in self._model.daughters]
+        spins = [daughter.spin for daughter in self._model.daughters]
         weight = coupling * size * topology_sign(k, spins) / sqrt(2 * resonance.spin + 1)
         propagator = {
             "spin": spin_text(resonance.spin),
@@ -154,12 +154,12 @@ class _Writer:
             for orbital, spin, weight in node.wave.states
         )
         numbers = [
-            QuantumNumbers(one.spin, None)
-            if one.children
-            else self._model.daughter_numbers[one.leaves[0]]
-            for one in (a, b)
+            QuantumNumbers(daughter.spin, None)
+            if daughter.children
+            else self._model.daughter_numbers[daughter.leaves[0]]
+            for daughter in (a, b)
         ]
-        if not any(one.is_massless for one in numbers):
+        if not any(daughter.is_massless for daughter in numbers):
             return [({"type": "ls", "l": str(n), "s": spin_text(s)}, x) for n, s, x in states]
         # The format sums over all helicities, so a photon's two must be singled out.
         decay = TwoBodyDecay(QuantumNumbers(node.spin, None), numbers[0], numbers[1])

@@ -107,12 +107,16 @@ class Vertex(NamedTuple):
 
     def vertices(self) -> Iterator["Vertex"]:
         yield self
-        for one in filter(None, self.below):
-            yield from one.vertices()
+        for subdecay in filter(None, self.below):
+            yield from subdecay.vertices()
 
     def final_state(self) -> list[str]:
         pairs = zip(self.daughters, self.below, strict=True)
-        return [leaf for name, one in pairs for leaf in (one.final_state() if one else [name])]
+        return [
+            leaf
+            for name, subdecay in pairs
+            for leaf in (subdecay.final_state() if subdecay else [name])
+        ]
 
 
 def origin_of(key: object, default: object) -> str:
@@ -121,7 +125,7 @@ def origin_of(key: object, default: object) -> str:
 
 def section(schema: type[Schema], tree: Mapping[str, Any], key: str, path: Path) -> Schema:
     """Check the mapping under a `key`, which may be missing."""
-    found = next((one for one in tree if one == key), key)
+    found = next((written for written in tree if written == key), key)
     return validate(schema, tree.get(key) or {}, f"{origin_of(found, path)}: {key}")
 
 
@@ -146,7 +150,7 @@ class Config:
         self.parent, self.finals = top[0][0], finals[0]
         for mother, lines in tree["decay"].items():
             origin = origin_of(mother, path)
-            is_nested = isinstance(lines, list) and all(isinstance(one, list) for one in lines)
+            is_nested = isinstance(lines, list) and all(isinstance(entry, list) for entry in lines)
             with at(f"{origin}: decay.{mother}"):
                 for line in lines if is_nested else [lines]:
                     self._add_decay(mother, line, origin)
@@ -167,7 +171,7 @@ class Config:
                 chain
                 for chain in self._chains_of(self.parent, ())
                 if sorted(chain.final_state()) == sorted(self.finals)
-                and all(one.waves for one in chain.vertices())
+                and all(vertex.waves for vertex in chain.vertices())
             ]
             if not found:
                 raise ValueError("no chain is allowed; check the names, the spins and p_break")
@@ -175,12 +179,12 @@ class Config:
 
     def _named(self, key: str, given: Any) -> tuple[list[str], Tree]:
         names = [given] if isinstance(given, str) else given
-        if not (isinstance(names, list | dict) and all(isinstance(one, str) for one in names)):
+        if not (isinstance(names, list | dict) and all(isinstance(name, str) for name in names)):
             raise InputError(f"{self.path}: particle.{key}: name the particles here")
         return list(names), given if isinstance(given, dict) else {}
 
     def _with_included(self, listed: Tree) -> Tree:
-        key = next((one for one in listed if one == "$include"), None)
+        key = next((written for written in listed if written == "$include"), None)
         names = listed.pop("$include", None) or []
         for name in names if isinstance(names, list) else [names]:
             if not (file := next(filter(isfile, [self.path.parent / str(name)]), None)):
@@ -188,9 +192,9 @@ class Config:
                     f"{origin_of(key, self.path)}: no file '{shortened(str(name))}'; check the path"
                 )
             for particle, keys in parse_yaml(file).items():
-                own = listed.setdefault(particle, keys)
-                if isinstance(own, dict) and isinstance(keys, dict):
-                    listed[particle] = keys | own
+                stated = listed.setdefault(particle, keys)
+                if isinstance(stated, dict) and isinstance(keys, dict):
+                    listed[particle] = keys | stated
         return listed
 
     def _add_particles(self, listed: Tree) -> None:
@@ -218,7 +222,7 @@ class Config:
             particles = first, *others = [*map(self.particle, (mother, a, b))]
             inherited = others[0].production_params | others[1].production_params
             options = validate(DecayOptions, inherited | first.decay_params | keys, origin)
-            if options.disable or any(one.disable for one in particles):
+            if options.disable or any(particle.disable for particle in particles):
                 continue
             # A repeated decay keeps its first order, and takes its last options.
             known = self._decays.setdefault(mother, {})
@@ -232,13 +236,14 @@ class Config:
             found: list[Vertex] = []
             for decay in self.decays_of(name):
                 below: list[list[Vertex | None]] = [
-                    [*self._chains_of(one, (*above, name))] or [None] for one in decay.daughters
+                    [*self._chains_of(daughter, (*above, name))] or [None]
+                    for daughter in decay.daughters
                 ]
                 if prod(map(len, below)) + len(found) > MOST_CHAINS:
                     raise ValueError(f"there are more than {MOST_CHAINS} chains; use fewer")
                 found += [decay._replace(below=pair) for pair in product(*below)]
             self._chains[name] = [
-                one for one in found if len(one.final_state()) <= len(self.finals)
+                chain for chain in found if len(chain.final_state()) <= len(self.finals)
             ]
         return self._chains[name]
 

@@ -51,13 +51,13 @@ def lineshape(
         return {"shape": "formula", "formula": formula, **pole}, factor
     if model == "LASS":
         return {"shape": "lass", **pole, **_scattering(draft, given)}, 2.0
-    own = {"shape": "gounaris_sakurai", "loop_masses": _LOOP_MASSES} if model == "GS_rho" else {}
-    return {**own, **pole, "width_wave": wave}, factor
+    shape = {"shape": "gounaris_sakurai", "loop_masses": _LOOP_MASSES} if model == "GS_rho" else {}
+    return {**shape, **pole, "width_wave": wave}, factor
 
 
 def _scattering(draft: Draft, given: dict[str, Given]) -> Tree:
-    for one in (given["a"], given["r"]):  # TF-PWA takes their moduli
-        draft.unknowns.values[one.name] = abs(draft.start(one))
+    for parameter in (given["a"], given["r"]):  # TF-PWA takes their moduli
+        draft.unknowns.values[parameter.name] = abs(draft.start(parameter))
     phases = {"background_magnitude": 1, "background_phase": 0, "resonance_phase": 0}
     lengths = {"scattering_length": given["a"], "effective_range": given["r"]}
     return {**lengths, **phases, "over_phase_space": True}

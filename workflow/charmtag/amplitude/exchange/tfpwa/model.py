@@ -45,7 +45,7 @@ def read_tfpwa(path: Path, tree: Tree, parameters: Path | None) -> Converted:
             raise unsupported("the section decay_chain", "remove it")
     config, data = Config(path, tree), section(Data, tree, "data", path)
     constraints, chains = section(Constraints, tree, "constrains", path), config.chains()
-    for name in dict.fromkeys(one.mother for chain in chains for one in chain.vertices()):
+    for name in dict.fromkeys(vertex.mother for chain in chains for vertex in chain.vertices()):
         with at(config.origins.get(name, path)):
             require_known_model(name, config.particle(name))
     variables = Variables(config, chains, constraints, parameters)
@@ -86,10 +86,12 @@ class _Importer:
                 f"{config.path}: data.dat_order: list each of $finals once, and at most "
                 f"{_MOST_DAUGHTERS}"
             )
-        same = {one: group[0] for group in data.identical_particles or [] for one in group}
-        self._names = {one: particle_name(same.get(one, one)) for one in (config.parent, *order)}
+        same = {listed: group[0] for group in data.identical_particles or [] for listed in group}
+        self._names = {
+            listed: particle_name(same.get(name, name)) for name in (config.parent, *order)
+        }
         parent, *daughters = self._names.values()
-        if len({*self._names.values()}) != len({same.get(one, one) for one in self._names}):
+        if len({*self._names.values()}) != len({same.get(name, name) for name in self._names}):
             raise InputError(f"{config.path}: two particles' names are too alike; rename one")
         head: Tree = {
             "decay": f"{parent} -> {' '.join(daughters)}",
@@ -127,7 +129,7 @@ class _Importer:
         return {"mass": mass or TINY_MASS * (has_all and particle.spin > 0.5), "jp": particle.jp}
 
     def add(self, chain: Vertex) -> None:
-        resonances = [one.mother for one in chain.vertices()][1:]
+        resonances = [vertex.mother for vertex in chain.vertices()][1:]
         if len({*resonances}) < len(resonances):
             raise unsupported("a chain with one resonance twice", "give it two names")
         for branch in self._decays(chain, self._names[chain.mother]):
@@ -138,8 +140,10 @@ class _Importer:
     def _decays(self, vertex: Vertex, name: str) -> Iterator[_Branch]:
         """Yield a branch for each choice of waves. Those that vanish are left out."""
         pairs = zip(vertex.daughters, vertex.below, strict=True)
-        firsts, seconds = ([*self._resonance(one)] if one else [self._leaf(n)] for n, one in pairs)
-        spins = [self._config.particle(one).spin for one in (vertex.mother, *vertex.daughters)]
+        firsts, seconds = (
+            [*self._resonance(subdecay)] if subdecay else [self._leaf(n)] for n, subdecay in pairs
+        )
+        spins = [self._config.particle(n).spin for n in (vertex.mother, *vertex.daughters)]
         particles = self.draft.head["particles"]
         masses = [1, *(particles.get(self._names.get(n), {}).get("mass") for n in vertex.daughters)]
         mother, *outs = (
@@ -170,25 +174,27 @@ class _Importer:
             if particle.spins and sorted(particle.spins) != sorted(projections(particle.spin)):
                 raise unsupported(f"the spins of the resonance {name}", "remove them")
             # Its width runs in the lowest wave of its first decay.
-            waves = next(one.waves for one in config.decays_of(name) if one.waves)
+            waves = next(decay.waves for decay in config.decays_of(name) if decay.waves)
             wave = min(waves)[0] if particle.bw_l is None else particle.bw_l
             is_open = particle.width is None or self._mass(name) > sum(
                 map(self._mass, vertex.daughters)
             )
             keys, factor = lineshape(name, particle, self.draft, wave, radius, is_open)
-        if all(one[0] == keys.get("width_wave") for one in vertex.waves):
+        if all(ls[0] == keys.get("width_wave") for ls in vertex.waves):
             del keys["width_wave"]
         is_weak = vertex.options.p_break or vertex.options.ls_list is not None
         keys |= {"weak": True} if is_weak else {}
         keys |= {"radius": radius} if radius != _RADIUS else {}
         for branch in self._decays(vertex, name):
-            own = {
+            resonance = {
                 "jp": particle.jp,
                 **keys,
                 **({"barrier": branch.barrier} if branch.barrier else {}),
             }
             decay = branch.descriptor
-            decay = Descriptor(self.draft.resonance(name, own, origin), decay.wave, decay.daughters)
+            decay = Descriptor(
+                self.draft.resonance(name, resonance, origin), decay.wave, decay.daughters
+            )
             yield branch._replace(descriptor=decay, factor=factor * branch.factor)
 
     def _mass(self, name: str) -> float:
@@ -207,7 +213,9 @@ class _Importer:
             return 1.0, None
         if not (options.has_barrier_factor and options.has_bprime):
             return 1.0, power
-        q2 = breakup_squared(*(self._mass(one) ** 2 for one in (vertex.mother, *vertex.daughters)))
+        q2 = breakup_squared(
+            *(self._mass(particle) ** 2 for particle in (vertex.mother, *vertex.daughters))
+        )
         size = abs(q2) ** (-wave / 2) if options.barrier_factor_norm else 1.0
         ratio = damping(q2 * radius**2, wave) / damping(0.0, wave)
         if ratio <= 0:  # far below threshold, TF-PWA drops the damping

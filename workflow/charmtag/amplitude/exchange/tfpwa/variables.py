@@ -58,7 +58,9 @@ def variable(head: str, name: str) -> str:
 
 
 def total_of(chain: Vertex) -> Pair:
-    decays = "".join(f"{one.mother}->{'+'.join(one.daughters)}" for one in chain.vertices())
+    decays = "".join(
+        f"{vertex.mother}->{'+'.join(vertex.daughters)}" for vertex in chain.vertices()
+    )
     return Pair(variable(decays, "total_0r"), variable(decays, "total_0i"), 1.0)
 
 
@@ -100,7 +102,9 @@ class Variables:
                 for wave in range(len(vertex.waves)):
                     self._add_pair(coupling_of(vertex, wave), vertex.origin, None if wave else 1.0)
         couplings = set(self._table)
-        names = (one.mother for chain in chains for one in chain.vertices() if one is not chain)
+        names = (
+            vertex.mother for chain in chains for vertex in chain.vertices() if vertex is not chain
+        )
         for name in dict.fromkeys(names):
             origin = config.origins.get(name, str(config.path))
             with at(f"{origin}: {name}"):
@@ -129,15 +133,15 @@ class Variables:
                 is_free = ("m" if key == "mass" else "g") in floats
             else:
                 is_free = key in (particle.floating or []) or value is None or key[0] != "g"
-            one = Unknown(origin, math.nan if value is None else _number(key, value))
-            one.is_free = bool(stated.get(f"{key}_free", is_free))
+            unknown = Unknown(origin, math.nan if value is None else _number(key, value))
+            unknown.is_free = bool(stated.get(f"{key}_free", is_free))
             if any(stated.get(f"{key}_{tail}") is not None for tail in ("min", "max", "range")):
-                one.bounds = (-math.inf, math.inf)  # a model file has none for lineshapes
-            if sigma := (stated.get(f"{key}_constr") and stated.get(f"{key}_sigma")) or sigmas.get(
-                key
-            ):
-                one.sigma, self._centres[variable(name, key)] = _number(key, sigma), one.value
-            self._table[variable(name, key)] = one
+                unknown.bounds = (-math.inf, math.inf)  # a model file has none for lineshapes
+            stated_sigma = stated.get(f"{key}_constr") and stated.get(f"{key}_sigma")
+            if sigma := stated_sigma or sigmas.get(key):
+                unknown.sigma = _number(key, sigma)
+                self._centres[variable(name, key)] = unknown.value
+            self._table[variable(name, key)] = unknown
             if key in _SHORT.values() and value is not None:
                 self._from_config.add(variable(name, key))
 
@@ -153,8 +157,8 @@ class Variables:
         for name, (centre, sigma) in constraints.gauss_constr.items():
             self._known(name).sigma, self._centres[name] = sigma, centre
         for name, value in constraints.fix_var.items():
-            one = self._known(name)
-            one.is_free, one.value = False, one.value if value is None else value
+            unknown = self._known(name)
+            unknown.is_free, unknown.value = False, unknown.value if value is None else value
         for name in constraints.free_var:
             self._known(name).is_free = True
         alike = [
@@ -175,17 +179,17 @@ class Variables:
             fitted = validate(_Fitted, content.get("value", content), parameters).root
         else:
             self.notes.append("no fitted values were given, so the couplings start at 1")
-        for name, one in self._table.items():
-            if one.is_free or name not in self._from_config:
-                one.value = fitted.get(name, one.value)
-            if math.isnan(one.value) and name in couplings and not parameters:
-                one.value = float(name.endswith("r"))
-            if math.isnan(one.value) and not one.tie:
+        for name, unknown in self._table.items():
+            if unknown.is_free or name not in self._from_config:
+                unknown.value = fitted.get(name, unknown.value)
+            if math.isnan(unknown.value) and name in couplings and not parameters:
+                unknown.value = float(name.endswith("r"))
+            if math.isnan(unknown.value) and not unknown.tie:
                 raise InputError(
-                    f"{parameters or origin_of(one, '')}: {shortened(name)} has no value; give "
+                    f"{parameters or origin_of(unknown, '')}: {shortened(name)} has no value; give "
                     "the final_params.json of this configuration, with --parameters"
                 )
-            if one.is_free and name in self._centres and self._centres[name] != one.value:
+            if unknown.is_free and name in self._centres and self._centres[name] != unknown.value:
                 self.notes.append(
                     f"{name}: its constraint is centred on its stated value here; for a new fit, "
                     f"set that back to {self._centres[name]:g}"
