@@ -17,9 +17,10 @@ from charmtag.amplitude.plot_settings import (
 )
 from charmtag.amplitude.samples.sample import Sample
 from charmtag.amplitude.settings import Goodness
+from charmtag.amplitude.summary.dalitz_plot import dalitz_plot
+from charmtag.amplitude.summary.efficiency_maps import efficiency_maps
 from charmtag.amplitude.summary.histograms import Agreement, Entries
-from charmtag.amplitude.summary.observed import DecayVariables, axis_label, ordering_note
-from charmtag.amplitude.summary.planes import dalitz_plot, efficiency_maps
+from charmtag.amplitude.summary.plot_variables import DecayVariables, axis_label, ordering_note
 from charmtag.amplitude.summary.projections import MOMENTS, Comparison, component_members
 from charmtag.amplitude.summary.record import amplitude_results
 from charmtag.physics.angles import plane_angle

@@ -10,7 +10,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
-from charmtag.results.amplitude_fit import (
+from charmtag.results.amplitude_plots import (
     BACKGROUND,
     LARGEST_PULL,
     MOST_STEPPED_CURVES,

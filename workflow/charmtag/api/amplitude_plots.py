@@ -14,10 +14,11 @@ from charmtag.amplitude.plot_settings import (
     ProjectionSettings,
 )
 from charmtag.amplitude.samples.sample import Sample
-from charmtag.amplitude.summary.planes import dalitz_plot, default_planes, efficiency_maps
+from charmtag.amplitude.summary.dalitz_plot import dalitz_plot
+from charmtag.amplitude.summary.efficiency_maps import default_planes, efficiency_maps
 from charmtag.amplitude.summary.projections import MOMENTS, Comparison
 from charmtag.core.errors import InputError, SettingError, suggest
-from charmtag.results.amplitude_fit import FitProjection
+from charmtag.results.amplitude_plots import FitProjection
 from charmtag.settings.documents import Schema, validate
 
 if TYPE_CHECKING:

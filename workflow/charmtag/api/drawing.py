@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from charmtag.results.amplitude_fit import ArgandPlot
+from charmtag.results.amplitude_plots import ArgandPlot
 from charmtag.stats.counts import error_bars, pulls
 from charmtag.yields.model.fit import SpectrumFit
 from charmtag.yields.model.goodness import Curves

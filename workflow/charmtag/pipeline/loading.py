@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from charmtag.config.doubts import doubts_about, doubts_about_dataset
-from charmtag.config.project import Project, SeveralSignals, check_ntuple_files, has_signals
+from charmtag.config.checks.ntuples import check_ntuple_files
+from charmtag.config.checks.warnings import warnings_about, warnings_about_dataset
+from charmtag.config.project import Project, SeveralSignals, has_signals
 from charmtag.core.errors import SettingError, warn
 from charmtag.location import CONFIG, SHIPPED
 from charmtag.pipeline.columns import check_columns
@@ -77,11 +78,11 @@ def _checked(tree: Tree, source: Path | str, again: bool) -> Project:
             key = (*project.written(folder)[1], *error.key)
             raise located(tree, key, str(error), source) from None
     for name, dataset in () if again else project.datasets.items():
-        for text in doubts_about_dataset(dataset):
+        for text in warnings_about_dataset(dataset):
             warn(f"datasets.{name}.{text}")
     for folder, analysis in () if again else project.signals.items():
         place = ".".join(map(str, project.written(folder)[1]))
-        for text in doubts_about(analysis):
+        for text in warnings_about(analysis):
             warn(f"{place}.{text}")
         check_ntuple_files(analysis, place)
     return project

@@ -6,8 +6,8 @@ from functools import cache
 from typing import Self
 
 from charmtag.config.analysis import Analysis, Key
-from charmtag.config.checks import CheckedAnalysis
-from charmtag.config.project import check_ntuple_files
+from charmtag.config.checks.consistency import CheckedAnalysis
+from charmtag.config.checks.ntuples import check_ntuple_files
 from charmtag.config.splits import parts_of
 from charmtag.core.errors import InputError, SettingError, suggest
 from charmtag.pipeline.columns import check_columns

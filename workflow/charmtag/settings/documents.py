@@ -210,17 +210,22 @@ def validate(schema: type[Schema], tree: Tree, source: Path | str) -> Schema:
     try:
         return schema.model_validate(tree)
     except pydantic.ValidationError as error:
-        fault = error.errors()[0]
+        fault = first_fault(error)
+    raise located(tree, fault.key, str(fault), source)
+
+
+def first_fault(
+    error: pydantic.ValidationError, if_missing: str = "this is required; add it"
+) -> SettingError:
+    """Return the first of pydantic's faults, with its whole key and in our words."""
+    fault = error.errors()[0]
     key = tuple(part for part in fault["loc"] if part != "[key]")
-    cause = fault.get("ctx", {}).get("error")
-    if cause is not None:
-        key, message = key + getattr(cause, "key", ()), str(cause)
-    elif fault["type"] == "missing":
-        message = "this is required; add it"
-    else:
-        wanted = "Input should be a mapping" if fault["type"] == "model_type" else fault["msg"]
-        message = f"{wanted[0].lower()}{wanted[1:]}, not {str(fault['input'])[:60]!r}"
-    raise located(tree, key, message, source)
+    if (cause := fault.get("ctx", {}).get("error")) is not None:
+        return SettingError(key + getattr(cause, "key", ()), str(cause))
+    if fault["type"] == "missing":
+        return SettingError(key, if_missing)
+    wanted = "Input should be a mapping" if fault["type"] == "model_type" else fault["msg"]
+    return SettingError(key, f"{wanted[0].lower()}{wanted[1:]}, not {str(fault['input'])[:60]!r}")
 
 
 def located(tree: Tree, key: Sequence[str | int], message: str, source: Path | str) -> InputError:

@@ -35,7 +35,7 @@ class Combine(Stage):
     pipeline: Pipeline
     analysis: str
 
-    OUTPUTS = {name: Summarise.OUTPUTS[name] for name in ("summary", "tables", "sheets")}
+    OUTPUTS = {name: Summarise.OUTPUTS[name] for name in ("summary", "tables", "table_layout")}
 
     @classmethod
     def files(cls, folders: Sequence[str], name: str) -> list[str]:
@@ -74,5 +74,5 @@ def run(job: Job[StepSettings]) -> None:
     )
     tables = joint_tables(summary, signals, settings.published, settings.ratios)
     write_json(job.output("summary"), summary)
-    write_json(job.output("sheets"), tables)
+    write_json(job.output("table_layout"), tables)
     write_text(job.output("tables"), markdown(tables, signals))

@@ -94,7 +94,7 @@ def run(job: Job[StepSettings]) -> None:
     from charmtag.report.sections import SignalFiles, read_details
 
     summaries = read_records(job.inputs["summaries"], Summary)
-    tables = read_records(job.inputs["sheets"], TableSet)
+    tables = read_records(job.inputs["table_layout"], TableSet)
     folders, figures = {}, job.output("latex") / FIGURES
     for (path, subject), file, summary, its_tables in zip(
         job.settings.folders.items(), job.inputs["summaries"], summaries, tables, strict=True

@@ -50,7 +50,7 @@ class Report(OverviewStage):
         signals = self.pipeline.signals_of(*self.analyses)
         return {
             "summaries": Combine.files(folders, "summary"),
-            "sheets": Combine.files(folders, "sheets"),
+            "table_layout": Combine.files(folders, "table_layout"),
             "diagnoses": [Diagnose(signal).output() for signal in signals],
             "fits": [
                 path

@@ -6,7 +6,7 @@ from itertools import islice
 
 from charmtag.binned.measure import BinnedFits
 from charmtag.branching.derived import fitted_results
-from charmtag.config.doubts import doubts_about
+from charmtag.config.checks.warnings import warnings_about
 from charmtag.core.arrays import concatenate
 from charmtag.core.errors import warn
 from charmtag.derived.completion import with_derived
@@ -69,7 +69,7 @@ class Summarise(SignalStage):
     OUTPUTS = {
         "summary": "results/{analysis}/summary.json",
         "tables": "results/{analysis}/tables.md",
-        "sheets": "results/{analysis}/tables.json",
+        "table_layout": "results/{analysis}/tables.json",
         "shifts": "results/{analysis}/shifts.json",
     }
 
@@ -132,7 +132,7 @@ class Summarise(SignalStage):
             analysis.corrections,
             self._toy_signal(),
             counts_forced_only=bool(signal_mc and not (analysis.tags or signal_mc.generated_per)),
-            warnings=list(doubts_about(analysis)),
+            warnings=list(warnings_about(analysis)),
             sources=sources,
             left_out=[name for name in analysis.systematics if name not in sources],
             largest_study=max(toys, key=lambda name: (toys[name].events or 0, name), default=None),
@@ -201,5 +201,5 @@ def run(job: Job[StepSettings]) -> None:
     )
     write_json(job.output("summary"), summary)
     write_json(job.output("shifts"), shifts)
-    write_json(job.output("sheets"), tables)
+    write_json(job.output("table_layout"), tables)
     write_text(job.output("tables"), markdown(tables))

@@ -9,7 +9,7 @@ from charmtag.amplitude.model.blocks import Wave
 from charmtag.amplitude.model.schema import Model
 from charmtag.core.errors import SettingError, checked_at, require_known
 from charmtag.physics.resonances import listed
-from charmtag.settings.documents import Settings, Tree
+from charmtag.settings.documents import Settings, Tree, first_fault
 
 
 class Candidates(Settings):
@@ -62,7 +62,4 @@ class Candidates(Settings):
         try:
             return Model.model_validate(tree)
         except pydantic.ValidationError as error:
-            fault = error.errors()[0]
-            cause = fault.get("ctx", {}).get("error")
-            message = str(cause or "the PDG does not list this; add it")
-            raise SettingError((*fault["loc"], *getattr(cause, "key", ())), message) from None
+            raise first_fault(error, "the PDG does not list this; add it") from None

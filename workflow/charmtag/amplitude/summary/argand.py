@@ -5,7 +5,7 @@ import numpy as np
 from charmtag.amplitude.fitting.result import Result
 from charmtag.amplitude.lineshapes.spline import Spline
 from charmtag.amplitude.model.factors import Factors
-from charmtag.results.amplitude_fit import ArgandPlot
+from charmtag.results.amplitude_plots import ArgandPlot
 
 _POINTS = 400
 

@@ -32,10 +32,10 @@ from charmtag.amplitude.samples.variables import (
 from charmtag.amplitude.settings import Goodness, Zoom, positions
 from charmtag.amplitude.summary.goodness import goodness_of_fit
 from charmtag.amplitude.summary.histograms import Agreement, Entries
-from charmtag.amplitude.summary.observed import DecayVariables, axis_label, bin_edges
+from charmtag.amplitude.summary.plot_variables import DecayVariables, axis_label, bin_edges
 from charmtag.compute.interpreter import BLOCK
 from charmtag.core.arrays import Array, chunks
-from charmtag.results.amplitude_fit import BACKGROUND, FitProjection
+from charmtag.results.amplitude_plots import BACKGROUND, FitProjection
 from charmtag.results.chi2 import Chi2Test
 
 MOMENTS = [0, 1, 2, 3, 4]  # all that S, P and D waves can give

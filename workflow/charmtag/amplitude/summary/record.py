@@ -8,8 +8,9 @@ from charmtag.amplitude.samples.sample import Sample
 from charmtag.amplitude.settings import Goodness, Zoom
 from charmtag.amplitude.summary.argand import argand_plots
 from charmtag.amplitude.summary.closure import closure_tests, with_generated
-from charmtag.amplitude.summary.observed import ordering_note
-from charmtag.amplitude.summary.planes import dalitz_plot, efficiency_maps
+from charmtag.amplitude.summary.dalitz_plot import dalitz_plot
+from charmtag.amplitude.summary.efficiency_maps import efficiency_maps
+from charmtag.amplitude.summary.plot_variables import ordering_note
 from charmtag.amplitude.summary.projections import Comparison
 from charmtag.amplitude.summary.unbinned import unbinned_goodness
 from charmtag.core.arrays import effective_size

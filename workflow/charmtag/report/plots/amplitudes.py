@@ -11,7 +11,8 @@ from charmtag.report.labels import Labels
 from charmtag.report.plots.figure_folder import FigureFolder
 from charmtag.report.plots.panels import Panel
 from charmtag.report.plots.style import BLUE, GREY, RED
-from charmtag.results.amplitude_fit import ArgandPlot, ProfileScan
+from charmtag.results.amplitude_fit import ProfileScan
+from charmtag.results.amplitude_plots import ArgandPlot
 from charmtag.results.kinds import MAGNITUDES, PARAMETERS, PHASES
 from charmtag.results.records import Matrix
 

@@ -7,7 +7,7 @@ from matplotlib.colors import Normalize
 
 from charmtag.report.plots.figure_folder import FigureFolder
 from charmtag.report.plots.panels import Panel
-from charmtag.results.amplitude_fit import LARGEST_PULL, DalitzPlot, EfficiencyMap
+from charmtag.results.amplitude_plots import LARGEST_PULL, DalitzPlot, EfficiencyMap
 
 _CELL = 4.9, 4.3  # inches
 

@@ -9,12 +9,8 @@ from charmtag.report.plots.figure_folder import FigureFolder, Grid
 from charmtag.report.plots.panels import Panel
 from charmtag.report.plots.spectra import draw_counts, with_pulls
 from charmtag.report.plots.style import BLUE, GREY
-from charmtag.results.amplitude_fit import (
-    BACKGROUND,
-    MOST_STEPPED_CURVES,
-    AmplitudeResults,
-    FitProjection,
-)
+from charmtag.results.amplitude_fit import AmplitudeResults
+from charmtag.results.amplitude_plots import BACKGROUND, MOST_STEPPED_CURVES, FitProjection
 from charmtag.stats.counts import error_bars, mean_weight, pulls
 
 _LOWEST_ON_A_LOG_SCALE = 0.1  # candidates

@@ -88,7 +88,7 @@ class _Importer:
             )
         same = {listed: group[0] for group in data.identical_particles or [] for listed in group}
         self._names = {
-            listed: particle_name(same.get(name, name)) for name in (config.parent, *order)
+            name: particle_name(same.get(name, name)) for name in (config.parent, *order)
         }
         parent, *daughters = self._names.values()
         if len({*self._names.values()}) != len({same.get(name, name) for name in self._names}):

@@ -9,12 +9,12 @@ import pydantic
 
 from charmtag.amplitude.model.schema import Model
 from charmtag.config.analysis import Analysis, Key
-from charmtag.config.background_mc import check_background_mc
-from charmtag.config.derivations import check_derivations
+from charmtag.config.checks.background_mc import check_background_mc
+from charmtag.config.checks.derivations import check_derivations
+from charmtag.config.checks.named_fits import check_named_fits
+from charmtag.config.checks.parts import check_parts
+from charmtag.config.checks.results import check_results
 from charmtag.config.figures import check_figures
-from charmtag.config.fit_checks import check_named_fits
-from charmtag.config.parts import check_parts
-from charmtag.config.result_checks import check_results
 from charmtag.core.errors import SettingError, checked_at, require_known
 from charmtag.expressions import parse
 from charmtag.formats.candidates import (

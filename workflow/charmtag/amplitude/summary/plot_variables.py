@@ -69,6 +69,11 @@ class DecayVariables:
         return mass(system) ** (1 if kind == "m" else 2)
 
 
+def variable_name(kind: str, daughters: Combination) -> str:
+    """Return a built-in variable's name, such as m12, for `daughters` in any order."""
+    return BuiltIn(kind, tuple(sorted(daughters))).name
+
+
 def _sorted_with(model: Model, position: int) -> list[int]:
     """Return the daughters among which `ordered` sorts this one, if it does."""
     kinds = model.daughter_kinds

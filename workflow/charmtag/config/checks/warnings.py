@@ -10,14 +10,14 @@ from charmtag.simulation.settings import Dataset
 _WIDEST_SMEARING = 0.5  # GeV
 
 
-def doubts_about_dataset(dataset: Dataset) -> Iterator[str]:
+def warnings_about_dataset(dataset: Dataset) -> Iterator[str]:
     """Yield warnings, each of which starts with its key in the dataset."""
     for name, decay in dataset.decays.items():
         if decay.model:
             yield from (f"decays.{name}.model.{text}" for text in decay.model.warnings())
 
 
-def doubts_about(analysis: Analysis) -> Iterator[str]:
+def warnings_about(analysis: Analysis) -> Iterator[str]:
     """Yield warnings, each of which starts with its key in the analysis."""
     for name, sample in analysis.forced_samples.items():
         if sample.model:

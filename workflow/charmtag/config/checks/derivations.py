@@ -13,6 +13,9 @@ from charmtag.formats.candidates import daughter_vectors, sample_key
 from charmtag.physics.form_factors import Masses, Series
 from charmtag.physics.kinematics import vector_columns
 from charmtag.physics.missing import is_missing
+from charmtag.settings.documents import first_fault
+
+_WHAT_IS_COUNTED = ("selection", "keep", "variable", "window", "second", "regions")
 
 
 def check_derivations(analysis: Analysis) -> None:
@@ -45,18 +48,9 @@ def _check_binning(analysis: Analysis, name: str, binning: Binning) -> None:
     try:
         fit = analysis.fit_in_bins(name)
     except pydantic.ValidationError as error:
-        fault = error.errors()[0]
-        cause = fault.get("ctx", {}).get("error")
-        place = ("fit", *fault["loc"], *getattr(cause, "key", ()))
-        raise SettingError(place, str(cause or fault["msg"])) from None
-    for key in binning.fit.keys() & {
-        "selection",
-        "keep",
-        "variable",
-        "window",
-        "second",
-        "regions",
-    }:
+        fault = first_fault(error)
+        raise SettingError(("fit", *fault.key), str(fault)) from None
+    for key in (key for key in binning.fit if key in _WHAT_IS_COUNTED):
         raise SettingError(("fit", key), "the bins must count what the whole fit does; remove it")
     if fit.range != analysis.signal_fit.range or fit.signal.keep != analysis.signal_fit.signal.keep:
         raise SettingError(("fit",), "the bins must keep the whole fit's range and signal.keep")
