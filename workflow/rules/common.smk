@@ -1,9 +1,5 @@
-import sys
-
-from snakemake.settings.types import DeploymentMethod
-
 from charmtag.formats.candidates import SAMPLES
-from charmtag.pipeline.rules import STEP, RuleParts, outputs, run_steps_with
+from charmtag.pipeline.rules import STEP, RuleParts, outputs, prepare_steps, uses_conda
 from charmtag.steps.combine import Combine
 from charmtag.steps.report import Report
 from charmtag.steps.sweights import WriteSWeights
@@ -12,13 +8,12 @@ from charmtag.yields.settings import Yields
 project, rule_parts = pipeline.project, RuleParts(pipeline)
 inputs, parameters = rule_parts.inputs, rule_parts.parameters
 backgrounds = sorted({name for signal in project.signals.values() for name in signal.backgrounds})
-uses_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-run_steps_with("python" if uses_conda else sys.executable)
+prepare_steps(workflow)
 
 
 def environment(wildcards):
     """Only where it is used, since Snakemake takes braces in the package's path for wildcards."""
-    return "../envs/steps.yaml" if uses_conda else None
+    return "../envs/steps.yaml" if uses_conda(workflow) else None
 
 
 def any_of(names):

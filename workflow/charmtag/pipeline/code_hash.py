@@ -7,20 +7,33 @@ Snakemake sees the settings and the files that it gives.
 
 import ast
 import hashlib
+import json
+import os
+import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
 
+from charmtag.core.errors import StorageError
+from charmtag.formats.results import write_text
 from charmtag.location import PACKAGE
 
 
+@cache
+def _sources(package: Path) -> dict[Path, bytes]:
+    """Read all modules at once, so that a stored hash is of the code that names its file."""
+    return {path: path.read_bytes() for path in sorted(package.rglob("*.py")) if path.is_file()}
+
+
+@cache
 def _paths(package: Path, module: str) -> list[Path]:
     """Return the files that importing `module` runs: its own, and those of its packages."""
     parts = module.split(".")[1:]
     stems = (package.joinpath(*parts[:depth]) for depth in range(1, len(parts) + 1))
     files = (path for stem in stems for path in (stem.with_suffix(".py"), stem / "__init__.py"))
-    return [path for path in files if path.is_file()]
+    return [path for path in files if path in _sources(package)]
 
 
 def _names_in(statements: Iterable[ast.stmt]) -> set[str]:
@@ -46,7 +59,7 @@ def _drop_stages(step: ast.Module) -> None:
 @cache
 def _examine(package: Path, path: Path) -> tuple[str, set[Path]]:
     """Return a module's code without comments and docstrings, and the modules it imports."""
-    tree, names = ast.parse(path.read_bytes()), []
+    tree, names = ast.parse(_sources(package)[path]), []
     folder = ".".join(path.parent.relative_to(package.parent).parts)
     if path.parent.name == "steps":
         _drop_stages(tree)
@@ -74,7 +87,27 @@ def modules_of(step: str, package: Path = PACKAGE) -> list[Path]:
 
 
 @cache
+def _store(package: Path) -> Path:
+    """Return the file in the user's cache with the steps' hashes for exactly these sources."""
+    digest = hashlib.sha256(sys.version.encode())  # syntax trees differ between versions
+    for path, source in _sources(package).items():
+        digest.update(f"\0{path.relative_to(package.parent)}\0".encode() + source)
+    home = os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser()
+    return Path(home, "charmtag", "code_hashes", f"{digest.hexdigest()[:32]}.json")
+
+
+@cache
 def code_hash(step: str, package: Path = PACKAGE) -> str:
-    """Return 16 digits that change with the code that `step` runs."""
-    code = "".join(_examine(package, path)[0] for path in modules_of(step, package))
-    return hashlib.sha256(code.encode()).hexdigest()[:16]
+    """Return 16 digits that change with the code that `step` runs.
+
+    Parsing all modules takes longer than the rest of a dry run, so the hashes are stored.
+    """
+    known: dict[str, str] = {}
+    with suppress(OSError, RuntimeError, ValueError, TypeError):
+        known = dict(json.loads(_store(package).read_bytes()))
+    if step not in known:
+        code = "".join(_examine(package, path)[0] for path in modules_of(step, package))
+        known[step] = hashlib.sha256(code.encode()).hexdigest()[:16]
+        with suppress(StorageError, RuntimeError):  # the latter without a home folder
+            write_text(_store(package), json.dumps(known))
+    return known[step]

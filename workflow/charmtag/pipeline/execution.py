@@ -3,7 +3,9 @@
 import importlib
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -14,9 +16,14 @@ from charmtag.pipeline.provenance import provenance
 from charmtag.settings.documents import Tree
 
 
+@cache
+def settings_schema(step_settings: type) -> TypeAdapter[Any]:
+    return TypeAdapter(step_settings)
+
+
 def execute(job: Job[Tree]) -> None:
     record, step = provenance(job), importlib.import_module(f"charmtag.steps.{job.step}")
-    settings = TypeAdapter(step.StepSettings).validate_python(job.settings)
+    settings = settings_schema(step.StepSettings).validate_python(job.settings)
     with ExitStack() as finishing:
         scratch: dict[str, list[Path]] = {}
         for name, paths in job.outputs.items():

@@ -21,7 +21,7 @@ _LIBRARIES = (
 
 
 @cache
-def _versions() -> dict[str, str]:
+def library_versions() -> dict[str, str]:
     libraries = {name: metadata.version(name) for name in _LIBRARIES}
     return {"charmtag": VERSION, "python": platform.python_version(), **libraries}
 
@@ -45,5 +45,5 @@ def provenance(job: Job[Tree]) -> Tree:
     sources |= digests_of(_users_files(job))
     settings = hidden(job.settings)
     config = {"config": settings.pop("config")} if "config" in settings else {}
-    about = {"versions": _versions(), "step": job.step, "code": job.code, RECIPE: job.recipe}
+    about = {"versions": library_versions(), "step": job.step, "code": job.code, RECIPE: job.recipe}
     return about | config | {"settings": settings, "inputs": inputs, "sources": sources}

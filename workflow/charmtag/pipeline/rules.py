@@ -3,18 +3,22 @@
 import hashlib
 import json
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic_core import to_jsonable_python
 from snakemake.io import ancient, directory
+from snakemake.settings.types import DeploymentMethod
 
 from charmtag.core.errors import exit_on_error
 from charmtag.formats.results import write_text
 from charmtag.location import PACKAGE
 from charmtag.pipeline.code_hash import code_hash
 from charmtag.pipeline.job import USERS_FILES
+from charmtag.pipeline.launch.client import ADDRESS
+from charmtag.pipeline.launch.starting import start_server
 from charmtag.pipeline.signals import Pipeline
 from charmtag.pipeline.stage import Stage
 from charmtag.results.blinding_phrases import moved_to_the_environment
@@ -22,11 +26,13 @@ from charmtag.settings.functions import sources_in
 
 Result = TypeVar("Result")
 _FOLDER = Path(".snakemake", "settings")
+# The results of a threaded BLAS depend on the number of threads; those of our own do not.
+_ONE_BLAS_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 # The shell command of every rule.
 STEP = " ".join(
     [
-        # The results of a threaded BLAS depend on the number of threads; those of our own do not.
-        "CHARMTAG_THREADS={threads} OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1",
+        "CHARMTAG_THREADS={threads}",
+        *(f"{name}={value}" for name, value in _ONE_BLAS_THREAD.items()),
         'PYTHONPATH="${{CHARMTAG_PATH-}}"',
         # Without -P, a user's own select.py or random.py would stand in for Python's.
         '"${{CHARMTAG_PYTHON-python}}" -P -m charmtag.steps',
@@ -36,9 +42,21 @@ STEP = " ".join(
 )
 
 
-def run_steps_with(python: str) -> None:
-    """Paths stay out of the commands, or Snakemake would run all again once they had moved."""
+def prepare_steps(workflow: Any) -> None:
+    """Tell the jobs of Snakemake's `workflow` how to start their steps.
+
+    Paths stay out of the commands, or Snakemake would run all again once they had moved.
+    """
+    python = "python" if uses_conda(workflow) else sys.executable
     os.environ.update(CHARMTAG_PYTHON=python, CHARMTAG_PATH=str(PACKAGE.parent))
+    if workflow.is_main_process and not workflow.deployment_settings.deployment_method:
+        start_server(os.environ | _ONE_BLAS_THREAD | {"PYTHONPATH": str(PACKAGE.parent)})
+    else:  # a job on a cluster may have inherited the address, but must use its own cores
+        os.environ.pop(ADDRESS, None)
+
+
+def uses_conda(workflow: Any) -> bool:
+    return DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 
 
 def settings_file(settings: object) -> str:
