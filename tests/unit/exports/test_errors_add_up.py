@@ -9,6 +9,8 @@ import pytest
 import yaml
 
 from charmtag.branching.settings import Branching, BranchingRatio, Published
+from charmtag.derived.completion import with_jointly_derived
+from charmtag.derived.settings import Derivations
 from charmtag.exports.csv_files import write_csv_files
 from charmtag.exports.hepdata import write_submissions
 from charmtag.exports.latex_macros import macros
@@ -135,23 +137,36 @@ def test_a_signals_errors_add_up_alike_whatever_its_sources_hold(listed, tmp_pat
     assert math.hypot(*sources) == pytest.approx(total, rel=0.02)
 
 
-@pytest.mark.parametrize(
-    ("first", "second"),
-    [({}, {}), (MC | TAGS, MC | TAGS), (MC | TAGS, {}), (TAGS, {"other_name": TAGS["tags"]})],
-)
+HOLDINGS = [({}, {}), (MC | TAGS, MC | TAGS), (MC | TAGS, {}), (TAGS, {"other_name": TAGS["tags"]})]
+
+
+@pytest.mark.parametrize(("first", "second"), HOLDINGS)
 def test_a_ratios_errors_add_up_alike_whatever_the_signals_sources_hold(first, second, tmp_path):
     summary, signals = joined(a=summarised("a", QUOTED | first), b=summarised("b", QUOTED | second))
     papers = {"a": None, "b": None}
     folder = Folder("both", summary, joint_tables(summary, signals, papers, RATIOS), [], [])
     (row,) = ratio_rows(summary, RATIOS, papers)
-    # The tags cancel. Each other error moves the ratio by a whole shift, up in a and down in b.
-    error = math.hypot(*(n for shift in (0.03, 0.024, 0.025) for n in (shift, shift / (1 + shift))))
+    error = math.sqrt(2) * math.hypot(0.03, 0.024, 0.025)  # the tags cancel
 
     for text in (*shown_everywhere(folder, kinds.RATIOS, "R", tmp_path), " ".join(row[2:])):
         assert adds_up_to(error, text), text
     assert summary.systematics.total["branching_fractions.b"] == pytest.approx(
         signals["b"].results[kinds.BRANCHING_FRACTIONS]["b"].syst
     )
+
+
+@pytest.mark.parametrize(("first", "second"), [*HOLDINGS, (MC, {"mc": {"quoted": 0.01}})])
+def test_a_formula_has_the_errors_of_the_same_ratio(first, second):
+    pairs = {"a": summarised("a", QUOTED | first), "b": summarised("b", QUOTED | second)}
+    summary, signals = joined(**pairs)
+    shifts = {name: pair[1] for name, pair in pairs.items()}
+    settings = Derivations(derived={"R": "a.branching_fraction / b.branching_fraction"})
+
+    summary = with_jointly_derived(summary, signals, shifts, settings, {"a": "", "b": ""}, {})
+
+    ratio, formula = (summary.results.by_key()[f"{kind}.R"] for kind in ("ratios", "derived"))
+    for error in ("value", "stat", "tag_stat", "mc_stat", "other_stat", "syst"):
+        assert formula.error(error) == pytest.approx(ratio.error(error), abs=1e-8), error
 
 
 def tag_fit_variation(name):

@@ -20,9 +20,9 @@ from charmtag.results.uncertainties import VariationResult
 from charmtag.settings.documents import validate
 from charmtag.steps.simulate import Simulate
 from charmtag.systematics.budget import Budget, require_valid
+from charmtag.systematics.combination import merged, ratio_slopes
 from charmtag.systematics.consistency import consistency
 from charmtag.systematics.limits import final_limit
-from charmtag.systematics.ratios import merged, with_ratios
 from charmtag.systematics.rules import SourceShifts, totals
 from charmtag.systematics.settings import Source
 from charmtag.systematics.shifts import compared
@@ -228,9 +228,7 @@ def test_totals_keep_the_correlations():
     assert result.correlations.matrix[0, 1] == pytest.approx(-9 / 15)
 
 
-@pytest.mark.parametrize(
-    ("correlated", "error"), [(True, 0.01 / 1.02), (False, np.hypot(0.03, 0.02 / 1.02))]
-)
+@pytest.mark.parametrize(("correlated", "error"), [(True, 0.01), (False, np.hypot(0.03, 0.02))])
 def test_a_shared_source_cancels_in_a_ratio(correlated, error):
     values, ratios = {"a": 2.0, "b": 4.0}, {"R": BranchingRatio(numerator="a", denominator="b")}
     signals = {
@@ -239,7 +237,8 @@ def test_a_shared_source_cancels_in_a_ratio(correlated, error):
         )
         for name, share in (("a", 0.03), ("b", 0.02))
     }
-    found = totals({"source": with_ratios(merged(signals), values, ratios)}, ["ratios.R"])
+    shifts = merged([*signals.values()]).propagated(ratio_slopes(values, ratios))
+    found = totals({"source": shifts}, ["ratios.R"])
 
     assert found.total["ratios.R"] == pytest.approx(0.5 * error)
 

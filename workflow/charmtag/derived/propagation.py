@@ -1,7 +1,7 @@
 """Carrying every error of some results, with its correlations, to functions of them."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -9,8 +9,8 @@ from charmtag.core.arrays import Array
 from charmtag.results.quantity import STATISTICAL, Quantity
 from charmtag.results.records import Matrix
 from charmtag.systematics.budget import ErrorBudget, SignalShifts
-from charmtag.systematics.ratios import components_of, independent, merged
-from charmtag.systematics.rules import SourceShifts
+from charmtag.systematics.combination import by_name, merged
+from charmtag.systematics.rules import SourceShifts, covariance
 from charmtag.systematics.shifts import Shifts
 
 
@@ -85,23 +85,6 @@ def with_constant(
     )
 
 
-def _mapped(source: SourceShifts, slopes: Mapping[str, Shifts], keeps: bool) -> SourceShifts:
-    """Each variation is carried through first, and the source's rule applies afterwards."""
-
-    def moved(shifts: Shifts) -> Shifts:
-        found = {
-            key: sum(slope * shifts.get(used, 0.0) for used, slope in by_input.items())
-            for key, by_input in slopes.items()
-        }
-        return (shifts if keeps else {}) | {key: shift for key, shift in found.items() if shift}
-
-    groups = {
-        key: {name: moved(shifts) for name, shifts in group.items()}
-        for key, group in source.groups.items()
-    }
-    return source.replace(groups=groups)
-
-
 def extended(
     budget: ErrorBudget, values: Mapping[str, float], slopes: Mapping[str, Shifts]
 ) -> ErrorBudget:
@@ -110,49 +93,61 @@ def extended(
     used = uncertain & {key for by_input in slopes.values() for key in by_input}
     return budget.replace(
         values=budget.values | dict(values),
-        statistical={k: _mapped(s, slopes, keeps=True) for k, s in budget.statistical.items()},
-        sources={k: _mapped(s, slopes, keeps=True) for k, s in budget.sources.items()},
+        statistical={k: s.propagated(slopes) for k, s in budget.statistical.items()},
+        sources={k: s.propagated(slopes) for k, s in budget.sources.items()},
         families=[
             family + [*values] * bool(used and used <= {*family}) for family in budget.families
         ],
     )
 
 
+def _prefixed(signal: str, sources: Mapping[str, SourceShifts]) -> dict[str, SourceShifts]:
+    return {
+        name: source.propagated(
+            {f"{signal}.{key}": {key: 1.0} for key in source.moved_keys()}, keeps_inputs=False
+        )
+        for name, source in sources.items()
+    }
+
+
+def _held_errors(signals: Mapping[str, ErrorBudget]) -> Iterator[tuple[str, SourceShifts]]:
+    """Yield the sources that count a statistical error as systematic, each with its name.
+
+    The signals' parts of such an error may cancel, so they cannot be counted apart. The first
+    source that holds it in any signal therefore takes it from all of them.
+    """
+    names: dict[str, str] = {}
+    for budget in signals.values():
+        for name, source in budget.sources.items():
+            if source.holds:
+                names.setdefault(source.holds, name)
+    for error, name in names.items():
+        parts = []
+        for signal, budget in signals.items():
+            holders = (source for source in budget.sources.values() if source.holds == error)
+            parts += _prefixed(signal, {name: next(holders, budget.statistical[error])}).values()
+        yield name, merged(parts).replace(holds=error)
+
+
 def joined(signals: Mapping[str, ErrorBudget]) -> ErrorBudget:
     """Return the budget of several signals, whose keys start with their signal's name."""
-
-    def prefixed(signal: str, source: SourceShifts) -> SourceShifts:
-        return _mapped(
-            source, {f"{signal}.{k}": {k: 1.0} for k in source.moved_keys()}, keeps=False
-        )
-
-    def by_name(field: str) -> dict[str, SourceShifts]:
-        parts: dict[str, dict[str, SourceShifts]] = {}
-        for signal, budget in signals.items():
-            for name, source in getattr(budget, field).items():
-                parts.setdefault(name, {})[signal] = prefixed(signal, source)
-        return {name: _merged(by_signal) for name, by_signal in parts.items()}
-
     budgets = signals.items()
+    statistical = by_name(_prefixed(signal, budget.statistical) for signal, budget in budgets)
+    systematic = by_name(_prefixed(signal, budget.sources) for signal, budget in budgets)
+    sources = {
+        name: merged(plain)
+        for name, parts in systematic.items()
+        if (plain := [part for part in parts if not part.holds])
+    }
+    for name, source in _held_errors(signals):
+        sources[f"{name}_{source.holds}" if name in sources else name] = source
     return ErrorBudget(
         values={f"{s}.{key}": n for s, budget in budgets for key, n in budget.values.items()},
         generated={f"{s}.{key}": n for s, budget in budgets for key, n in budget.generated.items()},
-        statistical=by_name("statistical"),
-        sources=by_name("sources"),
+        statistical={name: merged(parts) for name, parts in statistical.items()},
+        sources={name: sources[name] for name in systematic if name in sources} | sources,
         families=[[f"{s}.{key}" for key in f] for s, budget in budgets for f in budget.families],
     )
-
-
-def _merged(signals: Mapping[str, SourceShifts]) -> SourceShifts:
-    source, held = merged(signals), {part.holds for part in signals.values()}
-    if len(held) > 1:  # The signals mean different things by this name.
-        return independent([source.kind], components_of(source))
-    return source.replace(holds=held.pop())
-
-
-def covariance(sources: Iterable[SourceShifts], keys: Sequence[str]) -> Array:
-    components = np.vstack([np.empty((0, len(keys))), *(s.components(keys) for s in sources)])
-    return components.T @ components
 
 
 def covariances(budget: ErrorBudget, keys: Sequence[str]) -> dict[str, Array]:

@@ -4,13 +4,15 @@ Each rule gives independent components. A component is a signed shift of every r
 results stay correlated.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Self
 
 import numpy as np
 
 from charmtag.core.arrays import Array
-from charmtag.results.records import Matrix, Number, Record
+from charmtag.results.records import Number, Record, correlation_matrix
 from charmtag.results.uncertainties import NOISE_SIGMAS, SourceErrors, Systematics
+from charmtag.systematics.shifts import Shifts
 
 
 class SourceShifts(Record):
@@ -48,6 +50,35 @@ class SourceShifts(Record):
             return (shifts - shifts.mean(axis=0)) / np.sqrt(max(len(shifts) - 1, 1))
         return _largest(shifts)[None]
 
+    def propagated(self, slopes: Mapping[str, Shifts], keeps_inputs: bool = True) -> Self:
+        """Add the shifts of functions of the results, to first order.
+
+        Each variation is carried through first, and the source's rule applies afterwards.
+
+        Args:
+            slopes: by each function's key, its derivatives by the results that it uses.
+            keeps_inputs: whether the shifts of the present results stay beside the new ones.
+        """
+
+        def carried(shifts: Shifts) -> Shifts:
+            added = {
+                key: sum(slope * shifts.get(used, 0.0) for used, slope in by_input.items())
+                for key, by_input in slopes.items()
+            }
+            return (shifts if keeps_inputs else {}) | {key: n for key, n in added.items() if n}
+
+        groups = {
+            key: {name: carried(shifts) for name, shifts in group.items()}
+            for key, group in self.groups.items()
+        }
+        return self.replace(groups=groups)
+
+
+def covariance(sources: Iterable[SourceShifts], keys: Sequence[str]) -> Array:
+    """Return the covariance of the results `keys` from independent sources, as (keys, keys)."""
+    components = np.vstack([np.empty((0, len(keys))), *(s.components(keys) for s in sources)])
+    return components.T @ components
+
 
 def _largest(shifts: Array) -> Array:
     """Return each result's largest shift.
@@ -84,9 +115,8 @@ def totals(
     `left_out` names the sources that are configured, but that this run did not evaluate.
     """
     components = {name: source.components(keys) for name, source in sources.items()}
-    stacked = np.vstack([np.empty((0, len(keys))), *components.values()])
-    covariance = stacked.T @ stacked
-    errors = np.sqrt(covariance.diagonal())
+    total = covariance(sources.values(), keys)
+    errors = np.sqrt(total.diagonal())
     moved = np.flatnonzero(errors).tolist()
 
     def named(values: Array) -> dict[str, float]:
@@ -105,8 +135,5 @@ def totals(
             for name, source in sources.items()
         },
         total=named(errors),
-        correlations=Matrix(
-            names=[keys[k] for k in moved],
-            matrix=covariance[np.ix_(moved, moved)] / np.outer(errors[moved], errors[moved]),
-        ),
+        correlations=correlation_matrix([keys[k] for k in moved], total[np.ix_(moved, moved)]),
     )

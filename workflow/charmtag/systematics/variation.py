@@ -8,8 +8,8 @@ from charmtag.results import kinds
 from charmtag.results.collection import Results
 from charmtag.results.quantity import Quantity
 from charmtag.results.uncertainties import VariationResult
+from charmtag.systematics.combination import ratios_of
 from charmtag.systematics.limits import limit_of
-from charmtag.systematics.ratios import ratios_of
 from charmtag.systematics.shifts import Shifts, compared
 
 # Each signal has one of these under its own name, so those of several signals fit into one file.
@@ -63,8 +63,11 @@ def joint_variation(
     if problems := [str(signal.problem) for signal in parts if not signal.valid]:
         return about.replace(valid=False, problem="; ".join(problems))
     shifts = {key: shift for signal in parts for key, shift in signal.shifts().items()}
-    before, after = ratios_of(nominal, ratios), ratios_of(nominal, ratios, shifts)
-    results = compared(before, after, changes_sample=False)
+    varied = {
+        name: value + shifts.get(f"{kinds.BRANCHING_FRACTIONS.key}.{name}", 0)
+        for name, value in nominal.items()
+    }
+    results = compared(ratios_of(nominal, ratios), ratios_of(varied, ratios), changes_sample=False)
     for kind in _NAMED_BY_SIGNAL:
         found = (signal.results.get(kind.key, {}) for signal in parts)
         results[kind.key] = {name: value for by_name in found for name, value in by_name.items()}

@@ -1,4 +1,4 @@
-"""Ratios of the branching fractions of several signals, in which what they share cancels.
+"""Combining the uncertainties of several signals, so that what they share cancels in a ratio.
 
 Sources and variations of one name are the same cause in every signal, unless a source is not
 `correlated` or differs in kind or rule. So are the statistical errors of the same single tags.
@@ -6,17 +6,19 @@ A source of the tags is common to two signals as far as they share tags.
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from charmtag.branching.settings import BranchingRatio
 from charmtag.results.collection import Results
 from charmtag.results.kinds import BRANCHING_FRACTIONS, RATIOS
 from charmtag.results.quantity import Quantity
 from charmtag.systematics.rules import SourceShifts
-from charmtag.systematics.shifts import Shifts, shifts_between
+from charmtag.systematics.shifts import Shifts
 
 
 def components_of(source: SourceShifts) -> list[Shifts]:
+    """Return a source's independent shifts, after its rule."""
     keys = source.moved_keys()
     return [dict(zip(keys, component, strict=True)) for component in source.components(keys)]
 
@@ -42,9 +44,17 @@ def _by_tag(joined: SourceShifts, signals: Iterable[SourceShifts]) -> Iterator[S
             yield {key: n * math.sqrt(shares[key].get(tag, 0)) for key, n in component.items()}
 
 
-def merged(signals: Mapping[str, SourceShifts]) -> SourceShifts:
+def by_name(signals: Iterable[Mapping[str, SourceShifts]]) -> dict[str, list[SourceShifts]]:
+    """Collect the sources of one name from all signals."""
+    parts: dict[str, list[SourceShifts]] = {}
+    for sources in signals:
+        for name, source in sources.items():
+            parts.setdefault(name, []).append(source)
+    return parts
+
+
+def merged(sources: Sequence[SourceShifts]) -> SourceShifts:
     """Join one source's shifts in the signals that have it."""
-    sources = list(signals.values())
     natures = {(source.kind, source.rule, bool(source.tag_shares)) for source in sources}
     if len(natures) > 1 or not all(source.correlated for source in sources):
         components = (shifts for source in sources for shifts in components_of(source))
@@ -60,30 +70,20 @@ def merged(signals: Mapping[str, SourceShifts]) -> SourceShifts:
     return independent([joined.kind], _by_tag(joined, sources)) if joined.tag_shares else joined
 
 
-def ratios_of(
-    values: Mapping[str, float], ratios: Mapping[str, BranchingRatio], shifts: Shifts | None = None
-) -> Results:
-    """Return the ratios of the branching fractions `values`, by signal, after any `shifts`."""
-    moved = {
-        name: value + (shifts or {}).get(f"{BRANCHING_FRACTIONS.key}.{name}", 0)
-        for name, value in values.items()
-    }
-    found = {
-        name: Quantity(moved[r.numerator] / moved[r.denominator]) for name, r in ratios.items()
-    }
-    return Results({RATIOS: found})
+def ratios_of(values: Mapping[str, float], ratios: Mapping[str, BranchingRatio]) -> Results:
+    """Return the `ratios` of the branching fractions `values`, which are by signal."""
+    quotients = {name: values[r.numerator] / values[r.denominator] for name, r in ratios.items()}
+    return Results({RATIOS: {name: Quantity(value) for name, value in quotients.items()}})
 
 
-def with_ratios(
-    source: SourceShifts, values: Mapping[str, float], ratios: Mapping[str, BranchingRatio]
-) -> SourceShifts:
-    """Add the ratios' shifts to a source, given the nominal branching fractions by signal."""
-    nominal = ratios_of(values, ratios)
-    groups = {
-        key: {
-            name: shifts | shifts_between(nominal, ratios_of(values, ratios, shifts))
-            for name, shifts in group.items()
-        }
-        for key, group in source.groups.items()
-    }
-    return source.replace(groups=groups)
+def ratio_slopes(
+    values: Mapping[str, float], ratios: Mapping[str, BranchingRatio]
+) -> dict[str, Shifts]:
+    """Return the ratios' derivatives by the branching fractions, for `SourceShifts.propagated`."""
+    slopes: dict[str, Shifts] = {}
+    for name, ratio in ratios.items():
+        top, bottom = values[ratio.numerator], values[ratio.denominator]
+        by_input = slopes[f"{RATIOS.key}.{name}"] = defaultdict(float)
+        by_input[f"{BRANCHING_FRACTIONS.key}.{ratio.numerator}"] += 1 / bottom
+        by_input[f"{BRANCHING_FRACTIONS.key}.{ratio.denominator}"] -= top / bottom**2
+    return slopes
