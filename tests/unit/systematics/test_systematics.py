@@ -19,7 +19,7 @@ from charmtag.results.quantity import Quantity
 from charmtag.results.uncertainties import VariationResult
 from charmtag.settings.documents import validate
 from charmtag.steps.simulate import Simulate
-from charmtag.systematics.budget import Budget, require_valid
+from charmtag.systematics.budget import SourceEvaluator, require_valid
 from charmtag.systematics.combination import merged, ratio_slopes
 from charmtag.systematics.consistency import consistency
 from charmtag.systematics.limits import final_limit
@@ -84,7 +84,7 @@ def test_a_published_result_needs_its_errors(numbers):
 def test_numbers_per_track_add_up_to_the_papers(project, name):
     analysis = project.signals[name]
     nominal = Measured(name, analysis.branching, branching_results(1.0), Results())
-    budget = Budget(nominal, analysis.decay.daughters, {}, {})
+    budget = SourceEvaluator(nominal, analysis.decay.daughters, {}, {})
     quoted = {
         key: budget.of(source, []) for key, source in analysis.systematics.items() if source.quoted
     }
@@ -247,7 +247,7 @@ def test_an_intermediate_process_moves_with_its_total_and_its_fraction():
     settings = Branching(subdecays=1, intermediate={"part": {"fraction": "f", "subdecays": 0.5}})
     fitted = Results({FRACTIONS: {"f": Quantity(0.4, stat=0.02)}})
     nominal = Measured("all", settings, branching_results(0.05, tag_shares={"t": 0.25}), fitted)
-    budget = Budget(nominal, ["K-"], {"s": pull_study({"fractions.f": 0.8})}, {})
+    budget = SourceEvaluator(nominal, ["K-"], {"s": pull_study({"fractions.f": 0.8})}, {})
     sources = {"tag": Source(quoted={"t": 0.12}), "bias": Source(computed="fit_bias", study="s")}
     total = totals(budget.shifts(sources, []).sources, list(nominal.varied.by_key())).total
 

@@ -14,12 +14,7 @@ from charmtag.core.errors import FitError
 from charmtag.expressions import parse
 from charmtag.formats.candidates import GENERATED
 from charmtag.formats.subsets import passing, subset
-from charmtag.results.binned import (
-    NANOSECOND,
-    BinnedRates,
-    GeneratedShares,
-    bin_names,
-)
+from charmtag.results.binned import NANOSECOND, BinnedRates, GeneratedShares, bin_names
 from charmtag.results.branching_fraction import BranchingResults
 from charmtag.results.collection import Results
 from charmtag.results.kinds import BRANCHING_FRACTIONS, PARTIAL_RATES
@@ -128,7 +123,7 @@ def partial_rates(
         mc_variance += fractions**2 * (1 / shares.in_mc - 1) / shares.decays
     whole = total.branching_fraction
     common = {
-        error: whole.error(error) / abs(whole.value)
+        error: whole.relative_error(error)
         for error in ("tag_stat", "factor_stat", "coherence_stat")
         if whole.error(error)
     }

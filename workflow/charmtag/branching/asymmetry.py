@@ -12,13 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from charmtag.branching import double_tag, untagged
-from charmtag.branching.setup import BranchingSetup
 from charmtag.branching.signal_mc import SignalMC
 from charmtag.branching.single_tags import SingleTag
 from charmtag.core.arrays import Array
 from charmtag.core.errors import FitError, InputError
 from charmtag.formats.candidates import SIGNAL_MC
-from charmtag.results.branching_fraction import EnergyPoint, Tag
 from charmtag.results.quantity import BlindingRule, Kind, Quantity, weighted_sum
 from charmtag.yields.results import YieldFit
 
@@ -42,11 +40,7 @@ class Rate(NamedTuple):
 
 
 def rate_of_one_charge(
-    setup: BranchingSetup,
-    fit: YieldFit,
-    single_tags: Sequence[SingleTag],
-    mc: SignalMC,
-    weights: Array,
+    fit: YieldFit, single_tags: Sequence[SingleTag], mc: SignalMC, weights: Array
 ) -> Rate:
     """The signal's `fit`, the `single_tags` and the signal `mc` are all of one charge.
 
@@ -58,25 +52,11 @@ def rate_of_one_charge(
             "no efficiency for it; generate both charges, and check the mapping of charge"
         )
     if single_tags:
-        tags = [
-            Tag(
-                group=group,
-                mode=mode,
-                count=count,
-                single_tag_efficiency=single,
-                double_tag_efficiency=mc.efficiency(weights, setup.energy_groups[group], mode),
-            )
-            for group, mode, count, single in single_tags
-        ]
-        rate = double_tag.branching_fraction(fit.signal, tags, subdecays=1)
+        rate = double_tag.branching_fraction(fit.signal, mc.tags(single_tags, weights), subdecays=1)
     else:
-        (mode,), pairs = setup.mode_ids, setup.branching.pairs
-        points = [
-            EnergyPoint(energy=energy, pairs=n, efficiency=mc.efficiency(weights, [energy], mode))
-            for energy, n in pairs.items()
-        ]
-        efficiency = untagged.mean_efficiency(points)
-        rate = untagged.branching_fraction(fit.signal, sum(pairs.values()), efficiency, subdecays=1)
+        points = mc.energy_points(weights)
+        efficiency, pairs = untagged.mean_efficiency(points), sum(point.pairs for point in points)
+        rate = untagged.branching_fraction(fit.signal, pairs, efficiency, subdecays=1)
     return Rate(rate, rate.value * mc.factor_shifts(weights) if fit.factors else np.empty(0))
 
 

@@ -83,14 +83,11 @@ class DalitzWeights:
 
     def _areas(self) -> Array:
         """Return each bin's share of phase space."""
-        (a, b, c), (columns, _) = self.masses**2, self.settings.bins
+        columns = self.settings.bins[0]
         low, high = self.edges[0][[0, -1]]
         x = low + (high - low) * (np.arange(columns * _SLICES) + 0.5) / (columns * _SLICES)
-        second, third = (x - a + b) / (2 * np.sqrt(x)), (self.parent**2 - x - c) / (2 * np.sqrt(x))
-        middle, half = b + c + 2 * second * third, 2 * np.sqrt((second**2 - b) * (third**2 - c))
-        heights = np.diff(
-            np.clip(self.edges[1], (middle - half)[:, None], (middle + half)[:, None])
-        )
+        lowest, highest = kinematics.dalitz_limits(x, self.parent, self.masses.tolist())
+        heights = np.diff(np.clip(self.edges[1], lowest[:, None], highest[:, None]))
         return heights.reshape(columns, _SLICES, -1).sum(axis=1).ravel() / heights.sum()
 
     def __call__(self, signal_mc: Table) -> Array:

@@ -30,7 +30,7 @@ def branching_fraction(double_tags: Quantity, tags: Sequence[Tag], subdecays: fl
     efficiency, expected = signal_efficiency(tags), sum(tag.expected for tag in tags)
     counted = double_tags.scaled(1 / (subdecays * expected))
     tag_error = math.hypot(*(tag.count.error() * tag.efficiency_ratio for tag in tags))
-    from_efficiency = counted.value * efficiency.error("mc_stat") / efficiency.value
+    from_efficiency = counted.value * efficiency.relative_error("mc_stat")
     return Quantity(
         counted.value,
         stat=counted.stat,
@@ -51,5 +51,5 @@ def shared_errors(tags: Sequence[Tag], decays: Mapping[str, str]) -> dict[str, d
         name, share = f"{tag.group} {decays[tag.mode]}", tag.expected / expected
         efficiency = tag.single_tag_efficiency
         shifts["tag_stat"][name] = -share * tag.count.error() / tag.count.value
-        shifts["mc_stat"][name] = share * efficiency.error("mc_stat") / efficiency.value
+        shifts["mc_stat"][name] = share * efficiency.relative_error("mc_stat")
     return shifts

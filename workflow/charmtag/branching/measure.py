@@ -1,6 +1,6 @@
 """A signal's branching fraction, with tags or without, from its fits and its signal MC."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from charmtag.branching import coherence, double_tag, untagged
 from charmtag.branching.derived import require_possible
@@ -12,7 +12,7 @@ from charmtag.core.arrays import Array
 from charmtag.core.errors import InputError
 from charmtag.formats.candidates import SIGNAL_MC
 from charmtag.results import kinds
-from charmtag.results.branching_fraction import BranchingResults, EnergyPoint, RegionYield, Tag
+from charmtag.results.branching_fraction import BranchingResults, RegionYield, Tag
 from charmtag.results.collection import Results
 from charmtag.results.quantity import Quantity
 from charmtag.yields.results import YieldFit
@@ -20,20 +20,15 @@ from charmtag.yields.results import YieldFit
 
 def _tags(
     setup: BranchingSetup, single_tags: Sequence[SingleTag], mc: SignalMC, weights: Array
-) -> Iterator[Tag]:
-    for group, mode, count, single in single_tags:
-        double = mc.efficiency(weights, setup.energy_groups[group], mode)
-        if not (double.value > 0 or setup.counted.keep != "true"):
+) -> list[Tag]:
+    tags = mc.tags(single_tags, weights)
+    for tag in tags:
+        if not (tag.double_tag_efficiency.value > 0 or setup.counted.keep != "true"):
             raise InputError(
-                f"the signal MC has no selected {mode} tags in {group}; add MC, or drop the mode"
+                f"the signal MC has no selected {tag.mode} tags in {tag.group}; add MC, or drop "
+                "the mode"
             )
-        yield Tag(
-            group=group,
-            mode=mode,
-            count=count,
-            single_tag_efficiency=single,
-            double_tag_efficiency=double,
-        )
+    return tags
 
 
 def _checked_efficiency(tags: Sequence[Tag]) -> Quantity:
@@ -73,7 +68,7 @@ def _with_tags(
     mc: SignalMC,
     weights: Array,
 ) -> BranchingResults:
-    all_tags = list(_tags(setup, single_tags, mc, weights))
+    all_tags = _tags(setup, single_tags, mc, weights)
     tags = [tag for tag in all_tags if tag.mode not in setup.cp_modes]
     results = Results({kinds.SIGNAL_EFFICIENCY: {"": _checked_efficiency(tags)}})
     results |= _coherence(setup, all_tags, fits[1:])
@@ -104,11 +99,7 @@ def _with_tags(
 def _without_tags(
     setup: BranchingSetup, signal: Quantity, mc: SignalMC, weights: Array
 ) -> BranchingResults:
-    (mode,), subdecays = setup.mode_ids, setup.branching.subdecays
-    points = [
-        EnergyPoint(energy=energy, pairs=pairs, efficiency=mc.efficiency(weights, [energy], mode))
-        for energy, pairs in setup.branching.pairs.items()
-    ]
+    points, subdecays = mc.energy_points(weights), setup.branching.subdecays
     efficiency, pairs = untagged.mean_efficiency(points), sum(point.pairs for point in points)
     if not efficiency.value > 0:
         raise InputError("yields.untagged.keep: no signal MC passes; check it")

@@ -1,16 +1,18 @@
 """The signal MC, counted as the signal's yield counts the data."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from charmtag.branching.efficiency import counted_efficiency, generated_decays
 from charmtag.branching.setup import BranchingSetup
+from charmtag.branching.single_tags import SingleTag
 from charmtag.core.arrays import Array, Table, take
 from charmtag.core.errors import InputError
 from charmtag.expressions import parse
 from charmtag.formats.candidates import COMMON, GENERATED, SIGNAL_MC
 from charmtag.formats.subsets import passing, subset
+from charmtag.results.branching_fraction import EnergyPoint, Tag
 from charmtag.results.quantity import Quantity
 from charmtag.selection.corrections import corrected_weights
 from charmtag.yields.results import YieldFit
@@ -63,6 +65,28 @@ class SignalMC:
         what = f"{SIGNAL_MC}: the efficiency of {mode} at {', '.join(map(str, energies))} GeV"
         found = take(found, found["counted"] != 0)
         return counted_efficiency(found, generated, what, decays, is_exact)
+
+    def tags(self, single_tags: Sequence[SingleTag], weights: Array) -> list[Tag]:
+        """Return the single tags, each with the efficiency of its double tags."""
+        groups = self._setup.energy_groups
+        return [
+            Tag(
+                group=group,
+                mode=mode,
+                count=count,
+                single_tag_efficiency=single,
+                double_tag_efficiency=self.efficiency(weights, groups[group], mode),
+            )
+            for group, mode, count, single in single_tags
+        ]
+
+    def energy_points(self, weights: Array) -> list[EnergyPoint]:
+        """Return the number of pairs and the efficiency at each energy, without tags."""
+        (mode,) = self._setup.mode_ids
+        return [
+            EnergyPoint(energy=energy, pairs=n, efficiency=self.efficiency(weights, [energy], mode))
+            for energy, n in self._setup.branching.pairs.items()
+        ]
 
     def factor_error(self, weights: Array) -> float:
         """Return the branching fraction's relative error from the measured sideband factors."""

@@ -25,5 +25,5 @@ def branching_fraction(
 ) -> Quantity:
     """Return B from the yield N of the `signal`, with B_sub as `subdecays`."""
     result = signal.scaled(sensitivity(pairs, efficiency.value, subdecays))
-    from_efficiency = result.value * efficiency.error("mc_stat") / efficiency.value
+    from_efficiency = result.value * efficiency.relative_error("mc_stat")
     return result.with_numbers(mc_stat=math.hypot(result.error("mc_stat"), from_efficiency))

@@ -20,7 +20,14 @@ from charmtag.derived.settings import (
     pdg_lifetime,
 )
 from charmtag.expressions import parse, using_aliases
-from charmtag.formats.candidates import DOUBLE_TAGS, SAMPLES, SIGNAL_MC, SINGLE_TAGS, UNTAGGED
+from charmtag.formats.candidates import (
+    DOUBLE_TAGS,
+    SAMPLES,
+    SIGNAL_MC,
+    SINGLE_TAGS,
+    UNTAGGED,
+    sample_key,
+)
 from charmtag.importing.samples import Ntuples
 from charmtag.importing.settings import NtupleSample
 from charmtag.physics.descriptors import Decay, parse_decay
@@ -46,6 +53,11 @@ from charmtag.yields.named.settings import NamedFit
 from charmtag.yields.settings import SpectrumSettings, Yields
 
 Key = tuple[str | int, ...]
+
+
+def ntuples_key(sample: str) -> Key:
+    """Return the key of a sample's ntuples in an analysis."""
+    return ("ntuples", *sample_key(sample).split("."))
 
 
 def _with_inherited_keys(given: Any) -> Any:
@@ -152,6 +164,10 @@ class Analysis(Document):
         return coherence.cp_tags(self.tags) if coherence else {}
 
     @property
+    def cp_modes(self) -> list[str]:
+        return [mode for modes in self.cp_tags.values() for mode in modes]
+
+    @property
     def decay(self) -> Decay:
         """The signal, with particle names in place of any labels."""
         return self.channels().signal.decay if self.is_toy else parse_decay(self.signal)
@@ -201,6 +217,12 @@ class Analysis(Document):
     @property
     def signal_fit(self) -> SpectrumSettings:
         return self.yields.spectra[self.signal_kind]
+
+    @property
+    def fits_by_key(self) -> dict[tuple[str, str], SpectrumSettings]:
+        """All yield fits and named fits, by their keys in the config."""
+        spectra = {("yields", kind): fit for kind, fit in self.yields.spectra.items()}
+        return spectra | {("fits", name): fit for name, fit in self.fits.items()}
 
     def fit_in_bins(self, binning: str) -> SpectrumSettings:
         """Return the signal's fit with a binning's changes."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 
-from charmtag.config.analysis import Analysis, Key
+from charmtag.config.analysis import Analysis, Key, ntuples_key
 from charmtag.core.errors import SettingError
 from charmtag.expressions import parse
 from charmtag.formats import candidates
@@ -43,7 +43,7 @@ def _available(analysis: Analysis, sample: str, table: str, mode: str) -> set[st
     sources = getattr(analysis.ntuples_of(sample), table)
     holders = [source for source in sources if source.holds_mode(analysis.mode_ids[mode])]
     if not holders:
-        key = ("ntuples", *candidates.sample_key(sample).split("."), table)
+        key = (*ntuples_key(sample), table)
         raise SettingError(key, f"no tree holds the mode {mode}; add one")
     return set.intersection(*(set(source.provides(analysis.momenta)) for source in holders))
 

@@ -41,15 +41,12 @@ def _or_null(schema: Json) -> Json:
     It avoids `anyOf` where it can, because editors explain a fault better if there are no
     alternatives.
     """
-    if (
-        len(choices := [choice for choice in schema.get("anyOf", []) if choice != {"type": "null"}])
-        == 1
-    ):
+    choices = [choice for choice in schema.get("anyOf", []) if choice != {"type": "null"}]
+    if len(choices) == 1:
         schema = {key: value for key, value in schema.items() if key != "anyOf"} | choices[0]
     if "const" in schema:
-        schema = {key: value for key, value in schema.items() if key != "const"} | {
-            "enum": [schema["const"]]
-        }
+        others = {key: value for key, value in schema.items() if key != "const"}
+        schema = others | {"enum": [schema["const"]]}
     if "enum" in schema:
         schema = schema | {"enum": [*schema["enum"], None]}
     if "anyOf" in schema:

@@ -7,8 +7,7 @@ YieldChanges = dict[str, dict[str, str]]  # an overlay of the settings `yields`
 
 def modes_with_flavour(analysis: Analysis) -> dict[str, int]:
     """Return the ids of the modes that tell a particle from its antiparticle, by their names."""
-    cp_tags = [tag for tags in analysis.cp_tags.values() for tag in tags]
-    neutral = {*cp_tags, *analysis.modes_without_flavour}
+    neutral = {*analysis.cp_modes, *analysis.modes_without_flavour}
     return {mode: number for mode, number in analysis.mode_ids.items() if mode not in neutral}
 
 
@@ -18,8 +17,7 @@ def parts_of(analysis: Analysis, split: str) -> dict[str, YieldChanges]:
     `split` is "tag", "energy" or "charge". Single tags are fitted for each mode and energy group
     anyway, so only the split by charge changes their fits too.
     """
-    cp_tags = [tag for tags in analysis.cp_tags.values() for tag in tags]
-    ids = {tag: number for tag, number in analysis.mode_ids.items() if tag not in cp_tags}
+    ids = {tag: n for tag, n in analysis.mode_ids.items() if tag not in analysis.cp_modes}
     if split == "tag":
         return {tag: _keeping(analysis, f"mode == {number}") for tag, number in ids.items()}
     if split == "energy":

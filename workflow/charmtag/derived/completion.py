@@ -19,7 +19,7 @@ from charmtag.derived.settings import BRANCHING_FRACTION, LIFETIME, Derivations,
 from charmtag.physics.descriptors import parse_decay
 from charmtag.physics.form_factors import Masses
 from charmtag.results.binned import NANOSECOND, BinnedRates, FormFactorFit
-from charmtag.results.chi2 import Chi2Test, chi2_probability, closure
+from charmtag.results.chi2 import chi2_test, closure
 from charmtag.results.collection import Results
 from charmtag.results.kinds import BRANCHING_FRACTIONS, FORM_FACTORS
 from charmtag.results.records import correlation_matrix
@@ -65,14 +65,10 @@ def _with_fit(
     if {*keys} <= budget.generated.keys():
         true = fit_rates(model, np.array([budget.generated[key] for key in keys]), *errors).x
         budget = budget.replace(generated=budget.generated | dict(zip(results, true, strict=True)))
-    ndof = len(keys) - len(results)
-    goodness = Chi2Test(chi2=fit.chi2, ndof=ndof)
     return budget, FormFactorFit(
         rates=settings.rates,
         form=settings.form_factor.form,
-        goodness=goodness.replace(probability=chi2_probability(fit.chi2, ndof))
-        if ndof
-        else goodness,
+        goodness=chi2_test(fit.chi2, len(keys) - len(results)),
         correlations=correlation_matrix(results, fit.covariance),
         curves=dict(zip(fitted, model.curves(fit.x), strict=True)),
     )

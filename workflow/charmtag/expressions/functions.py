@@ -10,15 +10,13 @@ import numpy as np
 from charmtag.core.arrays import Array
 from charmtag.core.errors import suggest
 from charmtag.expressions import rows, vectors
-from charmtag.expressions.differences import note_inverted_flag, unlike_root
+from charmtag.expressions.differences import Operation, note_inverted_flag, unlike_root
 from charmtag.expressions.spelling import OF_A_LIBRARY
 from charmtag.expressions.vectors import FourVector
 from charmtag.physics import angles, kinematics
 from charmtag.physics.descriptors import parse_decay
 from charmtag.physics.particles import species
 from charmtag.physics.topology import decay_code
-
-Operation = Callable[..., Any]
 
 
 def _of_numbers(function: Operation, keeps_conditions: bool = False) -> Operation:

@@ -33,6 +33,11 @@ class Decay:
         """Whether the final state leaves the parent's flavour open, as K+ K- does."""
         return sorted(self.daughters) == sorted(map(conjugate, self.daughters))
 
+    @property
+    def charm(self) -> int:
+        """+1 if the parent holds a charm quark, and −1 if it holds an antiquark."""
+        return 1 if species(self.parent).pdg_id > 0 else -1
+
     def same_as(self, other: "Decay") -> bool:
         """Compare two decays, whatever the order of their daughters."""
         return self.parent == other.parent and sorted(self.daughters) == sorted(other.daughters)
@@ -64,6 +69,11 @@ def spin_value(text: str) -> float:
 def spin_text(spin: float) -> str:
     """Write the size of a spin or of a helicity."""
     return f"{abs(2 * spin):g}/2" if spin % 1 else f"{abs(spin):g}"
+
+
+def jp_text(spin: float, parity: int | None) -> str:
+    """Write a spin and a parity, such as 3/2-. An unknown parity counts as +."""
+    return spin_text(spin) + ("-" if parity == -1 else "+")
 
 
 def parse_wave(text: str) -> WaveLabel:

@@ -1,5 +1,7 @@
 """Four-vectors as arrays whose last axis is (E, px, py, pz), in GeV, with metric (+,−,−,−)."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from charmtag.core.arrays import Array, Table
@@ -44,6 +46,17 @@ def to_rest_frame(p4: Array, frame: Array) -> Array:
     energy = (p4[..., 0] * frame[..., 0] - along) / frame_mass
     share = (p4[..., 0] + energy) / (frame[..., 0] + frame_mass)
     return np.concatenate([energy[..., None], p4[..., 1:] - share[..., None] * frame[..., 1:]], -1)
+
+
+def dalitz_limits(s: Array, parent: float, masses: Sequence[float]) -> tuple[Array, Array]:
+    """Return the lowest and the highest m²(bc) at m²(ab) = `s`, in GeV².
+
+    `masses` are those of a, b and c. This follows the PDG's review of kinematics.
+    """
+    a, b, c = np.square(masses)
+    second, third = np.array([s - a + b, parent**2 - s - c]) / (2 * np.sqrt(s))  # E in ab's frame
+    momenta = np.sqrt(np.maximum((second**2 - b) * (third**2 - c), 0))
+    return b + c + 2 * (second * third - momenta), b + c + 2 * (second * third + momenta)
 
 
 def mirror(events: Array, charge: Array) -> Array:

@@ -84,7 +84,7 @@ class DecayTree(NamedTuple):
 
     @property
     def charm(self) -> int:
-        return 1 if species(self.name).pdg_id > 0 else -1
+        return self.decay.charm
 
 
 def decay_tree(text: str, intermediates: Mapping[str, str], label: str = "") -> DecayTree:

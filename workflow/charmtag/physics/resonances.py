@@ -7,7 +7,7 @@ from typing import NamedTuple
 from particle import Particle, ParticleNotFound
 from particle.exceptions import MatchingIDNotFound
 
-from charmtag.physics.descriptors import spin_text
+from charmtag.physics.descriptors import jp_text
 
 _NARROW = 1e-5  # GeV; no detector resolves a smaller width
 _WEAK = 1e-5  # ns; a hadron that lives longer decays weakly
@@ -84,10 +84,10 @@ def listed(name: str) -> Listed | None:
     """
     if (found := _found(name)) is None:
         return None
-    parity = {1: "+", -1: "-"}.get(int(found.P))
+    parity = int(found.P) if int(found.P) in (-1, 1) else None
     mass, width = (None if value is None else value / 1000 for value in (found.mass, found.width))
     return Listed(
-        jp=spin_text(float(found.J)) + parity if parity and found.J is not None else None,
+        jp=jp_text(float(found.J), parity) if parity and found.J is not None else None,
         mass=mass and round(mass, 12),
         width=width and round(width, 12),
         is_narrow=width is not None and width < _NARROW,

@@ -3,6 +3,7 @@
 import numpy as np
 
 from charmtag.core.arrays import Array
+from charmtag.physics.kinematics import dalitz_limits
 from charmtag.physics.notation import final_state_math
 from charmtag.results.chi2 import Chi2Test
 from charmtag.results.records import Numbers, Projection, Record
@@ -106,12 +107,8 @@ class DalitzPlot(Record):
         low, high = (a + b) ** 2, (parent - c) ** 2
         angle = np.linspace(0, 2 * np.pi, 241)
         x = np.maximum(low + (high - low) * (1 - np.cos(angle)) / 2, 1e-12)
-        # The energies of b and c in the rest frame of ab.
-        second, third = np.array([x - a**2 + b**2, parent**2 - x - c**2]) / (2 * np.sqrt(x))
-        momenta = np.sqrt(np.maximum((second**2 - b**2) * (third**2 - c**2), 0))
-        return np.array(
-            [x, b**2 + c**2 + 2 * second * third + 2 * np.sign(np.sin(angle)) * momenta]
-        )
+        lowest, highest = dalitz_limits(x, parent, (a, b, c))
+        return np.array([x, np.where(angle < np.pi, highest, lowest)])
 
     def cell_outlines(self) -> list[Array]:
         """Return the part of each cell that decays can reach, each with shape (points, 2)."""

@@ -32,6 +32,12 @@ def chi2_probability(chi2: float, ndof: int) -> float:
     return float(chdtrc(ndof, chi2))
 
 
+def chi2_test(chi2: float, ndof: int) -> Chi2Test:
+    """Return a χ² with its probability, if it has any degrees of freedom."""
+    test = Chi2Test(chi2=chi2, ndof=ndof)
+    return test.replace(probability=chi2_probability(chi2, ndof)) if ndof > 0 else test
+
+
 def closure(differences: Array, covariance: Array) -> Chi2Test:
     """Test whether results differ from the generated values by more than their errors.
 

@@ -120,6 +120,10 @@ class Quantity:
         """Return one of its errors by the attribute's name, or 0 if that does not apply."""
         return getattr(self, source) or 0.0
 
+    def relative_error(self, source: str = "stat") -> float:
+        """Return one of its errors over the size of its value, or 0 if that is 0."""
+        return self.error(source) / abs(self.value) if self.value else 0.0
+
     def statistical_error(self, sources: Sequence[str] = STATISTICAL) -> float:
         """Return the sum in quadrature of all its statistical errors, or of these."""
         return math.hypot(*map(self.error, sources))

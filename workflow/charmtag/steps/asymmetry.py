@@ -17,7 +17,6 @@ from charmtag.formats.candidates import (
 )
 from charmtag.formats.results import read_tables, write_json
 from charmtag.formats.subsets import passing
-from charmtag.physics.particles import species
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.resources import READS_TABLES
 from charmtag.pipeline.signals import Signal
@@ -37,10 +36,6 @@ class StepSettings:
     particle: int  # the charge of the candidates with a charm quark, and not an antiquark
     symmetric_modes: list[int]  # the tags that are the signal's own decay
     generated: float | None  # in toy data
-
-
-def _charm(parent: str) -> int:
-    return 1 if species(parent).pdg_id > 0 else -1
 
 
 @dataclass(frozen=True)
@@ -76,9 +71,9 @@ class MeasureAsymmetry(VariedStage):
         return StepSettings(
             self.signal.name,
             replace(setup, branching=branching, mode_ids=modes, cp_tags={}),
-            particle=_charm(analysis.decay.parent),
+            particle=analysis.decay.charm,
             symmetric_modes=[modes[tag] for tag in analysis.tags_like_the_signal if tag in modes],
-            generated=truth.cp_asymmetry * _charm(truth.decay.parent) if truth else None,
+            generated=truth.cp_asymmetry * truth.decay.charm if truth else None,
         )
 
 
@@ -92,7 +87,7 @@ def _rates(job: Job[StepSettings]) -> dict[int, Rate]:
     for path in job.inputs["single_tags"]:
         inclusive = read_tables(job.input(INCLUSIVE_MC), setup.single_tag_selection, GENERATED)
         tags = {q: [*fitted_tags(setup, valid_fits(path), inclusive, q)] for q in CHARGES}
-    return {q: rate_of_one_charge(setup, fits[q], tags[q], mc[q], weights) for q in CHARGES}
+    return {q: rate_of_one_charge(fits[q], tags[q], mc[q], weights) for q in CHARGES}
 
 
 def _correlation(job: Job[StepSettings]) -> float:

@@ -74,7 +74,9 @@ def run(job: Job[StepSettings]) -> None:
     bins = settings.true_variable, np.array(settings.edges)
     in_mc = drawn_shares(*settings.mc, *bins, stream(settings.seed, "bin shares", "mc"))
     shares = GeneratedShares(in_mc=in_mc, decays=DECAYS)
-    if settings.data:
+    if settings.data == settings.mc:
+        shares = shares.replace(in_data=in_mc)
+    elif settings.data:
         rng = stream(settings.seed, "bin shares", "data")
         shares = shares.replace(in_data=drawn_shares(*settings.data, *bins, rng))
     write_json(job.output("shares"), shares)

@@ -14,7 +14,7 @@ from charmtag.report.selection_records import OptimisedCuts, Optimum
 from charmtag.results import kinds
 from charmtag.results.amplitude_fit import AmplitudeResults, ModelBuildingResults, Profiles
 from charmtag.results.branching_fraction import BranchingInputs, BranchingResults, UpperLimit
-from charmtag.results.chi2 import Chi2Test, chi2_probability, closure
+from charmtag.results.chi2 import Chi2Test, chi2_test, closure
 from charmtag.results.collection import Results
 from charmtag.results.quantity import Quantity
 from charmtag.results.records import Projection
@@ -23,7 +23,7 @@ from charmtag.results.summary import AppliedCorrection, ScanLimits, Summary
 from charmtag.results.uncertainties import MainShift, VariationResult
 from charmtag.simulation.generator.table_fractions import TableFractions
 from charmtag.summary.setup import SummarySetup
-from charmtag.systematics.budget import Budget, SignalShifts, with_totals
+from charmtag.systematics.budget import SignalShifts, SourceEvaluator, with_totals
 from charmtag.systematics.consistency import consistency
 from charmtag.systematics.limits import final_limit
 from charmtag.systematics.rules import totals
@@ -148,7 +148,7 @@ def _reweighting(projections: Sequence[Projection]) -> dict[str, Chi2Test]:
         if found := fit_chi2(plot):
             name, (chi2, bins) = f"M({' '.join(plot.daughters)})", found
             name += "'" * (name in tests)  # two daughters may be alike
-            tests[name] = Chi2Test(chi2=chi2, ndof=bins, probability=chi2_probability(chi2, bins))
+            tests[name] = chi2_test(chi2, bins)
     return tests
 
 
@@ -198,8 +198,10 @@ def summarise(setup: SummarySetup, outputs: StageOutputs) -> tuple[Summary, Sign
         for name, study in outputs.yield_toys.items()
     }
     variations = [result for result in outputs.variations if result.source is not None]
-    budget = Budget(nominal, setup.daughters, pull_studies, yield_studies, setup.tag_decays)
-    shifts = budget.shifts(setup.sources, variations)
+    evaluator = SourceEvaluator(
+        nominal, setup.daughters, pull_studies, yield_studies, setup.tag_decays
+    )
+    shifts = evaluator.shifts(setup.sources, variations)
     systematics = totals(shifts.sources, list(nominal.varied.by_key()), setup.left_out)
     results = with_totals(nominal.results, systematics, shifts.sources.values())
     summary = Summary(

@@ -49,10 +49,10 @@ class SignalShifts(Record):
 
 
 @dataclass(frozen=True)
-class Budget:
-    """The `nominal` results of a signal with these `daughters`, and its toy studies by name.
+class SourceEvaluator:
+    """Turns each source into shifts of the `nominal` results of a signal with these `daughters`.
 
-    `tag_decays` gives each tag mode's decay, by which other signals know it.
+    The toy studies are by name. `tag_decays` gives each tag mode's decay, by which other signals know it.
     """
 
     nominal: Measured
@@ -128,7 +128,7 @@ class Budget:
         if self.nominal.settings.limit is not None and error == "mc_stat":
             # A search's likelihood holds the fit's errors, so only the efficiency's is left.
             quantity = branching.results[SIGNAL_EFFICIENCY][""]
-        relative = quantity.error(error) / abs(quantity.value) if quantity.value else 0.0
+        relative = quantity.relative_error(error)
         parts = dict(branching.shared_errors.get(error, {}))
         rest = relative**2 - sum(part**2 for part in parts.values())
         parts[self.nominal.name] = math.sqrt(max(rest, 0))

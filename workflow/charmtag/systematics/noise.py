@@ -23,10 +23,6 @@ from charmtag.systematics.shifts import Shifts, nested_error
 from charmtag.yields.results import valid_fits
 
 
-def _relative(quantity: Quantity, error: str) -> float:
-    return quantity.error(error) / abs(quantity.value) if quantity.value else 0.0
-
-
 def _tag_variance(before: BranchingResults, after: BranchingResults) -> float:
     """Of each tag's two yields, and of its two efficiencies, one is taken as nested in the other.
 
@@ -37,7 +33,7 @@ def _tag_variance(before: BranchingResults, after: BranchingResults) -> float:
         counted = [tag for tag in found.tags if found.tag_shares.get(tag.mode)]  # without CP tags
         expected = sum(tag.expected for tag in counted)
         return {
-            (tag.group, tag.mode, error): (tag.expected / expected, _relative(quantity, error))
+            (tag.group, tag.mode, error): (tag.expected / expected, quantity.relative_error(error))
             for tag in counted
             for quantity, error in ((tag.count, "stat"), (tag.single_tag_efficiency, "mc_stat"))
         }
@@ -71,7 +67,9 @@ def _rate_error(nominal: Measured, varied: Measured, fits: RepeatedFits) -> floa
     for sample in dict.fromkeys(part.sample for part in (*before, *after)):
         if sample == SIGNAL_MC and sample in fits.independent:  # binomial, and reweighted
             efficiencies = (found.results[SIGNAL_EFFICIENCY][""] for found in (first, second))
-            variance += sum(_relative(efficiency, "mc_stat") ** 2 for efficiency in efficiencies)
+            variance += sum(
+                efficiency.relative_error("mc_stat") ** 2 for efficiency in efficiencies
+            )
         else:
             old, new = ([p for p in parts if p.sample == sample] for parts in (before, after))
             variance += variance_of_difference(old, new, sample in fits.independent)

@@ -94,12 +94,13 @@ def closure_tests(result: Result, generated: Results) -> dict[str, Chi2Test]:
     ellipsoid = result.error_ellipsoid(result.fit.covariance + result.mc_covariance)
     truth = np.array([truths[key].value if key in truths else np.nan for key in observables.names])
     tests = {}
-    for wanted in (FRACTIONS, PHASES):
-        rows = np.array([kind == wanted and name in names for kind, name in observables.keys])
+    is_tested = [
+        kind == FORM_FACTORS or (name in names and len(names) > 1)
+        for kind, name in observables.keys
+    ]
+    for wanted in (FRACTIONS, PHASES, FORM_FACTORS):
+        rows = np.array([kind == wanted for kind, _ in observables.keys]) & is_tested
         rows &= np.isfinite(truth) & ~observables.is_fixed
-        if rows.any() and len(names) > 1:
+        if rows.any():
             tests[wanted.key] = ellipsoid.test(rows, truth)
-    rows = np.array([kind == FORM_FACTORS for kind, _ in observables.keys])
-    if (rows := rows & np.isfinite(truth) & ~observables.is_fixed).any():
-        tests[FORM_FACTORS.key] = ellipsoid.test(rows, truth)
     return tests

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from charmtag.core.arrays import Array
-from charmtag.results.chi2 import Chi2Test, chi2_probability
+from charmtag.results.chi2 import Chi2Test, chi2_probability, chi2_test
 
 
 class Cell(NamedTuple):
@@ -56,12 +56,9 @@ def goodness_of_fit(
         chi2 += float(cell.excess**2 / cell.variance)
         cells += 1
     ndof = cells - 1 - parameters
-    test = Chi2Test(chi2=chi2, ndof=ndof, cells=cells)
+    test = chi2_test(chi2, ndof).replace(cells=cells)
     if ndof <= 0:
         return test
     # An unbinned fit spends only part of its parameters on these cells, so p lies between two
     # values: Chernoff and Lehmann, Ann. Math. Stat. 25, 579 (1954).
-    return test.replace(
-        probability=chi2_probability(chi2, ndof),
-        probability_at_most=chi2_probability(chi2, cells - 1),
-    )
+    return test.replace(probability_at_most=chi2_probability(chi2, cells - 1))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from charmtag.core.arrays import Array
-from charmtag.results.chi2 import Chi2Test, chi2_probability
+from charmtag.results.chi2 import Chi2Test, chi2_test
 from charmtag.stats.counts import pulls
 
 _LEAST_IN_A_BIN = 5
@@ -86,5 +86,4 @@ class Agreement(NamedTuple):
         if len(starts) < 3:
             return None
         observed, expected, variances, _ = (np.add.reduceat(bins, starts[:-1]) for bins in self)
-        chi2, bins = float(np.sum((observed - expected) ** 2 / variances)), len(observed)
-        return Chi2Test(chi2=chi2, ndof=bins, probability=chi2_probability(chi2, bins))
+        return chi2_test(float(np.sum((observed - expected) ** 2 / variances)), len(observed))

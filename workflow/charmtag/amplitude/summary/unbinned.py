@@ -17,7 +17,7 @@ from charmtag.amplitude.sampling.overlaps import rate, sample_overlaps
 from charmtag.compute.interpreter import BLOCK
 from charmtag.core.arrays import Array, chunks, effective_size, gram
 from charmtag.core.seeds import stream
-from charmtag.results.chi2 import Chi2Test, chi2_probability
+from charmtag.results.chi2 import Chi2Test, chi2_test
 
 _EVENTS_PER_KERNEL, _MOST_KERNELS = 40, 60
 _MC_PER_EVENT = 100  # more would only cost time
@@ -54,7 +54,7 @@ def unbinned_goodness(
     kept = variances > 1e-6 * variances.max()
     chi2 = float(np.sum((excess @ residual @ axes)[kept] ** 2 / variances[kept]))
     ndof = int(kept.sum())
-    return Chi2Test(chi2=chi2, ndof=ndof, probability=chi2_probability(chi2, ndof))
+    return chi2_test(chi2, ndof)
 
 
 def _kernels(drawn: Array, count: int) -> _Features:

@@ -1,11 +1,8 @@
 """Checks of an analysis's MC samples of single backgrounds, and of the settings that read them."""
 
-from collections.abc import Iterator
-
 from charmtag.config.analysis import Analysis, Key
 from charmtag.core.errors import SettingError, require_known
 from charmtag.formats.candidates import BACKGROUND_MC, INCLUSIVE_MC, SAMPLES, SIGNAL_MC
-from charmtag.yields.settings import SpectrumSettings
 
 
 def check_background_mc(analysis: Analysis) -> None:
@@ -21,7 +18,7 @@ def check_background_mc(analysis: Analysis) -> None:
                 (BACKGROUND_MC, name, sample.decay_key),
                 f"it takes the signal's place; write it for {analysis.decay.parent}",
             )
-    for key, fit in _fits(analysis):
+    for key, fit in analysis.fits_by_key.items():
         for place, read in fit.samples_by_key.items():
             _check_sample(analysis, (*key, *place, "sample"), read)
         if fit.signal.sample in analysis.backgrounds:
@@ -35,11 +32,6 @@ def check_background_mc(analysis: Analysis) -> None:
                     (*key, "peaking", name, "size"),
                     f"{peak.sample} is not scaled to the data; write floating, or state the size",
                 )
-
-
-def _fits(analysis: Analysis) -> Iterator[tuple[Key, SpectrumSettings]]:
-    yield from ((("yields", kind), fit) for kind, fit in analysis.yields.spectra.items())
-    yield from ((("fits", name), fit) for name, fit in analysis.fits.items())
 
 
 def _check_sample(analysis: Analysis, key: Key, sample: str) -> None:

@@ -190,27 +190,20 @@ class CheckedAnalysis(Analysis):
             raise SettingError(
                 ("keep",), "double tags must share it; make it a cut of the selection"
             )
-        for key, peak in spectrum.peaking.items():
-            self._check_modes(("peaking", key, "modes"), peak.modes)
-            if peak.modes is not None and not by_mode:
-                raise SettingError(
-                    ("peaking", key, "modes"), "this fit sums the modes; use mode in keep"
-                )
-        for place, axis in zip([(), ("second",)], spectrum.axes, strict=False):
-            if axis.window is not None:
-                checked_at((*place, "window"), self._check_window, axis, by_mode)
+        self._check_peaks_and_windows(spectrum, by_mode, "use mode in keep")
 
     def _check_named_fit(self, fit: NamedFit) -> None:
         require_known(("selection",), "selection", fit.selection, self.selections)
+        self._check_peaks_and_windows(fit, fit.is_by_tag, "write categories: tag")
+
+    def _check_peaks_and_windows(self, fit: SpectrumSettings, by_mode: bool, remedy: str) -> None:
         for key, peak in fit.peaking.items():
             self._check_modes(("peaking", key, "modes"), peak.modes)
-            if peak.modes is not None and not fit.is_by_tag:
-                raise SettingError(
-                    ("peaking", key, "modes"), "this fit sums the modes; write categories: tag"
-                )
+            if peak.modes is not None and not by_mode:
+                raise SettingError(("peaking", key, "modes"), f"this fit sums the modes; {remedy}")
         for place, axis in zip([(), ("second",)], fit.axes, strict=False):
             if axis.window is not None:
-                checked_at((*place, "window"), self._check_window, axis, fit.is_by_tag)
+                checked_at((*place, "window"), self._check_window, axis, by_mode)
 
     def _check_window(self, axis: Axis, by_mode: bool) -> None:
         require_known((), "cut", str(axis.window), self.cuts)

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import pydantic
 
 from charmtag.binned.settings import Binning
-from charmtag.config.analysis import Analysis, Key
+from charmtag.config.analysis import Analysis, Key, ntuples_key
 from charmtag.core.errors import SettingError, checked_at, require_known
 from charmtag.derived.settings import BRANCHING_FRACTION, LIFETIME, Derivations, RateFit
 from charmtag.expressions import parse
-from charmtag.formats.candidates import daughter_vectors, sample_key
+from charmtag.formats.candidates import daughter_vectors
 from charmtag.physics.form_factors import Masses, Series
 from charmtag.physics.kinematics import vector_columns
 from charmtag.physics.missing import is_missing
@@ -102,7 +102,7 @@ def _check_rate_fit(fit: RateFit, signals: list[Analysis]) -> None:
 def _check_recoil(analysis: Analysis) -> None:
     for name, sample in analysis.ntuples.samples.items() if analysis.ntuples else ():
         for table, position, source in (item for item in sample.sources() if item[2].recoil):
-            key: Key = ("ntuples", *sample_key(name).split("."), table, position)
+            key: Key = (*ntuples_key(name), table, position)
             visible = [d for d in analysis.decay.daughters if not is_missing(d)]
             if len(visible) != len(analysis.decay.daughters) - 1:
                 raise SettingError(

@@ -2,7 +2,7 @@
 
 import re
 
-from charmtag.config.analysis import Analysis
+from charmtag.config.analysis import Analysis, ntuples_key
 from charmtag.core.errors import SettingError, checked_at, require_known
 from charmtag.formats.candidates import SINGLE_TAGS, sample_key
 from charmtag.importing.samples import check_copies
@@ -17,7 +17,7 @@ def check_ntuple_settings(analysis: Analysis) -> None:
     count = len(analysis.decay.daughters)
     signal_table = analysis.signal_table
     for name in analysis.samples:
-        sample, key = analysis.ntuples_of(name), ("ntuples", *sample_key(name).split("."))
+        sample, key = analysis.ntuples_of(name), ntuples_key(name)
         for path in checked_at(key, sample.paths):
             if match := _NO_PLAIN_PATH.search(str(path)):
                 message = f"the workflow cannot take the '{match[0]}' in {path}; rename or link it"

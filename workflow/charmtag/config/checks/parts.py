@@ -102,10 +102,8 @@ def _counts_needed(analysis: Analysis) -> Iterator[tuple[str, str]]:
 def _samples_needed(analysis: Analysis) -> Iterator[tuple[str, str]]:
     """Yield each MC sample with the setting that reads it."""
     yield from _counts_needed(analysis)
-    for kind, spectrum in analysis.yields.spectra.items():
-        yield from ((sample, f"yields.{kind}") for sample in sorted(spectrum.shape_samples))
-    for name, fit in analysis.fits.items():
-        yield from ((sample, f"fits.{name}") for sample in sorted(fit.shape_samples))
+    for key, fit in analysis.fits_by_key.items():
+        yield from ((sample, ".".join(key)) for sample in sorted(fit.shape_samples))
     if analysis.amplitude:
         yield SIGNAL_MC, "the amplitude fit's normalisation"
         if analysis.amplitude.has_mc_background:

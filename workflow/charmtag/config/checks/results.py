@@ -57,7 +57,7 @@ def _check_branching(analysis: Analysis) -> None:
             raise SettingError(("coherence",), "this corrects double tags; remove it")
         for tag in (tag for tag in analysis.tags if tag not in coherence.tags):
             raise SettingError(("coherence", "tags"), f"there is no C for {tag}; add it")
-        if sum(map(len, analysis.cp_tags.values())) == len(analysis.tags):
+        if len(analysis.cp_modes) == len(analysis.tags):
             raise SettingError(("coherence", "tags"), "all tags are CP tags; add a flavour tag")
         if coherence.cp_even_fraction is None and len(analysis.cp_tags) < 2:
             raise SettingError(

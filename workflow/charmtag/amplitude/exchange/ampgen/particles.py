@@ -13,7 +13,7 @@ from particle.pdgid import PDGID
 from charmtag.amplitude.exchange.ampgen.options import ampgen_root
 from charmtag.amplitude.exchange.sources import read_text
 from charmtag.core.errors import shortened, suggest
-from charmtag.physics.descriptors import spin_text, spin_value
+from charmtag.physics.descriptors import jp_text, spin_value
 
 _TABLES = ("mass_width.csv", "MintDalitzSpecialParticles.csv")
 _CHARMED = (411, 421, 431, 4122)
@@ -35,7 +35,7 @@ class Listed(NamedTuple):
 
     @property
     def jp(self) -> str:
-        return spin_text(self.spin) + "+-"[self.parity < 0]
+        return jp_text(self.spin, self.parity)
 
     @property
     def radius(self) -> float:

@@ -20,7 +20,7 @@ from charmtag.amplitude.exchange.sources import at, unsupported
 from charmtag.amplitude.exchange.unknowns import Pair, Unknown, Unknowns
 from charmtag.amplitude.lineshapes.barriers import damping
 from charmtag.amplitude.spin.waves import QuantumNumbers, TwoBodyDecay
-from charmtag.physics.descriptors import Descriptor, WaveLabel, spin_text
+from charmtag.physics.descriptors import Descriptor, WaveLabel, jp_text
 from charmtag.settings.documents import Tree
 
 
@@ -142,7 +142,7 @@ class Reader:
 
 
 def _jp(numbers: QuantumNumbers) -> str:
-    return spin_text(numbers.spin) + "+-"[numbers.parity == -1]
+    return jp_text(numbers.spin, numbers.parity)
 
 
 def _sign(vertex: schema.Vertex) -> int:

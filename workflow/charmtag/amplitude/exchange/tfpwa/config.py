@@ -15,7 +15,7 @@ from pydantic import AliasChoices, Field, NonNegativeFloat
 from charmtag.amplitude.exchange.sources import MOST_CHAINS, at, unsupported
 from charmtag.amplitude.spin.waves import couple
 from charmtag.core.errors import InputError, SettingError, shortened
-from charmtag.physics.descriptors import MAX_VERTICES, spin_text
+from charmtag.physics.descriptors import MAX_VERTICES, jp_text
 from charmtag.settings.documents import Schema, Settings, Tree, validate
 from charmtag.settings.yaml_files import parse_yaml
 
@@ -81,7 +81,7 @@ class Particle(Foreign):
 
     @property
     def jp(self) -> str:
-        return spin_text(self.spin) + "+-"[self.parity < 0]
+        return jp_text(self.spin, self.parity)
 
     @pydantic.model_validator(mode="after")
     def _is_supported(self) -> Self:
