@@ -16,6 +16,7 @@ from charmtag.amplitude.plot_settings import (
     Variable,
 )
 from charmtag.amplitude.samples.sample import Sample
+from charmtag.amplitude.samples.variables import ordered, symmetrised
 from charmtag.amplitude.settings import Goodness
 from charmtag.amplitude.summary.dalitz_plot import dalitz_plot
 from charmtag.amplitude.summary.efficiency_maps import efficiency_maps
@@ -190,6 +191,37 @@ def test_the_dalitz_pulls_tile_the_plot_and_find_an_excess(decay, share):
     worst = plot.cells[plot.pulls.argmax()]
     assert plot.pulls.max() > 8
     assert ((worst[:, :1] <= place) & (place < worst[:, 1:])).all()
+
+
+@pytest.mark.parametrize(
+    "names", ["pi+ pi+ pi- pi-", "pi+ pi- pi+ pi- pi0", "pi+ pi+ pi+ pi- pi-", "pi0 pi0 pi0"]
+)
+def test_the_order_of_identical_daughters_does_not_depend_on_the_input(names, rng):
+    names = names.split()
+    events = on_shell(rng.normal(size=(50, len(names), 3)), 0.14)
+
+    first, *others = (ordered(swapped, names) for swapped in symmetrised(events, names))
+
+    assert all(np.array_equal(first, other) for other in others)
+    assert np.array_equal(np.sort(first, axis=1), np.sort(events, axis=1))
+
+
+def test_the_dalitz_pulls_of_three_identical_daughters_fill_a_sixth():
+    amplitudes = {"f": {"chain": "D0{f{pi0,pi0},pi0}", "magnitude": 1, "phase": 0}}
+    keys = {"decay": "D0 -> pi0 pi0 pi0", "resonances": {"f": {"jp": "0+", "shape": "flat"}}}
+    model = load_model(keys | {"reference": "f", "amplitudes": amplitudes})
+    data, mc = generate(model, 1000, 1, flat=True), generate(model, 20_000, flat=True)
+    by_momentum = np.take_along_axis(data, np.argsort(data[:, :, 3:], axis=1)[:, ::-1], axis=1)
+    by_energy = np.take_along_axis(data, np.argsort(-data[:, :, :1], axis=1), axis=1)
+
+    plot, other = (dalitz_plot(compared(model, events, mc)) for events in (by_energy, by_momentum))
+
+    areas = np.array([*map(area, plot.cell_outlines())])
+    assert areas == pytest.approx(area(plot.boundary().T) / 6 / len(areas), rel=0.25)
+    assert areas.sum() == pytest.approx(area(plot.boundary().T) / 6, rel=0.005)
+    assert plot.pulls == pytest.approx(other.pulls)
+    assert np.std(plot.pulls) < 1.3
+    assert "energy in the parent's frame" in ordering_note(model)
 
 
 def test_identical_daughters_are_low_and_high_and_never_numbered():

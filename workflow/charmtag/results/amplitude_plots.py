@@ -83,6 +83,7 @@ class DalitzPlot(Record):
         masses: of the parent, a, b and c, in GeV.
         cells: (cells, 2, 2), the range of each adaptive cell in the two variables, in GeV².
         pulls: (cells,). If a and c are identical, the cells cover the half with m(ab) < m(bc).
+            If all three are, they cover the sixth in which m(ac) is the lowest mass.
     """
 
     daughters: list[list[str]]
@@ -116,6 +117,13 @@ class DalitzPlot(Record):
         if self.entries_per_event == 2:
             is_beyond = points[:, :1] > points[:, 1:]
             points = np.where(is_beyond, points.mean(axis=1, keepdims=True), points)
+        elif self.entries_per_event == 6:
+            # The nearest point with m(ac) < m(ab) < m(bc), in the three squared masses.
+            total = np.square(self.masses).sum()
+            means = np.cumsum([total - points.sum(axis=1), *points.T], axis=0) / [[1], [2], [3]]
+            lowest = means.min(axis=0)
+            highest = np.max([points[:, 1], points.mean(axis=1), means[2]], axis=0)
+            points = np.transpose([total - lowest - highest, highest])
         # Finer points keep the corners of small cells.
         places = np.linspace(0, len(points) - 1, 8 * len(points))
         points = np.transpose([np.interp(places, np.arange(len(points)), x) for x in points.T])

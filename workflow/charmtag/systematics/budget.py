@@ -52,7 +52,8 @@ class SignalShifts(Record):
 class SourceEvaluator:
     """Turns each source into shifts of the `nominal` results of a signal with these `daughters`.
 
-    The toy studies are by name. `tag_decays` gives each tag mode's decay, by which other signals know it.
+    The toy studies are by name. `tag_decays` gives each tag mode's decay, by which other signals
+    know it.
     """
 
     nominal: Measured

@@ -44,13 +44,23 @@ def independent_combinations(
     return pairs
 
 
+def ordering_partners(names: list[str], name: str) -> list[int]:
+    """Return the positions of the daughters against which those of one `name` are ordered.
+
+    They are all those of the first other kind, since their sum does not depend on their own order.
+    Without another kind they are all daughters, which orders by the energy in the parent's frame.
+    """
+    partner = next((other for other in names if other != name), name)
+    return [k for k, other in enumerate(names) if other == partner]
+
+
 def ordered(events: Array, names: list[str]) -> Array:
-    """Order identical daughters by their mass with the first daughter of another kind."""
+    """Order identical daughters by their mass with their `ordering_partners`, the lowest first."""
     result = events.copy()
     for name in set(names):
         same = [k for k, other in enumerate(names) if other == name]
-        others = [k for k, other in enumerate(names) if other != name]
-        if len(same) > 1 and others:
-            order = np.argsort(masses(events, [(k, others[0]) for k in same]), axis=1)
+        if len(same) > 1:
+            partners = ordering_partners(names, name)
+            order = np.argsort(masses(events, [(k, *partners) for k in same]), axis=1)
             result[:, same] = np.take_along_axis(events[:, same], order[:, :, None], axis=1)
     return result

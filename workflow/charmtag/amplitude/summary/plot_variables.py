@@ -14,7 +14,7 @@ from charmtag.amplitude.plot_settings import (
     built_in_variables,
 )
 from charmtag.amplitude.samples.decay_angles import semileptonic_variables
-from charmtag.amplitude.samples.variables import Combination
+from charmtag.amplitude.samples.variables import Combination, ordering_partners
 from charmtag.core.arrays import Array, Table
 from charmtag.core.binning import round_bins, round_edges
 from charmtag.core.errors import InputError
@@ -78,7 +78,7 @@ def _sorted_with(model: Model, position: int) -> list[int]:
     """Return the daughters among which `ordered` sorts this one, if it does."""
     kinds = model.daughter_kinds
     same = [k for k, kind in enumerate(kinds) if kind == kinds[position]]
-    return same if 1 < len(same) < len(kinds) else []
+    return same if len(same) > 1 else []
 
 
 def daughters_math(model: Model, daughters: Combination, is_ordered: bool = True) -> str:
@@ -107,11 +107,13 @@ def ordering_note(model: Model) -> str:
     kinds, names, sentences = model.daughter_kinds, model.daughter_names, []
     for position, kind in enumerate(kinds):
         if _sorted_with(model, position)[:1] == [position]:
-            partner = next(k for k, other in enumerate(kinds) if other != kind)
+            partners = ordering_partners(kinds, kind)
+            system = " ".join(particle_math(names[k]) for k in partners)
+            is_first = names.count(names[partners[0]]) > len(partners)
+            variable = f"mass with {'the first ' * is_first}${system}$"
             sentences.append(
                 f"Low and high order the identical ${particle_math(names[position])}$ by their "
-                f"mass with {'the first ' * (names.count(names[partner]) > 1)}"
-                f"${particle_math(names[partner])}$."
+                + ("energy in the parent's frame." if position in partners else f"{variable}.")
             )
     return " ".join(sentences)
 
