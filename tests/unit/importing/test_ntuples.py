@@ -1,6 +1,8 @@
 """BOSS-like ntuples on their way into the candidate tables, and out of them in batches."""
 
+import os
 import re
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,7 +12,9 @@ import yaml
 
 from charmtag.amplitude.samples.preparation import momenta_from
 from charmtag.core.errors import InputError, StorageError
+from charmtag.formats import digests
 from charmtag.formats.trees import Tree
+from charmtag.importing import reader
 from charmtag.importing.diagnosis import diagnose
 from charmtag.importing.reader import check_files
 from charmtag.importing.settings import McNtuples
@@ -148,6 +152,36 @@ def test_a_missing_tree_stops_the_run():
 
     with pytest.raises(InputError, match=r"n2.root: has no tree 'DT'"):
         check_files(sample(), "mc")
+
+
+def test_a_checked_file_is_opened_again_only_if_it_or_its_layout_changed(monkeypatch):
+    opened, open_file = [], reader.open_file
+    monkeypatch.setattr(reader, "open_file", lambda path: opened.append(path) or open_file(path))
+    monkeypatch.setattr(digests, "_CLOCK_TICK", 0)
+    Path(".snakemake").mkdir()
+    write_trees("older.root", {"ST": tree()})
+    write_trees("n1.root", {"DT": tree()})
+    write_trees("n2.root", {"DT": tree()})
+    ntuples = sample()
+    check_files(ntuples, "mc")
+    digests._known.cache_clear()  # as in a later run
+    check_files(ntuples, "mc")
+    assert opened == [Path("n1.root"), Path("n2.root")]
+
+    other_tree = ntuples.double_tags[0].model_copy(update={"tree": "ST"})
+    with pytest.raises(InputError, match=r"n1.root: has no tree 'ST'"):
+        check_files(ntuples.model_copy(update={"double_tags": [other_tree]}), "mc")
+
+    Path("older.root").replace("n2.root")
+    with pytest.raises(InputError, match=r"n2.root: has no tree 'DT'"):
+        check_files(ntuples, "mc")
+
+    before = Path("n1.root").stat()
+    Path("n1.root").write_bytes(bytes(before.st_size))
+    os.utime("n1.root", ns=(before.st_atime_ns, before.st_mtime_ns))
+    for _ in range(2):
+        with pytest.raises(InputError, match=r"n1.root: damaged"):
+            check_files(ntuples, "mc")
 
 
 def test_momenta_in_the_centre_of_mass_reach_the_lab_and_give_recoil_masses():

@@ -2,8 +2,9 @@
 
 import glob
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice
-from os.path import expanduser, isfile
+from os.path import expanduser, isfile, realpath, split
 from pathlib import Path
 
 from charmtag.core.errors import shortened
@@ -65,11 +66,14 @@ def expand(patterns: Iterable[str], folder: Path = Path()) -> list[Path]:
     A relative path is looked for in `folder`, or beside the list that names it, and then in the
     working directory.
     """
-    paths: dict[Path, Path] = {}
+    paths: dict[str, Path] = {}
+    real_folder = cache(realpath)  # thousands of files share a few folders
     for pattern in patterns:
         for match in _matches(pattern, [folder, Path()]):
             for path in _listed(match) if _is_list(match) else [match]:
-                if path.resolve() in paths:
+                parent, name = split(path)
+                real = realpath(path) if path.is_symlink() else f"{real_folder(parent)}/{name}"
+                if real in paths:
                     raise ValueError(f"{path} would count twice; list it once")
-                paths[path.resolve()] = path
+                paths[real] = path
     return list(paths.values())

@@ -1,5 +1,7 @@
 """Reading a user's ntuples, a chunk at a time, as candidate tables."""
 
+import hashlib
+import json
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -8,7 +10,9 @@ import numpy as np
 
 from charmtag.core.arrays import Array, Table, group_labels, length
 from charmtag.core.errors import InputError
+from charmtag.core.version import VERSION
 from charmtag.formats import candidates
+from charmtag.formats.digests import remembered
 from charmtag.formats.events.decoding import (
     CHUNK,
     Decoded,
@@ -26,12 +30,23 @@ from charmtag.physics.particles import Species
 
 
 def check_files(sample: NtupleSample, key: str) -> None:
-    """Open every file, and look for every tree and branch, without reading events."""
-    for path in sample.paths():
+    """Open each file, and look for every tree and branch, without reading events.
+
+    A file that has passed with these layouts is opened again only if it has changed.
+    """
+
+    def check(path: Path) -> None:
         with open_file(path) as file:
             for table, _, source in sample.sources():
                 rows = file.tree(source.tree)
                 needed_branches(source, rows, f"{place_of(rows)}: {key}.{table}")
+
+    layouts = json.dumps([VERSION, *(source.model_dump() for _, _, source in sample.sources())])
+    paths = sample.paths()
+    remembered(f"checked/{hashlib.sha256(layouts.encode()).hexdigest()[:20]}", paths, check)
+    for path in paths if any(source.side_files for _, _, source in sample.sources()) else ():
+        if not all(side.is_file() for side in sample.side_paths([path])):
+            check(path)  # which says what is missing
 
 
 class Importer:

@@ -1,6 +1,7 @@
 """Parsing one YAML file strictly, within limits on its size."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +32,12 @@ class _Loader(yaml.SafeLoader):
     YAML 1.1 would read 1e-5 as text, 0401 as 257 and 1:30 as 90.
     """
 
-    def __init__(self, text: str, path: Path) -> None:
+    def __init__(self, text: str, path: Path, with_libyaml: bool) -> None:
         super().__init__(text)
+        if with_libyaml:  # it only splits the text into events, so all checks below still apply
+            parser: Any = yaml.CSafeLoader(text)
+            for method in ("check_event", "peek_event", "get_event"):
+                setattr(self, method, getattr(parser, method))
         self.path, self._depth = path, 0
         self._sizes: dict[yaml.Node, int] = {}  # of the finished nodes, with aliases written out
 
@@ -110,10 +115,18 @@ def _cleaned(path: Path) -> str:
     return text.translate(_ODD_SPACES)
 
 
+def _parsed(text: str, path: Path) -> Any:
+    """libyaml is several times as fast, but PyYAML's own parser gives the clearer messages."""
+    if yaml.__with_libyaml__:
+        with suppress(yaml.YAMLError):
+            return _Loader(text, path, with_libyaml=True).get_single_data()
+    return _Loader(text, path, with_libyaml=False).get_single_data()
+
+
 def parse_yaml(path: Path) -> dict[str, Any]:
     """Return the mapping in a file. Each key is a Key, which knows its file and line."""
     try:
-        tree = _Loader(_cleaned(path), path).get_single_data()
+        tree = _parsed(_cleaned(path), path)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{path}:{mark.line + 1}" if mark else path
