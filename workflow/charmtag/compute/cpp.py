@@ -1,7 +1,7 @@
 """A traced program as C++98, which needs only <algorithm> and <cmath>."""
 
 from charmtag.compute import operations
-from charmtag.compute.interpreter import Program
+from charmtag.compute.program import Program
 
 _FUNCTIONS = {
     operations.SQRT: "sqrt",

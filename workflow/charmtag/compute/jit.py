@@ -5,19 +5,14 @@ we name the cache folder after the source of all modules that hold kernels.
 """
 
 import fcntl
-import hashlib
-import os
-import tempfile
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.runtime import rtsys
 
+from charmtag.compute.cache import kernel_folder
 from charmtag.core.errors import require_internals
-from charmtag.location import PACKAGE
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _INTERNALS = (
@@ -26,23 +21,6 @@ _INTERNALS = (
     "_cache.load_overload",
     "_compilation_chain_init_hook",
 )
-
-
-@cache
-def cache_folder() -> Path:
-    digest = hashlib.sha256()
-    for path in sorted(PACKAGE.rglob("*.py")):
-        source = path.read_bytes()
-        if b"@kernel" in source or path.name == "operations.py":  # the interpreter's constants
-            digest.update(source)
-    home = os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser()
-    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or home, "charmtag", digest.hexdigest()[:16])
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:  # batch nodes often have no writable home
-        return Path(tempfile.mkdtemp(prefix="charmtag-"))
-    return folder
 
 
 def kernel(function: Function) -> Function:
@@ -74,7 +52,7 @@ def kernel_summing(function: Function) -> Function:
 
 def _compiled(function: Function, *liberties: str, **options: bool) -> Function:
     users_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(cache_folder())
+    numba.config.CACHE_DIR = str(kernel_folder())
     try:
         dispatcher = numba.njit(
             cache=True,
@@ -112,7 +90,7 @@ def _one_process_at_a_time(compile_for: Callable[[Any], Any], name: str) -> Call
     """Let jobs that start together wait for the first one's result, not compile it again."""
 
     def locked(signature: Any) -> Any:
-        with (cache_folder() / f"{name}.lock").open("w") as lock:
+        with (kernel_folder() / f"{name}.lock").open("w") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX)
             except OSError:  # a file system without locks only costs repeated work

@@ -23,4 +23,5 @@
     SIN,
     COS,
     TAN,
-) = range(22)
+    NATIVE,  # a run of instructions as machine code, number k among the program's; see `native`
+) = range(23)

@@ -15,7 +15,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from charmtag.compute import operations
-from charmtag.compute.interpreter import Program
+from charmtag.compute.program import Program
 from charmtag.compute.symbols import Real, Step, Symbol
 from charmtag.core.arrays import Array
 

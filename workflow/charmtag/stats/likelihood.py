@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -34,6 +34,13 @@ class Channel(Protocol):
         """Return the covariance of the gradient among repeated experiments."""
 
 
+@runtime_checkable
+class HasGradient(Protocol):
+    """A channel whose gradient alone costs much less than its `derivatives`."""
+
+    def gradient(self, values: Array) -> Array: ...
+
+
 class Likelihood:
     """The sum of the channels' NLLs, and of their parameters' constraints.
 
@@ -59,6 +66,16 @@ class Likelihood:
         centres, precisions = self.parameters.constraints
         penalty = 0.5 * float(precisions @ (values - centres) ** 2)
         return penalty + sum(channel.value(values[rows]) for channel, rows in self._terms)
+
+    def gradient(self, values: Array) -> Array:
+        centres, precisions = self.parameters.constraints
+        gradient = precisions * (values - centres)
+        for channel, rows in self._terms:
+            if isinstance(channel, HasGradient):
+                gradient[rows] += channel.gradient(values[rows])
+            else:
+                gradient[rows] += channel.derivatives(values[rows])[1]
+        return gradient
 
     def derivatives(self, values: Array) -> tuple[float, Array, Array]:
         """Return the NLL, its gradient and its Hessian in all parameters, fixed or not."""
@@ -132,6 +149,9 @@ class FreeCoordinates:
 
     def value(self, x: Array) -> float:
         return self.likelihood.value(self.values(x))
+
+    def gradient(self, x: Array) -> Array:
+        return self._steps * self.likelihood.gradient(self.values(x))[self._free]
 
     def derivatives(self, x: Array) -> tuple[float, Array, Array]:
         value, gradient, hessian = self.likelihood.derivatives(self.values(x))

@@ -8,11 +8,12 @@ import numpy as np
 from charmtag.core.arrays import Array
 from charmtag.core.errors import FitError
 from charmtag.stats.likelihood import FreeCoordinates, Likelihood, Optimum
-from charmtag.stats.minimiser import Minimum
+from charmtag.stats.minimiser import SAME_MINIMUM, Minimum
 
 SCAN_POINTS = 41
 _SCAN_DEPTH = 12.0  # in NLL
 _WIDENINGS = 30
+_CROSSING_PRECISION = 2e-3  # relative
 Descent = Callable[[FreeCoordinates], Minimum]
 Profile = Callable[[Array], Array]  # from values of the parameter to the NLL above its minimum
 
@@ -44,6 +45,32 @@ def interval(profile: Profile, best: float, guess: float, bounds: tuple[float, f
         if not reaches:
             return Interval(found[-1], found[1])
     raise FitError("the likelihood does not rise by ½")
+
+
+def crossing(profile: Profile, best: float, guess: float, bound: float) -> float:
+    """Return one end of an `interval` from few points, or NaN if a fit fails or finds a lower one.
+
+    `guess` is the distance to that end, with its sign, and `bound` is the one on that side.
+    """
+    farthest, reach = (bound - best) / guess, 1.0  # in units of the guess
+    inside, outside = (0.0, 0.0), (np.inf, np.inf)  # a distance, and √(2 ΔNLL) there
+    for _ in range(_WIDENINGS):
+        reach = min(reach, farthest)
+        (rise,) = profile(np.array([bound if reach == farthest else best + reach * guess]))
+        if not -SAME_MINIMUM < rise < np.inf:
+            break
+        root = float(np.sqrt(2 * max(rise, 0)))
+        if root <= 1 and reach == farthest:
+            return bound - best
+        if abs(root - 1) < _CROSSING_PRECISION or outside[0] - inside[0] < _CROSSING_PRECISION:
+            return reach * guess / (root if abs(root - 1) < _CROSSING_PRECISION else 1)
+        inside, outside = ((reach, root), outside) if root < 1 else (inside, (reach, root))
+        if outside[0] == np.inf:
+            reach /= max(root, 0.5)
+        else:  # at least a hundredth into the bracket, so that it shrinks
+            share = np.clip((1 - inside[1]) / (outside[1] - inside[1]), 0.01, 0.99)
+            reach = inside[0] + float(share) * (outside[0] - inside[0])
+    return np.nan
 
 
 def scan(

@@ -20,7 +20,7 @@ from charmtag.amplitude.fitting.result import Result
 from charmtag.amplitude.model.amplitude_model import AmplitudeModel
 from charmtag.amplitude.samples.sample import FLOOR_EVENTS, FLOOR_SHARE, Sample, with_floor
 from charmtag.amplitude.sampling.overlaps import summed_products
-from charmtag.compute.interpreter import BLOCK
+from charmtag.compute.program import BLOCK
 from charmtag.core.arrays import Array, chunks, effective_size
 from charmtag.stats.likelihood import Likelihood
 from charmtag.toys.fitter import ToyFit, ToyFitter

@@ -6,19 +6,17 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from charmtag.amplitude.fitting.likelihood import EvaluatedChannel
-from charmtag.amplitude.model.amplitude_model import (
-    AmplitudeModel,
-    summed_over_states,
-    total_amplitudes,
-)
-from charmtag.amplitude.model.coefficients import to_real
+from charmtag.amplitude.model.amplitude_model import AmplitudeModel, intensity_slopes
 from charmtag.amplitude.samples.sample import FittedEvents, Sample
 from charmtag.amplitude.sampling.overlaps import sample_overlaps
-from charmtag.compute.interpreter import BLOCK
+from charmtag.compute.program import BLOCK
 from charmtag.core.arrays import Array, chunks, gram
+from charmtag.core.spill import picked
 from charmtag.core.threads import mapped
 from charmtag.stats.likelihood import Optimum
 from charmtag.stats.minimiser import sandwich
+
+_MOST_FOR_VARIANCE = 200_000  # MC events
 
 
 class AmplitudeChannel:
@@ -63,21 +61,23 @@ class AmplitudeChannel:
         """Return the covariance of the NLL's gradient among MC samples of this one's size.
 
         The gradient contains the number of signal events times ∇N/N, and the normalisation N is
-        a sum over the MC events.
+        a sum over the MC events. A part of a large MC sample gives this error well enough.
         """
         exact, sample = self.model.at(self.parameters.named(values)), self.sample
         model = sample.observed(exact.expanded())
         jacobian = model.coefficients.real_jacobian(values)
 
+        kept, repeats = sample.thinned_mc(_MOST_FOR_VARIANCE)
+        momenta, mc_weights = picked(sample.mc, kept), sample.mc_weights[kept] * repeats
+
         def moments(rows: slice) -> Array:
             """Return the sum of each event's intensity and its gradient, above their products."""
-            basis_values, weights = model.basis(sample.mc[rows]), sample.mc_weights[rows]
-            totals = total_amplitudes(basis_values, model.couplings)
-            slopes = np.sum(basis_values.conj() * (2 * totals)[:, :, None], axis=1)
-            terms = np.column_stack([summed_over_states(totals), to_real(slopes) @ jacobian])
-            return np.vstack([weights @ terms, gram(terms, weights**2)])
+            intensity, slopes = intensity_slopes(model.basis(momenta[rows]), model.couplings)
+            terms = np.column_stack([intensity, slopes @ jacobian])
+            weights = mc_weights[rows]
+            return np.vstack([weights @ terms, gram(terms, weights**2 / repeats[rows])])
 
-        both = np.sum(mapped(moments, chunks(len(sample.mc), BLOCK)), axis=0)
+        both = np.sum(mapped(moments, chunks(len(kept), BLOCK)), axis=0)
         (total, slopes), squares = (both[0, 0], both[0, 1:]), both[1:]
         events, weights, purity, background, _ = self._events
         intensity = sample.observed(exact).intensity(events)

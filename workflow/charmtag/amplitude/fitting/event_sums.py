@@ -1,91 +1,161 @@
-"""The sums over events in the likelihood's derivatives, for a model with one state.
+"""The sums over events in the likelihood and in its derivatives.
 
-Arrays are (quantities, events), so that loops over events use SIMD. `parts` holds the amplitudes'
-real parts above their imaginary parts, and `totals` those of the total amplitude.
+The events come in tiles of LANES. `parts` has the shape (tiles, states, 2 terms + SPARE_ROWS,
+lanes), and holds each term's real and imaginary part. An event's `slopes` s are half the gradient
+of its intensity I in z = (Re c, Im c), so that I = z·s. Its `share` is the derivative of
+ln(density) in I.
 """
 
 import numpy as np
 
-from charmtag.compute.jit import kernel, kernel_summing
+from charmtag.compute import vector_math
+from charmtag.compute.jit import kernel, kernel_in_place, kernel_summing
+from charmtag.compute.lanes import (
+    LANES,
+    ROW,
+    SPARE_ROWS,
+    add_products,
+    load_lanes,
+    symmetric,
+    weigh_lanes,
+)
 from charmtag.core.arrays import Array
 
-_EVENTS = 256  # at once, so that their terms stay in the processor's cache
-_TILE = 4
-Four = tuple[float, float, float, float]
+VALUE, GRADIENT, HESSIAN = range(3)
+
+
+@kernel_in_place
+def fill_tiles(values: Array, parts: Array) -> None:
+    """Transpose real `values` with shape (events, states, 2 terms) into `parts`."""
+    for tile in range(len(parts)):
+        for state in range(values.shape[1]):
+            load_lanes(values[LANES * tile : LANES * (tile + 1), state], parts[tile, state])
 
 
 @kernel
 def event_sums(
-    parts: Array, totals: Array, shares: Array, weights: Array, rate_slope: Array
-) -> tuple[Array, Array, Array]:
-    """Return Σ w s, Σ w s sᵀ and Σ w share p pᵀ, for each event's scores s and `parts` p.
+    parts: Array, weights: Array, background: Array, z: Array, scale: float, order: int, pure: bool
+) -> Array:
+    """Return the sums that `derivatives` needs, up to an `order`, with Σ w ln(density) last.
 
-    The scores are the gradient of ln(density) in (Re c, Im c), and a share is its derivative in
-    the intensity. `rate_slope` is the gradient of the normalisation's logarithm. `shares` and
-    `weights` have shape (events,), and no weight may be negative.
+    The density is `scale` × I + `background`. That and the `weights` have the shape (tiles, LANES).
+    The sums are Σ w share² s sᵀ, then Σ w share p pᵀ of the `parts` p, and then Σ w share s. For a
+    `pure` signal with one state, the second follows from the first, and is left out.
     """
-    size, half = len(parts), len(parts) // 2
-    padded = -(-size // _TILE) * _TILE
-    terms, sums = np.zeros((2, padded, _EVENTS)), np.zeros((2, padded, padded))
-    gradient, factors = np.zeros(size), np.empty((5, _EVENTS))
-    for start in range(0, len(weights), _EVENTS):
-        count = min(_EVENTS, len(weights) - start)
-        roots, real, imag = factors[0], factors[1], factors[2]
-        signal, scale = factors[3], factors[4]
-        for i in range(count):
-            share, u, v = shares[start + i], totals[0, start + i], totals[1, start + i]
-            roots[i], scale[i] = np.sqrt(weights[start + i]), np.sqrt(weights[start + i] * share)
-            real[i], imag[i] = 2 * roots[i] * share * u, 2 * roots[i] * share * v
-            signal[i] = roots[i] * share * (u * u + v * v)
-        for k in range(size):
-            # The slopes in Re c and Im c are the two parts of conj(A) times the total.
-            x, y = parts[k % half, start:], parts[k % half + half, start:]
-            first, second, sign = (real, imag, 1.0) if k < half else (imag, real, -1.0)
-            scores, scaled, slope, part = terms[0, k], terms[1, k], rate_slope[k], parts[k, start:]
-            for i in range(count):
-                scores[i] = x[i] * first[i] + sign * y[i] * second[i] - slope * signal[i]
-            for i in range(count):
-                scaled[i] = scale[i] * part[i]
-            gradient[k] += _dot(roots, scores, count)
-        _add_products(terms[0], count, sums[0])
-        _add_products(terms[1], count, sums[1])
-    for j in range(size):
-        for k in range(j):
-            sums[0, k, j], sums[1, k, j] = sums[0, j, k], sums[1, j, k]
-    return gradient, sums[0, :size, :size], sums[1, :size, :size]
+    states, size = parts.shape[1], len(z)
+    rows = size + SPARE_ROWS
+    sums = np.zeros((2 * rows**2 if order == HESSIAN else 0) + size + 1)
+    gradient, totals = sums[-size - 1 : -1], np.empty((states, 2, ROW))
+    scratch = np.zeros((2, rows if order == HESSIAN else 0, ROW))
+    squares = sums[: -size - 1].reshape(2, scratch.shape[1], scratch.shape[1])
+    density, once, twice = np.empty(LANES), np.empty(LANES), np.empty(LANES)
+    for tile in range(len(parts)):
+        w = weights[tile]
+        density[:] = background[tile]
+        for state in range(states):
+            _add_intensity(parts[tile, state], z, scale, totals[state], density)
+        sums[-1] += _summed_logarithms(w, density)
+        if order == VALUE:
+            continue
+        for i in range(LANES):
+            share = scale / density[i]
+            once[i], twice[i] = w[i] * share, w[i] * share * share
+        for state in range(states):
+            _add_gradient(parts[tile, state], totals[state], once, gradient)
+        if order == GRADIENT:
+            continue
+        slopes, weighted = scratch[0], scratch[1]
+        for state in range(states):
+            _add_slopes(parts[tile, state], totals[state], state > 0, slopes[:size])
+        weigh_lanes(slopes[:size], twice, weighted)
+        add_products(weighted, slopes, LANES, squares[0])
+        for state in range(0 if pure else states):
+            weigh_lanes(parts[tile, state, :size], once, weighted)
+            add_products(weighted, parts[tile, state], LANES, squares[1])
+    symmetric(squares[0])
+    symmetric(squares[1])
+    return sums
 
 
 @kernel_summing
-def _dot(a: Array, b: Array, count: int) -> float:
+def _add_intensity(parts: Array, z: Array, scale: float, totals: Array, density: Array) -> None:
+    terms, u, v = len(z) // 2, totals[0], totals[1]
+    for i in range(LANES):
+        u[i] = v[i] = 0.0
+    for k in range(terms):
+        x, y, real, imag = parts[2 * k], parts[2 * k + 1], z[k], z[terms + k]
+        for i in range(LANES):
+            p, q = x[i], y[i]
+            u[i], v[i] = u[i] + real * p - imag * q, v[i] + real * q + imag * p
+    for i in range(LANES):
+        density[i] += scale * (u[i] * u[i] + v[i] * v[i])
+
+
+@kernel_summing
+def _summed_logarithms(weights: Array, density: Array) -> float:
     total = 0.0
-    for i in range(count):
-        total += a[i] * b[i]
+    for i in range(LANES):
+        total += weights[i] * vector_math.log(density[i])
     return total
 
 
 @kernel_summing
-def _plus(sums: Four, factor: float, terms: Four) -> Four:
-    return (
-        sums[0] + factor * terms[0],
-        sums[1] + factor * terms[1],
-        sums[2] + factor * terms[2],
-        sums[3] + factor * terms[3],
-    )
+def _add_gradient(parts: Array, totals: Array, weights: Array, gradient: Array) -> None:
+    terms, u, v = len(gradient) // 2, totals[0], totals[1]
+    for k in range(terms):
+        x, y, real, imag = parts[2 * k], parts[2 * k + 1], 0.0, 0.0
+        for i in range(LANES):
+            real += weights[i] * (x[i] * u[i] + y[i] * v[i])
+            imag += weights[i] * (x[i] * v[i] - y[i] * u[i])
+        gradient[k] += real
+        gradient[terms + k] += imag
 
 
 @kernel_summing
-def _add_products(rows: Array, count: int, sums: Array) -> None:
-    """Add the lower half of rows @ rows.T, in tiles whose sums stay in the processor's registers.
+def _add_slopes(parts: Array, totals: Array, is_added: bool, slopes: Array) -> None:
+    """The slopes in Re c and Im c are the two parts of conj(A) times the total."""
+    terms, u, v = len(slopes) // 2, totals[0], totals[1]
+    for k in range(terms):
+        x, y, real, imag = parts[2 * k], parts[2 * k + 1], slopes[k], slopes[terms + k]
+        for i in range(LANES):
+            real[i] = x[i] * u[i] + y[i] * v[i] + (real[i] if is_added else 0.0)
+        for i in range(LANES):
+            imag[i] = x[i] * v[i] - y[i] * u[i] + (imag[i] if is_added else 0.0)
 
-    For so few rows, that takes less than half the time of BLAS.
+
+@kernel
+def derivatives(sums: Array, z: Array, form: Array, pure: bool) -> tuple[Array, Array]:
+    """Return the NLL's gradient in z from `event_sums`, and its Hessian if those reach that far.
+
+    The normalisation is N = z·`form`·z. An event's gradient of ln(density) is
+    share × (2 s − I r), where r is the gradient of ln N.
     """
-    for j in range(0, len(rows), _TILE):
-        for k in range(0, j + 1, _TILE):
-            a = b = c = d = (0.0, 0.0, 0.0, 0.0)
-            for i in range(count):
-                right = rows[k, i], rows[k + 1, i], rows[k + 2, i], rows[k + 3, i]
-                a, b = _plus(a, rows[j, i], right), _plus(b, rows[j + 1, i], right)
-                c, d = _plus(c, rows[j + 2, i], right), _plus(d, rows[j + 3, i], right)
-            for row, tile_row in enumerate((a, b, c, d)):
-                for column in range(_TILE):
-                    sums[j + row, k + column] += tile_row[column]
+    size, half = len(z), len(z) // 2
+    slopes, rate_slope = sums[-size - 1 : -1], 2 * (form * z).sum(axis=1)
+    rate, signal = (rate_slope * z).sum() / 2, (slopes * z).sum()
+    rate_slope /= rate
+    gradient = signal * rate_slope - 2 * slopes
+    if len(sums) == size + 1:
+        return gradient, np.empty((0, 0))
+    both = sums[: -size - 1].reshape(2, size + SPARE_ROWS, size + SPARE_ROWS)
+    s, p, hessian = both[0, :size, :size], both[1], np.empty((size, size))
+    along = (s * z).sum(axis=1)
+    both_along = (along * z).sum()
+    for j in range(size):
+        for k in range(size):
+            cross = rate_slope[j] * (2 * along[k] + gradient[k])
+            cross += rate_slope[k] * (2 * along[j] + gradient[j])
+            hessian[j, k] = 4 * s[j, k] - cross + both_along * rate_slope[j] * rate_slope[k]
+            hessian[j, k] += 2 * signal / rate * form[j, k]
+    for j in range(half):
+        for k in range(half):  # the two parts of Σ w share conj(A_j) A_k
+            if pure:
+                real, imag = s[j, k] + s[half + j, half + k], s[half + j, k] - s[j, half + k]
+            else:
+                real = p[2 * j, 2 * k] + p[2 * j + 1, 2 * k + 1]
+                imag = p[2 * j, 2 * k + 1] - p[2 * j + 1, 2 * k]
+            hessian[j, k] -= 2 * real
+            hessian[half + j, half + k] -= 2 * real
+            hessian[j, half + k] += 2 * imag
+            hessian[half + j, k] -= 2 * imag
+    return gradient, hessian

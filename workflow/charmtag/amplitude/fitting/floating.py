@@ -1,6 +1,6 @@
 """Fitting lineshape parameters together with the coefficients, in few passes over the MC."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,25 +9,34 @@ from charmtag.amplitude.fitting.channel import AmplitudeChannel
 from charmtag.amplitude.fitting.fit import Fit, fit_in
 from charmtag.amplitude.fitting.search import natural_steps
 from charmtag.core.arrays import Array
+from charmtag.core.spill import picked
 from charmtag.stats.likelihood import FreeCoordinates, Likelihood
+from charmtag.stats.minimiser import EDM_LIMIT, Minimum
 from charmtag.stats.parameters import Constraint, Parameter, Parameters
 
 _PASSES = 40  # over the MC
 _NEIGHBOURS = 3  # how often Minuit may lead on to a minimum at other lineshapes
-# The first passes use only this many MC events for each data event, and some more.
-_ROUGH_MC, _ROUGH_MC_MORE = 20, 30_000
 _NEAR = 0.1  # in errors; within this, an expansion is as good as exact
 _FARTHEST = 3.0  # in the parameters' steps; beyond this, an expansion is not trusted
+_SAME_NLL = 0.01  # if an expansion misses the NLL by less, its minimum is the true one to 0.001
 
 
 class _Expanded:
-    """The likelihood with its lineshapes expanded around the values `centre`."""
+    """The likelihood with its lineshapes expanded around the values `centre`.
 
-    def __init__(self, channels: Sequence[AmplitudeChannel], centre: Mapping[str, float]) -> None:
+    The parameters named `held` stay at those values.
+    """
+
+    def __init__(
+        self,
+        channels: Sequence[AmplitudeChannel],
+        centre: Mapping[str, float],
+        held: Collection[str] = (),
+    ) -> None:
         self.centre = centre
         self._channels = [channel.expanded_around(centre) for channel in channels]
         likelihood = Likelihood(self._channels)
-        self.parameters = parameters = likelihood.parameters
+        self.parameters = parameters = likelihood.parameters.fixed_at({k: centre[k] for k in held})
         self.nll = likelihood.value(parameters.start)
         self._lineshapes = {n for channel in channels for n in channel.model.lineshape_parameters}
         self._is_lineshape = np.array([name in self._lineshapes for name in parameters])
@@ -42,6 +51,12 @@ class _Expanded:
         )
         return FreeCoordinates(Likelihood(self._channels, parameters), self._steps)
 
+    def descend(self, stated: Parameters) -> tuple[Minimum, Array]:
+        """Return the minimum and its values, from other `stated` values and fixed parameters."""
+        coordinates = FreeCoordinates(Likelihood(self._channels, stated), self._steps)
+        minimum = coordinates.descend()
+        return minimum, coordinates.values(minimum.x)
+
     def shifts(self, values: Array) -> Array:
         """Return how far the lineshape parameters are from the centre, in their steps."""
         return ((values - self.parameters.start) / self._steps)[self._is_lineshape]
@@ -50,7 +65,7 @@ class _Expanded:
         """Whether the lineshape parameters lie near the centre, by the likelihood's curvature."""
         start = self.parameters.start
         squares = (values - start) ** 2 * np.abs(likelihood.derivatives(start)[2].diagonal())
-        return bool(squares[self._is_lineshape].max() < _NEAR**2)
+        return bool(squares[self._is_lineshape].max(initial=0) < _NEAR**2)
 
 
 def _held_back(parameter: Parameter, stiffness: float) -> Parameter:
@@ -64,13 +79,15 @@ def _held_back(parameter: Parameter, stiffness: float) -> Parameter:
     return replace(parameter, constraint=Constraint(centre, precision**-0.5))
 
 
-def _settled(channels: Sequence[AmplitudeChannel], start: Mapping[str, float]) -> _Expanded:
+def _settled(
+    channels: Sequence[AmplitudeChannel], start: Mapping[str, float], held: Collection[str] = ()
+) -> _Expanded:
     """Minimise an expansion, and expand again around its minimum, until that no longer moves.
 
     If a move is too long or does not lower the true NLL, it is tried again with more stiffness,
     as in the Levenberg-Marquardt method.
     """
-    expanded, stiffness = _Expanded(channels, start), 0.0
+    expanded, stiffness = _Expanded(channels, start, held), 0.0
     for _ in range(_PASSES):
         coordinates = expanded.coordinates(stiffness)
         minimum, likelihood = coordinates.descend(), coordinates.likelihood
@@ -79,7 +96,7 @@ def _settled(channels: Sequence[AmplitudeChannel], start: Mapping[str, float]) -
             break
         shifts = expanded.shifts(values)
         if np.abs(shifts).max() < _FARTHEST:
-            trial = _Expanded(channels, expanded.parameters.named(values))
+            trial = _Expanded(channels, expanded.parameters.named(values), held)
             if trial.nll < expanded.nll:
                 expanded, stiffness = trial, stiffness / 16
                 continue
@@ -88,21 +105,55 @@ def _settled(channels: Sequence[AmplitudeChannel], start: Mapping[str, float]) -
     return expanded
 
 
+class NearbyFits:
+    """Fits that end close to each other, as along a profile, so that they can share an expansion.
+
+    Each is checked with the exact NLL at its end. If that differs, the expansion moves there.
+    """
+
+    def __init__(self, channels: Sequence[AmplitudeChannel]) -> None:
+        self._channels, self._expanded = channels, _Expanded(channels, {})
+        self.first = fit_in(self._expanded.coordinates(), confirm=False)
+
+    def descend(self, exact: FreeCoordinates) -> Minimum:
+        """Return the minimum in coordinates of the exact likelihood, without its Hessian.
+
+        Its value is infinite if the fit fails.
+        """
+        stated = exact.likelihood.parameters
+        minimum, values = self._expanded.descend(stated)
+        nll = minimum.value
+        if self._expanded.shifts(values).size:
+            is_trusted = np.abs(self._expanded.shifts(values)).max() < _FARTHEST
+            nll = exact.likelihood.value(values) if is_trusted else np.nan
+        if not abs(nll - minimum.value) < _SAME_NLL:
+            start = values if nll < minimum.value + 1 else stated.start
+            held = [name for name, parameter in stated.items() if parameter.is_fixed]
+            self._expanded = _settled(self._channels, stated.named(start), held)
+            minimum, values = self._expanded.descend(self._expanded.parameters)
+            is_near = self._expanded.is_near(values, self._expanded.coordinates().likelihood)
+            nll = minimum.value if is_near else np.inf
+        nll = nll if minimum.edm < EDM_LIMIT else np.inf
+        return Minimum(exact.coordinates(values), nll, np.empty((0, 0)), minimum.edm)
+
+
 def _with_less_mc(channel: AmplitudeChannel) -> AmplitudeChannel:
     sample = channel.sample
-    stride = max(len(sample.mc) // (_ROUGH_MC * len(sample.data) + _ROUGH_MC_MORE), 1)
+    rows, repeats = sample.thinned_mc()
     thinned = replace(
         sample,
-        mc=sample.mc[::stride],
-        mc_weights=sample.mc_weights[::stride],
-        mc_background=sample.mc_background[::stride],
+        mc=picked(sample.mc, rows),
+        mc_weights=sample.mc_weights[rows] * repeats,
+        mc_background=sample.mc_background[rows],
     )
     return AmplitudeChannel(channel.model, thinned)
 
 
 def fit_floating(channels: Sequence[AmplitudeChannel], start: Mapping[str, float]) -> Fit:
     """Fit all parameters. They start at `start`, or at their stated values if it omits them."""
-    start = _settled([*map(_with_less_mc, channels)], start).centre
+    rough = [*map(_with_less_mc, channels)]
+    if any(a.sample.mc.shape != b.sample.mc.shape for a, b in zip(rough, channels, strict=True)):
+        start = _settled(rough, start).centre
     for _ in range(_NEIGHBOURS):
         expanded = _settled(channels, start)
         coordinates = expanded.coordinates()

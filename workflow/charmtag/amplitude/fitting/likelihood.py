@@ -11,7 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
-from charmtag.amplitude.fitting.event_sums import event_sums
+from charmtag.amplitude.fitting import event_sums
+from charmtag.amplitude.model.amplitude_model import intensity_slopes
 from charmtag.amplitude.model.coefficients import (
     Coefficients,
     Couplings,
@@ -19,11 +20,14 @@ from charmtag.amplitude.model.coefficients import (
     to_complex,
     to_real,
 )
-from charmtag.compute.interpreter import BLOCK
+from charmtag.compute.lanes import LANES, SPARE_ROWS, zeroed_lanes
+from charmtag.compute.program import BLOCK
 from charmtag.core.arrays import Array, chunks, gram
 from charmtag.core.threads import mapped
 from charmtag.stats.parameters import Parameters
 from charmtag.stats.weights import no_modes, variance_of_modes
+
+_TILES_AT_ONCE = 64  # a thread's share of work
 
 
 @dataclass(frozen=True)
@@ -51,121 +55,87 @@ class EvaluatedChannel:
         return bool((self.weights != 1).any())
 
     def value(self, values: Array) -> float:
+        return -float(self._sums(self._z(values), event_sums.VALUE)[-1])
+
+    def gradient(self, values: Array) -> Array:
         z = self._z(values)
-        return sum(mapped(lambda block: block.value(z), self._blocks))
+        sums = self._sums(z, event_sums.GRADIENT)
+        gradient, _ = event_sums.derivatives(sums, z, self._form, self._is_pure)
+        return gradient @ self.coefficients.real_jacobian(values)
 
     def derivatives(self, values: Array) -> tuple[float, Array, Array]:
         z = self._z(values)
-        value, gradient, hessian = 0.0, np.zeros(len(z)), np.zeros((len(z), len(z)))
-        for nll, slopes, curvatures in mapped(lambda block: block.derivatives(z), self._blocks):
-            value, gradient, hessian = value + nll, gradient + slopes, hessian + curvatures
-        return value, *self.coefficients.chained(values, gradient, hessian)
+        sums = self._sums(z, event_sums.HESSIAN)
+        gradient, hessian = event_sums.derivatives(sums, z, self._form, self._is_pure)
+        return -float(sums[-1]), *self.coefficients.chained(values, gradient, hessian)
 
     def scores(self, values: Array) -> Array:
         """Return each event's gradient of ln(density), with shape (events, parameters)."""
-        z, jacobian = self._z(values), self.coefficients.real_jacobian(values)
-        scores = np.zeros((len(self.weights), len(values)))
-        for block in self._blocks:
-            scores[block.rows] = block.scores(z).T @ jacobian
-        return scores
+        scores = self._scores(self._z(values), slice(None))
+        return scores @ self.coefficients.real_jacobian(values)
 
     def gradient_variance(self, values: Array) -> Array:
         z, jacobian = self._z(values), self.coefficients.real_jacobian(values)
         modes = no_modes(len(self.weights)) if self.weight_modes is None else self.weight_modes
 
-        def sums(block: _Block) -> tuple[Array, Array]:
-            scores = block.scores(z)
-            return gram(scores.T, block.weights**2), np.tensordot(scores, modes[block.rows], 1)
+        def sums(rows: slice) -> tuple[Array, Array]:
+            scores = self._scores(z, rows)
+            return gram(scores, self.weights[rows] ** 2), np.tensordot(scores.T, modes[rows], 1)
 
         variance, along_modes = np.zeros((len(z), len(z))), np.zeros((len(z), *modes.shape[1:]))
-        for squares, projections in mapped(sums, self._blocks):
+        for squares, projections in mapped(sums, chunks(len(self.weights), BLOCK)):
             variance, along_modes = variance + squares, along_modes + projections
         return jacobian.T @ (variance + variance_of_modes(along_modes)) @ jacobian
 
     def _z(self, values: Array) -> Array:
         if isinstance(self.coefficients, Couplings):
-            return values
+            return np.array(values, dtype=float)
         return to_real(self.coefficients(values))
 
+    def _sums(self, z: Array, order: int) -> Array:
+        rate = float(z @ self._form @ z)
+        arguments = z, self.purity / rate if rate else np.nan, order, self._is_pure
+        if len(self._tiles) == 1:
+            return event_sums.event_sums(*self._tiles[0], *arguments)
+        sums = mapped(lambda tiles: event_sums.event_sums(*tiles, *arguments), self._tiles)
+        return np.sum(sums, axis=0)
+
+    @np.errstate(all="ignore")
+    def _scores(self, z: Array, rows: slice) -> Array:
+        """Those of events without weight are 0."""
+        rate = z @ self._form @ z
+        intensity, slopes = intensity_slopes(self.basis_values[rows], to_complex(z))
+        shares = self.purity / (self.purity * intensity + rate * self._background[rows])
+        scores = shares[:, None] * (slopes - np.outer(intensity, 2 * self._form @ z / rate))
+        return np.where(self.weights[rows, None] != 0, scores, 0.0)
+
     @cached_property
-    def _blocks(self) -> list["_Block"]:
-        rows = {sign: np.flatnonzero(sign * self.weights > 0) for sign in (1, -1)}
-        return [
-            _Block(self, rows[sign][chunk], sign)
-            for sign in rows
-            for chunk in chunks(len(rows[sign]), BLOCK)
-        ]
+    def _form(self) -> Array:
+        return np.ascontiguousarray(real_form(self.overlaps), dtype=float)
 
+    @cached_property
+    def _is_pure(self) -> bool:
+        return bool(self.purity == 1 and self.basis_values.shape[1] == 1)
 
-class _Block:
-    """Some events of a channel, whose weights all have the same `sign`.
+    @cached_property
+    def _background(self) -> Array:
+        return (1 - self.purity) * np.broadcast_to(self.background, len(self.weights))
 
-    `parts` holds the real parts of the terms above their imaginary parts. Its columns are all
-    events in the first state, then all in the second, and so on.
-    """
+    @cached_property
+    def _tiles(self) -> list[tuple[Array, Array, Array]]:
+        """The parts, weights and background that `event_sums` takes, for each share of work."""
+        used, (_, states, terms) = np.flatnonzero(self.weights), self.basis_values.shape
 
-    def __init__(self, channel: EvaluatedChannel, rows: Array, sign: int) -> None:
-        self.sign, self.weights = sign, np.abs(channel.weights[rows], dtype=float)
-        self.rows, self.overlaps, self.purity = rows, channel.overlaps, channel.purity
-        background = np.broadcast_to(channel.background, len(channel.weights))[rows]
-        self.background = (1 - channel.purity) * background
-        values = channel.basis_values.take(rows, axis=0).T
-        terms, self.states, _ = values.shape
-        parts = np.empty((2, *values.shape))
-        parts[0], parts[1] = values.real, values.imag
-        self.parts = parts.reshape(2 * terms, -1)
+        def tiled(chunk: slice) -> tuple[Array, Array, Array]:
+            rows = used[chunk]
+            count = -(-len(rows) // LANES)
+            parts = zeroed_lanes(count, states, 2 * terms + SPARE_ROWS)
+            values = self.basis_values.take(rows, axis=0).astype(complex, copy=False)
+            event_sums.fill_tiles(values.view(float), parts)
+            # Spare lanes have no weight, and a density that is positive.
+            weights, background = np.zeros((count, LANES)), np.ones((count, LANES))
+            weights.ravel()[: len(rows)] = self.weights[rows]
+            background.ravel()[: len(rows)] = self._background[rows]
+            return parts, weights, background
 
-    @np.errstate(all="ignore")
-    def value(self, z: Array) -> float:
-        density = self._density(self._intensity(self._totals(z)), self._rate(z)[0])
-        return -self.sign * float(self.weights @ np.log(density))
-
-    @np.errstate(all="ignore")
-    def derivatives(self, z: Array) -> tuple[float, Array, Array]:
-        totals, (rate, rate_slope), half = self._totals(z), self._rate(z), len(z) // 2
-        intensity = self._intensity(totals)
-        density = self._density(intensity, rate)
-        shares = self.purity / rate / density
-        if self.states == 1:
-            slope, squares, parts = event_sums(self.parts, totals, shares, self.weights, rate_slope)
-        else:
-            scores = self._scores(totals, shares, rate_slope)
-            slope, squares = scores @ self.weights, gram(scores.T, self.weights)
-            parts = gram(self.parts.T, np.tile(self.weights * shares, self.states))
-        real, imag = parts[:half], parts[half:]
-        observed = real[:, :half] + imag[:, half:] + 1j * (real[:, half:] - imag[:, :half])
-        expected = self.weights @ (shares * intensity) / rate * self.overlaps
-        cross = np.outer(slope, rate_slope)
-        hessian = squares + 2 * real_form(expected - observed) + cross + cross.T
-        value = float(self.weights @ np.log(density))
-        return -self.sign * value, -self.sign * slope, self.sign * hessian
-
-    def scores(self, z: Array) -> Array:
-        totals, (rate, rate_slope) = self._totals(z), self._rate(z)
-        shares = self.purity / rate / self._density(self._intensity(totals), rate)
-        return self._scores(totals, shares, rate_slope)
-
-    def _totals(self, z: Array) -> Array:
-        """Return the real and the imaginary part of Σ c A, for each column of `parts`."""
-        real, imag = z[: len(z) // 2], z[len(z) // 2 :]
-        return np.concatenate([real, -imag, imag, real]).reshape(2, -1) @ self.parts
-
-    def _intensity(self, totals: Array) -> Array:
-        squares = totals[0] ** 2 + totals[1] ** 2
-        return squares if self.states == 1 else squares.reshape(self.states, -1).sum(axis=0)
-
-    def _rate(self, z: Array) -> tuple[float, Array]:
-        """Return N and the gradient of ln N."""
-        half_slope = to_real(self.overlaps @ to_complex(z))
-        rate = float(z @ half_slope)
-        return rate, 2 * half_slope / rate
-
-    def _density(self, intensity: Array, rate: float) -> Array:
-        return self.purity / rate * intensity + self.background
-
-    def _scores(self, totals: Array, shares: Array, rate_slope: Array) -> Array:
-        """Return each event's gradient of ln(density), with shape (2 terms, events)."""
-        (x, y), (u, v) = np.split(self.parts, 2), 2 * totals
-        slopes = np.concatenate([x * u + y * v, x * v - y * u])
-        slopes = slopes.reshape(len(slopes), self.states, -1).sum(axis=1)
-        return shares * (slopes - np.outer(rate_slope, self._intensity(totals)))
+        return mapped(tiled, [*chunks(len(used), _TILES_AT_ONCE * LANES)] or [slice(0)])

@@ -6,16 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from charmtag.amplitude.model.basis import Basis, ChainBasis, term_basis
-from charmtag.amplitude.model.coefficients import Coefficients
+from charmtag.amplitude.model.basis import Basis, ChainBasis, intensity, term_basis
+from charmtag.amplitude.model.coefficients import Coefficients, to_real
 from charmtag.amplitude.model.couplings import stated_couplings
 from charmtag.amplitude.model.expansion import expansion
 from charmtag.amplitude.model.factors import Factors
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.sampling.overlaps import rate, term_overlaps
-from charmtag.compute.interpreter import BLOCK
-from charmtag.core.arrays import Array, chunks
-from charmtag.core.threads import mapped
+from charmtag.core.arrays import Array
 from charmtag.stats.parameters import Parameters
 
 
@@ -103,15 +101,14 @@ def summed_over_states(totals: Array) -> Array:
     return np.sum(totals.real**2 + totals.imag**2, axis=1)
 
 
-def intensity(basis: Basis, couplings: Array, events: Array) -> Array:
-    """Return each event's intensity, for complex `couplings` with shape (terms,)."""
-    values = np.empty(len(events))
+def intensity_slopes(basis_values: Array, couplings: Array) -> tuple[Array, Array]:
+    """Return each event's intensity, and its derivatives in the real and the imaginary `couplings`.
 
-    def fill(rows: slice) -> None:
-        values[rows] = summed_over_states(total_amplitudes(basis(events[rows]), couplings))
-
-    mapped(fill, chunks(len(events), BLOCK))
-    return values
+    The values have the shape (events, states, terms), and the derivatives (events, 2 terms).
+    """
+    totals = total_amplitudes(basis_values, couplings)
+    slopes = np.einsum("est,es->et", basis_values, 2 * totals.conj())
+    return summed_over_states(totals), to_real(slopes.conj())
 
 
 def density(

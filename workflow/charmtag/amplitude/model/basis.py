@@ -8,14 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from charmtag.amplitude.lineshapes.dynamics import Dynamics, Moved, resonance_of
+from charmtag.amplitude.model import semileptonic
 from charmtag.amplitude.model.chains import Chain, Node
 from charmtag.amplitude.model.schema import Model
-from charmtag.amplitude.model.semileptonic import BLOCK
 from charmtag.amplitude.spin.formulas import Formulas
 from charmtag.amplitude.spin.tensors import vectors
+from charmtag.compute.program import BLOCK, Program
 from charmtag.compute.symbols import Complex, ComplexSymbol
 from charmtag.compute.tracing import Trace
 from charmtag.core.arrays import Array
+from charmtag.core.spill import map_blocks
 from charmtag.stats.parameters import Constraint, Parameter, Parameters
 
 # It takes four-momenta in GeV, with shape (events, daughters, 4), of the decay as written. It
@@ -67,7 +69,7 @@ class ChainBasis:
     def parameters_of(self, term: int) -> list[str]:
         """Return the names of those `parameters` on which one term depends."""
         resonances = set().union(*(chain.resonances() for chain in self.terms[term]))
-        resonances = self.model.with_leaders(resonances) | {BLOCK}
+        resonances = self.model.with_leaders(resonances) | {semileptonic.BLOCK}
         return [name for name in self.parameters if resonance_of(name) in resonances]
 
     def at(self, values: Mapping[str, float]) -> "ChainBasis":
@@ -122,7 +124,7 @@ class _TracedBasis:
             [reduce(add, state) for state in zip(*map(self._chain, chains), strict=True)]
             for chains in terms
         ]
-        self._shape = (len(by_term[0]), len(by_term))
+        self.shape = (len(by_term[0]), len(by_term))
         sums = [total for state in zip(*by_term, strict=True) for total in state]
         self.program = self._trace.program([x for total in sums for x in (total.real, total.imag)])
         if self._untraced:
@@ -144,15 +146,54 @@ class _TracedBasis:
         return self._untraced[key]
 
     def __call__(self, events: Array) -> Array:
+        return self.program(self._inputs(events)).view(complex).reshape(len(events), *self.shape)
+
+    def _inputs(self, events: Array) -> Array:
         inputs = events.reshape(len(events), self._components)
-        if self._untraced:
-            masses = self._untraced_masses(inputs).T.reshape(len(self._untraced), 3, len(events))
-            shapes = []
-            for (node, moved), squares in zip(self._untraced, masses, strict=True):
-                dynamics = Dynamics(self._model, moved)
-                shapes.append(dynamics.shape(node).amplitude(dynamics.vertex(node, *squares)))
-            inputs = np.hstack([inputs, np.column_stack(shapes).view(float)])
-        return self.program(inputs).view(complex).reshape(len(events), *self._shape)
+        if not self._untraced:
+            return inputs
+        masses = self._untraced_masses(inputs).T.reshape(len(self._untraced), 3, len(events))
+        shapes = []
+        for (node, moved), squares in zip(self._untraced, masses, strict=True):
+            dynamics = Dynamics(self._model, moved)
+            shapes.append(dynamics.shape(node).amplitude(dynamics.vertex(node, *squares)))
+        return np.hstack([inputs, np.column_stack(shapes).view(float)])
+
+    @property
+    def is_one_program(self) -> bool:
+        return not self._untraced
+
+
+def whole_program(basis: Basis) -> tuple[Program, int] | None:
+    """Return the program that turns momenta into a `basis`, and its states, if there is one.
+
+    Its outputs are each term's real and imaginary part, for one state after another. Sums over
+    those are faster inside the program, where the values need not be stored.
+    """
+    fixed = basis.fixed if isinstance(basis, ChainBasis) else basis
+    if isinstance(fixed, _TracedBasis) and fixed.is_one_program:
+        return fixed.program, fixed.shape[0]
+    return None
+
+
+def intensity(basis: Basis, couplings: Array, events: Array) -> Array:
+    """Return each event's intensity, for complex `couplings` with shape (terms,)."""
+    values = np.empty(len(events))
+    if whole := whole_program(basis):
+        program, states = whole
+        factors = np.column_stack([couplings, 1j * couplings]).reshape(-1, 1).view(float)
+        mixing = np.kron(np.eye(states), factors) if states > 1 else factors
+        program.expect(len(events))
+
+    def fill(rows: slice) -> None:
+        if whole:
+            totals = program(events[rows].reshape(-1, program.inputs), mixing)
+        else:
+            totals = (basis(events[rows]) @ couplings).view(float)
+        values[rows] = np.einsum("es,es->e", totals, totals)
+
+    map_blocks(fill, events, 4 * BLOCK if whole else BLOCK)
+    return values
 
 
 class _Shapes:

@@ -4,6 +4,7 @@ The overlaps of the terms do not depend on these parameters, so they float witho
 the MC. In all methods, `values` is a vector in the order of the `parameters`.
 """
 
+import cmath
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
@@ -159,6 +160,53 @@ class Computed(Coefficients):
     def _jets(self, values: Array) -> list[Jet]:
         zero = Jet(0, np.zeros(len(values)), np.zeros((len(values), len(values))))
         return [zero + number for number in self._function(Jet.variables(values))]
+
+
+class InPolar(Coefficients):
+    """The coefficients `cartesian`, with the coupling `name` given by its magnitude and phase."""
+
+    def __init__(self, cartesian: Coefficients, name: str) -> None:
+        self._cartesian, pair = cartesian, coupling_parameters([name])
+        self._rows = cartesian.parameters.positions(pair)
+        magnitude, phase = cmath.polar(complex(*cartesian.parameters.start[self._rows]))
+        polar = Parameter(f"magnitude({name})", magnitude), Parameter(f"phase({name})", phase)
+        self.parameters = Parameters(
+            (dict(cartesian.parameters) | dict(zip(pair, polar, strict=True))).values()
+        )
+
+    def __call__(self, values: Array) -> Array:
+        return self._cartesian(self._converted(values)[0])
+
+    def jacobian(self, values: Array) -> Array:
+        converted, slopes = self._converted(values)
+        return self._cartesian.jacobian(converted) @ slopes
+
+    def curvature(self, values: Array, slopes: Array) -> Array:
+        converted, jacobian = self._converted(values)
+        curvature = jacobian.T @ self._cartesian.curvature(converted, slopes) @ jacobian
+        gradient = (slopes.conj() @ self._cartesian.jacobian(converted)).real
+        (magnitude, phase), (outward, around) = (
+            self._rows,
+            gradient[self._rows] @ _turned(values[self._rows[1]]),
+        )
+        curvature[[magnitude, phase], [phase, magnitude]] += around
+        curvature[phase, phase] -= values[magnitude] * outward
+        return curvature
+
+    def _converted(self, values: Array) -> tuple[Array, Array]:
+        """Return the Cartesian parameters, and their derivatives in the polar ones."""
+        (magnitude, phase), converted, jacobian = (
+            values[self._rows],
+            values.copy(),
+            np.eye(len(values)),
+        )
+        converted[self._rows] = magnitude * _turned(phase)[:, 0]
+        jacobian[np.ix_(self._rows, self._rows)] = _turned(phase) * [1, magnitude]
+        return converted, jacobian
+
+
+def _turned(angle: float) -> Array:
+    return np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
 
 
 class Stacked(Coefficients):

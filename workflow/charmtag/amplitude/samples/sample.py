@@ -10,10 +10,13 @@ from charmtag.amplitude.model.amplitude_model import AmplitudeModel
 from charmtag.amplitude.samples.resolution import MassResolution
 from charmtag.core.arrays import Array, evenly_resampled
 from charmtag.core.errors import InputError
+from charmtag.core.spill import picked
 
 # With negative weights, the likelihood has no bound wherever the amplitude has a zero. So a small
 # flat component, the floor, is added to the model. The data get it too, as weighted MC events.
 FLOOR_SHARE, FLOOR_EVENTS = 0.05, 2000
+# So many MC events for each data event, and some more, have a small error beside the data's.
+_AMPLE_MC, _AMPLE_MC_MORE = 20, 30_000
 
 
 class FittedEvents(NamedTuple):
@@ -68,7 +71,8 @@ class Sample:
     @classmethod
     def pure(cls, data: Array, data_weights: Array, mc: Array, mc_weights: Array) -> "Sample":
         """Return a sample without background."""
-        return cls(data, data_weights, mc, mc_weights, 1.0, np.ones(len(data)), np.ones(len(mc)))
+        flat = np.ones(len(data)), np.broadcast_to(1.0, len(mc))
+        return cls(data, data_weights, mc, mc_weights, 1.0, *flat)
 
     def with_density(self, purity: float, density: Callable[[Array], Array]) -> "Sample":
         """Return the sample with a background whose `density` is a function of the four-momenta."""
@@ -98,8 +102,22 @@ class Sample:
     def _taken(self, charge: int, data: Array, mc: Array, control: Array) -> "Sample":
         masks = {"data": data, "mc": mc, "control": control, "weight": data}
         arrays = {key: value for key, value in vars(self).items() if isinstance(value, np.ndarray)}
-        taken: dict[str, Any] = {key: x[masks[key.split("_")[0]]] for key, x in arrays.items()}
+        rows = {key: np.flatnonzero(mask) for key, mask in masks.items()}
+        taken: dict[str, Any] = {k: picked(x, rows[k.split("_")[0]]) for k, x in arrays.items()}
         return replace(self, charge=charge, **taken)
+
+    def thinned_mc(self, most: float = np.inf) -> tuple[Array, Array]:
+        """Return the rows of an ample part of the MC, and for how many events each stands.
+
+        They are at `most` so many, picked in proportion to their weights. It is all of the MC
+        unless that is twice as large.
+        """
+        count = int(min(_AMPLE_MC * len(self.data) + _AMPLE_MC_MORE, most))
+        if len(self.mc) < 2 * count:
+            return np.arange(len(self.mc)), np.ones(len(self.mc))
+        sizes = np.abs(self.mc_weights)
+        rows, picks = np.unique(evenly_resampled(sizes, count), return_counts=True)
+        return rows, picks * sizes.sum() / (count * sizes[rows])
 
     def observed(self, model: AmplitudeModel) -> AmplitudeModel:
         """Return the model of the reconstructed decays. With a resolution, its basis is fixed."""
@@ -116,10 +134,10 @@ class Sample:
             events = np.concatenate([events, self.control])
             weights = np.append(weights, -scale * self.control_weights)
         elif self.purity < 1 or (weights >= 0).all():
-            mean = np.average(self.mc_background, weights=self.mc_weights)
+            mean = np.einsum("e,e", self.mc_background, self.mc_weights) / self.mc_weights.sum()
             background = self.data_background / mean
             return FittedEvents(events, weights, self.purity, background, self.weight_modes)
-        floor = self.mc[evenly_resampled(self.mc_weights, FLOOR_EVENTS)]
+        floor = picked(self.mc, evenly_resampled(self.mc_weights, FLOOR_EVENTS))
         modes = None if self.weight_modes is None else with_floor(self.weight_modes)
         return FittedEvents(
             np.concatenate([events, floor]), with_floor(weights), 1 - FLOOR_SHARE, 1.0, modes

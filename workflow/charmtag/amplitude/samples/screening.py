@@ -7,17 +7,20 @@ import numpy as np
 
 from charmtag.amplitude.samples.unit_checks import (
     JUDGED_EVENTS,
+    TOLERANCE,
     layout_mistake,
-    off_parent,
     off_shell,
+    parent_misses,
 )
 from charmtag.core.arrays import Array, chunks
 from charmtag.core.errors import InputError, warn
+from charmtag.core.spill import release
 from charmtag.physics import kinematics
 from charmtag.physics.missing import is_neutrino
 from charmtag.physics.particles import Species
 
 _CONSTRAINED = 0.001  # a parent mass that is nearer than this counts as the nominal one
+_IN_CACHE = 4096  # events
 _NOT_FINITE, _PARENT = -2, -1  # the other faults are numbered by their daughter
 
 
@@ -41,24 +44,34 @@ class Screening:
     @np.errstate(all="ignore")
     def add(self, events: Array) -> Array:
         """Return which of the events, in GeV and with shape (events, daughters, 4), are usable."""
-        finite = np.asarray(np.isfinite(events).all(axis=(1, 2)))
-        usable = finite & ~off_parent(events, self.parent.mass)
-        unconstrained = off_parent(events, self.parent.mass, _CONSTRAINED)
-        self._count(_NOT_FINITE, events[~finite, 0])
-        self._count(_PARENT, events[finite & ~usable].sum(axis=1))
-        if self._neutrinos:  # a missing four-momentum has any mass, within the resolution
-            events = events.copy()
-            events[:, self._neutrinos, 0] = kinematics.momentum(events[:, self._neutrinos])
-        faulty = off_shell(events, np.array([daughter.mass for daughter in self.daughters]))
-        for position in range(len(self.daughters)):
-            self._count(position, events[usable & faulty[:, position], position])
-        usable &= ~faulty.any(axis=1)
+        masses = np.array([daughter.mass for daughter in self.daughters])
+        misses, faulty = np.empty(len(events)), np.empty(events.shape[:2], dtype=bool)
+        for rows in chunks(len(events), _IN_CACHE):
+            misses[rows] = parent_misses(events[rows], self.parent.mass)
+            faulty[rows] = off_shell(self._with_massless_neutrinos(events[rows]), masses)
+        usable, finite = misses <= TOLERANCE, np.ones(len(events), dtype=bool)
+        if not usable.all():
+            finite[~usable] = np.isfinite(events[~usable]).all(axis=(1, 2))
+            self._count(_NOT_FINITE, events[~finite, 0])
+            self._count(_PARENT, events[finite & ~usable].sum(axis=1))
+        if faulty.any():
+            for position in range(len(self.daughters)):
+                self._count(position, events[usable & faulty[:, position], position])
+            usable &= ~faulty.any(axis=1)
         self.total, self.usable = self.total + len(events), self.usable + int(usable.sum())
-        self._unconstrained += int(np.sum(usable & unconstrained))
+        self._unconstrained += int(np.sum(usable & (misses > _CONSTRAINED)))
         spread = np.flatnonzero(finite)[:: 1 + len(events) // JUDGED_EVENTS]
         if len(self._sample) < 100 * JUDGED_EVENTS:
-            self._sample = np.concatenate([self._sample, events[spread]])
+            kept = self._with_massless_neutrinos(events[spread])
+            self._sample = np.concatenate([self._sample, kept])
         return usable
+
+    def _with_massless_neutrinos(self, events: Array) -> Array:
+        """A missing four-momentum has any mass, within the resolution."""
+        if self._neutrinos:
+            events = events.copy()
+            events[:, self._neutrinos, 0] = kinematics.momentum(events[:, self._neutrinos])
+        return events
 
     def _count(self, fault: int, p4: Array) -> None:
         if len(p4):
@@ -120,7 +133,10 @@ def screen(
     if not len(events):
         raise InputError(f"{source}: holds no events; check the file and any cut")
     screening = Screening(parent, daughters, source, is_blind)
-    usable = np.concatenate([screening.add(events[rows]) for rows in chunks(len(events), 100_000)])
+    usable = np.empty(len(events), dtype=bool)
+    for rows in chunks(len(events), 100_000):
+        usable[rows] = screening.add(events[rows])
+        release(events)
     screening.check(least_share=0.5)
     for note in [f"{note}; {fate}" for note in screening.notes()] + screening.remarks():
         warn(note)

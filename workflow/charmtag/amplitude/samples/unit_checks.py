@@ -34,9 +34,17 @@ _COMPONENT_ORDERS = (
 )
 
 
+def parent_misses(events: Array, parent_mass: float) -> Array:
+    """Return by what share each event's mass misses the parent's."""
+    # NumPy sums over short axes slowly, so these sums are products with matrices.
+    count, daughters, _ = events.shape
+    total = events.reshape(count, 4 * daughters) @ np.eye(4)[np.arange(4 * daughters) % 4]
+    return np.abs(kinematics.mass(total) / parent_mass - 1)
+
+
 def off_parent(events: Array, parent_mass: float, tolerance: float = TOLERANCE) -> Array:
     """Return which events miss the parent's mass by more than a relative `tolerance`."""
-    return ~(np.abs(kinematics.mass(events.sum(axis=1)) / parent_mass - 1) <= tolerance)
+    return ~(parent_misses(events, parent_mass) <= tolerance)
 
 
 def off_shell(events: Array, masses: Array, tolerance: float = TOLERANCE) -> Array:
@@ -44,7 +52,8 @@ def off_shell(events: Array, masses: Array, tolerance: float = TOLERANCE) -> Arr
 
     The relative `tolerance` is on the energy, since a fast particle's mass is poorly measured.
     """
-    expected = kinematics.on_shell(events[..., 1:], masses)[..., 0]
+    squares = (events**2).reshape(-1, 4) @ np.array([0.0, 1, 1, 1])
+    expected = np.sqrt(squares.reshape(events.shape[:2]) + masses**2)
     return ~(np.abs(events[..., 0] / expected - 1) <= tolerance)
 
 

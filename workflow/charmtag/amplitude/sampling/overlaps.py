@@ -9,15 +9,17 @@ from functools import reduce
 
 import numpy as np
 
-from charmtag.amplitude.model.basis import Basis, part_basis
+from charmtag.amplitude.model.basis import Basis, part_basis, whole_program
 from charmtag.amplitude.model.factors import memberships
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.sampling.phase_space import Sampler
-from charmtag.compute.interpreter import BLOCK
+from charmtag.compute.cache import remembered
+from charmtag.compute.program import BLOCK
 from charmtag.core.arrays import Array, chunks, gram
 from charmtag.core.errors import InputError
 from charmtag.core.progress import progress_bar
 from charmtag.core.seeds import stream
+from charmtag.core.spill import release
 from charmtag.core.threads import mapped
 
 PHASE_SPACE_EVENTS = 2_000_000
@@ -36,13 +38,30 @@ def summed_products(values_of: Callable[[slice], Array], weights: Array) -> Arra
         _, states, terms = values.shape
         return gram(values.reshape(-1, terms).view(float), weights[rows].repeat(states))
 
-    real = reduce(np.add, mapped(products, chunks(len(weights), BLOCK)))
+    return _hermitian(reduce(np.add, mapped(products, chunks(len(weights), BLOCK))))
+
+
+def _hermitian(real: Array) -> Array:
+    """Combine the products of each term's real and imaginary part."""
     return real[::2, ::2] + real[1::2, 1::2] + 1j * (real[::2, 1::2] - real[1::2, ::2])
+
+
+def _products_of(basis: Basis, events: Array, weights: Array) -> Array:
+    if whole := whole_program(basis):
+        program, states = whole
+        inputs = events.reshape(len(events), program.inputs)
+        return _hermitian(program.summed_products(inputs, weights, states))
+
+    def values_of(rows: slice) -> Array:
+        release(events)
+        return basis(events[rows])
+
+    return summed_products(values_of, weights)
 
 
 def sample_overlaps(basis: Basis, events: Array, weights: Array) -> Array:
     """Average over `events`, whose `weights` make them flat in phase space."""
-    return summed_products(lambda rows: basis(events[rows]), weights) / weights.sum()
+    return _products_of(basis, events, weights) / weights.sum()
 
 
 def require_amplitudes(model: Model, parts: Array) -> None:
@@ -84,17 +103,31 @@ def term_overlaps(model: Model, parts: Array) -> Array:
 def integrated(basis: Basis, sampler: Sampler, count: int, seed: int, *labels: int) -> Array:
     """Return the overlaps over all of phase space, from `count` events of the `sampler`.
 
-    Integrals with different `labels` use independent random numbers.
+    Integrals with different `labels` use independent random numbers. Many jobs and fits ask for
+    the same one, so it is kept on disk, unless a user's Python function is part of the basis.
     """
+    if not (whole := whole_program(basis)):
+        return _integrated(basis, sampler, count, seed, *labels)
+    program, states = whole
+    sampling = sampler.parent_mass, sampler.channels, sampler.shares.tolist(), count, seed, labels
+    return remembered(
+        [program.code, program.numbers, program.tables, repr([states, *sampling])],
+        lambda: _integrated(basis, sampler, count, seed, *labels),
+    )
 
+
+def _integrated(basis: Basis, sampler: Sampler, count: int, seed: int, *labels: int) -> Array:
     def sums(batch: slice) -> tuple[Array, float]:
         rng = stream(seed, "phase space", *labels, batch.start)
         events = sampler.draw_by_channel(batch.stop - batch.start, rng)
         weights = 1 / sampler.density(events)
-        products = summed_products(lambda rows: basis(events[rows]), weights)
+        products = _products_of(basis, events, weights)
         report(batch.stop)
         return products, weights.sum()
 
+    sampler.expect(count)
+    if whole := whole_program(basis):
+        whole[0].expect(count)
     with progress_bar("Integrating phase space", count) as report:
         products, weights = zip(*mapped(sums, chunks(count, _DRAWN_AT_ONCE)), strict=True)
     return reduce(np.add, products) / sum(weights)

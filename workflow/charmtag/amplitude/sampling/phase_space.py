@@ -6,7 +6,7 @@ relative to flat phase space, so that they average to 1 over it.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cache, reduce
+from functools import cache, cached_property, reduce
 from math import prod
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ import numpy as np
 from charmtag.amplitude.model.chains import PAIR, Node
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.spin.tensors import Vector, difference, dot, total, vectors
-from charmtag.compute.interpreter import Program
+from charmtag.compute.program import Program
 from charmtag.compute.symbols import Real
 from charmtag.compute.tracing import Trace
 from charmtag.core.arrays import Array
@@ -156,13 +156,17 @@ class Sampler:
         self.shares = np.ones(1)
         if peaked:
             self.set_shares(np.ones(len(self.channels)))
-        self._drawing = [self._drawing_program(channel) for channel in self.channels]
-        self._densities = self._density_program()
 
     def set_shares(self, proportions: Array) -> None:
         """Set the channels' shares. The smooth one always keeps its minimum."""
         self.shares = (1 - _SMOOTH_SHARE) * proportions / proportions.sum()
         self.shares[0] += _SMOOTH_SHARE
+
+    def expect(self, count: int) -> None:
+        """Say how many events are to come, as in `Program.expect`."""
+        self._densities.expect(count)
+        for program, share in zip(self._drawing, self.shares, strict=True):
+            program.expect(int(share * count))
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         """Return events in random order."""
@@ -187,7 +191,12 @@ class Sampler:
 
     def density(self, events: Array) -> Array:
         """Return the mixture's density relative to flat phase space. Its inverse is a weight."""
-        return self.shares @ self.channel_densities(events)
+        inputs = events.reshape(len(events), self._densities.inputs)
+        return self._densities(inputs, self.shares[:, None])[:, 0]
+
+    @cached_property
+    def _drawing(self) -> list[Program]:
+        return [self._drawing_program(channel) for channel in self.channels]
 
     def _drawing_program(self, channel: Branch) -> Program:
         """Its inputs are uniform random numbers, and its outputs the daughters' momenta."""
@@ -213,7 +222,8 @@ class Sampler:
         decay(channel, [self.parent_mass, 0.0, 0.0, 0.0], self.parent_mass)
         return trace.program([x for leaf in sorted(daughters) for x in daughters[leaf]])
 
-    def _density_program(self) -> Program:
+    @cached_property
+    def _densities(self) -> Program:
         trace = Trace()
         daughters = dict(zip(self.leaves, vectors(trace.inputs(4 * len(self.leaves))), strict=True))
 

@@ -33,7 +33,7 @@ from charmtag.amplitude.settings import Goodness, Zoom, positions
 from charmtag.amplitude.summary.goodness import goodness_of_fit
 from charmtag.amplitude.summary.histograms import Agreement, Entries
 from charmtag.amplitude.summary.plot_variables import DecayVariables, axis_label, bin_edges
-from charmtag.compute.interpreter import BLOCK
+from charmtag.compute.program import BLOCK
 from charmtag.core.arrays import Array, chunks
 from charmtag.results.amplitude_plots import BACKGROUND, FitProjection
 from charmtag.results.chi2 import Chi2Test

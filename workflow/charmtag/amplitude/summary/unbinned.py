@@ -14,7 +14,7 @@ from charmtag.amplitude.model.amplitude_model import AmplitudeModel
 from charmtag.amplitude.samples.sample import Sample
 from charmtag.amplitude.samples.variables import Combination, masses, ordered
 from charmtag.amplitude.sampling.overlaps import rate, sample_overlaps
-from charmtag.compute.interpreter import BLOCK
+from charmtag.compute.program import BLOCK
 from charmtag.core.arrays import Array, chunks, effective_size, gram
 from charmtag.core.seeds import stream
 from charmtag.results.chi2 import Chi2Test, chi2_test

@@ -1,13 +1,14 @@
 """Files of decays for the commands: NumPy, text and ROOT."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from charmtag.core.arrays import Array, Table, concatenate, length
+from charmtag.core.arrays import Array, Table
 from charmtag.core.atomic import atomic_path
 from charmtag.core.errors import InputError, warn
+from charmtag.core.spill import joined, picked
 from charmtag.formats.digests import digests_of
 from charmtag.formats.events.decoding import Decoded, Decoder, check_dalitz, unused_columns
 from charmtag.formats.events.known_layouts import recognise
@@ -44,7 +45,7 @@ class Events:
         self.sweights = weights if isinstance(weights, SWeights) else None
         try:
             self.weights, self.generator_density, self.charge = (
-                np.ones(self.momenta.shape[:1]) * np.asarray(values)
+                np.full(self.momenta.shape[:1], np.asarray(values), dtype=float)
                 for values in (weights, generator_density, charge)
             )
         except ValueError:
@@ -53,9 +54,13 @@ class Events:
             ) from None
 
     def take(self, rows: Array) -> "Events":
+        is_mask = rows.dtype == bool and rows.shape == self.weights.shape
+        if is_mask and rows.all():
+            return self
+        momenta = picked(self.momenta, np.flatnonzero(rows)) if is_mask else self.momenta[rows]
         weights = self.weights if self.sweights is None else self.sweights
         density, charge = self.generator_density[rows], self.charge[rows]
-        return Events(self.momenta[rows], weights[rows], density, self.source, charge)
+        return Events(momenta, weights[rows], density, self.source, charge)
 
     def check(self, daughters: int) -> None:
         if self.momenta.shape[1:] != (daughters, 4):
@@ -97,50 +102,53 @@ def read_events(
         paths = expand(patterns, folder)
     except ValueError as error:
         raise InputError(f"{source}: files: {error}" if names_files else str(error)) from None
-    masses, names = (
-        [daughter.mass for daughter in daughters],
-        [daughter.name for daughter in daughters],
-    )
-    parts: list[Table] = []
-    outside, digests, with_events = (
-        0,
-        digests_of(paths) if len(paths) > 1 else {},
-        dict[str, Path](),
-    )
+    columns: dict[str, list[Array]] = {"weight": [], "generator_density": [], "charge": []}
+    outside = 0
+
+    def momenta_in_chunks() -> Iterator[Array]:
+        nonlocal outside
+        for chunk, place in _decoded(paths, daughters, parent_mass, layout):
+            outside += chunk.outside
+            for key, parts in columns.items():
+                parts.append(chunk.columns[key])
+            yield _as_written(chunk, place)
+
+    momenta = joined(momenta_in_chunks(), np.empty((0, len(daughters), 4)))
+    for note in check_dalitz(outside, len(momenta), str(source)):
+        warn(note)
+    weight, density, charge = (np.concatenate([[], *columns.pop(key)]) for key in [*columns])
+    return Events(momenta, weight, density, str(source), charge)
+
+
+def _decoded(
+    paths: Sequence[Path], daughters: Sequence[Species], parent_mass: float, layout: Layout | None
+) -> Iterator[tuple[Decoded, str]]:
+    """Yield the chunks of all files, each with the name of its tree for messages."""
+    masses, names = [one.mass for one in daughters], [one.name for one in daughters]
+    digests, with_events = digests_of(paths) if len(paths) > 1 else {}, dict[str, Path]()
     for path in paths:
         with open_file(path) as file:
             rows, file_layout = _tree_and_layout(path, file, layout, names)
-            for note in (
-                unused_columns(file_layout, rows, place_of(rows)) if path == paths[0] else ()
-            ):
+            place, is_empty = place_of(rows), True
+            for note in unused_columns(file_layout, rows, place) if path == paths[0] else ():
                 warn(note)
-            before = len(parts)
-            for chunk in Decoder(file_layout, masses, parent_mass).chunks(rows, place_of(rows)):
-                parts.append(_as_written(chunk, place_of(rows)))
-                outside += chunk.outside
-        if len(parts) == before and len(paths) > 1:
-            warn(f"{place_of(rows)}: empty, so it counts as 0")
+            for chunk in Decoder(file_layout, masses, parent_mass).chunks(rows, place):
+                is_empty = False
+                yield chunk, place
+        if is_empty and len(paths) > 1:
+            warn(f"{place}: empty, so it counts as 0")
         elif digests and (twin := with_events.setdefault(digests[str(path)], path)) != path:
             raise InputError(f"{path}: holds the same events as {twin}; list only one of them")
-    if not parts:
-        return Events(np.empty((0, len(masses), 4)), source=str(source))
-    table = concatenate(parts)
-    for note in check_dalitz(outside, length(table), str(source)):
-        warn(note)
-    return Events(
-        table["p4"], table["weight"], table["generator_density"], str(source), table["charge"]
-    )
 
 
-def _as_written(chunk: Decoded, place: str) -> Table:
+def _as_written(chunk: Decoded, place: str) -> Array:
     charge = chunk.columns["charge"]
     if np.isnan(charge).any() or not charge.all():
         raise InputError(
             f"{place}: charge is 0 or NaN for some events; map it to positive for the decay as "
             "written and negative for its conjugate, or drop them with cut"
         )
-    kept = {key: chunk.columns[key] for key in ("weight", "generator_density", "charge")}
-    return kept | {"p4": kinematics.mirror(chunk.momenta, charge)}
+    return kinematics.mirror(chunk.momenta, charge) if (charge < 0).any() else chunk.momenta
 
 
 def _tree_and_layout(

@@ -18,7 +18,7 @@ from charmtag.amplitude.sampling.phase_space import Sampler
 from charmtag.amplitude.spin.formulas import Formulas
 from charmtag.amplitude.spin.tensors import vectors
 from charmtag.compute.cpp import cpp_function, cpp_numbers
-from charmtag.compute.interpreter import Program
+from charmtag.compute.program import Program
 from charmtag.compute.tracing import Trace
 from charmtag.core.seeds import stream
 from charmtag.physics.particles import conjugate, species
