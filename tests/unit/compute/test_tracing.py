@@ -11,6 +11,7 @@ import charmtag
 from charmtag.amplitude.model.basis import part_basis
 from charmtag.amplitude.sampling.phase_space import Sampler
 from charmtag.amplitude.spin.formulas import Formulas
+from charmtag.amplitude.spin.tensors import vectors
 from charmtag.compute.symbols import TraceError
 from charmtag.compute.tracing import Trace
 from charmtag.core.threads import THREADS
@@ -41,9 +42,41 @@ def test_any_formula_gives_what_numpy_gives(steps):
         return values[::-2]
 
     trace, inputs = Trace(), np.random.default_rng(1).uniform(-1, 1, (300, 3))
-    found = trace.program(formula(trace.inputs(3)))(inputs)
+    program = trace.program(formula(trace.inputs(3)))
+    found = program(inputs)
+    program.expect(10**9)
 
     np.testing.assert_allclose(found.T, formula([*inputs.T]), rtol=1e-9, atol=1e-12)
+    np.testing.assert_array_equal(program(inputs), found)
+
+
+def test_machine_code_gives_the_bits_of_the_interpreter(rng):
+    model, trace = reference_model("ds_kkpipi0"), Trace()
+    formulas = Formulas(model, vectors(trace.inputs(16)))
+    values = [value for chain in model.chains for value in formulas.chain(chain)]
+    program = trace.program([part for value in values for part in (value.real, value.imag)])
+    events = Sampler(model).draw(1000, rng).reshape(-1, 16)
+    events[7] = np.nan
+    interpreted = program(events)
+
+    program.expect(10**9)
+
+    assert len(program._instructions.code) < len(program.code) / 50
+    np.testing.assert_array_equal(program(events), interpreted)
+
+
+@pytest.mark.parametrize(("count", "groups"), [(0, 1), (1, 2), (257, 1), (40_000, 2)])
+def test_sums_inside_a_program_are_those_of_its_outputs(rng, count, groups):
+    trace, inputs, weights = Trace(), rng.normal(size=(count, 2)), rng.normal(size=count)
+    x, y = trace.inputs(2)
+    program = trace.program([np.sin(k * x) * y + k for k in range(10)])
+    outputs, mixing = program(inputs), rng.normal(size=(10, 3))
+    grouped = outputs.reshape(count, groups, 10 // groups)
+
+    assert program(inputs, mixing) == pytest.approx(outputs @ mixing)
+    assert program.summed_products(inputs, weights, groups) == pytest.approx(
+        np.einsum("e,egi,egj->ij", weights, grouped, grouped)
+    )
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from charmtag.core.errors import InputError
-from charmtag.stats.likelihood import Likelihood, maximise
+from charmtag.stats.confirmation import confirmed
+from charmtag.stats.likelihood import FreeCoordinates, Likelihood, maximise
 from charmtag.stats.parameters import Constraint, Parameter, Parameters
+from charmtag.stats.profiles import crossing
 
 
 class Readings:
@@ -110,3 +112,55 @@ def test_an_unknown_name_or_a_start_out_of_bounds_is_refused():
         Parameters([MASS]).fixed_at({"mas": 1.0})
     with pytest.raises(InputError, match="width: the value -1 is not between 0 and inf"):
         Parameter("width", -1.0, bounds=(0, np.inf))
+
+
+class Bowl:
+    """A curve plus ½|y|² in 19 more parameters, whose analytic slope is off by `mistake`."""
+
+    is_weighted = False
+
+    def __init__(self, curve, mistake=0.0):
+        self.parameters = Parameters(Parameter(f"p{k}", 0.0) for k in range(20))
+        self.curve, self.mistake = np.polynomial.Polynomial(curve), mistake
+
+    def value(self, values):
+        return self.curve(values[0]) + values[1:] @ values[1:] / 2
+
+    def derivatives(self, values):
+        slope, curvature = (self.curve.deriv(order)(values[0]) for order in (1, 2))
+        gradient = np.append(slope + self.mistake, values[1:])
+        return self.value(values), gradient, np.diag([curvature, *[1] * 19])
+
+
+@pytest.mark.parametrize(("mistake", "is_valid"), [(0, True), (0.3, False)])
+def test_minuit_notices_a_wrong_analytic_gradient(mistake, is_valid):
+    # The analytic slope vanishes at the start. The true one does so only without a mistake.
+    coordinates = FreeCoordinates(Likelihood([Bowl([0, -mistake, 0.5], mistake)]))
+    minimum = coordinates.descend()
+
+    assert minimum.problem() is None
+    assert (confirmed(coordinates, minimum)[1] is None) == is_valid
+
+
+def test_minuit_leads_on_to_a_lower_neighbour():
+    # The slope is x (x − 0.1) (x − 1), so the minimum at 0 is the higher one.
+    curve = 30 * np.polynomial.Polynomial.fromroots([0, 0.1, 1]).integ().coef
+    coordinates = FreeCoordinates(Likelihood([Bowl(curve)]))
+
+    minimum, problem = confirmed(coordinates, coordinates.descend())
+
+    assert problem is None
+    assert minimum.x[0] == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.parametrize("guess", [0.05, 1.7, 30])
+def test_the_ends_of_a_poisson_interval(guess):
+    def profile(means):
+        with np.errstate(divide="ignore"):
+            return means - 3 - 3 * np.log(means / 3)
+
+    # The roots of that curve at ½, by bisection.
+    assert crossing(profile, 3, guess, np.inf) == pytest.approx(2.0802, rel=1e-3)
+    assert crossing(profile, 3, -guess, 1e-9) == pytest.approx(-1.4160, rel=1e-3)
+    assert crossing(profile, 3, guess, 4) == 1
+    assert np.isnan(crossing(lambda x: -x, 3, guess, 9))

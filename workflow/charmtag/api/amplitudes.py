@@ -324,7 +324,8 @@ def channel(
             if checked.sweights is not None:  # the events outside the yield fit have none
                 checked = checked.take(checked.weights != 0)
             usable = _usable(model, checked, "they are left out")
-            kept[name] = checked.take(usable)
+            # The MC is the largest sample, so it is copied only if it must be.
+            kept[name] = checked if name == "norm" and usable.all() else checked.take(usable)
             counts[name] = {"used": int(usable.sum()), "left_out": int((~usable).sum())}
     if len(kept["data"].momenta) and np.array_equal(kept["data"].momenta, kept["norm"].momenta):
         raise InputError(f"{kept['norm'].source}: holds the data's own events; give MC as norm")

@@ -46,7 +46,7 @@ class NativeInstructions:
                 continue
             function = _Function(plain, constants)
             for step in run:
-                function.add(code[step], *numbers[step], is_lasting=step in lasting)
+                function.add(code[step], numbers[step], is_lasting=step in lasting)
             kept.append(([operations.NATIVE, 0, 0, 0, 0], [len(functions), 0]))
             functions.append(function.text(f"run{len(functions)}"))
         self._engine, addresses = _compiled(tuple(functions))
@@ -66,7 +66,7 @@ def _runs(code: list[list[int]]) -> Iterator[list[int]]:
 
 def _lasting_results(code: list[list[int]], runs: list[list[int]]) -> set[int]:
     """Return the steps whose results a later run reads."""
-    lasting, writers = set(), {}
+    lasting, writers = set(), dict[int, int]()
     for run in runs:
         for step in run:
             operation, result, *operands = code[step]
@@ -103,8 +103,8 @@ class _Function:
             ]
         )
 
-    def add(self, code: list[int], k: float, m: float, is_lasting: bool) -> None:
-        operation, result, *registers = code
+    def add(self, code: list[int], numbers: list[float], is_lasting: bool) -> None:
+        (operation, result, *registers), (k, m) = code, numbers
         operands = map(self._read, registers[: _OPERANDS.get(operation, 1)])
         self._values[result] = value = self._result(operation, k, m, *operands)
         if operation == operations.STORE:

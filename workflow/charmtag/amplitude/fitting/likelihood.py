@@ -94,11 +94,14 @@ class EvaluatedChannel:
 
     def _sums(self, z: Array, order: int) -> Array:
         rate = float(z @ self._form @ z)
-        arguments = z, self.purity / rate if rate else np.nan, order, self._is_pure
+        scale = self.purity / rate if rate else np.nan
+
+        def sums(tiles: tuple[Array, Array, Array]) -> Array:
+            return event_sums.event_sums(*tiles, z, scale, order, self._is_pure)
+
         if len(self._tiles) == 1:
-            return event_sums.event_sums(*self._tiles[0], *arguments)
-        sums = mapped(lambda tiles: event_sums.event_sums(*tiles, *arguments), self._tiles)
-        return np.sum(sums, axis=0)
+            return sums(self._tiles[0])
+        return np.sum(mapped(sums, self._tiles), axis=0)
 
     @np.errstate(all="ignore")
     def _scores(self, z: Array, rows: slice) -> Array:

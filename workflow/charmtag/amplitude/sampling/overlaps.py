@@ -23,6 +23,7 @@ from charmtag.core.spill import release
 from charmtag.core.threads import mapped
 
 PHASE_SPACE_EVENTS = 2_000_000
+_WORTH_KEEPING = 1_000_000  # events
 _CHANGE_EVENTS = 250_000
 _DRAWN_AT_ONCE = 8 * BLOCK
 
@@ -104,9 +105,9 @@ def integrated(basis: Basis, sampler: Sampler, count: int, seed: int, *labels: i
     """Return the overlaps over all of phase space, from `count` events of the `sampler`.
 
     Integrals with different `labels` use independent random numbers. Many jobs and fits ask for
-    the same one, so it is kept on disk, unless a user's Python function is part of the basis.
+    the same long one, so that is kept on disk, unless a user's Python function is in the basis.
     """
-    if not (whole := whole_program(basis)):
+    if count < _WORTH_KEEPING or not (whole := whole_program(basis)):
         return _integrated(basis, sampler, count, seed, *labels)
     program, states = whole
     sampling = sampler.parent_mass, sampler.channels, sampler.shares.tolist(), count, seed, labels

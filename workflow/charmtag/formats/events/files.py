@@ -55,8 +55,6 @@ class Events:
 
     def take(self, rows: Array) -> "Events":
         is_mask = rows.dtype == bool and rows.shape == self.weights.shape
-        if is_mask and rows.all():
-            return self
         momenta = picked(self.momenta, np.flatnonzero(rows)) if is_mask else self.momenta[rows]
         weights = self.weights if self.sweights is None else self.sweights
         density, charge = self.generator_density[rows], self.charge[rows]
