@@ -122,7 +122,7 @@ def _held_errors(signals: Mapping[str, ErrorBudget]) -> Iterator[tuple[str, Sour
             if source.holds:
                 names.setdefault(source.holds, name)
     for error, name in names.items():
-        parts = []
+        parts: list[SourceShifts] = []
         for signal, budget in signals.items():
             holders = (source for source in budget.sources.values() if source.holds == error)
             parts += _prefixed(signal, {name: next(holders, budget.statistical[error])}).values()
