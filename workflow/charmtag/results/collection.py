@@ -15,6 +15,11 @@ from charmtag.results.records import Record
 _DECLARATIONS = "kinds"  # the key under which a file describes the kinds that are not standard
 
 
+def _named(quantity: Quantity, kind: Kind, name: str) -> Quantity:
+    is_named = quantity.kind is kind and quantity.name == name  # most are, and a copy is slow
+    return quantity if is_named else replace(quantity, kind=kind, name=name)
+
+
 class Results:
     """An immutable collection of quantities. Iterating gives each with its kind and name.
 
@@ -26,7 +31,7 @@ class Results:
 
     def __init__(self, by_kind: Mapping[Kind, Mapping[str, Quantity]] | None = None) -> None:
         self._by_kind = {
-            kind: {name: replace(q, kind=kind, name=name) for name, q in quantities.items()}
+            kind: {name: _named(q, kind, name) for name, q in quantities.items()}
             for kind, quantities in (by_kind or {}).items()
         }
         keys = [kind.key for kind in self._by_kind]

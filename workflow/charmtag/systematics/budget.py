@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from charmtag.branching.derived import Measured
 from charmtag.core.errors import FitError
@@ -152,8 +153,13 @@ class SourceEvaluator:
         shifts = shifts_between(self.nominal.varied, changed.varied)
         return {key: shift for key, shift in shifts.items() if shift}
 
+    @cached_property
+    def _proportional_to_the_rate(self) -> Shifts:
+        """The values of the results that scale with the rate. Halving it keeps it below 1."""
+        return {key: -2 * n for key, n in self._moved(self.nominal.with_rate_times(0.5)).items()}
+
     def _scaled(self, relative: float) -> Shifts:
-        return self._moved(self.nominal.with_rate_times(1 + relative))
+        return {key: relative * n for key, n in self._proportional_to_the_rate.items() if relative}
 
     def _fit_bias(self, study: PullStudy) -> tuple[Shifts, Shifts]:
         """Return the shifts, and their errors from the finite number of toys."""
