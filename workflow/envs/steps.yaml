@@ -7,8 +7,10 @@ dependencies:
   - pip:
       - awkward>=2.8
       - decaylanguage>=0.18
+      - deflate>=0.7
       - iminuit>=2.33
       - jinja2>=3.1
+      - llvmlite>=0.44
       - matplotlib>=3.9
       - mplhep>=0.4
       - numba>=0.61,<0.69

@@ -102,6 +102,18 @@ def test_a_polarised_parent_follows_lee_and_yang(rng):
     assert quoted["Lambda_c+ -> Lambda0 pi+"]["value"] == pytest.approx(alpha)
 
 
+def test_the_asymmetry_takes_the_phase_of_a_complex_coefficient():
+    waves = {
+        "plus": coupling(0.8, 0, chain="Lambda_c+[S]{Lambda0{p+,pi-},pi+}"),
+        "minus": coupling(0.6, 0.9, chain=None, chains={"Lambda_c+[P]{Lambda0{p+,pi-},pi+}": "i"}),
+    }
+    model = model_of(LAMBDA_PI, amplitudes=waves)
+
+    quoted = charmtag.fractions(model, 10_000)["decay_asymmetries"]["Lambda_c+ -> Lambda0 pi+"]
+
+    assert quoted["value"] == pytest.approx(-2 * 0.8 * 0.6 * np.cos(0.9 + np.pi / 2))
+
+
 def test_a_fit_of_the_asymmetry_has_the_error_of_a_straight_line(rng):
     events, _, inner = lambda_pi(rng, 40_000)
     cosines = np.cos(inner[:, 1])

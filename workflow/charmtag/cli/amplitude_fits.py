@@ -84,7 +84,6 @@ def fit(
     from charmtag.api import amplitudes
     from charmtag.api.amplitude_plots import COMPONENT_WORDS, checked_components, wanted_projections
     from charmtag.cli import output
-    from charmtag.cli.spectrum_files import check_outputs
     from charmtag.formats.columns import with_sweights
 
     loaded, channels = _loaded(models), {}
@@ -95,6 +94,8 @@ def fit(
         raise InputError("--project and --moments choose what --plot draws; add --plot FILE")
     curves: Any = components if components in COMPONENT_WORDS else components.split(",")
     for name, picture in files["plot"].items():
+        from charmtag.cli.spectrum_files import check_outputs  # it brings the yield fits along
+
         checked_components(curves, loaded[name], "--components")
         check_outputs(picture, None, [])
         wanted_projections(loaded[name], project or [], moments or [])

@@ -10,7 +10,7 @@ import typer
 from charmtag.cli import amplitude_fits, inspect, yields
 from charmtag.cli.amplitude_fits import AsJson, EventCount, Seed
 from charmtag.core.errors import exit_on_error
-from charmtag.core.memory import keep_freed_memory
+from charmtag.core.memory import collect_garbage_rarely, keep_freed_memory
 from charmtag.core.progress import on_a_terminal
 from charmtag.core.threads import THREADS
 from charmtag.core.version import VERSION
@@ -284,5 +284,6 @@ app.command(epilog=inspect.EXAMPLE)(inspect.inspect)
 
 def main() -> None:
     keep_freed_memory()
+    collect_garbage_rarely()
     with exit_on_error(), on_a_terminal():
         app()

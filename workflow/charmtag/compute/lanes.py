@@ -3,6 +3,8 @@
 Loops over lanes use SIMD, and a few hundred events stay in the processor's cache.
 """
 
+from math import prod
+
 import numpy as np
 
 from charmtag.compute.jit import kernel_in_place, kernel_summing
@@ -18,7 +20,7 @@ Three = tuple[float, float, float]
 
 def zeroed_lanes(*rows: int) -> Array:
     """Return zeros with shape (*rows, ROW), starting at a cache line."""
-    size = ROW * int(np.prod(rows))
+    size = ROW * prod(rows)
     memory = np.zeros(size + _ALIGNMENT)
     start = -memory.ctypes.data % _ALIGNMENT // memory.itemsize
     return memory[start : start + size].reshape(*rows, ROW)

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from typing import Annotated, Any
 
 import pydantic
-from particle import Particle
 from pydantic import NonNegativeFloat, PositiveFloat
 
 from charmtag.core.errors import SettingError, require_known
@@ -88,6 +87,8 @@ class Derivations(Settings):
 
 def pdg_lifetime(name: str) -> tuple[float, float]:
     """Return a particle's lifetime and its uncertainty, in seconds."""
+    from particle import Particle
+
     particle = Particle.from_evtgen_name(name)
     if not particle.width:
         raise SettingError(("constants",), f"the lifetime of {name} is not known; add it")

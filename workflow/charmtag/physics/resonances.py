@@ -2,12 +2,13 @@
 
 import re
 from functools import cache
-from typing import NamedTuple
-
-from particle import Particle, ParticleNotFound
-from particle.exceptions import MatchingIDNotFound
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from charmtag.physics.descriptors import jp_text
+from charmtag.physics.particles import by_evtgen_name, from_pdg_tables
+
+if TYPE_CHECKING:
+    from particle import Particle
 
 _NARROW = 1e-5  # GeV; no detector resolves a smaller width
 _WEAK = 1e-5  # ns; a hadron that lives longer decays weakly
@@ -35,9 +36,10 @@ def _spelling(name: str) -> str:
     return re.sub(r"\(([a-zA-Z]?\d|[a-zA-Z])\)", r"\1", name)
 
 
-@cache
-def _by_name() -> dict[str, Particle]:
+def _by_name() -> dict[str, "Particle"]:
     """A name may lack its charge where all charge states have the same mass and width."""
+    from particle import Particle
+
     hadrons = [found for found in Particle.all() if found.pdgid.is_hadron]
     named = {_spelling(found.name): found for found in hadrons}
     multiplets: dict[str, list[Particle]] = {}
@@ -50,7 +52,7 @@ def _by_name() -> dict[str, Particle]:
     } | named
 
 
-def _strangeness(found: Particle) -> frozenset[int]:
+def _strangeness(found: "Particle") -> frozenset[int]:
     number = int(found.pdgid)
     if number in _MIXED_KAONS:
         return frozenset((-1, 1))
@@ -62,17 +64,42 @@ def _strangeness(found: Particle) -> frozenset[int]:
     return frozenset([total if number > 0 else -total])
 
 
-def _found(name: str) -> Particle | None:
-    try:
-        return _by_name().get(_spelling(name)) or Particle.from_evtgen_name(name)
-    except (MatchingIDNotFound, ParticleNotFound):
-        return None
+def _row(found: "Particle") -> dict[str, Any]:
+    parity = int(found.P) if int(found.P) in (-1, 1) else None
+    mass, width = (None if value is None else value / 1000 for value in (found.mass, found.width))
+    return {
+        "name": found.name,
+        "jp": jp_text(float(found.J), parity) if parity and found.J is not None else None,
+        "mass": mass and round(mass, 12),
+        "width": width and round(width, 12),
+        "is_narrow": width is not None and width < _NARROW,
+        "decays_weakly": (found.lifetime or 0) > _WEAK,
+        "charge": round(found.charge or 0),
+        "strangeness": sorted(_strangeness(found)),
+        "g_parity": int(found.G) if int(found.G) in (-1, 1) else None,
+    }
+
+
+def _extract_resonances() -> list[dict[str, Any]]:
+    return [{name: _row(one) for name, one in t.items()} for t in (_by_name(), by_evtgen_name())]
+
+
+@cache
+def _tables() -> Any:
+    return from_pdg_tables(_extract_resonances)
+
+
+def _found(name: str) -> Any:
+    by_pdg_name, by_evtgen = _tables()
+    return by_pdg_name.get(_spelling(name)) or by_evtgen.get(name)
 
 
 def has_stated_charge(name: str) -> bool:
     """Whether a listed name is that of one charge state, unlike a1(1260)."""
     found = _found(name)
-    return found is not None and (not name.endswith(")") or not found.name.endswith(tuple("+-0")))
+    return found is not None and (
+        not name.endswith(")") or not found["name"].endswith(tuple("+-0"))
+    )
 
 
 @cache
@@ -84,15 +111,5 @@ def listed(name: str) -> Listed | None:
     """
     if (found := _found(name)) is None:
         return None
-    parity = int(found.P) if int(found.P) in (-1, 1) else None
-    mass, width = (None if value is None else value / 1000 for value in (found.mass, found.width))
-    return Listed(
-        jp=jp_text(float(found.J), parity) if parity and found.J is not None else None,
-        mass=mass and round(mass, 12),
-        width=width and round(width, 12),
-        is_narrow=width is not None and width < _NARROW,
-        decays_weakly=(found.lifetime or 0) > _WEAK,
-        charge=round(found.charge or 0),
-        strangeness=_strangeness(found),
-        g_parity=int(found.G) if int(found.G) in (-1, 1) else None,
-    )
+    row = found | {"strangeness": frozenset(found["strangeness"])}
+    return Listed(*(row[field] for field in Listed._fields))

@@ -1,7 +1,5 @@
 """All that changes how Snakemake itself works. It reaches into internals, and checks them first."""
 
-import atexit
-import gc
 import os
 import tempfile
 from collections.abc import Callable
@@ -10,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from charmtag.core.errors import require_internals
+from charmtag.core.memory import collect_garbage_rarely
 from charmtag.formats import recipes
 
 # What we use of Snakemake beyond its documented interface, as attributes of its modules.
@@ -37,7 +36,7 @@ def check_internals(workflow: Any) -> None:
 
 def install(workflow: Any) -> None:
     check_internals(workflow)
-    _collect_garbage_rarely()
+    collect_garbage_rarely()
     with suppress(OSError):  # Snakemake makes it too late for what the first check of files stores
         Path(".snakemake").mkdir(exist_ok=True)
     _find_a_writable_cache()
@@ -45,13 +44,6 @@ def install(workflow: Any) -> None:
     _trust_only_provenance_without_metadata()
     if not workflow.is_main_process:
         _leave_jobs_incomplete()
-
-
-def _collect_garbage_rarely() -> None:
-    """Modules, settings and jobs live until the end, so visiting them again and again is wasted."""
-    gc.freeze()
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
 
 
 def _find_a_writable_cache() -> None:

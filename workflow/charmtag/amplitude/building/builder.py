@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaincc, gammaln, hyperu, ndtri_exp
 
 from charmtag.amplitude.building.candidates import Candidates
 from charmtag.amplitude.building.subsets import SubsetFits, Trial
@@ -21,6 +20,8 @@ _KEPT_SHARE = 1e-3  # of the rate; the LASSO has dropped an amplitude that has l
 
 def significance(delta_nll: float, parameters: int = 2) -> float:
     """Return the Gaussian σ of a gain from so many free parameters, by Wilks's theorem."""
+    from scipy.special import gammaincc, gammaln, hyperu, ndtri_exp  # slow to import
+
     x, a = max(delta_nll, 0.0), max(parameters, 1) / 2
     if (probability := gammaincc(a, x)) > 1e-250:
         logarithm = np.log(probability)

@@ -123,6 +123,15 @@ def _add_slopes(parts: Array, totals: Array, is_added: bool, slopes: Array) -> N
             imag[i] = x[i] * v[i] - y[i] * u[i] + (imag[i] if is_added else 0.0)
 
 
+@kernel_summing
+def _dot(values: Array, z: Array) -> float:
+    """NumPy's own sums would make numba import SciPy whenever it loads the kernel."""
+    total = 0.0
+    for k in range(len(z)):
+        total += values[k] * z[k]
+    return total
+
+
 @kernel
 def derivatives(sums: Array, z: Array, form: Array, pure: bool) -> tuple[Array, Array]:
     """Return the NLL's gradient in z from `event_sums`, and its Hessian if those reach that far.
@@ -131,16 +140,21 @@ def derivatives(sums: Array, z: Array, form: Array, pure: bool) -> tuple[Array, 
     share × (2 s − I r), where r is the gradient of ln N.
     """
     size, half = len(z), len(z) // 2
-    slopes, rate_slope = sums[-size - 1 : -1], 2 * (form * z).sum(axis=1)
-    rate, signal = (rate_slope * z).sum() / 2, (slopes * z).sum()
-    rate_slope /= rate
-    gradient = signal * rate_slope - 2 * slopes
+    slopes = sums[-size - 1 : -1]
+    rate_slope, gradient, along = np.empty(size), np.empty(size), np.empty(size)
+    for j in range(size):
+        rate_slope[j] = 2 * _dot(form[j], z)
+    rate, signal = _dot(rate_slope, z) / 2, _dot(slopes, z)
+    for j in range(size):
+        rate_slope[j] /= rate
+        gradient[j] = signal * rate_slope[j] - 2 * slopes[j]
     if len(sums) == size + 1:
         return gradient, np.empty((0, 0))
     both = sums[: -size - 1].reshape(2, size + SPARE_ROWS, size + SPARE_ROWS)
-    s, p, hessian = both[0, :size, :size], both[1], np.empty((size, size))
-    along = (s * z).sum(axis=1)
-    both_along = (along * z).sum()
+    s, p, hessian = both[0], both[1], np.empty((size, size))
+    for j in range(size):
+        along[j] = _dot(s[j], z)
+    both_along = _dot(along, z)
     for j in range(size):
         for k in range(size):
             cross = rate_slope[j] * (2 * along[k] + gradient[k])

@@ -8,10 +8,10 @@ states normalise the fit. Fractions and efficiencies belong to the true decays, 
 
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtr
 
 from charmtag.amplitude.model.basis import Basis
 from charmtag.amplitude.samples.variables import Combination, masses
@@ -91,7 +91,7 @@ def _quadrature(values: Array, weights: Array, points: int) -> Array:
     """
     order = np.argsort(values)
     values, cumulative = values[order], np.append(0, np.cumsum(weights[order])) / weights.sum()
-    edges = [0, *ndtr(np.linspace(-_REACH, _REACH, points // 2 + 1)[1:-1]), 1]
+    edges = [0, *map(NormalDist().cdf, np.linspace(-_REACH, _REACH, points // 2 + 1)[1:-1]), 1]
     pairs = []
     for low, high in pairwise(edges):
         inside = np.diff(cumulative.clip(low, high)) / (high - low)

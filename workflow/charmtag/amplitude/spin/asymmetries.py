@@ -17,7 +17,7 @@ from charmtag.core.arrays import Array
 
 
 def asymmetry_forms(model: Model) -> dict[str, Array]:
-    """Return two matrices (chains, chains) for each decay, by names like "Lambda0 -> p+ pi-".
+    """Return two Hermitian matrices (chains, chains) for each decay, like "Lambda0 -> p+ pi-".
 
     α is the quotient of these quadratic forms in the chains' coefficients. Only chains that differ
     in nothing but the wave at that vertex interfere in them.
@@ -29,10 +29,12 @@ def asymmetry_forms(model: Model) -> dict[str, Array]:
             amplitudes, signs = _helicity_amplitudes(model, node)
             rest = _without_wave(chain.trees[0], node)
             groups[name, rest].append((row, chain.coefficient * amplitudes, signs))
-    forms = {name: np.zeros((2, len(model.chains), len(model.chains))) for name, _ in groups}
+    forms = {name: np.zeros((2, *[len(model.chains)] * 2), complex) for name, _ in groups}
     for (name, _), members in groups.items():
         rows, amplitudes, signs = map(np.array, zip(*members, strict=True))
-        forms[name][:, rows[:, None], rows] += [signs * amplitudes, amplitudes] @ amplitudes.T
+        forms[name][:, rows[:, None], rows] += (
+            np.conj([signs * amplitudes, amplitudes]) @ amplitudes.T
+        )
     return {name: pair for name, pair in forms.items() if np.abs(pair[0]).max() > 1e-12}
 
 

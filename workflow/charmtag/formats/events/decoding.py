@@ -165,9 +165,9 @@ class Decoder:
             return np.empty((length(table), 0, 4)), outside
         if layout.dalitz is None:
             pairs = zip(layout.daughters, self.masses, strict=True)
-            momenta = np.stack(
-                [self._vector(vector, table, mass) for vector, mass in pairs], axis=1
-            )
+            momenta = np.empty((length(table), len(self.masses), 4))
+            for place, (vector, mass) in enumerate(pairs):
+                momenta[:, place] = self._vector(vector, table, mass)
         else:
             formulas = layout.dalitz.formulas().items()
             given = {key: layout.scale**2 * parse(text)(table) for key, text in formulas}
@@ -183,12 +183,14 @@ class Decoder:
             self.layout,
             {key: parse(text)(table) for key, text in vector.formulas().items()},
         )
-        p3 = layout.scale * np.stack([values[axis] for axis in ("px", "py", "pz")], axis=1)
+        # Each component lies together in memory, so that NumPy's inner loops run over the events.
+        p4 = np.empty((4, len(values["px"]))).T
+        for place, key in enumerate(kinematics.COMPONENTS):
+            p4[:, place] = layout.scale * values.get(key, 0)
+        is_unused = ~p4.any(axis=1)  # a row of a matrix
         if vector.e is None:
-            p4 = kinematics.on_shell(p3, values.get("mass", mass))
-        else:
-            p4 = np.column_stack([layout.scale * values["e"], p3])
-        p4[~p3.any(axis=1) & (values.get("e", 0) == 0)] = np.nan  # an unused row of a matrix
+            p4[:, 0] = np.sqrt(np.sum(p4**2, axis=1) + values.get("mass", mass) ** 2)
+        p4[is_unused] = np.nan
         if (vector.frame or layout.frame) == "lab" or "energy" not in layout.columns:
             return p4
         # Seen from the centre of mass, the lab moves against the beams' total momentum.
