@@ -3,6 +3,7 @@
 import ast
 import importlib
 import inspect
+import pickle
 import socket
 import sys
 from collections.abc import Iterator
@@ -16,39 +17,58 @@ from charmtag.pipeline.provenance import library_versions
 # A user's own function may import any library, and one that starts threads cannot be forked.
 _SAFE_TO_FORK = {"charmtag", "numpy", "scipy", "numba", "iminuit", "uproot", "awkward", "pydantic"}
 _SAFE_TO_FORK |= {"matplotlib", "mplhep", "fontTools", "PIL"}
-_LONGEST_REPORT = 2**17  # bytes
+_LONGEST_REPORT = 2**18  # bytes
+Kernel = tuple[str, str, tuple[object, ...]]  # its module, its name and its arguments' types
 
 
 class Preloader:
-    """Loads what a step names, and what earlier jobs turned out to import on their way."""
+    """Loads what a step names, and the modules and kernels that earlier jobs turned out to need."""
 
     def __init__(self) -> None:
         self._from_jobs, self._to_server = socket.socketpair(type=socket.SOCK_DGRAM)
         self._from_jobs.setblocking(False)
         self._to_server.setblocking(False)
-        self._reported: dict[str, list[str]] = {}
 
     def load_for(self, step: str) -> None:
         """Call this in the server. Whatever fails here fails again in the job, which reports it."""
-        with suppress(BlockingIOError):
-            while True:
-                sender, *modules = self._from_jobs.recv(_LONGEST_REPORT).decode().split()
-                self._reported.setdefault(sender, []).extend(modules)
         with suppress(Exception):
             _load_step(step)
-        for name in self._reported.pop(step, ()):
-            with suppress(Exception):
-                importlib.import_module(name)
+        with suppress(BlockingIOError):
+            while report := self._from_jobs.recv(_LONGEST_REPORT):
+                with suppress(Exception):
+                    _load_reported(*pickle.loads(report))
 
     @contextmanager
-    def reporting_imports(self, step: str) -> Iterator[None]:
-        """Call this in a job, around its step."""
-        before = set(sys.modules)
+    def reporting(self) -> Iterator[None]:
+        """Call this in a job, around its step. A report that is lost only costs time."""
+        modules_before, kernels_before = set(sys.modules), _kernels_in_memory()
         yield
-        new = (name for name in list(sys.modules) if name not in before)
-        safe = [name for name in new if name.partition(".")[0] in _SAFE_TO_FORK]
-        with suppress(OSError):
-            self._to_server.send(" ".join([step, *safe]).encode())
+        new = (name for name in list(sys.modules) if name not in modules_before)
+        modules = [name for name in new if name.partition(".")[0] in _SAFE_TO_FORK]
+        with suppress(Exception):
+            self._to_server.send(pickle.dumps((modules, _kernels_in_memory() - kernels_before)))
+
+
+def _kernels_in_memory() -> set[Kernel]:
+    if (numba := sys.modules.get("numba.extending")) is None:
+        return set()
+    ours = [module for name, module in sys.modules.items() if name.startswith("charmtag.")]
+    return {
+        (module.__name__, name, signature)
+        for module in ours
+        for name, member in vars(module).items()
+        if numba.is_jitted(member)
+        for signature in member.signatures
+    }
+
+
+def _load_reported(modules: list[str], kernels: set[Kernel]) -> None:
+    for name in modules:
+        with suppress(ImportError):  # some libraries make up modules as they run
+            importlib.import_module(name)
+    for module, name, signature in kernels:
+        # The job has left the machine code in numba's cache.
+        getattr(importlib.import_module(module), name).compile(signature)
 
 
 @cache

@@ -61,7 +61,7 @@ def _take_job(connection: socket.socket, listener: socket.socket, preloader: Pre
                 listener.close()
                 _take_the_clients_place(streams, folder, environment)
                 connection.sendall(ACCEPTED)
-                with preloader.reporting_imports(words[0]):
+                with preloader.reporting():
                     status = _status_of_step(words, connection)
                 connection.sendall(bytes([status]))
             finally:
