@@ -60,6 +60,8 @@ class _Traced:
 
 def _operand(value: Any) -> Any:
     """Return a symbol, or a Python number, whose operators defer to a symbol's."""
+    if type(value) in _PLAIN:  # most are, and the tests below take much of a trace's time
+        return value
     if isinstance(value, np.generic | np.ndarray) and not value.ndim:
         return value.item()
     if not isinstance(value, _Traced | Number):
@@ -68,7 +70,7 @@ def _operand(value: Any) -> Any:
 
 
 def _is_complex(value: Any) -> bool:
-    return isinstance(value, complex | ComplexSymbol)
+    return isinstance(value, _COMPLEX)
 
 
 class Symbol(_Traced):
@@ -94,7 +96,7 @@ class Symbol(_Traced):
         return self.trace.record(Step(operation, (self.step,), self.scale, float(m)))
 
     def __add__(self, other: Complex) -> Complex:
-        if _is_complex(other := _operand(other)):
+        if type(other) is not Symbol and _is_complex(other := _operand(other)):
             return ComplexSymbol(self + other.real, other.imag)
         if not isinstance(other, Symbol):
             return self.applied(operations.SHIFT, other) if other else self
@@ -105,7 +107,7 @@ class Symbol(_Traced):
         return self.trace.record(step, a.scale)
 
     def __mul__(self, other: Complex) -> Complex:
-        if _is_complex(other := _operand(other)):
+        if type(other) is not Symbol and _is_complex(other := _operand(other)):
             return ComplexSymbol(self * other.real, self * other.imag)
         if not isinstance(other, Symbol):
             return self._times(other)
@@ -232,6 +234,10 @@ class ComplexSymbol(_Traced):
         return -self + other
 
     __radd__, __rmul__ = __add__, __mul__
+
+
+_COMPLEX = (complex, ComplexSymbol)
+_PLAIN = {Symbol, float, int, *_COMPLEX}
 
 
 def _power(base: Complex, power: Complex) -> Complex:

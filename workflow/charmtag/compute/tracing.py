@@ -76,16 +76,17 @@ def _needed(steps: dict[int, Step]) -> dict[int, Step]:
     pending = [number for number, step in steps.items() if step.operation == operations.STORE][::-1]
     while pending:
         step = steps[pending[-1]]
-        missing = [operand for operand in step.operands if operand not in ordered]
-        if missing:
-            pending.append(missing[0])
+        for operand in step.operands:
+            if operand not in ordered:
+                pending.append(operand)
+                break
         else:
             ordered[pending.pop()] = step
     return ordered
 
 
 def _uses(steps: dict[int, Step]) -> Counter[int]:
-    return Counter(operand for step in steps.values() for operand in set(step.operands))
+    return Counter([operand for step in steps.values() for operand in set(step.operands)])
 
 
 def _fused(steps: dict[int, Step]) -> dict[int, Step]:
@@ -107,9 +108,9 @@ def _instructions(steps: dict[int, Step]) -> Iterator[tuple[list[int], tuple[flo
         registers[number] = free.pop()
         sources = [registers[operand] for operand in operands]
         yield [operation, registers[number], *sources, *[0] * (3 - len(sources))], (k, m)
-        uses.subtract(set(operands))
-        free += [
-            registers[operand]
-            for operand in dict.fromkeys((*operands, number))
-            if not uses[operand]
-        ]
+        for operand in dict.fromkeys(operands):
+            uses[operand] -= 1
+            if not uses[operand]:
+                free.append(registers[operand])
+        if number not in uses:
+            free.append(registers[number])

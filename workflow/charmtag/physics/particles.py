@@ -45,13 +45,19 @@ class Species:
     latex: str = ""
 
 
+@cache
+def _were_tables_loaded() -> bool:
+    """Whether they were, before our first look."""
+    return "particle" in sys.modules and sys.modules["particle"].Particle.table_loaded()
+
+
 def from_pdg_tables(extract: Callable[[], Any]) -> Any:
     """Return what `extract` takes from the `particle` package, as plain data.
 
     That package takes longer to read its tables than many a fit does, so the result is kept on
     disk. If a program has loaded tables already, they may be its own, and are asked directly.
     """
-    if "particle" in sys.modules and sys.modules["particle"].Particle.table_loaded():
+    if _were_tables_loaded():
         return extract()
     key = [extract.__name__, version("particle")]
     return json.loads(remembered(key, lambda: np.array(json.dumps(extract()).encode())).item())

@@ -7,7 +7,7 @@ tensors' symmetrised product, and a derivative frees one index.
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import reduce
+from functools import cache, reduce
 from itertools import combinations_with_replacement
 from math import comb, factorial, prod, sqrt
 from operator import add
@@ -42,6 +42,7 @@ def transverse(v: Vector, p: Vector) -> Vector:
     return difference(v, [share * x for x in p])
 
 
+@cache
 def _orderings(indices: Indices) -> int:
     return factorial(len(indices)) // prod(map(factorial, Counter(indices).values()))
 
