@@ -1,4 +1,4 @@
-# Lambda_c+ -> p K- pi+: a toy in the style of Phys. Rev. Lett. 116, 052001, with an amplitude fit.
+# Lambda_c+ -> p K- pi+: a toy in the style of arXiv:1511.08380, with an amplitude fit.
 # All cuts are assumed. docs/baryons.md describes it, and config/README.md explains each key.
 format: 1
 dataset: lambda_c

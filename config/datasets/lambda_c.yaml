@@ -9,7 +9,7 @@ beam:
 
 # Cross sections are in nb. `scale` is the share of the luminosity that is generated.
 processes:
-  baryon_pairs:  # assumed, and near the values of Phys. Rev. Lett. 120, 132001
+  baryon_pairs:  # assumed, and near the values of arXiv:1710.00150
     final_states: {Lambda_c+ anti-Lambda_c-: 1}
     alpha: -0.2
     cross_section: 0.2

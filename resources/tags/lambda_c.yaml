@@ -1,4 +1,4 @@
-# Four of the Lambda_c tag modes of Phys. Rev. Lett. 116, 052001. The ids are our own.
+# Four of the Lambda_c tag modes of arXiv:1511.08380. The ids are our own.
 p_ks: {id: 1000, decay: anti-Lambda_c- -> anti-p- K_S0}
 p_k_pi: {id: 1001, decay: anti-Lambda_c- -> anti-p- K+ pi-}
 lambda_pi: {id: 1002, decay: anti-Lambda_c- -> anti-Lambda0 pi-}
