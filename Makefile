@@ -49,6 +49,16 @@ pictures: $(READY)
 	$(BIN)/snakemake --rulegraph dot | tred | dot -Tpng -Gdpi=80 -Granksep=0.2 -Nheight=0.3 \
 		-o docs/pictures/rules.png
 	cp results/ds_kkpipi0/plots/amplitude/projections.png docs/pictures/
+	cp results/dp_kskspi/plots/yields/single_tags_data_3773.png docs/pictures/single_tags.png
+	cp results/ds_kkpipi0/plots/yields/double_tags_data.png docs/pictures/signal_fit.png
+	cp results/d_kpiomega/k_pi_omega/plots/yields/double_tags_data.png docs/pictures/two_masses.png
+	cp results/dp_kskspi/plots/selection/distributions.png docs/pictures/sideband_regions.png
+	cp results/d_kpiomega/k_pi_omega/plots/results/dalitz_reweighting.png docs/pictures/
+	cp results/dp_kskspi/plots/amplitude/dalitz.png docs/pictures/
+	cp results/dp_kskspi/plots/amplitude/scans.png docs/pictures/
+	cp results/dp_kskspi/plots/results/pulls_tenfold.png docs/pictures/pulls.png
+	cp results/ds_rare_ee/pi_pi0_ee/plots/results/limit.png docs/pictures/
+	cp results/ds_rare_ee/pi_phi/plots/selection/scan_ds_star_windows.png docs/pictures/cut_scan.png
 	cp results/d0_kenu/plots/binned/q2_bins_data.png docs/pictures/fits_in_bins.png
 	cp results/d0_kenu/plots/results/rates_q2.png docs/pictures/
 

@@ -6,6 +6,7 @@ exclude_docs: |
   site_hooks.py
   __pycache__/
 hooks: [docs/site_hooks.py]
+extra_css: [site.css]
 markdown_extensions:
   - tables
   - toc: {permalink: true}

@@ -11,6 +11,7 @@ from mkdocs.structure.files import File, Files, InclusionLevel
 
 ROOT = Path(__file__).parents[1]
 _YAML_LINK = re.compile(r"\]\(\.\./([\w/]+\.yaml)\)")
+_CELL = re.compile(r"<td>.*?</td>")
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:
@@ -32,3 +33,8 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
 def on_page_markdown(markdown: str, **_: object) -> str:
     markdown = markdown.replace("](../config/README.md", "](configuration.md")
     return _YAML_LINK.sub(r"](\1.md)", markdown)
+
+
+def on_page_content(html: str, **_: object) -> str:
+    """Unescape a bar in a table's code: GitHub needs its backslash, but MkDocs prints that."""
+    return _CELL.sub(lambda cell: cell[0].replace(r"\|", "|"), html)

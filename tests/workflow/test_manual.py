@@ -57,7 +57,7 @@ def test_a_new_decay_is_typed_in_and_fitted(tmp_path):
 
 @pytest.mark.parametrize(
     ("page", "number"),
-    [*(("models.md", n) for n in range(3)), ("spins.md", 0), ("lineshapes.md", 0)],
+    [*(("models.md", n) for n in range(3)), ("spins.md", 0), ("lineshapes.md", 1)],
 )
 def test_the_models_of_the_reference_pages_fit_their_own_toys(page, number):
     model = charmtag.load_model(yaml.safe_load(block(page, "yaml", number)))
@@ -98,11 +98,13 @@ def test_the_api_reference_has_every_public_name():
     assert sorted(listed) == charmtag.__all__
 
 
-def test_the_catalogs_snakefile_is_the_same_workflow(tmp_path):
+def test_the_catalogs_snakefile_runs_everything_by_default(tmp_path):
     (tmp_path / "config").symlink_to(ROOT / "config")
-    words = ("snakemake", "--list-target-rules", "--snakefile", ROOT / "workflow/Snakefile")
+    (tmp_path / "resources").symlink_to(ROOT / "resources")
+    words = ("snakemake", "--dry-run", "--quiet", "rules", "--configfile", "config/more.yaml")
+    printed = run_in(tmp_path, *words, "--snakefile", ROOT / "workflow/Snakefile")
 
-    assert {"all", "ds_kkpipi0"} <= {*run_in(tmp_path, *words).split()}
+    assert {"all", "select", "report"} <= {*printed.split()}
 
 
 def test_every_public_name_is_documented():
