@@ -8,11 +8,15 @@ import subprocess
 import sys
 
 import numpy as np
+import pydantic
 import pytest
 import yaml
 
 import charmtag
+from charmtag.config.analysis import Analysis
 from charmtag.physics.kinematics import wrap
+from charmtag.settings.documents import resolve_includes
+from charmtag.yields.settings import Peak
 from helpers import ROOT, run_in
 
 
@@ -69,6 +73,18 @@ def test_the_models_of_the_reference_pages_fit_their_own_toys(page, number):
     for name, true in charmtag.fractions(model, 500_000)["fractions"].items():
         fitted = result.summary["fractions"][name]
         assert abs(fitted["value"] - true["value"]) < 3.5 * fitted["stat"]
+
+
+def test_the_examples_of_the_configuration_follow_their_schemas():
+    examples = re.findall(r"```yaml\n(.*?)```", (ROOT / "config/README.md").read_text(), re.S)
+    schemas = {key: field.annotation for key, field in Analysis.model_fields.items()}
+    schemas["peaking"] = dict[str, Peak]
+
+    assert examples
+    for text in examples:
+        settings = resolve_includes(yaml.safe_load(text), [ROOT / "config/analyses"])
+        for key, value in settings.items():
+            pydantic.TypeAdapter(schemas[key]).validate_python(value)
 
 
 def test_the_python_example_runs(tmp_path):
