@@ -1,5 +1,6 @@
 """Applying cuts to a table of candidates."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypedDict
@@ -56,7 +57,7 @@ class Selector:
         events. `earlier` holds the results of the selections that a cut may refer to.
         """
         table, rows = self.configured(table)
-        events = group_labels([table[key] for key in EVENT_KEY])
+        events = event_labels(table)
         flow = {}
 
         def count(step: str, rows: Array) -> None:
@@ -74,21 +75,22 @@ class Selector:
     def configured(self, table: Table) -> tuple[Table, Array]:
         """Return the table with its energies snapped, and its rows of known energy and mode."""
         table = table | {"energy": snapped_energies(table["energy"], self.energies)}
-        known = np.isfinite(table["energy"]) & np.isin(table["mode"], [*self.mode_ids.values()])
+        known = np.isfinite(table["energy"]) & _has_mode(table["mode"], [*self.mode_ids.values()])
         return table, np.flatnonzero(known)
 
-    def mode_ids_of(self, cut: str) -> list[int]:
-        modes = self.cuts[cut].modes
-        return [
-            mode_id for mode, mode_id in self.mode_ids.items() if modes is None or mode in modes
-        ]
+    def applies(self, cut: str, table: Table, rows: Array) -> Array:
+        """Mark those of the `configured` rows whose tag mode a cut applies to."""
+        if (modes := self.cuts[cut].modes) is None:
+            return np.ones(len(rows), dtype=bool)
+        ids = [mode_id for mode, mode_id in self.mode_ids.items() if mode in modes]
+        return _has_mode(table["mode"][rows], ids)
 
     def passes(
         self, name: str, table: Table, rows: Array, events: Array, earlier: Mapping[str, Table]
     ) -> Array:
         """Mark those of the `rows` that pass one cut. `events` labels all rows by their event."""
         cut = self.cuts[name]
-        applies = np.isin(table["mode"][rows], self.mode_ids_of(name))
+        applies = self.applies(name, table, rows)
         passes = ~applies
         if not applies.any():
             return passes
@@ -103,7 +105,7 @@ class Selector:
         candidates = take({key: table[key] for key in {"mode", "energy", *columns}}, rows)
         candidates |= {key: self._chosen(name, key, candidates) for key in cut.parameters}
         if cut.best is not None:
-            groups = group_labels([events[rows], *(table[key][rows] for key in cut.per)])
+            groups = _labels([events[rows], *(table[key][rows] for key in cut.per)])
             passes[applies] = _is_best(formula(candidates), groups)
         elif cut.variable is not None:
             low, high = self._edges(cut, candidates)
@@ -128,14 +130,41 @@ class Selector:
         return edges.T
 
 
+def event_labels(table: Table) -> Array:
+    """Number the rows so that those of one event share a label."""
+    return _labels([table[key] for key in EVENT_KEY])
+
+
+def _labels(keys: Sequence[Array]) -> Array:
+    """Like `group_labels`, but sort only once if the keys fit into the digits of one integer."""
+    if not len(keys[0]) or any(key.dtype.kind != "i" for key in keys):
+        return group_labels(keys)
+    lows = [int(key.min()) for key in keys]
+    spans = [int(key.max()) - low + 1 for key, low in zip(keys, lows, strict=True)]
+    if math.prod(spans) >= 2**63:
+        return group_labels(keys)
+    packed = np.zeros(len(keys[0]), dtype=np.int64)
+    for key, low, span in zip(keys, lows, spans, strict=True):
+        packed *= span
+        packed += np.subtract(key, low, dtype=np.int64)
+    return group_labels([packed])
+
+
+def _has_mode(modes: Array, ids: Sequence[int]) -> Array:
+    """With this `kind`, NumPy compares with each of a few ids, which is faster than its table."""
+    return np.isin(modes, ids, kind="sort")
+
+
 def _is_best(ranks: Array, groups: Array) -> Array:
     """Mark the first row of least rank in each group; NaN ranks last."""
-    order = np.lexsort((ranks, groups))
-    best = np.zeros(len(order), dtype=bool)
-    best[order[np.unique(groups[order], return_index=True)[1]]] = True
-    return best
+    ranks, least = ranks.astype(float), np.full(groups.max() + 1, np.nan)
+    np.fmin.at(least, groups, ranks)
+    tied = np.flatnonzero((ranks == least[groups]) | np.isnan(least[groups]))
+    first = np.full(len(least), len(ranks))
+    np.minimum.at(first, groups[tied], tied)
+    return first[groups] == np.arange(len(ranks))
 
 
 def _is_among(table: Table, others: Table) -> Array:
-    labels = group_labels([np.concatenate([table[key], others[key]]) for key in TAG_KEY])
+    labels = _labels([np.concatenate([table[key], others[key]]) for key in TAG_KEY])
     return np.isin(labels[: length(table)], labels[length(table) :])

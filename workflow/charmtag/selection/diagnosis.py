@@ -6,11 +6,11 @@ from typing import NamedTuple, TypedDict
 
 import numpy as np
 
-from charmtag.core.arrays import Array, Table, group_labels, take
+from charmtag.core.arrays import Array, Table, take
 from charmtag.expressions import parse
-from charmtag.formats.candidates import DATA, EVENT_KEY
+from charmtag.formats.candidates import DATA
 from charmtag.formats.subsets import passing
-from charmtag.selection.cuts import Selector
+from charmtag.selection.cuts import Selector, event_labels
 from charmtag.selection.histograms import Binning, Histogram, HistogramContent
 from charmtag.selection.settings import Selection, in_running_order
 from charmtag.selection.thresholds import thresholds
@@ -158,7 +158,7 @@ class Diagnosis:
         if not any(self.of_cuts.get((name, cut)) for cut in cuts):
             return
         table, rows = self.selector.configured(table)
-        events = group_labels([table[key] for key in EVENT_KEY])
+        events = event_labels(table)
         # We keep the rows that fail at most one cut. `failed` holds that cut's position, or −1.
         failed = np.full(len(rows), -1)
         for position, cut in enumerate(cuts):
@@ -166,11 +166,11 @@ class Diagnosis:
             stays = passes | (failed < 0)
             rows, failed = rows[stays], np.where(passes, failed, position)[stays]
         for position, cut in enumerate(cuts):
+            if not self.of_cuts.get((name, cut)):
+                continue
             shown_rows = rows[(failed < 0) | (failed == position)]
-            shown_rows = shown_rows[
-                np.isin(table["mode"][shown_rows], self.selector.mode_ids_of(cut))
-            ]
-            for axis, histogram in self.of_cuts.get((name, cut), []) if len(shown_rows) else []:
+            shown_rows = shown_rows[self.selector.applies(cut, table, shown_rows)]
+            for axis, histogram in self.of_cuts[name, cut] if len(shown_rows) else []:
                 formulas = [axis.variable, "true" if sample == DATA else self._signal(name)]
                 used = {"weight"}.union(*(parse(formula).columns(table) for formula in formulas))
                 shown = take({key: table[key] for key in used}, shown_rows)

@@ -7,6 +7,7 @@ grids.
 """
 
 import re
+from functools import cache
 from typing import TypedDict
 
 import numpy as np
@@ -39,8 +40,9 @@ def optimise(cut: Cut, signal: Table, background: Table) -> Optimum:
     }
     order = [word for word in dict.fromkeys(re.findall(r"\w+", formula.text)) if word in grids]
 
-    def expected(values: dict[str, float]) -> tuple[float, float]:
-        numbers = {name: np.array(value) for name, value in values.items()}
+    @cache  # the climbs and the final scans visit many points again
+    def expected(*values: float) -> tuple[float, float]:
+        numbers = {name: np.array(value) for name, value in zip(grids, values, strict=True)}
         s, b = (
             table["weight"] @ (formula.passes(table | numbers) != (cut.reject is not None))
             for table in (signal, background)
@@ -48,7 +50,7 @@ def optimise(cut: Cut, signal: Table, background: Table) -> Optimum:
         return float(s), settings.background_scale * max(float(b), 0.0)
 
     def figure(values: dict[str, float]) -> float:
-        s, b = expected(values)
+        s, b = expected(*values.values())
         if s <= 0:
             return 0.0
         return s / (settings.sigmas / 2 + b**0.5 if settings.figure == "punzi" else (s + b) ** 0.5)
@@ -68,7 +70,7 @@ def optimise(cut: Cut, signal: Table, background: Table) -> Optimum:
         return values
 
     best = max(map(climbed, (settings.steps // 2, 0, -1)), key=figure)
-    s, b = expected(best)
+    s, b = expected(*best.values())
     return {
         "values": best,
         "figure": figure(best),
