@@ -5,7 +5,7 @@ each chain of a model file.
 """
 
 from collections.abc import Callable
-from functools import reduce
+from functools import cache, reduce
 
 import numpy as np
 
@@ -14,8 +14,9 @@ from charmtag.amplitude.model.factors import memberships
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.sampling.phase_space import Sampler
 from charmtag.compute.cache import remembered
-from charmtag.compute.program import BLOCK
-from charmtag.core.arrays import Array, chunks, gram
+from charmtag.compute.program import BLOCK, Program
+from charmtag.compute.tracing import Trace
+from charmtag.core.arrays import Array, chunks
 from charmtag.core.errors import InputError
 from charmtag.core.progress import progress_bar
 from charmtag.core.seeds import stream
@@ -36,10 +37,18 @@ def summed_products(values_of: Callable[[slice], Array], weights: Array) -> Arra
 
     def products(rows: slice) -> Array:
         values = values_of(rows)
-        _, states, terms = values.shape
-        return gram(values.reshape(-1, terms).view(float), weights[rows].repeat(states))
+        count, states, terms = values.shape
+        parts = np.ascontiguousarray(values, complex).view(float).reshape(count, 2 * states * terms)
+        return _passing_on(parts.shape[1]).summed_products(parts, weights[rows], states)
 
     return _hermitian(reduce(np.add, mapped(products, chunks(len(weights), BLOCK))))
+
+
+@cache
+def _passing_on(columns: int) -> Program:
+    """Return the program whose outputs are its inputs. It sums their products faster than BLAS."""
+    trace = Trace()
+    return trace.program(trace.inputs(columns))
 
 
 def _hermitian(real: Array) -> Array:
