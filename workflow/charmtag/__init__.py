@@ -8,9 +8,11 @@ import importlib
 from typing import Any
 
 _MODULES = {
+    "api.amplitude_fits": ("channel", "fit", "fit_channels"),
+    "api.amplitude_result": ("FitResult",),
     "api.amplitudes": (
-        *("FitResult", "decay_variables", "fit", "fractions", "generate", "intensity"),
-        *("channel", "fit_channels", "list_chains", "load_model", "read_events", "save_model"),
+        *("decay_variables", "fractions", "generate", "intensity"),
+        *("list_chains", "load_model", "read_events", "save_model"),
     ),
     "api.conversion": ("convert",),
     "api.spectra": ("fit_simultaneously", "fit_yields", "spectrum"),

@@ -11,7 +11,7 @@ from charmtag.core.errors import FitError, InputError, suggest
 
 if TYPE_CHECKING:
     from charmtag.amplitude.model.schema import Model
-    from charmtag.api.amplitudes import FitResult
+    from charmtag.api.amplitude_result import FitResult
 
 FIT_EXAMPLE = "Example: charmtag fit model.yaml --data data.root --norm flat_mc.root"
 TOYS_EXAMPLE = "Example: charmtag toys model.yaml --events 3000 --toys 100 --seed 1"
@@ -81,7 +81,7 @@ def fit(
     With several models, repeat each option that names a file, and --purity, once for each of them.
     Write - for a file that one does without.
     """
-    from charmtag.api import amplitudes
+    from charmtag.api import amplitude_fits, amplitudes
     from charmtag.api.amplitude_plots import COMPONENT_WORDS, checked_components, wanted_projections
     from charmtag.cli import output
     from charmtag.formats.columns import with_sweights
@@ -110,9 +110,9 @@ def fit(
         if name in files["sweights"]:
             events["data"] = with_sweights(events["data"], files["sweights"][name])
         share = _each("purity", purity, loaded).get(name, 1.0)
-        channels[name] = amplitudes.channel(model, **events, purity=share, subtract=subtract)
+        channels[name] = amplitude_fits.channel(model, **events, purity=share, subtract=subtract)
     try:
-        results = amplitudes.fit_channels(
+        results = amplitude_fits.fit_channels(
             channels, floating=floating or [], starts=starts, seed=seed
         )
     except FitError as error:
@@ -144,11 +144,11 @@ def toys(
     as_json: AsJson = False,
 ) -> None:
     """Generate toys without a detector, fit each from the truth, and print the pulls."""
-    from charmtag.api import amplitudes
+    from charmtag.api.amplitude_fits import with_floating
     from charmtag.cli import output
     from charmtag.toys.ideal import IdealToys
 
-    loaded = amplitudes.with_floating(_loaded(models), floating or [])
+    loaded = with_floating(_loaded(models), floating or [])
     study = IdealToys(loaded, events, seed, fixed_lineshapes)
     result = study.summarise(study.pulls(count))
     output.show(result, as_json)

@@ -75,8 +75,8 @@ class IdealToys:
             f"{label}/" * (len(models) > 1): _Decay(model, label, events, seed, fixed_lineshapes)
             for label, model in models.items()
         }
-        own = (decay.amplitudes.parameters.values() for decay in self._decays.values())
-        truth = Parameters(parameter for parameters in own for parameter in parameters)
+        of_decays = (decay.amplitudes.parameters.values() for decay in self._decays.values())
+        truth = Parameters(parameter for parameters in of_decays for parameter in parameters)
         self.fitter = ToyFitter({k: one.readout(truth) for k, one in self._decays.items()}, truth)
 
     def pulls(self, toys: int) -> Iterator[Array]:

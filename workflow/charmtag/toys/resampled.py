@@ -83,9 +83,11 @@ class ResampledToys:
             members = [member.with_fixed_lineshapes() for member in members]
             fit = fit_from([channel.with_fixed_lineshapes() for channel in all_channels(members)])
             from_mc = members[0].block(fit, mc_covariance(all_channels(members), fit))
-        truth, own = Likelihood(all_channels(members)).parameters, members[0].amplitudes
-        choice = np.eye(len(truth))[truth.positions(own.parameters)]
-        readout = Readout(result.observables, truth, own.lineshape_parameters, result.shape_slopes)
+        truth, signal = Likelihood(all_channels(members)).parameters, members[0].amplitudes
+        choice = np.eye(len(truth))[truth.positions(signal.parameters)]
+        readout = Readout(
+            result.observables, truth, signal.lineshape_parameters, result.shape_slopes
+        )
         extra = choice.T @ from_mc @ choice / self._scale
         self._fitter = ToyFitter({"": readout}, truth, all_gauges(members), extra)
         self._populations = [Population(one.labelled, s) for one in members for s in one.samples]

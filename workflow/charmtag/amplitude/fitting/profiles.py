@@ -44,8 +44,8 @@ class Profiler:
         )
         rows = zip(polar.values.tolist(), errors.tolist(), curvature_errors.tolist(), strict=True)
         self._free = dict(compress(zip(polar.names, rows, strict=True), ~polar.is_fixed))
-        own = polar_parameters(result.model, Factors(result.model))
-        self._polar = {f"{one.kind.key}.{one.name}": one for one in own}
+        quoted = polar_parameters(result.model, Factors(result.model))
+        self._polar = {f"{one.kind.key}.{one.name}": one for one in quoted}
 
     def interval(self, name: str) -> ProfileInterval:
         """Return how far below and above the best value the profile NLL has risen by 1/2."""

@@ -36,8 +36,8 @@ class Readout:
     ) -> None:
         self.observables, self.parameters = observables, parameters
         self.lineshapes, unit = lineshapes or Parameters(), np.eye(len(parameters))
-        own = observables.outputs.renamed(names or {}).parameters
-        self._choice = unit[parameters.positions(own)]
+        of_model = observables.outputs.renamed(names or {}).parameters
+        self._choice = unit[parameters.positions(of_model)]
         self._drifts = np.zeros((len(observables.keys), len(parameters)))
         if self.lineshapes:
             self._drifts[:, parameters.positions(self.lineshapes)] = shape_slopes

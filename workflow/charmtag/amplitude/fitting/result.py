@@ -136,12 +136,16 @@ class Result:
 
         Its amplitudes get the fractions and phases of this fit. New ones start small.
         """
-        model, own = varied.model, varied.amplitudes.coefficients.parameters
-        values = {name: x for name, x in self.fit.named_values.items() if name in own.free}
+        model, of_varied = varied.model, varied.amplitudes.coefficients.parameters
+        values = {name: x for name, x in self.fit.named_values.items() if name in of_varied.free}
         if varied.gauges:
             sizes = self.couplings * np.sqrt(self.overlaps.diagonal().real)
             known = dict(zip(self.stated.amplitudes, sizes / np.linalg.norm(sizes), strict=True))
-            moved = Factors(model).stated_at(own.named(own.vector(values).clip(*own.bounds)))
+            moved = Factors(model).stated_at(
+                varied_parameters.named(
+                    varied_parameters.vector(values).clip(*varied_parameters.bounds)
+                )
+            )
             units = amplitude_overlaps(moved, varied.parts).diagonal().real ** -0.5
             wanted = [known.get(name, 0.01) for name in model.amplitudes] * units
             parameters = Couplings(dict(zip(model.amplitudes, wanted, strict=True))).parameters
@@ -239,13 +243,18 @@ def results_of(
     """
     from_mc, results = mc_covariance(all_channels(members), fit), []
     for member in wanted or members:
-        own, parts = member.marginal(fit), member.parts
-        fitted, model = member.amplitudes.at(own.named_values), _with_fitted(member.model, own)
+        marginal, parts = member.marginal(fit), member.parts
+        fitted, model = (
+            member.amplitudes.at(marginal.named_values),
+            _with_fitted(member.model, marginal),
+        )
         observables = Observables(model, parts)
         slopes = np.empty((len(observables.keys), 0))
         if model.free_parameters:
             parts = phase_space_overlaps(model, events, seed)
-            steps = 0.1 * fitted.lineshape_parameters.vector(own.named_errors)
+            steps = 0.1 * fitted.lineshape_parameters.vector(marginal.named_errors)
             slopes = shape_slopes(model, observables.outputs.at({}), steps, seed)
-        results.append(Result(member.model, fitted, own, parts, member.block(fit, from_mc), slopes))
+        results.append(
+            Result(member.model, fitted, marginal, parts, member.block(fit, from_mc), slopes)
+        )
     return results

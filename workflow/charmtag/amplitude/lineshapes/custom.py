@@ -117,5 +117,5 @@ class Custom(_Own):
 
     def _arguments(self) -> dict[str, float]:
         """The barrier's radius is no argument."""
-        own = self.parameters or {}
-        return {key: x for key, x in self.values().items() if key != "radius" or key in own}
+        declared = self.parameters or {}
+        return {key: x for key, x in self.values().items() if key != "radius" or key in declared}

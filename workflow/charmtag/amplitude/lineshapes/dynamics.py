@@ -97,8 +97,8 @@ class Dynamics:
     def radius(self, node: Node) -> float:
         if not self._is_resonance(node):
             return self._keys.parent_radius
-        own = self.shape(node).radius
-        return self._keys.radius if own is None else own
+        radius = self.shape(node).radius
+        return self._keys.radius if radius is None else radius
 
     def _nominal_squares(self, node: Node) -> list[float]:
         return [self.nominal_mass(particle) ** 2 for particle in (node, *node.children)]

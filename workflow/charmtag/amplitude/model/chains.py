@@ -210,8 +210,8 @@ class ChainResolver:
         for (label, wave), term, chosen in choices:
             children, factors = zip(*chosen, strict=True)
             node = _joined(particle.name, mother.numbers.spin, wave, children)
-            own = tuple(f"{particle.name}.{key}" for key in (label, term) if key)
-            nodes.append((node._replace(term=term), sum(factors, own)))
+            couplings = tuple(f"{particle.name}.{key}" for key in (label, term) if key)
+            nodes.append((node._replace(term=term), sum(factors, couplings)))
             if len(nodes) > MOST_VARIANTS:
                 raise ValueError(f"it has over {MOST_VARIANTS} products of terms; use fewer")
         return nodes

@@ -230,8 +230,8 @@ class Stacked(Coefficients):
 
     def curvature(self, values: Array, slopes: Array) -> Array:
         whole = np.zeros((len(values), len(values)))
-        for (source, rows), own in zip(self._sources, np.split(slopes, self._ends), strict=False):
-            whole[rows[:, None], rows] += source.curvature(values[rows], own)
+        for (source, rows), part in zip(self._sources, np.split(slopes, self._ends), strict=False):
+            whole[rows[:, None], rows] += source.curvature(values[rows], part)
         return whole
 
 

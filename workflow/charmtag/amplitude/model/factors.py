@@ -303,10 +303,10 @@ def _of_polarisation(model: Model, vector: Polarisation) -> dict[str, _Factor]:
     def pauli(name: str, numbers: Numbers) -> Any:
         return numbers[name] / (2 * unit(numbers))
 
-    own = list(parameters.values())
+    components = list(parameters.values())
     table = {
-        polarisation_factor(a): _Factor(partial(pauli, one.name), own)
+        polarisation_factor(a): _Factor(partial(pauli, one.name), components)
         for a, one in parameters.items()
     }
-    table[polarisation_factor("")] = _Factor(unit, own)
-    return table | {one.name: _of_parameter(one) for one in own}
+    table[polarisation_factor("")] = _Factor(unit, components)
+    return table | {one.name: _of_parameter(one) for one in components}

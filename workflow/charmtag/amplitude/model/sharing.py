@@ -59,10 +59,10 @@ def require_shared_alike(models: Mapping[str, Model]) -> None:
 
 def with_shared_from(partner: Model, varied: Model) -> Model:
     """Return the `partner` with what it shares as a `varied` model states that."""
-    tree, own = partner.model_dump(), dict(_definitions(partner))
+    tree, stated = partner.model_dump(), dict(_definitions(partner))
     movable = _movable(partner) | _movable(varied)
     changed = [
-        key for key, one in _definitions(varied) if key in movable and own.get(key, one) != one
+        key for key, one in _definitions(varied) if key in movable and stated.get(key, one) != one
     ]
     for key in changed:
         if (block := key[0]) in ("polarisation", BLOCK):
