@@ -142,9 +142,7 @@ class Result:
             sizes = self.couplings * np.sqrt(self.overlaps.diagonal().real)
             known = dict(zip(self.stated.amplitudes, sizes / np.linalg.norm(sizes), strict=True))
             moved = Factors(model).stated_at(
-                varied_parameters.named(
-                    varied_parameters.vector(values).clip(*varied_parameters.bounds)
-                )
+                of_varied.named(of_varied.vector(values).clip(*of_varied.bounds))
             )
             units = amplitude_overlaps(moved, varied.parts).diagonal().real ** -0.5
             wanted = [known.get(name, 0.01) for name in model.amplitudes] * units
