@@ -44,13 +44,16 @@ class Program:
             with _COMPILING:
                 self._instructions = self._native.instructions
 
-    def __call__(self, inputs: Array, mixing: Array | None = None) -> Array:
+    def __call__(
+        self, inputs: Array, mixing: Array | None = None, out: Array | None = None
+    ) -> Array:
         """Run on `inputs` of shape (events, inputs), and return shape (events, outputs).
 
-        With `mixing`, of shape (outputs, results), it returns the outputs times that matrix.
+        With `mixing`, of shape (outputs, results), it returns the outputs times that matrix. The
+        results go into `out` if that is given, which must be C-contiguous.
         """
         matrix = np.empty((0, self.outputs)) if mixing is None else _plain(mixing)
-        results = np.empty((len(inputs), matrix.shape[1]))
+        results = np.empty((len(inputs), matrix.shape[1])) if out is None else out
 
         def run(given: Array, rows: slice) -> None:
             evaluate(self._instructions, self._memory(1), given, matrix, results[rows])
@@ -87,4 +90,5 @@ class Program:
 
 def _plain(values: Array) -> Array:
     """Each other type or layout would compile the kernels again."""
-    return np.require(values, float, ["C", "W", "E"])
+    plain = np.ascontiguousarray(values, float)
+    return plain if plain.flags.writeable else plain.copy()

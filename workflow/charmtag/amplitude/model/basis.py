@@ -190,7 +190,7 @@ def intensity(basis: Basis, couplings: Array, events: Array) -> Array:
             totals = program(events[rows].reshape(-1, program.inputs), mixing)
         else:
             totals = (basis(events[rows]) @ couplings).view(float)
-        values[rows] = np.einsum("es,es->e", totals, totals)
+        values[rows] = totals**2 @ np.ones(totals.shape[1])
 
     map_blocks(fill, events, 4 * BLOCK if whole else BLOCK)
     return values

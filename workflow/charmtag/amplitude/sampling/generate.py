@@ -69,10 +69,11 @@ class DecayGenerator:
                 if weights.max() > envelope:
                     envelope = float(weights.max())
                     kept = int(np.count_nonzero(np.concatenate(scores) > envelope))
-                accepted = score > envelope
-                batches.append(events[accepted])
+                accepted = np.flatnonzero(score > envelope)
+                batches.append(events.take(accepted, axis=0))
                 scores.append(score[accepted])
                 kept += len(scores[-1])
                 report(kept)
         rows = np.flatnonzero(np.concatenate(scores) > envelope)
-        return np.concatenate(batches)[rng.permutation(rows)[:count]]  # trials come by channel
+        shuffled = rng.permutation(rows)[:count]  # trials come by channel
+        return np.concatenate(batches).take(shuffled, axis=0)

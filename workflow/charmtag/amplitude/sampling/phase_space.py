@@ -18,7 +18,7 @@ from charmtag.amplitude.spin.tensors import Vector, difference, dot, total, vect
 from charmtag.compute.program import Program
 from charmtag.compute.symbols import Real
 from charmtag.compute.tracing import Trace
-from charmtag.core.arrays import Array
+from charmtag.core.arrays import Array, offsets
 
 # Share of the channel without peaks, which bounds every weight.
 _SMOOTH_SHARE = 0.1
@@ -176,13 +176,12 @@ class Sampler:
 
     def draw_by_channel(self, count: int, rng: np.random.Generator) -> Array:
         """Return the events of one channel after another, which will do for an integral."""
-        drawn = [
-            program(rng.random((size, program.inputs)))
-            for program, size in zip(
-                self._drawing, rng.multinomial(count, self.shares), strict=True
-            )
-        ]
-        events = np.concatenate(drawn) if len(drawn) > 1 else drawn[0]
+        events, ends = (
+            np.empty((count, 4 * len(self.masses))),
+            offsets(rng.multinomial(count, self.shares)),
+        )
+        for program, start, stop in zip(self._drawing, ends, ends[1:], strict=False):
+            program(rng.random((stop - start, program.inputs)), out=events[start:stop])
         return events.reshape(count, len(self.masses), 4)
 
     def channel_densities(self, events: Array) -> Array:
