@@ -16,7 +16,7 @@ plugins:
       handlers:
         python:
           paths: [workflow]
-          options: {show_source: false, show_root_heading: true, show_root_full_path: false, heading_level: 3}
+          options: {show_source: false, show_root_heading: true, show_root_full_path: false, heading_level: 3, show_bases: false}
 validation:
   omitted_files: warn
   unrecognized_links: warn

@@ -41,12 +41,22 @@ def fit(
     starts: int = 50,
     seed: int = 0,
 ) -> FitResult:
-    """Fit `data`, normalised on the accepted MC `norm`, or raise FitError.
+    """Fit an amplitude model by unbinned maximum likelihood, or raise FitError.
 
-    Arrays hold four-momenta (E, px, py, pz) in GeV, with shape (events, daughters, 4). The share
-    1 − `purity` of the data is like the events `background`. They give a kernel density, or with
-    `subtract` they enter with negative weights. `floating` names lineshape parameters such as
-    K*+.mass. The search for the minimum uses a number of random `starts` besides the model's.
+    Each sample is `Events`, or an array of four-momenta (E, px, py, pz) in GeV with shape
+    (events, daughters, 4).
+
+    Args:
+        model: the amplitudes. Its couplings are the first start.
+        data: the events to fit.
+        norm: accepted MC, which normalises the intensity. It is flat in phase space, unless it has
+            a `generator_density`. It is not copied, so leave it unchanged while you use the result.
+        background: events like the data's background, from MC or sidebands.
+        purity: the signal's share of the data. It is below 1 if there is a `background`.
+        subtract: whether the background enters with negative weights, not as a kernel density.
+        floating: lineshape parameters to fit too, such as `K*+.mass`.
+        starts: how many random sets of couplings the search for the lowest minimum also tries.
+        seed: of those.
     """
     one = channel(model, data, norm, background=background, purity=purity, subtract=subtract)
     return fit_channels({"": one}, floating=floating, starts=starts, seed=seed)[""]
@@ -62,6 +72,12 @@ def fit_channels(
     """Fit several decays at once, and return a result for each name, or raise FitError.
 
     They share the resonances and the `couplings` that have the same name.
+
+    Args:
+        channels: what `channel` returned for each decay, by names of your choice.
+        floating: lineshape parameters to fit too, in all models that have them.
+        starts: as in `fit`.
+        seed: as in `fit`.
     """
     if not channels:
         raise InputError("channels: there are none; give each a name, in a dict")

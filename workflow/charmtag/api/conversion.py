@@ -32,10 +32,14 @@ def convert(
 ) -> dict[str, Any]:
     """Convert a model, by the endings of the two files, or raise InputError.
 
-    The `source` is AmpGen's .opt, amplitude-serialization's .json, or a .yaml of TF-PWA or of ours.
-    The `target` is our .yaml, that .json, or EvtGen's .cpp. `parameters` are TF-PWA's fitted ones,
-    and `distribution` names one of a .json. The result has the `files` that were written, the
-    number of `check_values` that were verified, and `notes` on what differs from the source.
+    The result has the `files` that were written, the number of `check_values` that were verified,
+    and `notes` on what differs from the source.
+
+    Args:
+        source: AmpGen's .opt, amplitude-serialization's .json, or a .yaml of TF-PWA or of ours.
+        target: our .yaml, amplitude-serialization's .json, or EvtGen's .cpp.
+        parameters: TF-PWA's file of fitted parameters.
+        distribution: the one to read, if a .json has several.
     """
     source, target = Path(source), Path(target)
     if (ending := target.suffix.lower()) not in (*_YAML, ".json", ".cpp"):
