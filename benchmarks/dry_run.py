@@ -82,7 +82,7 @@ def _seconds_of_children() -> float:
 def seconds_of_second_dry_run(python: Path, checkout: Path, ntuples: int = 10_000) -> float:
     """Return the CPU time of the second `snakemake -n` with the Snakefile in `checkout`."""
     snakefile = checkout.absolute() / "Snakefile"
-    command = [python.absolute(), "-m", "snakemake", "-n", "--snakefile", snakefile]
+    command = [str(python.absolute()), "-m", "snakemake", "-n", "--snakefile", str(snakefile)]
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     with tempfile.TemporaryDirectory() as folder:
         make_analysis(Path(folder), ntuples)

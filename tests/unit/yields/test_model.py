@@ -9,6 +9,8 @@ from iminuit import Minuit
 from scipy import stats
 
 from charmtag.core.errors import FitError, InputError
+from charmtag.yields.inference.parameter_table import parameter_table
+from charmtag.yields.inference.toys import toy_fits
 from charmtag.yields.model.components import Events
 from charmtag.yields.model.fit import fit_spectra
 from spectra import RANGE, component, falling, fitted, fixed, quantiles, spectrum
@@ -48,7 +50,7 @@ def two_tags():
 
 def assert_agrees_with_roofit(fit, key):
     for name, (value, error, *minos) in json.loads(ROOFIT.read_text())[key].items():
-        ours = fit.parameters[name]
+        ours = parameter_table(fit)[name]
         assert ours.value == pytest.approx(value, abs=0.02 * error), name
         assert ours.error == pytest.approx(error, rel=0.02), name
         if ours.status != "derived":
@@ -69,8 +71,26 @@ def test_a_shared_branching_fraction_is_roosimultaneouss():
     assert fit.yields["a.signal"].value == pytest.approx(30_000 * fit.values["branching"])
 
 
+@pytest.mark.parametrize("peak", [KNOWN_PEAK, "gaussian"], ids=["convex", "newton"])
+@pytest.mark.parametrize(
+    ("shape", "held"),
+    [("bernstein:2", {"c1": 0, "c2": 1}), ("bernstein:1", {"c1": 1}), ("chebyshev:1", {"c1": 1})],
+)
+def test_a_coefficient_that_keeps_its_polynomial_positive_is_at_its_bound(peak, shape, held):
+    def rows(background):
+        masses = np.append(quantiles(GAUSSIAN, 300), background)
+        return parameter_table(fitted(masses, signal=peak, background=shape))
+
+    # It rises as the fourth power, so these polynomials would like to be negative at first.
+    steep = rows(quantiles(stats.powerlaw(5, RANGE[0], np.ptp(RANGE)), 400))
+    for name, value in held.items():
+        assert steep[f"background.{name}"] == (pytest.approx(value, abs=2e-3), 0, "at_bound")
+        assert rows(falling(400))[f"background.{name}"].status == "derived"
+    assert steep["background.yield"].error > 15
+
+
 def assert_unit_pulls(fit, names, count, rng):
-    toys = [toy for toy in fit.toys(count, rng) if toy.is_valid]
+    toys = [toy for toy in toy_fits(fit, count, rng) if toy.is_valid]
 
     assert len(toys) > 0.97 * count
     for name in names:
@@ -127,8 +147,8 @@ def test_parameters_come_from_mc_unless_they_are_stated():
     mc = quantiles(TAILED, 20_000)
     masses = np.append(quantiles(stats.crystalball(1.2, 3, 1.97, SIGMA), 2000), falling(500))
     shape = fixed("crystal_ball", mean="floating", sigma={"mc": "constrained"}, n=3)
-    table = fitted(masses, signal=component(shape, mc), background="exponential").parameters
-    in_mc = fitted(mc, signal=fixed("crystal_ball", n=3)).parameters
+    table = parameter_table(fitted(masses, signal=component(shape, mc), background="exponential"))
+    in_mc = parameter_table(fitted(mc, signal=fixed("crystal_ball", n=3)))
 
     assert table["signal.alpha"] == (pytest.approx(in_mc["signal.alpha"].value, 2e-3), 0, "fixed")
     assert table["signal.mean"].value == pytest.approx(1.97, abs=3 * table["signal.mean"].error)
@@ -203,7 +223,7 @@ def test_an_empty_component_leaves_its_shape_open_and_the_fit_valid():
     fit = fitted(quantiles(GAUSSIAN, 50), signal="gaussian", background="exponential")
 
     assert fit.yields["signal"] == pytest.approx((50, np.sqrt(50)), rel=0.01)
-    assert fit.parameters["background.slope"].status == "undetermined"
+    assert parameter_table(fit)["background.slope"].status == "undetermined"
 
 
 def test_a_templates_own_statistics_give_the_scatter_among_mc_samples(rng):

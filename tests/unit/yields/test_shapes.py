@@ -6,6 +6,7 @@ from scipy import integrate, special, stats
 
 from charmtag.core.errors import InputError
 from charmtag.settings.documents import validate
+from charmtag.yields.inference.parameter_table import parameter_table
 from charmtag.yields.model.components import Events
 from charmtag.yields.model.diagonal import DiagonalBand
 from charmtag.yields.model.grid import Grid
@@ -132,7 +133,7 @@ def test_a_users_function_is_fitted_like_any_shape(tmp_path):
     )
     masses = np.append(quantiles(stats.norm(MEAN, SIGMA), 500), np.linspace(*RANGE, 500))
     ours, theirs = (
-        fitted(masses, signal=shape, background="chebyshev:1").parameters
+        parameter_table(fitted(masses, signal=shape, background="chebyshev:1"))
         for shape in ("gaussian", f"custom:{tmp_path}/own.py:bell")
     )
     root = f"custom:{tmp_path}/own.py:root"

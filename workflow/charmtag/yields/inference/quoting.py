@@ -6,8 +6,10 @@ from charmtag.core.errors import InputError, warn
 from charmtag.core.progress import tracked
 from charmtag.results.quantity import Quantity
 from charmtag.results.records import Matrix, Number, Record, correlation_matrix
+from charmtag.yields.inference.parameter_table import parameter_table
 from charmtag.yields.inference.searches import asymptotic_cls_limit, toy_cls_limit
 from charmtag.yields.inference.settings import LimitSettings
+from charmtag.yields.inference.toys import toy_fits
 from charmtag.yields.model.fit import SpectrumFit
 from charmtag.yields.results import Goodness, ParameterRow
 
@@ -34,7 +36,7 @@ class ToyPulls(Record):
 def parameter_rows(fit: SpectrumFit) -> dict[str, ParameterRow]:
     return {
         name: ParameterRow(value=row.value, stat=row.error, status=row.status)
-        for name, row in fit.parameters.items()
+        for name, row in parameter_table(fit).items()
     }
 
 
@@ -51,7 +53,7 @@ def summary_of(fit: SpectrumFit) -> FitSummary:
 
 
 def _floating(fit: SpectrumFit) -> list[str]:
-    rows = fit.parameters.items()
+    rows = parameter_table(fit).items()
     return [name for name, row in rows if row.status in ("floating", "constrained")]
 
 
@@ -89,7 +91,7 @@ def pulls_of(fit: SpectrumFit, toys: int, rng: np.random.Generator) -> ToyPulls:
     """Draw toys from the fitted model, and fit each as the data were fitted."""
     if toys < 2:
         raise InputError(f"toys: {toys} give no width of the pulls; ask for more")
-    names, pulls, fits = _floating(fit), [], fit.toys(toys, rng)
+    names, pulls, fits = _floating(fit), [], toy_fits(fit, toys, rng)
     for _ in tracked("Fitting toys", range(toys)):
         if (toy := next(fits)).is_valid:
             values, errors = np.transpose([toy.measured(name) for name in names])

@@ -8,6 +8,8 @@ from charmtag.core.arrays import Array
 from charmtag.core.errors import FitError
 from charmtag.core.progress import tracked
 from charmtag.stats.cls import asymptotic_limit, toy_limit
+from charmtag.yields.inference.parameter_table import parameter_table
+from charmtag.yields.inference.toys import toy_fits
 from charmtag.yields.model.fit import SpectrumFit
 from charmtag.yields.model.solving import solve
 
@@ -20,7 +22,8 @@ def asimov_profile(fit: SpectrumFit, name: str, values: Array) -> Array:
     The background is that of a fit to the data with the parameter fixed at 0. Without a signal,
     nothing holds its shape, so that stays as it was fitted. The profile is scaled like the data's.
     """
-    fixed = {key: row.value for key, row in fit.parameters.items() if row.status == "fixed"}
+    rows = parameter_table(fit).items()
+    fixed = {key: row.value for key, row in rows if row.status == "fixed"}
     fixed |= {key: fit.values[key] for key in fit.loose_shapes(name)}
     background = fit.refit(fixed=fixed | {name: 0.0}).values
     channels = []
@@ -62,7 +65,7 @@ def toy_cls_limit(
     """
 
     def toys_at(value: float) -> Iterator[SpectrumFit]:
-        return fit.toys(toys, rng, fit.refit(fixed={name: value}).values)
+        return toy_fits(fit, toys, rng, fit.refit(fixed={name: value}).values)
 
     tested = _TESTED * asymptotic_cls_limit(fit, name, confidence, 0.0)
     without_signal = [_statistic(toy, name, tested) for toy in toys_at(0.0)]

@@ -1,4 +1,4 @@
-"""Fitting one spectrum, or several at once, and all that follows from such a fit.
+"""Fitting one spectrum, or several at once, with the fit's errors and profiles.
 
 >>> from charmtag.yields.model.components import Component, Events, Spectrum
 >>> from charmtag.yields.shapes.settings import ShapeSettings
@@ -9,13 +9,13 @@
 ...     "background": Component(ShapeSettings(shape="chebyshev:1")),
 ... }
 >>> fit = fit_spectrum(Spectrum(Events(masses), [(1.9, 2.03)], components))
->>> round(fit.yields["signal"].value, -2), round(fit.parameters["signal.sigma"].value, 3)
+>>> round(fit.yields["signal"].value, -2), round(fit.values["signal.sigma"], 3)
 (1000.0, 0.005)
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,25 +28,15 @@ from charmtag.yields.model import errors, goodness
 from charmtag.yields.model.assembly import SpectrumModel, summed
 from charmtag.yields.model.components import SIGNAL, Events, Spectrum, Windows
 from charmtag.yields.model.solving import solve
-from charmtag.yields.model.spaces import centres_of
 from charmtag.yields.model.starts import model_of
 from charmtag.yields.model.validity import fault_of
 
-Status = Literal["floating", "constrained", "fixed", "at_bound", "undetermined", "derived"]
 _BETTER_MINIMUM = 0.1  # in NLL
 
 
 class Measured(NamedTuple):
     value: float
     error: float
-
-
-class FittedParameter(NamedTuple):
-    """An `undetermined` parameter belongs to an empty component, and has NaN as its error."""
-
-    value: float
-    error: float
-    status: Status
 
 
 def fit_spectrum(spectrum: Spectrum) -> "SpectrumFit":
@@ -82,13 +72,13 @@ class SpectrumFit:
             for key, model in models.items()
         }
         unstarted = set().union(*(model.unstarted for model in models.values()))
-        self._solution = solve(list(self.channels.values()), unstarted)
-        self._stated = self._solution.likelihood.parameters
+        self.solution = solve(list(self.channels.values()), unstarted)
+        self._stated = self.solution.likelihood.parameters
         self._stated.positions(self._fixed)  # refuses an unknown name
-        self._best, self.nll = self._solution.optimum.values, self._solution.optimum.nll
+        self._best, self.nll = self.solution.optimum.values, self.solution.optimum.nll
         self._rows = {key: self._stated.positions(m.parameters) for key, m in models.items()}
         self._intervals: dict[str, profiles.Interval] = {}
-        self.problem = fault_of(self._solution, models, self.channels)
+        self.problem = fault_of(self.solution, models, self.channels)
 
     @property
     def is_valid(self) -> bool:
@@ -104,12 +94,14 @@ class SpectrumFit:
         return self.models[category], self._rows[category]
 
     def refit(
-        self, data: Mapping[str, Events] | None = None, fixed: Mapping[str, float] | None = None
+        self,
+        data: Mapping[str, Events] | None = None,
+        fixed: Mapping[str, float] | None = None,
+        centres: Mapping[str, float] | None = None,
     ) -> "SpectrumFit":
-        """Fit again: other events, by category, or with more parameters fixed."""
-        return SpectrumFit(
-            self.models, data or self.data, self._fixed | {**(fixed or {})}, self._centres
-        )
+        """Fit again: other events, more parameters fixed, or other centres of the constraints."""
+        all_fixed = self._fixed | {**(fixed or {})}
+        return SpectrumFit(self.models, data or self.data, all_fixed, centres or self._centres)
 
     @cached_property
     def values(self) -> dict[str, float]:
@@ -119,7 +111,7 @@ class SpectrumFit:
 
     @cached_property
     def _curvature_covariance(self) -> Array:
-        optimum, variance = self._solution.optimum, np.zeros((len(self._best),) * 2)
+        optimum, variance = self.solution.optimum, np.zeros((len(self._best),) * 2)
         for key, model in self.models.items():
             rows = self._rows[key]
             variance[rows[:, None], rows] += errors.from_templates(
@@ -153,7 +145,7 @@ class SpectrumFit:
     @property
     def inverse_hessian(self) -> Array:
         """That of `nll`, in the order of `values`. Unlike `covariance`, it has no corrections."""
-        return self._solution.optimum.inverse_hessian
+        return self.solution.optimum.inverse_hessian
 
     def derived(self, function: Callable[[Array], Array]) -> list[Measured]:
         """Return the numbers that `function` makes of a vector like `values`, with their errors."""
@@ -168,10 +160,10 @@ class SpectrumFit:
 
     def response(self, name: str, fixed: str, value: float) -> float:
         """Return how far a parameter would move if one that is `fixed` had another value."""
-        if self._solution.hessian is None:  # a bound may hold the fit, and move with the value
+        if self.solution.hessian is None:  # a bound may hold the fit, and move with the value
             return self.refit(fixed={fixed: value}).values[name] - self.values[name]
         row, column = self._stated.positions([name, fixed])
-        slope = self._solution.optimum.inverse_hessian[row] @ self._solution.hessian[column]
+        slope = self.solution.optimum.inverse_hessian[row] @ self.solution.hessian[column]
         return float(slope * (self.values[fixed] - value))
 
     def totals(self, category: str = "") -> dict[str, float]:
@@ -223,41 +215,9 @@ class SpectrumFit:
         moved = (self.values | {name: value} for name, value in (raised or {}).items())
         shifts = [share_and_total(self._stated.vector(v))[0] - share.value for v in moved]
         # A background that sits at its bound has no variance, but could well be one event.
-        least = model.typical_weight / max(total.value, 1) if self._solution.at_bounds() else 0.0
+        least = model.typical_weight / max(total.value, 1) if self.solution.at_bounds() else 0.0
         error = np.linalg.norm([max(share.error, least), *shifts])
         return Measured(share.value, float(error)), total.value
-
-    @cached_property
-    def parameters(self) -> dict[str, FittedParameter]:
-        """The table of the fit. A floating polynomial shows its yield and its coefficients."""
-        table, at_bounds = {}, self._solution.at_bounds()
-        spreads = self._stated.named(np.sqrt(self.covariance.diagonal()))
-        for name, parameter in self._stated.items():
-            status: Status = "constrained" if parameter.constraint else "floating"
-            status = "at_bound" if name in at_bounds else "fixed" if parameter.is_fixed else status
-            table[name] = FittedParameter(self.values[name], spreads[name], status)
-            if name in self._solution.idle:
-                table[name] = FittedParameter(self.values[name], np.nan, "undetermined")
-        for category, model in self.models.items():
-            for name in model.expanded:
-                table |= self._polynomial(category, name, table)
-        return table
-
-    def _polynomial(
-        self, category: str, name: str, table: dict[str, FittedParameter]
-    ) -> dict[str, FittedParameter]:
-        """Return the rows of an expanded polynomial, and take those of its basis from `table`."""
-        model, rows = self._model(category)
-        label = model.label(name)
-        for key in [key for key in table if key.startswith(f"{label}.size_")]:
-            del table[key]
-        total, *coefficients = self.derived(lambda x: model.polynomial(name, x[rows]))
-        found = {f"{label}.yield": table.get(f"{label}.yield", FittedParameter(*total, "derived"))}
-        for k, measured in enumerate(coefficients, 1):
-            found[f"{label}.c{k}"] = FittedParameter(*measured, "derived")
-            if not (total.value > 1e-3 * model.typical_weight and np.isfinite(measured).all()):
-                found[f"{label}.c{k}"] = FittedParameter(0.0, np.nan, "undetermined")
-        return found
 
     def loose_shapes(self, name: str) -> list[str]:
         """Return the floating parameters of shapes that nothing determines where `name` is 0."""
@@ -271,9 +231,9 @@ class SpectrumFit:
     def _require_floating(self, name: str) -> None:
         self._require_valid()
         if name not in self._stated.free:
-            remedy = (
-                "give it a start" if name in self.parameters else suggest(name, self._stated.free)
-            )
+            polynomials = [m.label(key) for m in self.models.values() for key in m.expanded]
+            is_known = name in self._stated or name.rpartition(".")[0] in polynomials
+            remedy = "give it a start" if is_known else suggest(name, self._stated.free)
             raise InputError(f"'{name}' is no floating parameter, so it has no profile; {remedy}")
 
     def profile(self, name: str, values: Array) -> Array:
@@ -282,7 +242,7 @@ class SpectrumFit:
         It includes the `profile_factor`, which differs from 1 with weights or MC statistics.
         """
         self._require_floating(name)
-        rises = self._solution.profile(name, np.asarray(values, dtype=float)) - self.nll
+        rises = self.solution.profile(name, np.asarray(values, dtype=float)) - self.nll
         if (rises < -_BETTER_MINIMUM).any():
             raise FitError(f"the profile of {name} has a better minimum; fix more of the shapes")
         return np.maximum(rises, 0) * self.profile_factor(name)
@@ -290,7 +250,7 @@ class SpectrumFit:
     def profile_factor(self, name: str) -> float:
         """Return what scales a parameter's profile, so that its curvature gives the full error."""
         k = self._stated.position(name)
-        plain, full = self._solution.optimum.inverse_hessian[k, k], self._curvature_covariance[k, k]
+        plain, full = self.solution.optimum.inverse_hessian[k, k], self._curvature_covariance[k, k]
         is_held = plain < (1e-3 * self._stated[name].step) ** 2
         return 1.0 if is_held else float(plain / full)
 
@@ -345,7 +305,7 @@ class SpectrumFit:
                 for key, model in self.models.items()
             ]
         )
-        variances = self._solution.optimum.inverse_hessian.diagonal()
+        variances = self.solution.optimum.inverse_hessian.diagonal()
         is_free = variances > (1e-4 * self._stated.steps) ** 2
         used = np.sum(is_free * (1 - self._stated.constraints[1] * variances))
         return goodness.Chi2(float(terms.sum()), max(len(terms) - round(float(used)), 0))
@@ -371,36 +331,3 @@ class SpectrumFit:
             raise InputError("some events lie outside the fit's range; leave them out")
         found = model.probabilities(self._best[rows], model.space.points(events.values))
         return {name: part / np.ptp(model.ranges, axis=1).prod() for name, part in found.items()}
-
-    def draw(
-        self, rng: np.random.Generator, values: Mapping[str, float] | None = None
-    ) -> dict[str, Events]:
-        """Return events by category, drawn at the fitted values or at other `values`.
-
-        They all have the data's typical weight, so that they are about as precise as the data.
-        """
-        self._stated.positions(values or {})
-        truth, drawn = self._stated.vector(self.values | {**(values or {})}), {}
-        for key, model in self.models.items():
-            weight = self.channels[key].scale
-            expected = summed(model.tables(truth[self._rows[key]])).ravel().clip(0) / weight
-            cells = rng.permutation(np.repeat(np.arange(len(expected)), rng.poisson(expected)))
-            steps = [grid.step for grid in model.space.grids]
-            within = rng.uniform(-0.5, 0.5, (len(cells), len(steps))) * steps
-            drawn[key] = Events(
-                centres_of(model.space, cells) + within, np.full(len(cells), weight)
-            )
-        return drawn
-
-    def toys(
-        self, count: int, rng: np.random.Generator, values: Mapping[str, float] | None = None
-    ) -> Iterator["SpectrumFit"]:
-        """Yield the fits of toys from `draw`. Each toy also redraws the constraints' centres."""
-        truth = self.values | {**(values or {})}
-        for _ in range(count):
-            centres = {
-                name: rng.normal(truth[name], parameter.constraint.width)
-                for name, parameter in self._stated.items()
-                if parameter.constraint
-            }
-            yield SpectrumFit(self.models, self.draw(rng, values), self._fixed, centres)

@@ -17,6 +17,7 @@ from charmtag.results.records import Origin
 from charmtag.stats.weights import SWeights
 from charmtag.yields import recording
 from charmtag.yields.inference import quoting
+from charmtag.yields.inference.parameter_table import parameter_table
 from charmtag.yields.inference.sweights import SPlot
 from charmtag.yields.model.components import SIGNAL
 from charmtag.yields.model.fit import SpectrumFit, fit_spectra
@@ -75,7 +76,7 @@ def _quantities(setup: FitSetup, fit: SpectrumFit, seed: int) -> dict[Kind, dict
     has_profile = signal is not None and bool(settings.has_profile or settings.limit)
     rows = {
         name: Quantity(row.value, row.error)
-        for name, row in fit.parameters.items()
+        for name, row in parameter_table(fit).items()
         if row.status not in ("fixed", "undetermined")
     }
     for name in {*settings.intervals, *([signal] if signal and has_profile else [])}:
