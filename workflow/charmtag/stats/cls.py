@@ -8,16 +8,16 @@ import numpy as np
 
 from charmtag.core.arrays import Array
 from charmtag.core.errors import FitError
+from charmtag.stats.limits import LOWEST_FACTOR
 
 _POINTS = 600
-_LOWEST_FACTOR = 0.05
 _TIE = 1e-4  # in q̃; toys with as few events as the data can have the very same value
 
 
 def _statistic(values: Array, delta_nll: Array, tested: Array, systematic: float) -> Array:
     """Return q̃ at the `tested` values, with the efficiency's Gaussian constraint profiled."""
     sigmas = np.linspace(-5, 5, 501) if systematic else np.zeros(1)
-    sigmas = sigmas[1 + systematic * sigmas > _LOWEST_FACTOR, None]
+    sigmas = sigmas[1 + systematic * sigmas > LOWEST_FACTOR, None]
     rises = np.interp((1 + systematic * sigmas) * tested, values, delta_nll, right=np.inf)
     profile = np.min(rises + sigmas**2 / 2, axis=0) - delta_nll.min()
     return np.where(tested > values[delta_nll.argmin()], 2 * profile, 0.0)
@@ -47,7 +47,7 @@ def asymptotic_limit(
     """
     from scipy.special import log_ndtr  # slow to import
 
-    tested = np.linspace(0, values[-1] / max(1 - 2 * systematic, _LOWEST_FACTOR), _POINTS)[1:]
+    tested = np.linspace(0, values[-1] / max(1 - 2 * systematic, LOWEST_FACTOR), _POINTS)[1:]
     q, expected = (_statistic(values, nll, tested, systematic) for nll in (observed, asimov))
     is_known = np.isfinite(q + expected) & (expected > 0)
     tested, q, expected = tested[is_known], q[is_known], expected[is_known]

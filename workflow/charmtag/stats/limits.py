@@ -13,7 +13,7 @@ from charmtag.core.arrays import Array
 Scan = Mapping[str, ArrayLike]  # `yields` from 0 up, and `delta_nll` at each
 _POINTS = 1500
 _NEGLIGIBLE = 15.0  # in NLL
-_LOWEST_FACTOR = 0.05  # the integral would diverge at an efficiency of 0
+LOWEST_FACTOR = 0.05  # the integral would diverge at an efficiency of 0
 
 
 def likelihood_curve(scan: Scan, systematic: float = 0.0) -> tuple[Array, Array]:
@@ -24,7 +24,7 @@ def likelihood_curve(scan: Scan, systematic: float = 0.0) -> tuple[Array, Array]
     first = yields[negligible[-1]] if len(negligible) else 0.0
     count = int(np.clip(100 * systematic * yields[-1] / (yields[-1] - first), 20, 500))
     sigmas = np.linspace(-4, 4, 2 * count + 1) if systematic else np.zeros(1)
-    sigmas = sigmas[1 + systematic * sigmas > _LOWEST_FACTOR]
+    sigmas = sigmas[1 + systematic * sigmas > LOWEST_FACTOR]
     factors, shares = 1 + systematic * sigmas, np.exp(-(sigmas**2) / 2)
     low, high = first / factors.max(), yields[-1] / factors.min()
     fine = low + (high - low) * np.linspace(0, 1, _POINTS) ** 2

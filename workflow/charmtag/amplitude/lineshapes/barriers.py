@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 import pydantic
 
-from charmtag.compute.symbols import Real
+from charmtag.compute.symbols import Complex, Real
 from charmtag.expressions.algebra import parse_algebra
 
 if TYPE_CHECKING:
@@ -26,6 +26,11 @@ def breakup_squared(s: Real, sa: Real, sb: Real) -> Real:
 def breakup(s: Real, sa: Real, sb: Real) -> Real:
     """Return the daughters' momentum in GeV, or below their threshold its modulus."""
     return np.sqrt(np.abs(breakup_squared(s, sa, sb)))
+
+
+def continued_root(square: Real) -> Complex:
+    """Return the root of a phase-space factor's square, which is +i|ρ| below the threshold."""
+    return np.sqrt(np.maximum(square, 0.0)) + 1j * np.sqrt(np.maximum(-square, 0.0))
 
 
 @cache

@@ -11,7 +11,7 @@ import numpy as np
 import pydantic
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from charmtag.amplitude.lineshapes.barriers import breakup_squared, penetration
+from charmtag.amplitude.lineshapes.barriers import breakup_squared, continued_root, penetration
 from charmtag.amplitude.lineshapes.base import Daughter, Orbital, SumOfTerms, Vertex
 from charmtag.compute.elimination import solved
 from charmtag.compute.symbols import Complex, Real
@@ -47,7 +47,7 @@ def _phase_space(s: Real, masses: Sequence[float], is_simple: bool = False) -> C
         return np.where(s < 1, _polynomial(s, _FOUR_PIONS), np.sqrt(np.abs(square)))
     if not is_simple:
         square = square * np.abs(1 - (masses[0] - masses[1]) ** 2 / s)
-    return np.sqrt(np.maximum(square, 0.0)) + 1j * np.sqrt(np.maximum(-square, 0.0))
+    return continued_root(square)
 
 
 def _propagated(

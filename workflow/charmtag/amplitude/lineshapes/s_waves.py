@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import PositiveFloat
 
-from charmtag.amplitude.lineshapes.barriers import breakup, running_width
+from charmtag.amplitude.lineshapes.barriers import breakup, continued_root, running_width
 from charmtag.amplitude.lineshapes.base import Lineshape, Vertex
 from charmtag.compute.symbols import Complex, Real
 
@@ -67,14 +67,10 @@ class Bugg(Lineshape):
         s, pole, pion = vertex.s, self.mass**2, vertex.mass_of("pi+") ** 2
 
         def four_pions(s: Real) -> Complex:
-            return _root(1 - 16 * pion / s) / (1 + np.exp(9.8 - 3.5 * s))
+            return continued_root(1 - 16 * pion / s) / (1 + np.exp(9.8 - 3.5 * s))
 
         adler = (s - pion / 2) / (pole - pion / 2)
         coupling = (self.b1 + self.b2 * s) * adler * np.exp((pole - s) / self.a)
         width = coupling * np.sqrt(np.abs((1 - 4 * pion / s) / (1 - 4 * pion / pole)))
         width = width + self.four_pion_width * four_pions(s) / four_pions(pole)
         return 1 / (pole - s - 1j * self.mass * width)
-
-
-def _root(square: Real) -> Complex:
-    return np.sqrt(np.maximum(square, 0.0)) + 1j * np.sqrt(np.maximum(-square, 0.0))

@@ -11,12 +11,20 @@ import numpy as np
 
 from charmtag.amplitude.samples.gaussians import kernel_sum
 from charmtag.amplitude.samples.variables import Combination, masses, symmetrised
-from charmtag.core.arrays import Array, effective_size, evenly_resampled
+from charmtag.core.arrays import Array, chunks, effective_size, evenly_resampled
 from charmtag.core.errors import InputError
+from charmtag.core.spill import picked, release
 
 # Enough flat MC that the denominator's noise is small beside the background's own.
 _FLAT_PER_BACKGROUND, _FLAT_KERNELS = 5, (4000, 20_000)
 FEWEST_FOR_A_DENSITY = 5
+_AT_ONCE = 100_000  # events, so that a large MC sample needs little memory
+
+
+def _flat_kernels(flat_weights: Array, background_events: int) -> Array:
+    """Return the rows of the flat MC that get a kernel each."""
+    count = int(np.clip(_FLAT_PER_BACKGROUND * background_events, *_FLAT_KERNELS))
+    return evenly_resampled(flat_weights, count)
 
 
 class BackgroundDensity:
@@ -31,8 +39,7 @@ class BackgroundDensity:
     def __init__(
         self, background: Array, weights: Array, flat: Array, flat_weights: Array, bandwidth: float
     ) -> None:
-        count = int(np.clip(_FLAT_PER_BACKGROUND * len(background), *_FLAT_KERNELS))
-        flat = flat[evenly_resampled(flat_weights, count)]
+        flat = flat[_flat_kernels(flat_weights, len(background))]
         dimensions, size = flat.shape[1], effective_size(weights)
         self.centre = flat.mean(axis=0)
         # A few background events cannot span every axis. So their covariance is mixed with a
@@ -80,11 +87,27 @@ def density_between(
             f"weight, and there are {len(background[1])}; add MC, or widen the sidebands"
         )
 
-    def variables(events: Array, weights: Array) -> tuple[Array, Array]:
-        orders = symmetrised(events, names)
-        return masses(np.concatenate(orders), combinations), np.tile(weights, len(orders))
+    def variables(events: Array) -> Array:
+        """The shape is (orders of identical daughters, events, masses)."""
+        return np.array([masses(order, combinations) for order in symmetrised(events, names)])
 
-    density = BackgroundDensity(*variables(*background), *variables(*flat), bandwidth)
-    return lambda events: np.mean(
-        [density(masses(order, combinations)) for order in symmetrised(events, names)], axis=0
+    of_background = variables(background[0])
+    (orders, count, _), (mc, mc_weights) = of_background.shape, flat
+    order, rows = np.divmod(_flat_kernels(np.tile(mc_weights, orders), orders * count), len(mc))
+    kept, places = np.unique(rows, return_inverse=True)
+    density = BackgroundDensity(
+        np.concatenate(of_background),
+        np.tile(background[1], orders),
+        variables(picked(mc, kept))[order, places],
+        np.ones(len(rows)),
+        bandwidth,
     )
+
+    def at(events: Array) -> Array:
+        values = np.empty(len(events))
+        for some in chunks(len(events), _AT_ONCE):
+            values[some] = np.mean([*map(density, variables(events[some]))], axis=0)
+            release(events)
+        return values
+
+    return at
