@@ -1,4 +1,5 @@
 import fcntl
+import gc
 import json
 import os
 import shutil
@@ -34,6 +35,12 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.needs_a_run)
     ranks = {f"test_{name}": rank for rank, name in enumerate(LONGEST)}
     items.sort(key=lambda item: ranks.get(item.path.stem, len(ranks)))
+
+
+def pytest_collection_finish():
+    """Each full collection of garbage would otherwise visit every object of every library."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture

@@ -14,11 +14,12 @@ from charmtag.amplitude.model.schema import Model, load_model
 from charmtag.amplitude.sampling.overlaps import phase_space_overlaps
 from charmtag.physics import kinematics
 from charmtag.physics.particles import species
+from charmtag.pipeline.loading import load_project
 from charmtag.reconstruction.detected import Detected
 from charmtag.reconstruction.tables import BlockReconstruction
 from charmtag.results.studies import Pull, PullStudy, RandomStarts
 from charmtag.results.summary import Summary
-from charmtag.settings.documents import overlay, validate
+from charmtag.settings.documents import load_yaml, overlay, validate
 from charmtag.simulation.events import simulate_block
 from charmtag.simulation.generator.event_generator import EventGenerator
 from charmtag.simulation.generator.evtgen import read_decay_table
@@ -32,6 +33,7 @@ ROOT = TESTS.parent
 REFERENCE = TESTS / "reference"
 MINIATURE = TESTS / "miniature.yaml"
 TINY = TESTS / "tiny.yaml"
+EXAMPLES = list(load_yaml(ROOT / "config/config.yaml")["analyses"])
 ODD_NAME = """a b 'c' "d" $HOME $(e) {f} <g>"""
 
 TWO_PEAKS = {
@@ -51,6 +53,12 @@ TWO_PEAKS = {
 
 def two_peaks(**changes):
     return validate(Model, overlay(TWO_PEAKS, changes), "model.yaml")
+
+
+def example_alone(name, *overlays):
+    """The shipped config with only one analysis, which is checked much sooner than all five."""
+    others = dict.fromkeys(other for other in EXAMPLES if other != name)
+    return load_project(ROOT, overlays, {"analyses": others})
 
 
 def reference_model(name):

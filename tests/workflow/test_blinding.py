@@ -23,9 +23,9 @@ analyses:
 """
 
 
-def run(folder, blind):
+def run(folder, blind, targets=(f"{RESULTS}/summary.json", f"{RESULTS}/fitted_model.yaml")):
     (folder / "c.yaml").write_text(CONFIG.replace("BLIND", blind))
-    return snakemake(folder, "dp_kskspi", "report", configs=[folder / "c.yaml"])
+    return snakemake(folder, *targets, configs=[folder / "c.yaml"])
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +38,7 @@ def lifted(toy):
 def blind(lifted, tmp_path_factory):
     folder = shutil.copytree(lifted, tmp_path_factory.mktemp("blind") / lifted.name)
     (folder / RESULTS / "amplitude/profiles.json").unlink()  # made before the blinding
-    done = run(folder, "until the review")
+    done = run(folder, "until the review", ["dp_kskspi", "report"])
     (folder / "logs/dp_kskspi/terminal.log").write_text(done.stdout + done.stderr)
     return folder
 

@@ -5,8 +5,7 @@ import uproot
 
 from charmtag.branching.tag_table import read_tag_table
 from charmtag.core.errors import InputError
-from charmtag.pipeline.loading import load_project
-from helpers import ROOT, read_json, snakemake
+from helpers import example_alone, read_json, snakemake
 
 CLEAN = """group,mode,count,count_error,efficiency,efficiency_error
 4178,ks_k,31668,315,0.469,0.001
@@ -89,7 +88,7 @@ def test_a_missing_part_is_named(tmp_path, change, message):
     (tmp_path / "c.yaml").write_text(f"analyses: {{ds_kkpipi0: {{{change}}}}}")
 
     with pytest.raises(InputError, match=message):
-        load_project(ROOT, [tmp_path / "c.yaml"])
+        example_alone("ds_kkpipi0", tmp_path / "c.yaml")
 
 
 def vectors(prefix):
@@ -186,7 +185,7 @@ def test_an_amplitude_fit_alone_and_yields_alone(toy, tmp_path):
         tags = file["single_tags"].arrays(
             ["mode", "tag_mbc", "tag_matched", "weight"], library="np"
         )
-    mode = load_project(ROOT).signals["dp_kskspi"].mode_ids["k_pi_pi"]
+    mode = example_alone("dp_kskspi").signals["dp_kskspi"].mode_ids["k_pi_pi"]
     true = (
         (tags["mode"] == mode) & (tags["tag_matched"] > 0) & (abs(tags["tag_mbc"] - 1.87) < 0.007)
     )

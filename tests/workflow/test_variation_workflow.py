@@ -26,6 +26,8 @@ analyses:
           narrow_ks: {cuts: {ks_mass: {window: [0.493, 0.502]}}}
           worse_tracking: {corrections: {tracking: {ratio: 0.98}}}
           other_reference: {amplitude: {model: {reference: Kst_Kst_S}}}
+          turned:
+            amplitude: {model: {reference: phi_rho_P, amplitudes: {phi_rho_P: {phase: 1.5}}}}
           own_rho:
             amplitude: {model: {resonances: {rho+: {shape: custom, function: "shapes.py:peak"}}}}
           fewer_mc: {signal_mc: {events: 40000}}
@@ -65,7 +67,7 @@ def results(toy, config):
     before = times(toy)
     done = snakemake(toy, *TARGETS, configs=[config])
 
-    assert sorted(jobs(done)) == ["simulate_varied_signal"] + ["vary"] * 5
+    assert sorted(jobs(done)) == ["simulate_varied_signal"] + ["vary"] * 6
     assert times(toy) == before  # no nominal file, and so no toy data, has changed
     return {name: read_json(toy / target(name)) for name in NAMES}
 
@@ -120,13 +122,8 @@ def test_known_effects_give_their_shifts(results):
     )
 
 
-def test_phase_shifts_wrap(toy, tmp_path):
-    change = "{amplitude: {model: {reference: phi_rho_P, amplitudes: {phi_rho_P: {phase: 1.5}}}}}"
-    (tmp_path / "c.yaml").write_text(
-        f"analyses: {{ds_kkpipi0: {{systematics: {{s: {{variations: {{turned: {change}}}}}}}}}}}"
-    )
-    snakemake(toy, target("turned"), configs=[tmp_path / "c.yaml"])
-    phases = read_json(toy / target("turned"))["results"]["phases"]
+def test_phase_shifts_wrap(results):
+    phases = results["turned"]["results"]["phases"]
     turn = wrap(1.5 - phases["phi_rho_P"]["nominal"])
 
     assert max(abs(phase["value"] - phase["nominal"]) for phase in phases.values()) > np.pi
@@ -140,19 +137,15 @@ def test_other_signal_mc_is_simulated_for_that_variation_alone(toy, results):
     assert abs(total["shift"]) < 3.3 * total["shift_error"]
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "stale"),
-    [
-        ("0.493", "0.494", {"narrow_ks"}),
-        ("analyses:", "# a comment\nanalyses:", set()),
-        ("    systematics:", "    yields: {purity: {label: M}}\n    systematics:", set()),
-    ],
-)
-def test_an_edit_reruns_only_its_own_variation(toy, results, old, new, stale):
-    (toy / "edited.yaml").write_text(MINE.replace(old, new))
+def test_an_edit_reruns_only_its_own_variation_and_a_comment_or_a_label_none(toy, results):
+    edited = MINE.replace("0.493", "0.494").replace("analyses:", "# a comment\nanalyses:")
+    edited = edited.replace(
+        "    systematics:", "    yields: {purity: {label: M}}\n    systematics:"
+    )
+    (toy / "edited.yaml").write_text(edited)
     done = snakemake(toy, *TARGETS, "--dry-run", configs=[toy / "edited.yaml"])
 
-    assert (jobs(done), varied(done)) == (["vary"] * len(stale), stale)
+    assert (jobs(done), varied(done)) == (["vary"], {"narrow_ks"})
 
 
 def listed(folder, config):
@@ -221,7 +214,7 @@ def test_a_failed_variation_is_named_and_stops_the_total(toy, tmp_path):
     change = "{yields: {double_tags: {signal: {keep: sig_matched && event < 0}}}}"
     source = f"{{signal_shape: {{variations: {{hopeless: {change}}}}}}}"
     (tmp_path / "c.yaml").write_text(f"analyses: {{ds_kkpipi0: {{systematics: {source}}}}}")
-    done = snakemake(folder, "ds_kkpipi0", configs=[tmp_path / "c.yaml"], check=False)
+    done = snakemake(folder, f"{RESULTS}/summary.json", configs=[tmp_path / "c.yaml"], check=False)
 
     assert done.returncode
     assert re.search(

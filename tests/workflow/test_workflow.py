@@ -10,10 +10,12 @@ import uproot
 
 from boss_writer import write_boss_file
 from charmtag.amplitude.model.schema import load_model
+from charmtag.core.errors import InputError
 from charmtag.formats.candidates import SAMPLES
 from charmtag.formats.checksums import provenance_of
+from charmtag.pipeline.loading import load_project
 from charmtag.pipeline.stage import declared_stages
-from helpers import TESTS, read_json, snakemake
+from helpers import MINIATURE, ROOT, TESTS, read_json, snakemake
 
 RESULTS = "results/ds_kkpipi0"
 BOSS = TESTS / "boss_ntuples.yaml"
@@ -181,7 +183,8 @@ def test_a_failed_fit_is_plotted_but_feeds_no_table_and_stops_no_other_analysis(
     for name in ("yields/double_tags.json", "summary.json"):
         (folder / "results/ds_kskpipi" / name).unlink()
     change = config(tmp_path, "yields: {double_tags: {signal: {keep: 'sig_matched && event < 0'}}}")
-    done = snakemake(folder, configs=[change], check=False)
+    targets = ["ds_kkpipi0", "results/ds_kskpipi/summary.json"]
+    done = snakemake(folder, *targets, configs=[change], check=False)
     causes = done.stderr.partition("These jobs failed:")[2]
 
     assert done.returncode
@@ -215,7 +218,7 @@ def fingerprints(folder):
 
 def test_boss_ntuples_give_the_numbers_of_the_candidates_they_hold(ntuples, summary):
     before = fingerprints(ntuples)
-    done = snakemake(ntuples, "ds_kkpipi0", configs=[BOSS])
+    done = snakemake(ntuples, f"{RESULTS}/summary.json", configs=[BOSS])
     imported = read_json(ntuples / RESULTS / "summary.json")
     expected = {
         key: value
@@ -249,20 +252,25 @@ def test_an_unknown_key_stops_the_run_before_any_job(tmp_path):
     )
 
 
-def test_bad_ntuples_stop_the_run_before_any_job(ntuples, tmp_path):
+def test_bad_ntuples_stop_the_run_before_any_job(ntuples, tmp_path, monkeypatch):
     files = shutil.copytree(ntuples / "ntuples", tmp_path / "ntuples")
+    monkeypatch.chdir(tmp_path)
 
-    def mapping(text):
-        return refusal(tmp_path, BOSS, config(tmp_path, f"ntuples: {{data: {text}}}"))
+    def on_loading(text):
+        change = config(tmp_path, f"ntuples: {{data: {text}}}")
+        with pytest.raises(InputError) as error:
+            load_project(ROOT, [MINIATURE, BOSS, change])
+        (message,) = str(error.value).splitlines()
+        return message
 
-    assert "the branch 'mSgi' is missing; did you mean 'mSig'?" in mapping(
+    assert "the branch 'mSgi' is missing; did you mean 'mSig'?" in on_loading(
         "{double_tags: {columns: {sig_mass: mSgi}}}"
     )
-    assert "the column 'chi2_c3' is missing" in mapping("{double_tags: {columns: {chi2_c3: null}}}")
-    assert "no file matches 'nowhere/*.root'" in mapping("{files: nowhere/*.root}")
+    assert "column 'chi2_c3' is missing" in on_loading("{double_tags: {columns: {chi2_c3: null}}}")
+    assert "no file matches 'nowhere/*.root'" in on_loading("{files: nowhere/*.root}")
     whole = (files / "data_1.root").read_bytes()
     (files / "data_1.root").write_bytes(whole[: len(whole) // 2])
     assert "data_1.root: truncated" in refusal(tmp_path, BOSS)
     with uproot.recreate(files / "data_1.root") as file:
         file.mktree("Other", {"x": float})
-    assert "data_1.root: has no tree 'KsK'" in refusal(tmp_path, BOSS)
+    assert "data_1.root: has no tree 'KsK'" in on_loading("{}")

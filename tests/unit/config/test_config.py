@@ -16,14 +16,14 @@ from charmtag.pipeline.snakemake_hooks import lift_default_rate_limit
 from charmtag.settings.documents import Settings, load_yaml
 from charmtag.simulation.plan import inclusive_jobs
 from charmtag.steps.simulate import Simulate, SimulateSignal
-from helpers import ROOT
+from helpers import ROOT, example_alone
 
 
 @pytest.fixture
 def load(tmp_path):
     def with_overlay(text):
         (tmp_path / "mine.yaml").write_text(text)
-        return load_project(ROOT, [tmp_path / "mine.yaml"])
+        return example_alone("ds_kkpipi0", tmp_path / "mine.yaml")
 
     return with_overlay
 
@@ -103,7 +103,7 @@ def test_the_papers_sample_sizes_load():
     )
 
 
-def test_the_fit_model_is_not_the_truth(load, project):
+def test_the_fit_model_is_not_the_truth(load):
     varied = Pipeline(load(analysis("amplitude: {model: {resonances: {phi: {width: 0.005}}}}")))
 
     def handed(pipeline):
@@ -114,7 +114,7 @@ def test_the_fit_model_is_not_the_truth(load, project):
             ]
         )
 
-    assert handed(varied) == handed(Pipeline(project))
+    assert handed(varied) == handed(Pipeline(example_alone("ds_kkpipi0")))
 
 
 def test_no_code_names_an_analysis(project):

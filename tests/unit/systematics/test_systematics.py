@@ -26,7 +26,7 @@ from charmtag.systematics.limits import final_limit
 from charmtag.systematics.rules import SourceShifts, totals
 from charmtag.systematics.settings import Source
 from charmtag.systematics.shifts import compared
-from helpers import ROOT, pull_study, two_peaks
+from helpers import ROOT, example_alone, pull_study, two_peaks
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +40,7 @@ def plan(tmp_path):
         text = f"analyses:\n  {analysis}:\n    systematics:\n      own: {source}\n"
         (tmp_path / "mine.yaml").write_text(text)
         return plan_of(
-            Pipeline(load_project(ROOT, [tmp_path / "mine.yaml"])).signals[analysis], name
+            Pipeline(example_alone(analysis, tmp_path / "mine.yaml")).signals[analysis], name
         )
 
     return of
