@@ -16,9 +16,9 @@ run: $(READY)
 test: $(READY)
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
-# The tests of single modules, and the docstrings' examples.
+# The fast tests of single modules, and the docstrings' examples.
 quick: $(READY)
-	$(BIN)/pytest --numprocesses 2 -m 'not needs_a_run' tests/unit workflow/charmtag
+	$(BIN)/pytest --numprocesses 2 -m 'not (needs_a_run or slow)' tests/unit workflow/charmtag
 
 # All tests, with the lowest version of each library that pyproject.toml admits.
 test-lowest: $(READY)

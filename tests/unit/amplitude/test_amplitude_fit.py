@@ -92,6 +92,7 @@ def test_the_observables_jacobian_equals_finite_differences(four_body):
     np.testing.assert_allclose(observables.jacobian(couplings), numerical, atol=1e-7)
 
 
+@pytest.mark.slow
 def test_random_starts_find_the_truth_among_other_minima(four_body, rng):
     model, sample = four_body
     wrong_start = amplitude_model(model, np.ones(14))
@@ -202,6 +203,7 @@ def test_a_flat_background_has_a_flat_density(four_body, rng):
         )
 
 
+@pytest.mark.slow
 def test_a_fit_with_thirty_percent_background_recovers_the_signal(four_body, rng):
     model, sample = four_body
 
@@ -225,6 +227,7 @@ def test_a_fit_with_thirty_percent_background_recovers_the_signal(four_body, rng
     assert not closure_of(model, [ignored], fitted(model, ignored)).passed
 
 
+@pytest.mark.slow
 def test_toy_pulls_need_the_error_of_their_own_normalisation(rng):
     # A phase next to π, background, and a normalisation sample no larger than the data.
     model = two_peaks(amplitudes={"v": {"phase": 3.13}})

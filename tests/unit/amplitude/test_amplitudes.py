@@ -49,6 +49,7 @@ def test_reference_values(name):
     )
 
 
+@pytest.mark.slow
 def test_the_printed_table_gives_the_printed_groups_and_parts():
     model = load_model(ROOT / "config/models/ds_kkpipi0.yaml")
     parts = phase_space_overlaps(model, 4_000_000)
@@ -69,6 +70,7 @@ def test_the_printed_table_gives_the_printed_groups_and_parts():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "total", "groups", "parts"),
     [("ds_kskpipi", 111.4, [40.7], [2.2, 2.2]), ("dp_kskspi", 102.2, [], [])],

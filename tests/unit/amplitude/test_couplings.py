@@ -54,6 +54,7 @@ def test_a_part_fixed_at_its_minos_error_costs_half_a_unit(events, free, part):
     assert result.summary[f"{part}s"]["K0"] == {"value": pytest.approx(fitted[part])}
 
 
+@pytest.mark.slow
 def test_a_bound_matters_only_if_it_excludes_the_best_value(events, free, capsys):
     wide, tight = (
         charmtag.fit(with_k0(magnitude=2, phase=1, bounds={"magnitude": [0, high]}), *events)
@@ -171,6 +172,7 @@ def test_two_halves_that_share_every_coupling_are_the_whole_sample(events, free)
             assert result.summary[kind]["K0"][key] == pytest.approx(whole, rel=0.02)
 
 
+@pytest.mark.slow
 def test_the_shell_fits_one_resonance_in_two_decays(tmp_path):
     words = ["d0.yaml", "dp.yaml", "--starts", "1", "--goodness", "--minos", "dp/phases.a1.D"]
     for seed, (name, tree) in enumerate(CHANNELS.items()):

@@ -74,6 +74,7 @@ def interfering():
     return Observables(model, overlaps), np.array([1, 0.3, 0.2j, -0.25]), errors
 
 
+@pytest.mark.slow
 def test_joint_fractions_cover_where_their_linear_covariance_does_not(interfering, rng):
     observables, truth, errors = interfering
     rows, covariance = rows_of(observables, FRACTIONS), np.diag(errors**2)

@@ -256,6 +256,7 @@ def result(data, flat):
     return fit(MIXED, data, flat[:30_000], starts=0)
 
 
+@pytest.mark.slow
 def test_a_result_draws_into_the_users_axes_and_displays_as_tables(result, data):
     axes, pull_axes, *maps = Figure().subplots(5)
     options = {"keep": "m12 < 1", "bins": 10}
@@ -316,6 +317,7 @@ def test_a_blind_record_holds_no_plot(result):
     }
 
 
+@pytest.mark.slow
 def test_the_shell_draws_the_fit_and_refuses_a_bad_plot_before_it(data, flat, charmtag, tmp_path):
     save_model(MIXED, "model.yaml")
     np.save("data.npy", data)

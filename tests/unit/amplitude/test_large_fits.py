@@ -90,6 +90,7 @@ def test_the_derivatives_in_polar_parameters(events):
     assert hessian == pytest.approx(jacobian(channel.gradient, start, steps), rel=1e-5, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_minos_with_floating_lineshapes_against_minuits_own(events):
     """So few events make the intervals asymmetric, and take an expansion beyond its reach."""
 

@@ -108,6 +108,7 @@ def test_the_derivatives_in_lineshape_parameters_are_those_of_the_exact_likeliho
     np.testing.assert_allclose(moves.T @ hessian @ moves, curvatures, rtol=1e-3, atol=0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("mass", "width"), [(0.83, 0.02), (0.97, 0.15)])
 def test_a_far_start_ends_at_the_same_lineshape(events, floated, mass, width):
     far = charmtag.fit(
@@ -119,6 +120,7 @@ def test_a_far_start_ends_at_the_same_lineshape(events, floated, mass, width):
         assert far.summary["parameters"][name] == pytest.approx(best, abs=0.01 * best["stat"])
 
 
+@pytest.mark.slow
 def test_the_likelihood_is_smooth_in_the_mass_of_a_cascade():
     model = reference_model("ds_kkpipi0")
     data, masses = charmtag.generate(model, 3000), np.linspace(1.268, 1.276, 21)
@@ -143,6 +145,7 @@ def test_floated_k_star_parameters_are_recovered(floated):
     assert floated.model.parameters["K*+.mass"] == mass["value"]
 
 
+@pytest.mark.slow
 def test_a_constraint_acts_as_one_more_measurement(events, floated):
     free = floated.summary["parameters"]["K*+.mass"]
     centre = free["value"] + 2 * free["stat"]
@@ -157,6 +160,7 @@ def test_a_constraint_acts_as_one_more_measurement(events, floated):
     assert mass["stat"] == pytest.approx(free["stat"] / np.sqrt(2), rel=0.02)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["phases.KpiS", "parameters.K*+.width"])
 def test_minos_and_the_scan_agree_with_each_other_and_the_curvature(floated, name):
     kind, member = name.split(".", 1)
@@ -167,6 +171,7 @@ def test_minos_and_the_scan_agree_with_each_other_and_the_curvature(floated, nam
     assert np.interp(ends, scan["values"], scan["delta_nll"]) == pytest.approx(0.5, abs=0.03)
 
 
+@pytest.mark.slow
 def test_intervals_ignore_the_scale_of_weights(events):
     data, flat = events
     plain, doubled = (
@@ -215,6 +220,7 @@ def custom_model(folder, source=CUSTOM_SHAPE, function="shapes.py:pole"):
     return charmtag.load_model(folder / "custom.yaml")
 
 
+@pytest.mark.slow
 def test_a_users_lineshape_evaluates_and_floats(tmp_path):
     model = custom_model(tmp_path)
     data, flat = charmtag.generate(two_peaks(), 3000), charmtag.generate(model, 50_000, flat=True)
@@ -261,6 +267,7 @@ def test_significance_has_two_degrees_of_freedom(delta):
     assert significance(delta) == pytest.approx(stats.norm.isf(stats.chi2(2).sf(2 * delta) / 2))
 
 
+@pytest.mark.slow
 def test_stepwise_selection_finds_the_generated_amplitudes_and_rejects_decoys():
     truth = charmtag.load_model(REFERENCE / "ds_kkpipi0.yaml")
     data, flat = (
@@ -288,6 +295,7 @@ def background_events(model, count, rng):
     return trials[rng.random(len(trials)) < np.exp(-1.5 * (trials[:, 2, 0] - 0.4))][:count]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["density", "weights"])
 def test_toys_with_thirty_percent_background_have_unit_pulls(method, rng):
     # Signal, background and control events are all generated afresh; none comes from the density.
@@ -323,6 +331,7 @@ def test_toys_with_thirty_percent_background_have_unit_pulls(method, rng):
         assert 0.85 < pull.width < 1.15
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("subtract", [False, True])
 def test_the_interface_takes_background_events(subtract, rng):
     model = two_peaks()
@@ -343,6 +352,7 @@ def test_the_interface_takes_background_events(subtract, rng):
         assert abs(found.value - truth) < 3.3 * found.statistical_error() < 0.3
 
 
+@pytest.mark.slow
 def test_resampled_toys_subtract_their_own_control_events(rng):
     model = two_peaks()
     truth = amplitude_model(model)

@@ -41,6 +41,7 @@ def test_flat_three_body_events_follow_the_dalitz_boundary(rng):
     assert test.pvalue > 0.001
 
 
+@pytest.mark.slow
 def test_generated_events_equal_reweighted_flat_ones(rng):
     model = reference_model("ds_kkpipi0")
     amplitudes, combinations = amplitude_model(model), all_combinations(4)

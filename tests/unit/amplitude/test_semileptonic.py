@@ -143,6 +143,7 @@ def muons():
     return charmtag.generate(model, 4000, seed=1), charmtag.generate(model, 100_000, 2, flat=True)
 
 
+@pytest.mark.slow
 def test_a_muon_mode_with_an_s_wave_closes(muons, tmp_path):
     start = model_of(MUON, form_factors={"r_V": 0.5, "r_2": 1.5, "m_A": 2.2, "floating": ["m_A"]})
     true = charmtag.fractions(model_of(MUON), 200_000)["fractions"]

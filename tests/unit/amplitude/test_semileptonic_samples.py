@@ -68,6 +68,7 @@ def detected(project):
     return results_of([member], fit, 0, 0)[0], sample
 
 
+@pytest.mark.slow
 def test_detected_decays_close_on_the_generated_model(detected):
     result = detected[0]
 
@@ -81,6 +82,7 @@ def test_detected_decays_close_on_the_generated_model(detected):
     )
 
 
+@pytest.mark.slow
 def test_the_projections_are_the_mass_q2_and_the_angles(detected):
     result, sample = detected
 

@@ -34,6 +34,7 @@ THREE_PIONS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", STUDIES)
 def test_toys_have_unit_pulls(name):
     # With 3000 events the outer knots are known to 50%, and then no phase has a Gaussian error.
@@ -54,6 +55,7 @@ def events():
     return charmtag.generate(model, 5000, seed=1), charmtag.generate(model, 200_000, flat=True)
 
 
+@pytest.mark.slow
 def test_a_spline_finds_a_resonance_that_it_was_not_told_of(events):
     knots = np.linspace(0.28, 1.83, 12)
     spline = {"jp": "0+", "shape": "spline", "knots": knots.tolist()}
@@ -76,6 +78,7 @@ def test_a_spline_finds_a_resonance_that_it_was_not_told_of(events):
         result.plot_argand("f2(1270)", axes)
 
 
+@pytest.mark.slow
 def test_the_unbinned_test_is_uniform_after_a_right_fit_and_sees_a_wrong_one(events):
     model, mc = model_of(THREE_PIONS), events[1]
     data = charmtag.generate(model, 40 * 1000, seed=2).reshape(40, 1000, 3, 4)

@@ -64,6 +64,7 @@ def test_the_sign_is_that_of_the_particle_however_the_signal_is_written():
     assert_near(measured(overlay(untagged(20_000), changes)), 0.15)
 
 
+@pytest.mark.slow
 def test_an_asymmetry_of_the_tags_alone_gives_none():
     """Their decay and their detection both favour the D0, of which the MC knows nothing."""
     write_samples(EVENTS, {K_PI: 0.2}, {"tag_detection": 0.2})
@@ -71,6 +72,7 @@ def test_an_asymmetry_of_the_tags_alone_gives_none():
     assert_near(measured(tagged()), 0)
 
 
+@pytest.mark.slow
 def test_asymmetries_that_the_mc_has_too_give_none():
     world = {"asymmetries": {K_PI: -0.2}, "detector": {"signal_detection": 0.3}}
     write_samples(EVENTS, **world, mc=world)
@@ -113,6 +115,7 @@ def test_blinding_hides_the_sign_and_the_size():
         assert abs(coin.mean()) < 3 / np.sqrt(200)
 
 
+@pytest.mark.slow
 def test_a_blind_asymmetry_has_its_systematics_and_shows_no_charge(capsys):
     write_samples(20_000, {SIGNAL: 0.15})
     studies = {

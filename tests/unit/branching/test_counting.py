@@ -153,6 +153,7 @@ def test_a_systematic_uncertainty_raises_the_limit_as_the_integral_says():
     )
 
 
+@pytest.mark.slow
 def test_toys_have_unit_pulls_true_significances_and_a_covering_limit(quadratic, signal_mc, rng):
     study = YieldStudy(fit="untagged", toys=2, injected=[0, 4])
     # All toys would share the fluctuations of a small pool.

@@ -17,6 +17,7 @@ EVENTS = reference_events("ds_kkpipi0")
 INTENSITY = read_json(REFERENCE / "ds_kkpipi0.json")["intensity"]
 
 
+@pytest.mark.slow
 def test_the_module_runs_as_a_program():
     command = [sys.executable, "-m", "charmtag", "intensity", MODEL, REFERENCE / "ds_kkpipi0.dat"]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
@@ -151,6 +152,7 @@ def test_an_invalid_fit_exits_with_status_one_and_no_numbers(charmtag, toy_files
     assert "not valid" in message
 
 
+@pytest.mark.slow
 def test_toys_give_unit_pulls(charmtag):
     result, _ = charmtag(
         "toys", "peaks.yaml", "--events", 1000, "--toys", 300, "--seed", 1, "--json"

@@ -65,6 +65,7 @@ def test_the_command_writes_sound_schemas(charmtag, tmp_path):
     Draft7Validator.check_schema(json.loads((tmp_path / written["config"]).read_text()))
 
 
+@pytest.mark.slow
 def test_a_new_folders_files_name_schemas_that_they_meet(tmp_path):
     new_analysis(tmp_path, "ds_kkpipi0", None)
 

@@ -101,6 +101,7 @@ def test_a_formula_without_a_sound_result_is_refused(formula, message):
         derived(measured("s", 0.1, 0.01, {kinds.FRACTIONS: fractions}), derived={"x": formula})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("form", "truth"),
     [

@@ -79,6 +79,7 @@ def is_model_or_names_its_file(found, name):
     return name in found if isinstance(found, str) else bool(found.amplitudes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SOURCES)
 @settings(max_examples=EXAMPLES, derandomize=True, deadline=None, database=None)
 @given(data=st.data())
@@ -91,6 +92,7 @@ def test_an_edited_file_gives_a_model_or_our_error(folder, name, data):
     assert is_model_or_names_its_file(outcome(folder, name, "".join(parts)), name)
 
 
+@pytest.mark.slow
 @settings(max_examples=EXAMPLES, derandomize=True, deadline=None, database=None)
 @given(st.sampled_from(list(SOURCES)), st.integers(0, 800), st.text(max_size=40))
 def test_a_cut_file_with_any_ending_gives_a_model_or_our_error(folder, name, length, ending):

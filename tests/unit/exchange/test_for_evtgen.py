@@ -86,6 +86,7 @@ def compile_in(folder, *words, compiler="g++"):
     subprocess.run([compiler, "Mine.cpp", *map(str, words)], cwd=folder, check=True)
 
 
+@pytest.mark.slow
 @needs_compiler
 @pytest.mark.parametrize("name", MODELS)
 def test_the_compiled_amplitude_is_the_models_and_stays_below_its_maximum(tmp_path, name):
@@ -108,6 +109,7 @@ def test_the_compiled_amplitude_is_the_models_and_stays_below_its_maximum(tmp_pa
         assert library.maximum(charge) / 20 < expected.max() < library.maximum(charge)
 
 
+@pytest.mark.slow
 @needs_compiler
 def test_the_self_test_notices_a_changed_model(tmp_path):
     exported(tmp_path, MODELS["cp"]())

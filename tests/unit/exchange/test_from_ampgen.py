@@ -192,6 +192,7 @@ def test_a_tie_follows_its_coupling_through_a_fit(converted, name):
     assert len(amplitudes.parameters.free) == free
 
 
+@pytest.mark.slow
 def test_a_mass_that_two_resonances_share_is_fitted_once(converted):
     lines = f"{PLUS} {ONE}\nD0{{rho(770)0[GounarisSakurai]{{pi+,pi-}},pi0}} 0 0.5 1 0 0.5 1\n"
     truth, start = (
@@ -229,6 +230,7 @@ def test_what_cannot_be_converted_is_refused_at_its_line(converted, tmp_path, li
     assert not (tmp_path / "out.yaml").exists()
 
 
+@pytest.mark.slow
 def test_the_shell_asks_for_ampgens_tables(tmp_path):
     (tmp_path / "in.opt").write_text(THREE_PIONS + RHO)
 

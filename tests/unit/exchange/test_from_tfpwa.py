@@ -42,6 +42,7 @@ def test_the_intensities_and_the_free_parameters_are_tfpwas(folder, name):
     assert len(amplitude_model(model).parameters.free) == len(stored["free"])
 
 
+@pytest.mark.slow
 def test_the_samples_become_layouts_that_the_shell_fits(folder, tmp_path):
     model = converted(folder, "baryon")
     data = charmtag.generate(model, 1000)

@@ -74,6 +74,7 @@ MODELS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MODELS)
 def test_a_written_file_has_the_models_intensity_and_reads_back(tmp_path, name):
     content = written(tmp_path, MODELS[name]())

@@ -202,6 +202,7 @@ ATOMS = st.sampled_from(["x", "n", "m", "i", "a", "hits", "nested", "kind", "0",
 SOUP = "x a m hits 1 0.5 ( ) [ ] , . ? : :: ! && - ** ` ' \" $ \\ \0 é mass pdg_mass decay if in"
 
 
+@pytest.mark.slow
 @settings(max_examples=500)
 @given(texts_of(SOUP) | st.recursive(ATOMS, _compounds, max_leaves=6))
 def test_any_expression_gives_numbers_or_our_own_error(text):

@@ -24,6 +24,7 @@ def test_zemach_models_are_proportional_to_evtgens(name):
     np.testing.assert_allclose(ratios(name), ratios(name).mean(), rtol=1e-5)
 
 
+@pytest.mark.slow
 def test_the_fractions_are_those_of_the_generators_formulas():
     """Those come from flat events, whose noise is estimated here for 600,000 of them."""
     model = charmtag.load_model(REFERENCE / "generators" / "ds_kpipi.yaml")

@@ -3,9 +3,12 @@
 import re
 import shutil
 
+import pytest
+
 from charmtag.pipeline.code_hash import PACKAGE, code_hash, modules_of
 
 
+@pytest.mark.slow
 def test_code_hashes_follow_code_and_imports_but_not_comments(tmp_path):
     def hashes(name, edit):
         package = shutil.copytree(PACKAGE, tmp_path / name / "charmtag")
@@ -29,6 +32,7 @@ def test_code_hashes_follow_code_and_imports_but_not_comments(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_only_steps_with_amplitudes_depend_on_lineshapes():
     def has_lineshapes(step):
         return any("lineshapes" in path.parts for path in modules_of(step))
@@ -53,6 +57,7 @@ def test_a_code_hash_follows_relative_imports_and_packages(tmp_path):
     assert modules_of("one", tmp_path / "mine") == [tmp_path / "mine" / file for file in files][:-1]
 
 
+@pytest.mark.slow
 def test_no_step_loads_a_module_by_its_name():
     """A variation does, through `execution`, and its rule hashes each step that it calls."""
     used = {path for step in (PACKAGE / "steps").glob("*.py") for path in modules_of(step.stem)}

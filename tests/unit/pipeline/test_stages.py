@@ -24,6 +24,7 @@ from helpers import ROOT
 SLOW = {"numba", "scipy", "matplotlib", "uproot", "awkward", "iminuit", "decaylanguage"}
 
 
+@pytest.mark.slow
 def test_the_declarations_import_no_slow_library():
     """The Snakefile imports every step, and so a step imports such libraries inside `run`."""
     code = "import sys, charmtag.pipeline.stage as s; s.declared_stages(); print(*sys.modules)"

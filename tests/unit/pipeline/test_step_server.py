@@ -94,6 +94,7 @@ def test_a_step_ends_with_its_command_and_leaves_nothing(start, tmp_path):
     assert [path.suffix for path in tmp_path.iterdir()] == [".json"]
 
 
+@pytest.mark.slow
 def test_a_job_runs_its_step_itself_if_the_server_is_gone(start):
     job = start("print(os.getpid())", **{ADDRESS: "charmtag-test-of-a-server-that-is-gone"})
 

@@ -24,6 +24,7 @@ def read(tmp_path):
     return call
 
 
+@pytest.mark.slow
 def test_the_stock_table_reads_as_decaylanguage_reads_it(particles):
     parser = DecFileParser(str(data.basepath / "DECAY_BELLE2.DEC"))
     with warnings.catch_warnings(action="ignore"):

@@ -120,6 +120,7 @@ def test_electrons_are_identified_and_few_pions_pass_for_them(project, card, rng
     assert accepted("pi+", 0) < 0.002
 
 
+@pytest.mark.slow
 def test_recovered_photons_bring_the_phi_back(project, particles):
     analysis, dataset = project.signals["ds_rare_ee/pi_phi"], project.datasets["ds"]
 
@@ -167,6 +168,7 @@ def test_pairs_are_correlated_but_single_decays_are_not(project, neutral_particl
             assert stats.binomtest(count, 60_000, rate).pvalue > 1e-4, (first, second)
 
 
+@pytest.mark.slow
 def test_an_omega_has_its_width_and_a_cp_tag_is_one_candidate(project, neutral_particles):
     analysis = project.signals["d_kpiomega/ks_pi0_omega"]
     channels, dataset = analysis.channels(["k_k"]), project.datasets["psi3770"]

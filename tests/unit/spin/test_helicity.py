@@ -114,6 +114,7 @@ def test_the_asymmetry_takes_the_phase_of_a_complex_coefficient():
     assert quoted["value"] == pytest.approx(-2 * 0.8 * 0.6 * np.cos(0.9 + np.pi / 2))
 
 
+@pytest.mark.slow
 def test_a_fit_of_the_asymmetry_has_the_error_of_a_straight_line(rng):
     events, _, inner = lambda_pi(rng, 40_000)
     cosines = np.cos(inner[:, 1])

@@ -88,6 +88,7 @@ def shift_and_error(rng, change, with_error=True):
     return varied / nominal - 1, np.sqrt(sum(variances))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", CHANGES)
 def test_the_error_of_a_shift_is_its_scatter_among_independent_samples(rng, change):
     shifts = [shift_and_error(rng, change, with_error=False)[0] for _ in range(40)]

@@ -97,6 +97,7 @@ def test_numbers_per_track_add_up_to_the_papers(project, name):
         )
 
 
+@pytest.mark.slow
 def test_the_papers_configuration_runs_every_variation_and_none_changes_the_toy_data(signals):
     def data_of(signal):
         return to_json(Simulate.settings_for([signal], "dataset", "data", 0))
@@ -297,6 +298,7 @@ def test_parts_that_disagree_or_fail_are_reported():
         require_valid([part("a", 1), broken])
 
 
+@pytest.mark.slow
 def test_overlaps_near_the_nominal_ones_add_no_noise():
     nominal, varied = two_peaks(), two_peaks(resonances={"V": {"width": 0.155}})
     parts = phase_space_overlaps(nominal, 2_000_000)

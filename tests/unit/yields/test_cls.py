@@ -33,6 +33,7 @@ def test_the_asymptotic_limit_is_pyhfs(name, systematic):
     )
 
 
+@pytest.mark.slow
 def test_toys_give_the_limit_of_a_counting_experiment():
     """With a signal as flat as the known background, only the number of events counts."""
     flat = {"shape": "chebyshev:0", "size": {"bounds": [0, None]}}

@@ -100,6 +100,7 @@ def assert_unit_pulls(fit, names, count, rng):
     return toys
 
 
+@pytest.mark.slow
 def test_a_floating_crystal_ball_has_unit_pulls_and_a_flat_chi2_probability(rng):
     masses = np.append(quantiles(TAILED, 40_000), falling(10_000))
     fit = fitted(masses, bins=[130], signal="crystal_ball", background="exponential")
@@ -110,6 +111,7 @@ def test_a_floating_crystal_ball_has_unit_pulls_and_a_flat_chi2_probability(rng)
     assert fitted(masses, signal="gaussian", background="exponential").chi2().probability < 1e-9
 
 
+@pytest.mark.slow
 def test_a_shared_branching_fraction_has_unit_pulls(rng):
     assert_unit_pulls(two_tags(), ["branching", "mass", "b.signal.factor"], 80, rng)
 

@@ -64,6 +64,7 @@ def test_the_check_shows_a_fit_that_counts_misreconstructed_signal(rng):
     assert blind_to_it.value > blind_to_it.generated + 10 * blind_to_it.stat
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flat", [0, 300])
 def test_the_check_has_unit_pulls_also_with_a_small_mc_or_no_other_background(flat, rng):
     def pull():

@@ -90,6 +90,7 @@ def sweighted_pulls(toys, rng, signal=10_000, background=20_000):
     return np.array(pulls)
 
 
+@pytest.mark.slow
 def test_an_amplitude_fit_with_sweights_has_unit_pulls(rng):
     toys = 50
     pulls = sweighted_pulls(toys, rng)

@@ -101,6 +101,7 @@ def fit(data, mc, window=None, **changes):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("bins", "polynomial"), [(130, 2), (None, 1)])
 def test_yields_have_unit_pulls(bins, polynomial, rng):
     window, pulls = (1.953, 1.983), []
