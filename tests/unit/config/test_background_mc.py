@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 
 from charmtag.core.errors import InputError
+from charmtag.pipeline.loading import load_project
 from charmtag.pipeline.signals import Pipeline
 from charmtag.pipeline.variations import plan_of
 from charmtag.reconstruction.record import Record
 from charmtag.simulation.generator.event_generator import EventGenerator
 from charmtag.simulation.generator.sources import ForcedDecays
 from charmtag.simulation.settings import ForcedBackground
-from helpers import example_alone
+from helpers import ROOT
 
 SAMPLE = "{process: charged_pairs, events: 1000, phase_space: D+ -> K_S0 pi+ pi+ pi-}"
 ONE_KS = f"background_mc: {{one_ks: {SAMPLE}}}"
@@ -23,7 +24,7 @@ def load(tmp_path):
         (tmp_path / "a.yaml").write_text(
             f"analyses: {{{OTHERS}, dp_kskspi: {{{', '.join(keys)}}}}}"
         )
-        return Pipeline(example_alone("dp_kskspi", tmp_path / "a.yaml")).signals["dp_kskspi"]
+        return Pipeline(load_project(ROOT, [tmp_path / "a.yaml"])).signals["dp_kskspi"]
 
     return with_keys
 
