@@ -29,9 +29,16 @@ test-lowest: $(READY)
 		--constraint $(LOWEST)/lowest.txt --editable '.[dev]'
 	$(MAKE) test BIN=$(LOWEST)/bin --assume-old=$(READY)
 
-# WORKS picks rows of the table; it must name tfpwa for that row to run.
-bench: $(READY) $(PEERS)/laddu $(PEERS)/root $(if $(filter tfpwa,$(WORKS)),$(PEERS)/tfpwa)
-	PYTHONPATH=$(abspath $(PEERS)/laddu) $(BIN)/python -m benchmarks --peers $(PEERS) $(WORKS)
+# WORKS picks rows of the table, and takes the options of `python -m benchmarks --help`.
+bench: $(READY) $(addprefix $(PEERS)/,release/$(READY) laddu root tfpwa)
+	$(BIN)/python -m benchmarks --peers $(PEERS) $(WORKS)
+
+# Our earlier release, with the libraries that it locked.
+$(PEERS)/release/$(READY):
+	mkdir -p $(PEERS)/release
+	git archive --output $(PEERS)/release.tar 1db1079
+	tar -xf $(PEERS)/release.tar -C $(PEERS)/release && rm $(PEERS)/release.tar
+	$(MAKE) -C $(PEERS)/release PYTHON=$(PYTHON) BIN=.venv/bin $(READY)
 
 $(PEERS)/laddu: | $(READY)
 	$(BIN)/pip install --quiet --no-deps --target $@ laddu==0.28.1

@@ -1,76 +1,30 @@
-"""What has no peer: the simulation, threads, and the time to a first answer."""
+"""What has no peer: the simulation, and threads."""
 
 import os
-import subprocess
-import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 
-import numpy as np
-import yaml
+import charmtag
+from benchmarks.measuring import Row, events, ratio_row, run, within
+from benchmarks.workload import KKPIPI0, Bench
 
-from benchmarks import workload
-from benchmarks.measuring import ROOT, Row, run, seconds
-from charmtag.amplitude.samples.gaussians import kernel_sum
-from charmtag.amplitude.sampling.overlaps import phase_space_overlaps, sample_overlaps
-from charmtag.core.threads import THREADS
+_INTEGRAL_EVENTS = 4_000_000
 
 
-def _wall_time(work: Callable[[], object], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+def simulation_rows(bench: Bench) -> Iterator[Row]:
+    rate = run("simulation.events_per_second", bench.scale)
+    work = "generate, detect and reconstruct inclusive Ds\\*Ds events for all Ds signals"
+    yield Row(work, "a job of the rule `simulate`", f"{rate / 1000:.0f}k events a second")
 
 
-def simulation_rows() -> Iterator[Row]:
-    for all_signals, what in ((False, "ds_kkpipi0"), (True, "all seven Ds signals")):
-        rate = run("simulation.events_per_second", all_signals)
-        target = ("", None) if all_signals else ("100k a second", rate >= 1e5)
-        work = f"generate, detect and reconstruct inclusive Ds*Ds events for {what}"
-        yield Row(
-            work, f"{1e6 / rate:.1f} µs an event", "", f"{rate / 1000:.0f}k a second", *target
-        )
-
-
-def thread_rows(count: int) -> Iterator[Row]:
-    events, weights = next(workload.mc_batches(count))
-    points, widths = events[: count // 4, :, 0], np.full(3000, 0.05)
-    works: dict[str, Callable[[], object]] = {
-        "overlaps of MC": lambda: sample_overlaps(workload.AMPLITUDES.basis, events, weights),
-        "integral over phase space": lambda: phase_space_overlaps(workload.MODEL, count),
-        "kernel density": lambda: kernel_sum(points, points[:3000], widths, widths),
-    }
-    for name, work in works.items():
-        times = []
-        for threads in "21" * 10:  # in turn, since a machine's speed drifts
-            os.environ[THREADS] = threads
-            times.append(_wall_time(work, 1))
-        two, one = min(times[::2]), min(times[1::2])
-        result = f"{one / two:.2f}×", "1.7×", one / two >= 1.7
-        yield Row(f"two threads: {name}", seconds(two), f"one thread {seconds(one)}", *result)
-
-
-def start_up_rows() -> Iterator[Row]:
-    def command(*words: str | Path) -> None:
-        subprocess.run([sys.executable, "-m", "charmtag", *words], check=True, capture_output=True)
-
-    reference = ROOT / "tests/reference/ds_kkpipi0.yaml"
-    model = yaml.safe_load(reference.read_text())
-
-    def changed(folder: str) -> None:
-        model["amplitudes"].popitem()
-        model["resonances"]["phi"]["width"] *= 1.01
-        Path(folder, "model.yaml").write_text(yaml.safe_dump(model | {"groups": {}}))
-        command("intensity", Path(folder, "model.yaml"), reference.with_suffix(".dat"))
-
-    with tempfile.TemporaryDirectory() as folder:
-        first = _wall_time(lambda: changed(folder), 3)
-    work = "`charmtag intensity` with a changed model, from the shell"
-    yield Row(work, seconds(first), "", "", "under 3 s", first < 3)
-    answer = _wall_time(lambda: command("--help"), 3)
-    yield Row("`charmtag --help`", seconds(answer), "", "", "under 0.5 s", answer < 0.5)
+def thread_rows(bench: Bench) -> Iterator[Row]:
+    count, runs = bench.size(_INTEGRAL_EVENTS), []
+    for threads in "21" * 3:  # in turn, since a machine's speed drifts
+        os.environ["CHARMTAG_THREADS"] = threads
+        model, start = charmtag.load_model(bench.unseen(KKPIPI0)), time.perf_counter()
+        total = charmtag.fractions(model, count)["sum"]
+        runs.append((time.perf_counter() - start, total))
+    (two, ours), (one, theirs) = min(runs[::2]), min(runs[1::2])
+    work = f"fractions from {events(count)} events on two threads, in wall time"
+    same = within(ours / theirs - 1, 1e-6, "their sum within {}")
+    yield ratio_row(work, "`fractions`", two, "one thread", one, same)

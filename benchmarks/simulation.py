@@ -14,7 +14,7 @@ from charmtag.simulation import plan
 from charmtag.steps import decay_table, simulate
 
 _ROOT = Path(__file__).resolve().parents[1]
-_DATASET, _PROCESS, _ENERGY, _SIGNAL = "ds", "ds_star_ds", 4.178, "ds_kkpipi0"
+_DATASET, _PROCESS, _ENERGY = "ds", "ds_star_ds", 4.178
 
 
 def _seconds(signals: list[Signal], events: int, table: Path) -> float:
@@ -29,18 +29,18 @@ def _seconds(signals: list[Signal], events: int, table: Path) -> float:
         return time.process_time() - start
 
 
-def events_per_second(all_signals: bool) -> float:
-    """Reconstruct for ds_kkpipi0 alone, or for every signal of the dataset.
+def events_per_second(scale: float) -> float:
+    """Reconstruct for every signal of the dataset, in a job of `scale` times the usual size.
 
     The time includes a job's set-up and its files, but neither imports nor compilation.
     """
     keep_freed_memory()
     pipeline = Pipeline(load_project(_ROOT, [_ROOT / "config/paper.yaml"]))
-    signals = pipeline.readers(_DATASET) if all_signals else [pipeline.signals[_SIGNAL]]
+    signals = pipeline.readers(_DATASET)
     with TemporaryDirectory() as folder:
         table = Path(folder, "decay_table.json")
         settings = decay_table.ReadDecayTable(pipeline, _DATASET).settings()
         decay_table.run(Job("decay_table", settings, {}, {"table": [table]}))
         _seconds(signals, plan.BLOCK_EVENTS, table)
-        events = signals[0].dataset.events_per_job
-        return events / min(_seconds(signals, events, table) for _ in range(3))
+        events = max(round(scale * signals[0].dataset.events_per_job), plan.BLOCK_EVENTS)
+        return events / _seconds(signals, events, table)

@@ -1,58 +1,73 @@
-"""The model and the events of the amplitude benchmarks. Every process makes the same ones."""
+"""The models, the toy events and the programs of one run of the benchmarks."""
 
-from collections.abc import Iterator
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+import yaml
 
+import charmtag
 from benchmarks.measuring import ROOT
-from charmtag.amplitude.model.amplitude_model import amplitude_model
-from charmtag.amplitude.model.schema import load_model
-from charmtag.amplitude.sampling.generate import DecayGenerator
-from charmtag.amplitude.sampling.phase_space import Sampler
-from charmtag.amplitude.spin.formulas import Formulas
-from charmtag.core.arrays import Array, chunks
-from charmtag.core.memory import keep_freed_memory
-from charmtag.core.seeds import stream
 
-keep_freed_memory()  # for the peers' NumPy too
-MODEL = load_model(ROOT / "tests/reference/ds_kkpipi0.yaml")
-AMPLITUDES = amplitude_model(MODEL)
-TRUTH = AMPLITUDES.couplings
-DATA_EVENTS, TOYS = 3088, 10
+OURS, RELEASE = Path(sys.executable), "1db1079"
+KKPIPI0, DATA_EVENTS, MC_EVENTS = ROOT / "tests/reference/ds_kkpipi0.yaml", 3088, 1_000_000
 FLOATED, START = "K1(1270)", {"mass": 1.26, "width": 0.1}  # the truth is 1.272 and 0.087
-# Two points whose likelihoods the programs must agree on.
-POINTS = (TRUTH, TRUTH * np.linspace(1, 2, len(TRUTH)))
-_BATCH = 1_000_000
-_NUMPY_BLOCK = 8192  # the fastest size for NumPy
+FLOATING = [f"{FLOATED}.{key}" for key in START]
+_FEWEST_EVENTS = 30_000  # with less MC, the fits are not valid
 
 
-def toy(index: int) -> Array:
-    return DecayGenerator(MODEL, AMPLITUDES).draw(DATA_EVENTS, stream(1, "toy", index))
+@dataclass(frozen=True)
+class Bench:
+    """`peers` holds the other programs, and `folder` this run's files."""
 
+    peers: Path
+    folder: Path
+    scale: float = 1.0
 
-def mc_batches(count: int) -> Iterator[tuple[Array, Array]]:
-    """Yield events, with the weights that make them flat."""
-    sampler = Sampler(MODEL)
-    for rows in chunks(count, _BATCH):
-        events = sampler.draw(rows.stop - rows.start, stream(1, "mc", rows.start))
-        yield events, 1 / sampler.density(events)
+    @property
+    def release(self) -> Path:
+        """The checkout of the earlier release."""
+        return self.peers / "release"
 
+    @property
+    def both_releases(self) -> tuple[Path, Path]:
+        """Our Python, and that of the earlier release."""
+        return OURS, self.release / ".venv/bin/python"
 
-def numpy_formulas(events: Array) -> Iterator[tuple[slice, Formulas]]:
-    """Yield our formulas on plain arrays, a block at a time."""
-    for rows in chunks(len(events), _NUMPY_BLOCK):
-        yield (
-            rows,
-            Formulas(MODEL, [[*daughter] for daughter in events[rows].transpose(1, 2, 0).copy()]),
-        )
+    def python(self, peer: str) -> Path:
+        return self.peers / peer / "bin/python"
 
+    def size(self, full: int, least: int = _FEWEST_EVENTS) -> int:
+        return max(round(self.scale * full), min(least, full))
 
-def numpy_amplitudes(events: Array) -> Array:
-    """Return (amplitudes, real or imaginary, events)."""
-    names = list(MODEL.amplitudes)
-    values = np.zeros((len(names), 2, len(events)))
-    for rows, formulas in numpy_formulas(events):
-        for chain in MODEL.chains:
-            (amplitude,) = formulas.chain(chain)
-            values[names.index(chain.amplitude), :, rows] += amplitude.real, amplitude.imag
-    return values
+    def toy(self, model: Path, count: int, seed: int = 1, flat: bool = False) -> Path:
+        """Return a .npy file of decays. All rows that ask for the same ones share it."""
+        path = self.folder / f"{model.stem}_{count}_{seed}_{'flat' if flat else 'data'}.npy"
+        if not path.exists():
+            np.save(path, charmtag.generate(charmtag.load_model(model), count, seed, flat))
+        return path
+
+    def flat(self, model: Path, count: int) -> Path:
+        return self.toy(model, count, flat=True)
+
+    def write_model(self, name: str, keys: dict[str, Any]) -> Path:
+        path = self.folder / f"{name}.yaml"
+        path.write_text(yaml.safe_dump(keys, sort_keys=False))
+        return path
+
+    def unseen(self, model: Path) -> Path:
+        """Return the model with its widths changed by 10⁻⁹, so that no stored result fits it."""
+        keys, rng = yaml.safe_load(model.read_text()), np.random.default_rng()
+        for resonance in keys["resonances"].values():
+            if "width" in resonance:
+                resonance["width"] *= 1 + 1e-9 * rng.random()
+        return self.write_model("unseen", keys)
+
+    def displaced(self) -> Path:
+        """Return ds_kkpipi0 with the lineshape that floats at its `START`."""
+        keys = yaml.safe_load(KKPIPI0.read_text())
+        resonance = keys["resonances"][FLOATED]
+        resonance |= START | {"q0_mass": resonance["mass"]}  # as in laddu's columns
+        return self.write_model("displaced", keys)

@@ -1,24 +1,40 @@
 """laddu, with the amplitudes as NumPy columns. Its likelihood is −2 ln L."""
 
+from collections.abc import Iterator
 from functools import partial, reduce
 from operator import add
+from pathlib import Path
 from typing import Any
 
 import laddu
 import numpy as np
 
-from benchmarks import workload
-from benchmarks.measuring import peak_gigabytes, timed
-from benchmarks.workload import FLOATED, MODEL, POINTS, START, TRUTH
+import charmtag
+from benchmarks.answers import Answer
+from benchmarks.measuring import once
+from benchmarks.workload import FLOATED, FLOATING, KKPIPI0, START
 from charmtag.amplitude.lineshapes.barriers import running_width
 from charmtag.amplitude.lineshapes.dynamics import Dynamics
+from charmtag.amplitude.model.amplitude_model import amplitude_model
 from charmtag.amplitude.model.chains import Node
-from charmtag.core.arrays import Array
+from charmtag.amplitude.spin.formulas import Formulas
+from charmtag.core.arrays import Array, chunks
+from charmtag.core.memory import keep_freed_memory
 
+keep_freed_memory()  # it speeds up NumPy's temporary arrays
 Columns = dict[str, Array]
+MODEL = charmtag.load_model(KKPIPI0)
+TRUTH = amplitude_model(MODEL).couplings
 _NAMES = list(MODEL.amplitudes)
-_COUPLINGS = [f"{part}{k}" for part in ("re", "im") for k in range(1, len(_NAMES))]
 _EXECUTION = laddu.Execution(threads=1, precision="f64")
+_NUMPY_BLOCK = 8192  # the fastest size for NumPy
+
+
+def _formulas(events: Array) -> Iterator[tuple[slice, Formulas]]:
+    """Yield our formulas on plain arrays, a block at a time."""
+    for rows in chunks(len(events), _NUMPY_BLOCK):
+        daughters = events[rows].transpose(1, 2, 0).copy()
+        yield rows, Formulas(MODEL, [[*daughter] for daughter in daughters])
 
 
 def _coupling(k: int) -> Any:
@@ -39,59 +55,52 @@ def _model(amplitudes: list[Any]) -> Any:
 
 
 def _columns(events: Array) -> Columns:
-    values = workload.numpy_amplitudes(events)
+    values = np.zeros((len(_NAMES), 2, len(events)))
+    for rows, formulas in _formulas(events):
+        for chain in MODEL.chains:
+            (amplitude,) = formulas.chain(chain)
+            values[_NAMES.index(chain.amplitude), :, rows] += amplitude.real, amplitude.imag
     return {f"a{k}_{part}": values[k, part] for k in range(len(_NAMES)) for part in range(2)}
 
 
-def _dataset(columns: Columns, weights: Array | None = None) -> Any:
-    return laddu.Dataset.from_arrays(p4s={}, scalars=columns, weights=weights)
+def _dataset(columns: Columns) -> Any:
+    return laddu.Dataset.from_arrays(p4s={}, scalars=columns)
 
 
 def _likelihood(model: Any, data: Any, mc: Any) -> Any:
     return laddu.Likelihood([laddu.NLL(model, data=data, accepted_mc=mc)], execution=_EXECUTION)
 
 
-def _fitted(likelihood: Any, names: list[str]) -> tuple[Array, Array]:
-    result = likelihood.fit()
-    order = [result.parameter_names.index(name) for name in names]
-    return np.array(result.values)[order], np.array(result.standard_errors)[order]
+def _answer(result: Any) -> Answer:
+    """Return the parameters with our names, and the couplings as magnitudes and phases."""
+    names, answer = list(result.parameter_names), {}
+    values, covariance = np.array(result.values), np.array(result.covariance)
+    for k, name in enumerate(_NAMES[1:], 1):
+        rows = [names.index(f"re{k}"), names.index(f"im{k}")]
+        (x, y), size = values[rows], np.hypot(*values[rows])
+        slopes = np.array([[x, y], [-y / size, x / size]]) / size
+        errors = np.sqrt((slopes @ covariance[np.ix_(rows, rows)] @ slopes.T).diagonal())
+        answer[f"magnitudes.{name}"] = size, errors[0]
+        answer[f"phases.{name}"] = np.arctan2(y, x), errors[1]
+    for row, name in enumerate(names):
+        if name in FLOATING:
+            answer[f"parameters.{name}"] = values[row], np.sqrt(covariance[row, row])
+    return answer
 
 
-def _fixed_model() -> Any:
-    return _model([_column(f"a{k}") for k in range(len(_NAMES))])
-
-
-def set_up(count: int, repeats: int) -> tuple[float, float, float]:
-    data = workload.toy(0)
-    events, weights = map(np.concatenate, zip(*workload.mc_batches(count), strict=True))
-
-    def prepared() -> Any:
-        mc = _dataset(_columns(events), weights)
-        likelihood = _likelihood(_fixed_model(), _dataset(_columns(data)), mc)
-        likelihood.nll(likelihood.default_parameters)
-        return likelihood
-
-    time, likelihood = timed(prepared, repeats)
-    first, second = (
-        likelihood.nll(dict(zip(_COUPLINGS, [*point.real[1:], *point.imag[1:]], strict=True)))
-        for point in POINTS
-    )
-    return time, peak_gigabytes(), (second - first) / 2
-
-
-def toys(mc_events: int) -> tuple[float, tuple[Array, Array]]:
-    events, weights = next(workload.mc_batches(mc_events))
-    model, mc = _fixed_model(), _dataset(_columns(events), weights)
+def toys(data_files: list[Path], mc_file: Path) -> tuple[float, Answer]:
+    """Return the mean time of the fits after the first, and the answer of the last."""
+    model = _model([_column(f"a{k}") for k in range(len(_NAMES))])
+    mc, (first, *others) = _dataset(_columns(np.load(mc_file))), map(np.load, data_files)
     # While this one lives, laddu reuses its integrals.
-    first = _likelihood(model, _dataset(_columns(workload.toy(workload.TOYS))), mc)
-    _fitted(first, _COUPLINGS)
+    kept = _likelihood(model, _dataset(_columns(first)), mc)
+    kept.fit()
 
-    def fitted(data: Array) -> tuple[Array, Array]:
-        return _fitted(_likelihood(model, _dataset(_columns(data)), mc), _COUPLINGS)
+    def fitted(data: Array) -> Any:
+        return _likelihood(model, _dataset(_columns(data)), mc).fit()
 
-    runs = [timed(partial(fitted, workload.toy(k))) for k in range(workload.TOYS)]
-    values, errors = np.hstack([answer for _, answer in runs])
-    return float(np.mean([time for time, _ in runs])), (values, errors)
+    times, results = zip(*(once(partial(fitted, data)) for data in others), strict=True)
+    return float(np.mean(times)), _answer(results[-1])
 
 
 def _floating_columns(events: Array) -> Columns:
@@ -105,7 +114,7 @@ def _floating_columns(events: Array) -> Columns:
                 columns[f"{name}_{k}"] = np.zeros(len(events))
             columns[f"{name}_{k}"][rows] += column
 
-    for rows, formulas in workload.numpy_formulas(events):
+    for rows, formulas in _formulas(events):
 
         def others(node: Node, _: object, formulas: Any = formulas) -> Any:
             return 1.0 if node.name == FLOATED else formulas.lineshape(node)
@@ -126,9 +135,9 @@ def _floating_columns(events: Array) -> Columns:
     return columns
 
 
-def floating(mc_events: int) -> tuple[float, tuple[Array, Array]]:
-    data, (events, weights) = workload.toy(0), next(workload.mc_batches(mc_events))
-    mass, width = (laddu.parameter(key, initial=value) for key, value in START.items())
+def floating(data_file: Path, mc_file: Path) -> tuple[float, Answer]:
+    samples = np.load(data_file), np.load(mc_file)
+    mass, width = (laddu.parameter(f"{FLOATED}.{key}", initial=x) for key, x in START.items())
 
     def amplitude(name: str) -> Any:
         terms = [
@@ -142,9 +151,8 @@ def floating(mc_events: int) -> tuple[float, tuple[Array, Array]]:
         ]
         return reduce(add, terms) if terms else _column(f"a{_NAMES.index(name)}")
 
-    def fitted() -> tuple[Array, Array]:
-        samples = _dataset(_floating_columns(data)), _dataset(_floating_columns(events), weights)
-        likelihood = _likelihood(_model([*map(amplitude, _NAMES)]), *samples)
-        return _fitted(likelihood, [*_COUPLINGS, *START])
+    def fitted() -> Answer:
+        datasets = (_dataset(_floating_columns(events)) for events in samples)
+        return _answer(_likelihood(_model([*map(amplitude, _NAMES)]), *datasets).fit())
 
-    return timed(fitted)
+    return once(fitted)

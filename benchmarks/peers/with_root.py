@@ -7,16 +7,19 @@ import ROOT
 
 from benchmarks.measuring import timed
 
-Answer = tuple[Any, Any]
+Answer = dict[str, tuple[float, float]]
 ROOT.RooMsgService.instance().setGlobalKillBelow(ROOT.RooFit.ERROR)
 ROOT.gInterpreter.Declare("""
 #pragma cling optimize(3)
-void decays(double parent, double *masses, long count, double *momenta, double *weights) {
+void decays(double parent, double *masses, long count, double *momenta) {
     TGenPhaseSpace generator;
     TLorentzVector rest(0, 0, 0, parent);
     generator.SetDecay(rest, 4, masses);
+    // Its own bound on the weights is far too high, and would reject most events.
+    double highest = 0;
+    for (int i = 0; i < 20000; ++i) highest = std::max(highest, generator.Generate());
     for (long i = 0; i < count; ++i) {
-        weights[i] = generator.Generate();
+        while (generator.Generate() < highest * gRandom->Rndm()) {}
         for (int k = 0; k < 4; ++k) {
             const TLorentzVector &p = *generator.GetDecay(k);
             double *out = momenta + 16 * i + 4 * k;
@@ -33,14 +36,9 @@ void densities(RooAbsPdf &pdf, RooArgList &axes, double *points, long count, dou
 """)
 
 
-def version() -> str:
-    return str(ROOT.__version__)
-
-
-def phase_space(parent: float, masses: Any, count: int) -> tuple[float, Any, Any]:
-    momenta, weights = np.ones((count, 4, 4)), np.ones(count)
-    time, _ = timed(lambda: ROOT.decays(parent, masses, count, momenta.ravel(), weights), 3)
-    return time, momenta, weights
+def phase_space(parent: float, masses: Any, count: int) -> tuple[float, Any]:
+    momenta = np.ones((count, 4, 4))
+    return timed(lambda: ROOT.decays(parent, masses, count, momenta.ravel()))[0], momenta
 
 
 def density(centres: Any, points: Any) -> tuple[float, Any, Any]:
@@ -53,7 +51,7 @@ def density(centres: Any, points: Any) -> tuple[float, Any, Any]:
         ROOT.RooNDKeysPdf("keys", "", listed, data, "a", 1.0, 3.0, False),
         np.empty(len(points)),
     )
-    time, _ = timed(lambda: ROOT.densities(pdf, listed, points.ravel(), len(points), values), 2)
+    time, _ = timed(lambda: ROOT.densities(pdf, listed, points.ravel(), len(points), values))
     widths = pdf.getWeights(0)
     return time, values, np.array([widths(row, len(axes)) for row in range(len(centres))])
 
@@ -70,10 +68,8 @@ def _fitted(signal: Any, background: Any, data: Any, shape: list[Any], **options
     model = ROOT.RooAddPdf("model", "", [signal, background], yields)
     if model.fitTo(data, Extended=True, PrintLevel=-1, Save=True, **options).status():
         raise SystemExit("RooFit did not converge")
-    values, errors = np.array(
-        [(parameter.getVal(), parameter.getError()) for parameter in (yields[0], *shape)]
-    ).T
-    return values, errors
+    named = {"yield": yields[0]} | {parameter.GetName(): parameter for parameter in shape}
+    return {name: (parameter.getVal(), parameter.getError()) for name, parameter in named.items()}
 
 
 def unbinned(values: Any, limits: tuple[float, float], peak: float) -> tuple[float, Answer]:
@@ -82,12 +78,12 @@ def unbinned(values: Any, limits: tuple[float, float], peak: float) -> tuple[flo
 
     def fitted() -> Answer:
         mean = ROOT.RooRealVar("mean", "", peak, peak - 0.01, peak + 0.01)
-        width = ROOT.RooRealVar("width", "", 0.004, 0.001, 0.02)
+        width = ROOT.RooRealVar("sigma", "", 0.004, 0.001, 0.02)
         return _over_a_parabola(
             ROOT.RooGaussian("peak", "", x, mean, width), x, data, [mean, width]
         )
 
-    return timed(fitted, 2)
+    return timed(fitted)
 
 
 def crystal_ball(values: Any, limits: tuple[float, float], peak: float) -> tuple[float, Answer]:
@@ -97,7 +93,7 @@ def crystal_ball(values: Any, limits: tuple[float, float], peak: float) -> tuple
     def fitted() -> Answer:
         shape = [
             ROOT.RooRealVar("mean", "", peak, peak - 0.01, peak + 0.01),
-            ROOT.RooRealVar("width", "", 0.004, 0.001, 0.02),
+            ROOT.RooRealVar("sigma", "", 0.004, 0.001, 0.02),
             ROOT.RooRealVar("alpha", "", 1.5, 0.5, 3),
             ROOT.RooRealVar("n", "", 4, 1.1, 10),
         ]
@@ -107,7 +103,7 @@ def crystal_ball(values: Any, limits: tuple[float, float], peak: float) -> tuple
         # Without the offset, rounding stops Minuit short of the minimum in the tail's parameters.
         return _fitted(signal, background, data, shape, Offset=True)
 
-    return timed(fitted, 1)
+    return timed(fitted)
 
 
 def binned(values: Any, mc: Any, limits: tuple[float, float], bins: int) -> tuple[float, Answer]:
@@ -121,11 +117,11 @@ def binned(values: Any, mc: Any, limits: tuple[float, float], bins: int) -> tupl
 
     def fitted() -> Answer:
         shift = ROOT.RooRealVar("shift", "", 0, -0.01, 0.01)
-        width = ROOT.RooRealVar("width", "", 0.002, 0.0002, 0.01)
+        width = ROOT.RooRealVar("sigma", "", 0.002, 0.0002, 0.01)
         template = ROOT.RooHistPdf("template", "", [x], shape, 2)
         gaussian = ROOT.RooGaussian("gaussian", "", x, shift, width)
         return _over_a_parabola(
             ROOT.RooFFTConvPdf("peak", "", x, template, gaussian), x, data, [shift]
         )
 
-    return timed(fitted, 50)
+    return timed(fitted)

@@ -1,47 +1,57 @@
-"""TF-PWA's likelihood, minimiser and errors, with the amplitudes as columns."""
+"""TF-PWA with its own helicity amplitudes, in the fastest way that we found to run it."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from tf_pwa import applications
-from tf_pwa.amp import Variable
-from tf_pwa.amp.amp import AbsPDF
-from tf_pwa.model import FCN, Model
+import yaml
+from tf_pwa.applications import fit as fit_likelihood
+from tf_pwa.config_loader import ConfigLoader
 
-from benchmarks.measuring import timed
+from benchmarks.measuring import once
 
 tf.config.threading.set_intra_op_parallelism_threads(1)
 tf.config.threading.set_inter_op_parallelism_threads(1)
 
-
-class _Columns(AbsPDF):
-    def __init__(self, truth: Any) -> None:
-        self.truth = truth
-        super().__init__(use_tf_function=True)
-
-    def init_params(self, name: str = "") -> None:
-        start = [*self.truth.real[1:], *self.truth.imag[1:]]
-        self.free = [Variable(f"p{k}", value=float(initial)) for k, initial in enumerate(start)]
-
-    def pdf(self, data: dict[str, Any]) -> Any:
-        real, imag = tf.split(tf.stack([variable() for variable in self.free]), 2)
-        couplings = tf.concat([self.truth[:1], tf.complex(real, imag)], 0)
-        total = tf.linalg.matvec(data["amplitudes"], couplings)
-        return tf.math.real(total) ** 2 + tf.math.imag(total) ** 2
+_STEP = 5e-4  # that of its own "3-point" errors
 
 
-def fit(data: Any, mc: Any, weights: Any, truth: Any) -> tuple[float, tuple[Any, Any]]:
-    def sample(columns: Any, weights: Any) -> dict[str, Any]:
-        amplitudes = (columns[:, 0] + 1j * columns[:, 1]).T
-        return {"amplitudes": tf.constant(amplitudes), "weight": tf.constant(weights)}
+def _errors(likelihood: Any, values: Any) -> Any:
+    """Take differences of its gradient. Its `get_params_error` would pass over the MC again."""
+    rows = [
+        np.subtract(likelihood.nll_grad(values + step)[1], likelihood.nll_grad(values - step)[1])
+        for step in _STEP * np.eye(len(values))
+    ]
+    return np.sqrt(np.linalg.inv(np.array(rows) / (2 * _STEP)).diagonal())
 
-    def fitted() -> tuple[Any, Any]:
-        model = Model(_Columns(truth))
-        likelihood = FCN(model, sample(data, np.ones(data.shape[2])), sample(mc, weights))
-        result = applications.fit(fcn=likelihood, method="BFGS")
-        errors, _ = applications.cal_hesse_error(likelihood, result.params, save_npy=False)
-        values = [float(result.params[name]) for name in likelihood.vm.trainable_vars]
-        return np.array(values), np.array(errors)
 
-    return timed(fitted)
+def _fitted(path: Path, start: dict[str, float], *samples: Any) -> dict[str, tuple[float, float]]:
+    keys = yaml.safe_load(path.read_text())
+    # Its other caches, cached_amp and cached_shape, still sum over the MC at every step.
+    keys["data"]["cached_int"] = True
+    config = ConfigLoader(keys)
+    config.set_params(start)
+    data, mc = ([config.data.cal_angle(list(sample.transpose(1, 0, 2)))] for sample in samples)
+    likelihood = config.get_fcn([data, mc, None, None])
+    result = fit_likelihood(fcn=likelihood, method="BFGS")
+    names = config.vm.trainable_vars
+    values = np.array([float(result.params[name]) for name in names])
+    errors = _errors(likelihood, values)
+    return dict(zip(names, zip(values.tolist(), errors.tolist(), strict=True), strict=True))
+
+
+def _warm_up() -> None:
+    """Let TensorFlow load what it needs to trace and differentiate a function."""
+    variable = tf.Variable(1.0)
+    with tf.GradientTape() as tape:
+        square = tf.function(lambda: variable**2)()
+    tape.gradient(square, variable)
+
+
+def fit(
+    config: Path, start: dict[str, float], data: Path, mc: Path
+) -> tuple[float, dict[str, tuple[float, float]]]:
+    _warm_up()
+    samples = np.load(data), np.load(mc)
+    return once(lambda: _fitted(config, start, *samples))
