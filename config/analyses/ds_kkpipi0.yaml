@@ -96,27 +96,34 @@ cuts:
 
   # For the amplitude analysis: Section III.
   vertex_fits: {keep: tag_vertex_chi2 < 200 && sig_vertex_chi2 < 200}  # assumed, like c1_converged
-  best_c2: {best: chi2_c2}
-  c1_converged: {keep: chi2_c1 < 5000}  # assumed: the paper asks for a good fit
-  c3_fit: {keep: chi2_c3 < 250}
-  veto_abc: {reject: chi2_c1_moved_pi0 < chi2_c1, modes: [pi_eta, pi_etap, k_pi_pi]}
+  best_c2: {best: chi2_c2, label: best candidate in the fit C2}
+  c1_converged: {keep: chi2_c1 < 5000, label: fit C1}  # assumed: the paper asks for a good fit
+  c3_fit: {keep: chi2_c3 < 250, label: fit C3}
+  veto_abc:
+    label: backgrounds (a) to (c)
+    reject: chi2_c1_moved_pi0 < chi2_c1
+    modes: [pi_eta, pi_etap, k_pi_pi]
   # The paper names each background. Which tags and tracks form it is our reading, so assumed.
   veto_d:
+    label: background (d)
     reject: >-
       abs(mass(tag1, tag2, sig3) - pdg_mass("D+")) < 0.055 &&
       abs(mass(sig1, sig2, tag3, sig4) - pdg_mass("D+")) < 0.055
     modes: [k_pi_pi]
   veto_ef:
+    label: backgrounds (e) and (f)
     reject: >-
       abs(mass(tag1, sig2, sig1) - pdg_mass("D0")) < 0.045 ||
       abs(mass(tag1, sig2, tag2) - pdg_mass("D0")) < 0.045
     modes: [ks_k, ks_k_pi0]
   veto_g:
+    label: background (g)
     reject: >-
       abs(mass(tag1, tag2, sig4) - pdg_mass("D0")) < 0.055 &&
       abs(mass(sig2, with_mass(sig1, pdg_mass("pi-")), sig3, tag3) - pdg_mass("D0")) < 0.055
     modes: [k_pi_pi]
   veto_h:
+    label: background (h)
     reject: abs(mass(sig2, tag1, sig4) - pdg_mass("D0")) < 0.045
     modes: [pi_eta]
   veto_pi0_with_transition_photon:

@@ -78,7 +78,7 @@ def test_a_simultaneous_fit_gives_the_branching_fraction_with_its_systematics(fo
         yields["halves.plus.signal"]["value"], rel=0.01
     )
     assert "| by_tag | < 31 at 90% CL |" in (folder / "results/mine/tables.md").read_text("utf-8")
-    assert "Parameters of the fit halves" in (folder / "results/report/index.html").read_text(
+    assert "Parameters of the fit “halves”" in (folder / "results/report/index.html").read_text(
         "utf-8"
     )
     assert 0 < table["order"].max() < 1

@@ -108,6 +108,7 @@ def test_hepdata_gets_the_bins_and_their_covariances(results):
     assert rates["independent_variables"][0]["values"][1] == {"low": 0.4, "high": 0.8}
     assert len(covariance["dependent_variables"][0]["values"]) == 25
     assert (results / "pilnu/e/plots/results/rates_q2.png").is_file()
+    assert "joint fit “both”" in (results / "report/index.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ import pytest
 from typer.main import get_command
 
 from charmtag.cli.main import app
-from charmtag.report.plots.style import figure
 from helpers import ROOT
 
 
@@ -76,13 +75,3 @@ def test_check_evaluates_the_model_and_reads_a_decay_table(charmtag, project, tm
     assert "own.dec:1: this Decay has no Enddecay" in refusal(
         {}, {"datasets": {"psi3770": {"decay_table": "own.dec"}}}
     )
-
-
-def test_a_label_that_is_no_formula_is_plotted_as_text(tmp_path, capsys):
-    with figure(tmp_path / "plot.png", 2, 2, "$a \\b$") as canvas:
-        axes = canvas.subplots()
-        axes.set(xlabel='$\\nonsense$ < "1" {x}', ylabel="$M_1$")
-
-    assert (tmp_path / "plot.png").stat().st_size > 1000
-    assert [axis.label.get_parse_math() for axis in (axes.xaxis, axes.yaxis)] == [False, True]
-    assert capsys.readouterr().err.count("shown as written") == 2  # the title too

@@ -15,6 +15,7 @@ from charmtag.exports.csv_files import write_csv_files
 from charmtag.exports.hepdata import write_submissions
 from charmtag.exports.latex_macros import macros
 from charmtag.exports.results import Folder
+from charmtag.report.labels import Labels
 from charmtag.report.tables.analysis import joint_tables, signal_tables
 from charmtag.report.tables.overview import ratio_rows, signal_rows
 from charmtag.report.tables.setup import Setup
@@ -126,7 +127,7 @@ def test_a_signals_errors_add_up_alike_whatever_its_sources_hold(listed, tmp_pat
     in_one_cell = shown_everywhere(
         folder, kinds.SIGNAL_YIELD, "", tmp_path, "signal", "signal yield"
     )
-    on_the_page = [" ".join(row[2:]) for row in signal_rows(summary, None)]
+    on_the_page = [" ".join(row[2:]) for row in signal_rows(summary, None, Labels())]
     *sources, total = (
         float(row[1]) for t in tables.tables if t.key == "systematics" for row in t.rows
     )
@@ -145,7 +146,7 @@ def test_a_ratios_errors_add_up_alike_whatever_the_signals_sources_hold(first, s
     summary, signals = joined(a=summarised("a", QUOTED | first), b=summarised("b", QUOTED | second))
     papers = {"a": None, "b": None}
     folder = Folder("both", summary, joint_tables(summary, signals, papers, RATIOS), [], [])
-    (row,) = ratio_rows(summary, RATIOS, papers)
+    (row,) = ratio_rows(summary, RATIOS, papers, Labels())
     error = math.sqrt(2) * math.hypot(0.03, 0.024, 0.025)  # the tags cancel
 
     for text in (*shown_everywhere(folder, kinds.RATIOS, "R", tmp_path), " ".join(row[2:])):
@@ -203,4 +204,5 @@ def test_only_a_printed_ratio_is_shown_as_published(printed, shown):
     paper = Published(reference="", branching_fraction=[0.04, 0.001], ratios=printed)
     summary, _ = joined(a=summarised("a", {}), b=summarised("b", {}))
 
-    assert [row[-1] for row in ratio_rows(summary, RATIOS, {"a": paper, "b": paper})] == [shown]
+    rows = ratio_rows(summary, RATIOS, {"a": paper, "b": paper}, Labels())
+    assert [row[-1] for row in rows] == [shown]

@@ -114,7 +114,7 @@ def test_the_note_compiles_and_shows_the_results(toy, tmp_path):
     assert "withtoyresults" in printed and value in printed
     for figure in toy.glob("results/*/plots/*/*.pdf"):
         name = str(figure.relative_to(toy / "results").with_suffix("")).replace("/plots/", "/")
-        assert f"{{figures/{name}}}" in (toy / "results/exports/note_skeleton.tex").read_text()
+        assert f"/figures/{name}.pdf}}" in (toy / "results/exports/note_skeleton.tex").read_text()
     assert all("ResultMark{toy}" in line for line in lines if line.startswith(r"\newcommand"))
     assert any(
         rf"\DpKskspiBranchingFractions}}{{\ensuremath{{({value}\pm" in line for line in lines
@@ -124,7 +124,7 @@ def test_the_note_compiles_and_shows_the_results(toy, tmp_path):
 def test_tables_hold_the_papers_windows_and_numbers_as_printed(toy):
     tables = tables_of(toy / "results/ds_kkpipi0/tables.json")
 
-    assert tables["energies"].rows[0] == ["4.178", "4178", "220.0", "2.05 to 2.18"]
+    assert tables["energies"].rows[0] == ["4.178", "4178", "220.0", "2.050 to 2.180"]
     assert tables["tag_modes"].rows[0][::2] == ["ks_k", "1.948 to 1.991"]
     assert tables["fractions"].rows[0][-1] == "38.68 ± 1.42 ± 2.17"
     assert ["K1270_Kstpi_S.2", "-1.41421"] in [row[::2] for row in tables["model"].rows]
@@ -214,7 +214,7 @@ def test_names_stay_text_in_latex(tmp_path):
 @needs_latex
 def test_the_note_takes_the_users_text_and_prints_every_formula(tmp_path):
     (tmp_path / "note/mine").mkdir(parents=True)
-    (tmp_path / "note/mine/summary.tex").write_text("Myownwords")
+    (tmp_path / "note/mine/summary.tex").write_text("Myownwords: D⁰ → π⁺π⁻, $χ² ≤ 5$", "utf-8")
     formulas = [f"{words}{equation(formula)}{rest}" for words, formula, rest in LINESHAPES.values()]
     analysis = load_project(ROOT, [ROOT / "config/more.yaml"]).signals["lc_pkpi"]
     labels = labels_of(analysis)
@@ -293,4 +293,4 @@ def test_the_inputs_of_a_branching_fraction_are_exported(tmp_path):
 def test_a_blind_fit_is_no_input_of_the_exports():
     project = load_project(ROOT, changes={"analyses": {"dp_kskspi": {"blind": True}}})
 
-    assert Export(Pipeline(project)).settings().models == ["ds_kkpipi0", "ds_kskpipi"]
+    assert [*Export(Pipeline(project)).settings().models] == ["ds_kkpipi0", "ds_kskpipi"]

@@ -1,24 +1,31 @@
 """The style of figures, their panels alone, and what the plots of yield fits show."""
 
 import csv
+import re
 
 import matplotlib as mpl
 import numpy as np
 import pytest
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.image import imread
-from matplotlib.text import Text
 from scipy.stats import norm
 
 import charmtag
 from charmtag.core.binning import round_bins, round_edges
 from charmtag.core.errors import InputError
-from charmtag.report.plots import fonts
-from charmtag.report.plots.figure_folder import FigureFolder
-from charmtag.report.plots.spectra import plot_yield_fits
-from charmtag.report.plots.style import Canvas
-from charmtag.report.settings import AxisLabel, Figures
+from charmtag.exports.latex_figures import latex_figure
+from charmtag.report.drawing import fonts
+from charmtag.report.drawing.canvas import Canvas
+from charmtag.report.drawing.figure_folder import FigureFolder
+from charmtag.report.drawing.figure_index import read_captions
+from charmtag.report.drawing.panels import Panel
+from charmtag.report.drawing.style import save, styled_canvas
+from charmtag.report.labels import Labels
+from charmtag.report.plots.yield_fits import plot_yield_fits
+from charmtag.report.settings import Figures
 from charmtag.report.style_settings import PlotStyle
+from charmtag.report.variable_labels import Term
 from charmtag.results.blinding import Blinding
 from charmtag.results.quantity import Quantity
 from charmtag.settings.documents import load_settings
@@ -46,13 +53,18 @@ def fit():
     return YieldFit(sample="data", valid=True, plots=plots, in_window=2200, **numbers)
 
 
+def words_on(canvas):
+    lines = (line for text in canvas.written for line in text.lines)
+    return ["".join(piece.words for piece in line.pieces) for line in lines]
+
+
 @pytest.fixture
 def texts(monkeypatch):
     """The texts of each saved figure, by its name. Nothing is drawn, which saves time."""
     found = {}
 
     def save(canvas, path, **_):
-        found[path.stem] = "\n".join(text.get_text() for text in canvas.findobj(Text))
+        found[path.stem] = "\n".join(words_on(canvas))
         path.touch()
 
     monkeypatch.setattr(Canvas, "savefig", save)
@@ -61,7 +73,7 @@ def texts(monkeypatch):
 
 def draw(folder, fit, origin="user", label="mass", **style):
     figures = FigureFolder(folder, origin, PlotStyle(**style))
-    plot_yield_fits(figures, "fit", [fit], [AxisLabel(label, True)], "a decay", {})
+    plot_yield_fits(figures, "fit", [fit], [Term(label, "GeV")], Labels("a decay"))
 
 
 def numbers(folder, series, *columns):
@@ -122,13 +134,13 @@ def test_only_a_signal_region_with_a_window_shows_a_signal_and_a_purity(tmp_path
 def test_only_the_users_data_carry_the_collaborations_name(tmp_path, fit, texts, origin):
     draw(tmp_path, fit, origin, collaboration="Belle III", panels=("yields",))
 
-    assert "Fit fit to" in texts["fit_data"] and "Fit fit to" not in texts["fit_data_1"]
+    assert "Fit “fit” to" in texts["fit_data"] and "Fit “fit” to" not in texts["fit_data_1"]
     for text in (*texts.values(), (tmp_path / "panels/fit_data_1.csv").read_text()):
         assert ("Belle III" in text, "toy" in text) == (origin == "user", origin == "toy")
 
 
 def style_in(folder, keys, rc=""):
-    (folder / "paper.rc").write_text(rc)
+    (folder / "paper.rc").write_text(rc, "utf-16")  # as Windows may save it
     (folder / "figures.yaml").write_text(f"style: {{{keys}}}")
     return load_settings(Figures, folder / "figures.yaml").style.for_plots()
 
@@ -151,7 +163,7 @@ def test_a_matplotlibrc_reaches_the_picture_and_its_lines_are_the_settings(tmp_p
     [
         ("mplhep: ATLSA", "", "style.mplhep: .*did you mean 'ATLAS'"),
         ("mplhep: CMSTex", "", "without Tex"),
-        ("matplotlibrc: none.rc", "", "style.matplotlibrc: .*none.rc cannot be read"),
+        ("matplotlibrc: none.rc", "", "style.matplotlibrc: .*none.rc: No such file"),
         ("matplotlibrc: paper.rc", "\nfont.sise: 9", "paper.rc:2: .*did you mean 'font.size'"),
         ("matplotlibrc: paper.rc", "font.size: big", "paper.rc:1: font.size"),
         ("matplotlibrc: paper.rc", "text.usetex: True", "remove text.usetex"),
@@ -164,11 +176,66 @@ def test_a_wrong_style_is_refused(tmp_path, keys, rc, message):
 
 
 def test_letters_come_from_any_font_that_has_them():
-    plain, formula = (Text(text=words, family="cmr10") for words in ("Жук", "Жук $x$"))
-    fonts.find_fonts([plain, formula])
+    with styled_canvas(PlotStyle(rc=(("font.family", "cmr10"),))):
+        plain, formula = (fonts.font_for("Жук", 10, "normal", is_math) for is_math in (False, True))
 
-    assert plain.get_fontfamily() == ["cmr10", *formula.get_fontfamily()]
-    assert len(plain.get_fontfamily()) == 2
+    assert plain.get_family() == ["cmr10", *formula.get_family()]
+    assert len(plain.get_family()) == 2
+
+
+def test_a_label_that_is_no_formula_is_shown_as_written_with_one_warning(capsys):
+    with styled_canvas(PlotStyle()) as canvas:
+        for words in (r"$\nonsense$ {x}", r"$\nonsense$ {x}", r"$M_1$ for 5 \$"):
+            canvas.write(0, 0, words)
+
+    assert words_on(canvas) == [r"$\nonsense$ {x}", r"$\nonsense$ {x}", "$M_1$ for 5 $"]
+    assert [piece.is_math for piece in canvas.written[2].lines[0].pieces] == [True, False]
+    assert capsys.readouterr().err.count("shown as written") == 1
+
+
+def test_a_text_lies_where_matplotlib_puts_it_and_shrinks_into_its_room(tmp_path):
+    words = r"Mass $M(K^- \pi^+)$ of 12 pairs (GeV)"
+    with styled_canvas(PlotStyle()) as canvas:
+        canvas.set_size_inches(4, 1.5)
+        canvas.write(3.8, 1.2, words, ha="right")
+        canvas.text(3.8, 0.7, words, ha="right", transform=canvas.inches)
+        canvas.write(3.8, 0.2, words, ha="right", room=1.5)
+        save(canvas, tmp_path / "texts")
+    thirds = np.split(imread(tmp_path / "texts.png")[..., 0] < 0.7, 3)
+    ours, theirs, shrunk = (np.flatnonzero(ink.any(axis=0))[[0, -1]] for ink in thirds)
+
+    assert ours == pytest.approx(theirs, abs=4)
+    assert shrunk == pytest.approx([230, 380], abs=3)
+
+
+def test_a_cell_has_its_colour_and_its_place(tmp_path):
+    with styled_canvas(PlotStyle()) as canvas:
+        canvas.set_size_inches(0.3, 0.2)
+        values = np.array([[0, 1], [0.5, np.nan], [0.25, 0]])
+        panel = Panel(canvas, (0, 0, 0.3, 0.2), (0, 3), (0, 2))
+        panel.cells(range(4), range(3), values, Normalize(0, 1), "gray_r")
+        save(canvas, tmp_path / "cells")
+    darkness = 1 - imread(tmp_path / "cells.png")[15::-10, 5::10, 0].T
+
+    assert darkness == pytest.approx(np.nan_to_num(values), abs=0.01)
+
+
+@pytest.mark.parametrize(("panels", "pages"), [(1, 1), (12, 1), (13, 2), (40, 4)])
+def test_the_note_shows_every_row_of_panels_once_and_in_legible_letters(
+    tmp_path, texts, panels, pages
+):
+    with FigureFolder(tmp_path, "user").figure("many", "yields", "title", "", panels):
+        pass
+    (figure,) = read_captions(tmp_path)
+    latex, heading = latex_figure(figure), figure.size[1] - figure.rows * figure.row_height
+    graphics = re.findall(r"width=([\d.]+)in(?:,trim=0 ([\d.]+)in 0 ([\d.]+)in)?", latex)
+    heights = [
+        figure.size[1] - float(below or 0) - float(above or 0) for _, below, above in graphics
+    ]
+
+    assert latex.count("notefigure") == pages
+    assert sum(heights) == pytest.approx(figure.size[1] + (pages - 1) * heading, abs=0.02)
+    assert all(10 * float(width) / figure.size[0] > 6.8 for width, *_ in graphics)
 
 
 def test_letters_that_no_font_has_give_one_warning(tmp_path, fit, monkeypatch, capsys, caplog):

@@ -3,7 +3,8 @@
 import pytest
 from matplotlib.mathtext import MathTextParser
 
-from charmtag.amplitude.model.labels import amplitude_labels
+from charmtag.amplitude.fitting.stored import write_model
+from charmtag.amplitude.model.labels import amplitude_labels, given_labels, with_labels
 from charmtag.amplitude.model.schema import Model
 from charmtag.config.labels import labels_of
 from charmtag.core.errors import InputError
@@ -11,6 +12,7 @@ from charmtag.pipeline.loading import load_project
 from charmtag.pipeline.signals import Pipeline
 from charmtag.pipeline.stage import are_equal
 from charmtag.pipeline.variation_plan import varied_stages
+from charmtag.pipeline.variations import plan_of
 from charmtag.report.attention import checks_not_run
 from charmtag.report.labels import Labels
 from charmtag.report.math_text import as_html, as_plain
@@ -22,7 +24,7 @@ from charmtag.report.tables.table_layout import TextTable
 from charmtag.results import kinds
 from charmtag.results.collection import Results
 from charmtag.results.quantity import Quantity
-from charmtag.settings.documents import validate
+from charmtag.settings.documents import load_settings, overlay, validate
 from helpers import ROOT, summary_of
 
 CHAINS = {
@@ -88,12 +90,64 @@ def test_faulty_math_stays_text(text):
     assert as_html(text).unescape() == text
 
 
-def test_a_cut_reads_as_in_a_paper():
-    row = ["veto", "abs(mass(sig1, sig3) - 0.5) >= 0.1 && !mine"]
-    table = TextTable("cuts", "selection", "", ["cut", "requirement"], [row])
-    labels = Labels(cuts={"veto": "a veto"}, signals={"a": "a"}, daughters=["K", "p", "e"])
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("abs(mass(sig1, sig3) - 0.5) >= 0.1 && !mine", "|M(Kπ(2)) − 0.5| ≥ 0.1 GeV and not mine"),
+        ("veto: 0.4 < mass(tag2, tag3) < 0.5", "veto: 0.4 < Mtag(ηX3) < 0.5 GeV"),
+        ("tag_ks2_chi2 < 100 || !(a && b)", "χ2tag(KS0(2)) < 100 or not (a and b)"),
+        ("sig_delta_e from -0.02 to 0.02", "-0.02 ≤ ΔEsig ≤ 0.02 GeV"),
+        ("the smallest (a - (b - c)) * 2, per mode", "the smallest (a − (b − c)) × 2, per mode"),
+        ("dE / 2 > 3", "my ΔE / 2 > 3 MeV"),
+        ("p4[0][1] > 1", "p4[0][1] > 1"),
+    ],
+)
+def test_a_cut_reads_as_in_a_paper(written, shown):
+    table = TextTable("cuts", "selection", "", ["cut", "requirement"], [["mine", written]])
+    labels = Labels(
+        signals={"a": "a"},
+        daughters=["K", r"\pi", r"\pi"],
+        tag_daughters={"mine": ["K", r"\eta", ""]},
+        variables={"(dE)": r"my $\Delta E$ (MeV)"},
+    )
+    ((_, requirement),) = labelled(table, labels).rows
 
-    assert labelled(table, labels).rows == [["a veto", "|$M(K e)$ − 0.5| ≥ 0.1 and not mine"]]
+    assert as_plain(requirement) == shown
+    MathTextParser("path").parse(requirement)
+
+
+def test_the_examples_tags_bins_and_backgrounds_have_their_notation(project):
+    labels = labels_of(project.signals["ds_kkpipi0"])
+    in_bins = labels_of(load_project(ROOT, [ROOT / "config/more.yaml"]).signals["d0_kenu"])
+
+    assert as_plain(labels.notation("ks_veto").term("mass(tag2, tag3)").text) == "Mtag(π+π−)"
+    assert as_plain(labels.notation("veto_abc").term("mass(tag1, sig4)").text) == "M(π0 [X1]tag)"
+    assert as_plain(labels.components["d_to_ks_pi"]) == "D− → KS0π−"
+    assert in_bins.bins["q2_1"] == "−0.1 ≤ $q^2$ < 0.2 GeV²"
+
+
+def test_a_written_model_keeps_its_labels(tmp_path):
+    given = MODEL | {"labels": {"Kpi_S": "Kπ wave"}}
+    given["amplitudes"] = overlay(MODEL["amplitudes"], {"a1": {"label": "$a_1$ K"}})
+    model = validate(Model, given, "")
+    stored = Model.model_validate(model.model_dump(mode="json"))
+    write_model(tmp_path / "model.yaml", with_labels(stored, given_labels(model)), "")
+    labels = amplitude_labels(load_settings(Model, tmp_path / "model.yaml"))
+
+    assert labels == amplitude_labels(model) != amplitude_labels(stored)
+    assert (labels["a1"], labels["mine"]) == ("$a_1$ K", "rest")
+
+
+def test_a_variation_may_remove_an_amplitude_that_is_drawn_and_scanned():
+    removal = {"amplitude": {"model": {"amplitudes": {"KpiS": None}}}}
+    changes = {"amplitude": {"plots": {"components": ["Kst", "KpiS"]}}}
+    changes["systematics"] = {"model": {"variations": {"without": removal}}}
+    others = dict.fromkeys(["ds_kkpipi0", "ds_kskpipi", "d_kpiomega", "ds_rare_ee"])
+    project = load_project(ROOT, changes={"analyses": others | {"dp_kskspi": changes}})
+    plan = plan_of(Pipeline(project).signals["dp_kskspi"], "without")
+
+    assert [*plan.varied.analysis.amplitude.model.amplitudes] == ["Kst"]
+    assert "fit_amplitudes" in plan.labels
 
 
 def test_a_cut_flow_has_the_signal_mcs_efficiencies():

@@ -12,21 +12,23 @@ from charmtag.config.figures import FigurePlan
 from charmtag.core.errors import InputError
 from charmtag.physics.topology import decay_code
 from charmtag.pipeline.loading import load_project
-from charmtag.report.agreement import fit_chi2, poisson_interval, pulls_of_two
+from charmtag.report.agreement import fit_chi2, pulls_of_two
 from charmtag.report.attention import Concern, concerns
+from charmtag.report.drawing.figure_folder import FigureFolder
+from charmtag.report.drawing.figure_index import Caption
 from charmtag.report.page import Section, page
-from charmtag.report.plots.figure_folder import FigureFolder
-from charmtag.report.plots.figure_index import Caption
-from charmtag.report.plots.selection import plot_distributions
+from charmtag.report.plots.selection import Labelled, plot_distributions
 from charmtag.report.selection_records import Distribution, Optimum
 from charmtag.report.tables.table_layout import TextTable
 from charmtag.report.tables.topologies import true_decay
+from charmtag.report.variable_labels import Term
 from charmtag.results.collection import Results
 from charmtag.results.quantity import Kind, Quantity
 from charmtag.selection.cuts import Selector
 from charmtag.selection.diagnosis import Diagnosis, HistogramRequest, TopologyCount
 from charmtag.selection.histograms import Binning
 from charmtag.selection.settings import Cut, Selection
+from charmtag.stats.counts import poisson_interval
 from charmtag.systematics.rules import totals as systematic_totals
 from charmtag.yields.results import FitPlot, YieldFit
 from helpers import ROOT, pull_study, read_json, snakemake, summary_of
@@ -211,12 +213,14 @@ def test_users_words_stay_text_on_the_page():
 
 
 def test_a_figure_takes_any_label_and_comes_out_the_same_twice(tmp_path, monkeypatch):
-    axis = {"label": HOSTILE, "variable": "x"}
+    axis = {"variable": "x"}
     series = {"data": {"counts": [3, 0], "variances": [3, 0]}}
     plot = Distribution(title=HOSTILE, selection="", axes=[axis], edges=[[0, 1, 2]], series=series)
     for day in ("1", "86400000"):
         monkeypatch.setenv("SOURCE_DATE_EPOCH", day)
-        plot_distributions(FigureFolder(tmp_path / day, "user"), [plot], {})
+        plot_distributions(
+            FigureFolder(tmp_path / day, "user"), [Labelled(plot, [Term(HOSTILE)])], {}
+        )
 
     for name in ("distributions.png", "distributions.pdf"):
         assert (tmp_path / "1" / name).read_bytes() == (tmp_path / "86400000" / name).read_bytes()

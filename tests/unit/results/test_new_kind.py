@@ -17,6 +17,7 @@ from charmtag.pipeline.execution import execute
 from charmtag.pipeline.loading import load_project
 from charmtag.pipeline.signals import Pipeline
 from charmtag.pipeline.variation_plan import varied_stages
+from charmtag.report.labels import Labels
 from charmtag.report.tables.overview import signal_rows
 from charmtag.results.collection import Results
 from charmtag.results.kinds import SIGNAL_YIELD
@@ -96,8 +97,8 @@ def test_it_reaches_the_tables_and_the_page(results, summary):
     assert (
         "## Lifetimes (fs)\n\n|  | result ± stat |\n| --- | --- |\n| D0 | 410.0 ± 1.0 |" in tables
     )
-    assert "## Systematic uncertainties of the signal rates, in statistical errors" in tables
-    assert ["rate of run_1", "s⁻¹"] in [row[:2] for row in signal_rows(summary, None)]
+    assert "## Systematic uncertainties of the signal rates, in units of their" in tables
+    assert ["rate of run_1", "s⁻¹"] in [row[:2] for row in signal_rows(summary, None, Labels())]
 
 
 def test_it_reaches_latex_csv_and_hepdata(results, summary):

@@ -10,6 +10,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
+from charmtag.api.drawing import draw_pulls
 from charmtag.results.amplitude_plots import (
     BACKGROUND,
     LARGEST_PULL,
@@ -62,11 +63,7 @@ def draw_projection(
     axes.text(0.04, 0.96, remarks, transform=place, va="top", size="small", parse_math=False)
     (pull_axes or axes).set_xlabel(plot.label)
     if pull_axes is not None and plot.pulls is not None:
-        pulls = np.nan_to_num(plot.pulls)
-        pull_axes.stairs(pulls, edges, fill=True, color="grey")
-        pull_axes.axhline(0, color="black", lw=0.8)
-        reach = max(4.0, 1.1 * np.abs(pulls).max())
-        pull_axes.set(xlim=edges[[0, -1]], ylim=(-reach, reach), ylabel="Pull")
+        draw_pulls(pull_axes, edges, np.nan_to_num(plot.pulls))
 
 
 def draw_projections(plots: Sequence[FitProjection], labels: Mapping[str, str]) -> Figure:

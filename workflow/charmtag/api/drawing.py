@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from charmtag.core.arrays import Array
 from charmtag.results.amplitude_plots import ArgandPlot
 from charmtag.stats.counts import error_bars, pulls
 from charmtag.yields.model.fit import SpectrumFit
@@ -67,16 +68,18 @@ def draw_spectrum(
     elif min(counts.min(), *(density.min() for density in densities.values())) >= 0:
         axes.set_ylim(bottom=0)
     if pull_axes is not None:
-        _draw_pulls(binned, pull_axes, is_weighted)
+        draw_pulls(pull_axes, binned.edges, _pulls(binned, is_weighted))
 
 
-def _draw_pulls(binned: Curves, pull_axes: Axes, is_weighted: bool) -> None:
+def _pulls(binned: Curves, is_weighted: bool) -> Array:
     if is_weighted:  # The data's own variance stands in for the expected one.
         errors = np.sqrt(np.where(binned.variances > 0, binned.variances, np.inf))
-        values = (binned.counts - binned.total) / errors
-    else:
-        values = pulls(binned.counts, binned.total)
-    pull_axes.stairs(values, binned.edges, fill=True, color="grey")
+        return (binned.counts - binned.total) / errors
+    return pulls(binned.counts, binned.total)
+
+
+def draw_pulls(pull_axes: Axes, edges: Array, values: Array) -> None:
+    pull_axes.stairs(values, edges, fill=True, color="grey")
     pull_axes.axhline(0, color="black", lw=0.8)
     reach = max(4.0, 1.1 * np.nanmax(np.abs(values), initial=0))
-    pull_axes.set(xlim=binned.edges[[0, -1]], ylim=(-reach, reach), ylabel="Pull")
+    pull_axes.set(xlim=edges[[0, -1]], ylim=(-reach, reach), ylabel="Pull")

@@ -11,7 +11,7 @@ from charmtag.expressions import ExpressionText, parse
 from charmtag.physics.form_factors import FERMI_CONSTANT, HBAR, FormFactor
 from charmtag.results.kinds import derived_kind
 from charmtag.results.quantity import Kind
-from charmtag.settings.documents import Name, Settings
+from charmtag.settings.documents import Label, Name, Settings
 
 LIFETIME, BRANCHING_FRACTION = "lifetime", "branching_fraction"
 EXACT = {"G_F": FERMI_CONSTANT, "hbar": HBAR}
@@ -30,6 +30,7 @@ class Formula(Settings):
     formula: ExpressionText
     unit: str = ""
     predicted: float | None = None
+    label: Label = None
 
     @property
     def kind(self) -> Kind:

@@ -3,14 +3,16 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from charmtag.exports.latex_text import escaped, typeset
 from charmtag.report.math_text import as_latex, as_plain
 from charmtag.report.tables.table_layout import TextTable
 
 # In points, for \footnotesize in a 10 pt document with a line of 17 cm.
-_LINE, _PADDING, _WIDEST_HEADING = 482, 6, 80
-_TEXT_WIDTHS = (300, 240, 200, 160, 130, 110, 90)  # tried in turn, until the table fits
+_LINE, _PADDING, _WIDEST_HEADING = 482, 8, 80
+_WIDEST_TEXT, _NARROWEST_TEXT = 300, 110
+_WIDEST_LABEL = 150  # in a table that is split
 _LETTERS = dict.fromkeys(" .,:;()[]il", 2.9) | dict.fromkeys("mw%&+-<>=#@", 6.9)
 _SMALL_LETTER, _CAPITAL = 4.4, 6.9
 _PIECE = re.compile(r"\(?[^ _,{(/]{1,24}(?:[ _,{/]|(?<! )\()*|[ _,{(/]+")
@@ -25,6 +27,7 @@ def _with_math(text: str) -> str:
     return text if "$" in text else _ASYMMETRIC.sub(r"$\1^{+\2}_{-\3}$", text)
 
 
+@cache
 def _width(text: str) -> int:
     if "$" in text:
         text = as_plain(text)
@@ -34,6 +37,7 @@ def _width(text: str) -> int:
     return 1 + math.ceil(sum(map(_LETTERS.get, text, others)))
 
 
+@cache
 def _breakable(text: str) -> str:
     """Let names and formulas break, which have no spaces to break at."""
 
@@ -44,11 +48,16 @@ def _breakable(text: str) -> str:
     return as_latex(_with_math(text), in_pieces)
 
 
+@cache
 def _math_width(text: str) -> int:
     """Return that of the widest stretch of math, which breaks only at an arrow or a comma."""
     formulas = (as_plain(math) for math in re.findall(r"\$[^$]*\$", text))
     pieces = (piece for math in formulas for piece in re.findall("[^→,]+.?", math))
-    return min(max(map(_width, pieces), default=0), _TEXT_WIDTHS[0])
+    return min(max(map(_width, pieces), default=0), _WIDEST_TEXT)
+
+
+def _unbroken_width(cell: str) -> int:
+    return _width(cell) if _NUMBER.fullmatch(cell) else _math_width(cell)
 
 
 def _heading_width(heading: str) -> int:
@@ -66,14 +75,22 @@ def _widths(table: TextTable) -> list[int]:
         max([_heading_width(title), *(_width(row[k]) for row in table.rows)])
         for k, title in enumerate(table.header)
     ]
-    least = [max(map(_math_width, cells)) for cells in zip(table.header, *table.rows, strict=True)]
+    least = [
+        max(map(_unbroken_width, cells)) for cells in zip(table.header, *table.rows, strict=True)
+    ]
     headings = (min(_width(title), _WIDEST_HEADING) for title in table.header)
     choices = [list(map(max, needed, headings))]
-    choices += [
-        [max(floor, min(width, widest)) for floor, width in zip(least, needed, strict=True)]
-        for widest in _TEXT_WIDTHS
+    # The more text a column holds, the more room it keeps.
+    amounts = [
+        sum(map(_width, cells)) ** 0.5 for cells in zip(table.header, *table.rows, strict=True)
     ]
-    return next(filter(_fits, choices), choices[-2])
+    for widest in range(_WIDEST_TEXT, _NARROWEST_TEXT - 1, -10):
+        room = (max(int(widest * amount / max(amounts)), _WIDEST_HEADING) for amount in amounts)
+        choices.append([*map(max, least, map(min, needed, room))])
+    in_parts = [
+        max(floor, min(width, _WIDEST_LABEL)) for floor, width in zip(least, needed, strict=True)
+    ]
+    return next(filter(_fits, choices), in_parts)
 
 
 def _blocks(table: TextTable, widths: list[int]) -> Iterator[list[int]]:
@@ -112,7 +129,7 @@ def latex_table(table: TextTable, caption: str, label: str) -> str:
         )
         joined = len(rows) - 1 if len(rows) <= _UNBROKEN_ROWS and is_low else _FIRST_ROWS
         rows[:-1] = [row + "*" * (k < joined) for k, row in enumerate(rows[:-1])]
-        continued = rf"\caption[]{{{typeset(caption)}, continued.}} \\"
+        continued = rf"\caption[]{{{typeset(caption.partition('. ')[0])}, continued.}} \\"
         first = continued if part else rf"\caption{{{typeset(caption)}.}}\label{{{label}}} \\"
         head = [r"\hline\hline", header, r"\hline"]
         lines += [r"\addtocounter{table}{-1}"] * bool(part)

@@ -34,6 +34,7 @@ _IN_TEXT = (
         character: f"{{{character}}}" for character in "[]*-`'"
     }  # or they would be options of \\, or ligatures
     | {"$": r"{\char36}", "^": r"\^{}", '"': r"{\ttfamily\char34}", "–": "{--}", "—": "{---}"}
+    | {"“": "{``}", "”": "{''}"}
     | {"ß": r"{\ss}", "ø": r"{\o}", "Ø": r"{\O}", "æ": r"{\ae}", "Æ": r"{\AE}"}
     | {character: f"${{{math}}}$" for character, math in _IN_MATH.items()}
 )
@@ -62,7 +63,17 @@ def escaped(text: str) -> str:
     """A character that those fonts lack is printed as its code, like [U+4E2D]."""
     plain = unicodedata.normalize("NFC", " ".join(text.split()))
     plain = re.sub(r"(?<![^ (])-(?=\d)", "−", plain.replace(" -> ", " → "))
-    return "".join(map(_character, plain))
+    return "".join(map(_character, plain)).replace(r"${\surd}$s", r"$\sqrt{s}$")
+
+
+def declared_signs() -> str:
+    """Return the commands after which a user's own text may hold Greek letters and signs."""
+    lines = (
+        rf"\DeclareUnicodeCharacter{{{ord(sign):04X}}}{{\ensuremath{{{math}}}}}"
+        for sign, math in _IN_MATH.items()
+        if not sign.isascii()
+    )
+    return "\n".join([r"\ifdefined\DeclareUnicodeCharacter", *lines, r"\fi", ""])
 
 
 def typeset(text: str) -> str:

@@ -7,6 +7,7 @@ from charmtag.amplitude.lineshapes.base import Lineshape
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.settings import AmplitudeSettings
 from charmtag.exports.latex_text import equation, escaped, listed, typeset
+from charmtag.physics.notation import final_state_math
 
 _K_MATRIX = r"P(s) = \left[(1 - i K \rho)^{-1} \hat P\right]_j"
 _OF_A_K_MATRIX = (
@@ -110,8 +111,8 @@ def _peculiarities(shape: Lineshape) -> Iterator[str]:
     if "knots" in keys:
         yield f"the {keys['interpolation']} spline has {len(keys['knots'])} knots"
     if shape.shape.endswith("flatte"):
-        pairs = (" ".join(map(str, channel["daughters"])) for channel in keys["channels"])
-        yield f"the channels are {listed(map(escaped, pairs))}"
+        pairs = (map(str, channel["daughters"]) for channel in keys["channels"])
+        yield f"the channels are {listed(typeset(f'${final_state_math(pair)}$') for pair in pairs)}"
         if any(channel["wave"] for channel in keys["channels"]):
             yield r"$g_k$ is multiplied by $z^{2L} / D_L(z)$"
     if shape.radius is not None:
@@ -145,8 +146,8 @@ def _lineshapes(model: Model, labels: Mapping[str, str]) -> Iterator[str]:
             text += equation(formula, "," if rest else ".") + rest + "." * bool(rest)
         else:
             given = (getattr(shape, "formula", None) for shape in shapes.values())
-            own = (escaped(str(formula or "a function of our own")) for formula in given)
-            text = " ".join(map("For {} the lineshape is {}.".format, shapes, own))
+            formulas = (escaped(str(formula or "a function of our own")) for formula in given)
+            text = " ".join(map("For {} the lineshape is {}.".format, shapes, formulas))
         for label, shape in shapes.items():
             text += f" For {label}, {found}." if (found := listed(_peculiarities(shape))) else ""
         yield text
@@ -200,8 +201,8 @@ def _amplitudes(model: Model, labels: Mapping[str, str]) -> str:
         + r"A coupling that violates CP has the factor $(1 \pm \Delta\rho) e^{\pm i \Delta\phi}$, "
         "with the lower signs for the antiparticle. "
         * (len(model.charges) > 1)
-        + r"The magnitudes $\rho_n$ and the phases $\phi_n$ are relative to those of "
-        f"{typeset(labels.get(model.reference, model.reference))}."
+        + r"The magnitudes $\rho_n$ and the phases $\phi_n$ are relative to those of the "
+        f"amplitude {typeset(labels.get(model.reference, model.reference))}."
     )
 
 

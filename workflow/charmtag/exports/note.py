@@ -4,16 +4,18 @@ It takes its numbers, tables and figures from the LaTeX folder, and the user's t
 project's folder note/, which no run touches.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from charmtag.exports.latex import MACROS, table_file
+from charmtag.exports.latex import MACROS, SHARED_TABLES, SIGNS, table_file
+from charmtag.exports.latex_figures import latex_figure
 from charmtag.exports.latex_macros import Key, macros
 from charmtag.exports.latex_text import escaped, listed, typeset
 from charmtag.exports.results import Folder, marks_of
 from charmtag.formats.results import write_text
-from charmtag.report.plots.figure_index import Caption
-from charmtag.report.presentation import in_sentence, result_label, without_repetitions
+from charmtag.report.presentation import in_sentence, result_label
+from charmtag.report.repetitions import without_repetitions
+from charmtag.report.settings import ALL_NUMBERS_UP_TO
 from charmtag.report.tables.table_layout import TextTable
 
 Macros = Mapping[Key, tuple[str, str]]
@@ -30,15 +32,17 @@ _PREAMBLE = r"""% Every run replaces this file. Write your text in the project's
 \newcommand{\yourtext}[2]{\yourfile{#1.tex}{\towrite{#2
   {\ttfamily\upshape\footnotesize[\detokenize{note/#1.tex}]}}}\par}
 \makeatletter
-\newcommand{\notefigure}[4]{\par\addvspace{\bigskipamount}\noindent\begin{minipage}{\linewidth}%
-  \def\@captype{figure}\centering\includegraphics[width=#1]{\exports/#2.pdf}%
-  \caption{#3}\label{#4}\end{minipage}\par\addvspace{\bigskipamount}}
+% Graphics that stay together on a page, above their caption.
+\newcommand{\notefigure}[2]{\par\addvspace{\bigskipamount}\noindent\begin{minipage}{\linewidth}%
+  \def\@captype{figure}\centering#1\par#2\end{minipage}\par\addvspace{\bigskipamount}}
 % Starts a new page unless this much of the present one is left.
 \newcommand{\needroom}[1]{\par\vskip 0pt plus #1\penalty-100\vskip 0pt plus -#1\vskip #1%
   \penalty9999\vskip -#1\vskip 0pt}
+\let\largecaption\@makecaption
+\renewcommand{\@makecaption}[2]{\footnotesize\largecaption{#1}{#2}}
 \@addtoreset{section}{part}
 \makeatother
-\setcounter{tocdepth}{1}
+\setcounter{tocdepth}{1}\renewcommand{\numberline}[1]{\makebox[2em][l]{#1}}
 \setlength{\parindent}{0pt}\setlength{\parskip}{0.5em}\setlength{\emergencystretch}{4em}
 \renewcommand{\labelitemi}{$\bullet$}
 \raggedbottom"""
@@ -63,9 +67,6 @@ _SECTION_OF_TOPIC = {topic: key for key, (*_, topics) in _SECTIONS.items() for t
 # These tables and figures have a section of their own, whatever their topic.
 _SECTION_BY_NAME = {"energies": "samples", "topologies_": "backgrounds", "sidebands": "backgrounds"}
 _OPTIONAL = ("yields", "amplitudes", "results")  # These are left out where there are none.
-_OF_THE_SETUP = ("energies", "tag_modes", "cuts", "tags", "parameters_single_tags")
-_PAGE = (6.69, 8.3)  # inches, for a figure without its caption
-_LARGEST_SCALE = 0.65  # at which a figure's letters match those of the text
 
 
 def _section_of(name: str, topic: str) -> str:
@@ -75,10 +76,12 @@ def _section_of(name: str, topic: str) -> str:
 
 def _headlines(folder: Folder, names: Macros) -> Iterator[str]:
     for quantity in folder.results:
-        if noun := quantity.kind.headline:
+        is_in_a_bin = quantity.name in folder.labels.bins
+        if (noun := quantity.kind.headline) and not is_in_a_bin:
             level = f" at {100 * quantity.confidence:g}% CL" if quantity.confidence else ""
             label = result_label(quantity.kind.key, quantity.name, folder.labels)
             words = ", ".join(filter(None, [noun[0].upper() + noun[1:] + level, label]))
+            words = label[0].upper() + label[1:] if noun == "value" and label else words
             is_unnamed = folder.signal and label != folder.title
             words += f", in {folder.title}" if is_unnamed else ""
             macro, _ = names[folder.path, quantity.kind.key, quantity.name]
@@ -90,22 +93,22 @@ def _main_results(folders: Sequence[Folder], names: Macros) -> Iterator[str]:
         yield from (r"\begin{itemize}\raggedright", *items, r"\end{itemize}")
 
 
-def _figure(folder: Folder, figure: Caption) -> str:
-    scale = min(_LARGEST_SCALE, *(room / n for room, n in zip(_PAGE, figure.size, strict=True)))
-    text = typeset(figure.text) + f" [{typeset(folder.title)}]" * bool(folder.signal)
-    label = f"fig:{figure.name.partition('/')[2]}"
-    return rf"\notefigure{{{scale * figure.size[0]:.2f}in}}{{{figure.name}}}{{{text}}}{{{label}}}"
-
-
 def _leads(table: TextTable) -> bool:
     return table.key.startswith("parameters_") or table.key in ("model", "resonances")
 
 
+def _repeats(table: TextTable, figures: Collection[str]) -> bool:
+    """Whether it is a matrix that one of the `figures` shows well enough."""
+    is_whole = table.key == "interference" and len(table.rows) <= ALL_NUMBERS_UP_TO
+    return table.key in figures and (is_whole or table.key == "correlations")
+
+
 def _parts(folder: Folder, section: str) -> list[str | TextTable]:
     """Return a folder's paragraphs and tables in a section."""
-    # A matrix of correlations would fill pages that its figure makes needless.
-    drawn = {figure.name.rpartition("/")[2] for figure in folder.details.figures} & {"correlations"}
-    tables = [table for table in without_repetitions(folder.all_tables) if table.key not in drawn]
+    drawn = {figure.name.rpartition("/")[2] for figure in folder.details.figures}
+    tables = [
+        table for table in without_repetitions(folder.all_tables) if not _repeats(table, drawn)
+    ]
     tables = [table for table in tables if _section_of(table.key, table.topic) == section]
     return [*folder.methods.get(section, ()), *sorted(tables, key=lambda table: not _leads(table))]
 
@@ -115,7 +118,7 @@ def _shared(folders: Sequence[Folder], section: str) -> list[str | TextTable]:
     signals = [_parts(folder, section) for folder in folders if not folder.summary.signals]
     first = signals[0] if len(signals) > 1 else []
     # Two results may agree by chance, and are still two.
-    given = (part for part in first if isinstance(part, str) or part.key in _OF_THE_SETUP)
+    given = (part for part in first if isinstance(part, str) or part.key in SHARED_TABLES)
     return [part for part in given if all(part in parts for parts in signals)]
 
 
@@ -130,7 +133,7 @@ def _content(folder: Folder, section: str, shared: Sequence[str | TextTable]) ->
     yield from (_line(folder, part) for part in _parts(folder, section) if part not in shared)
     for figure in folder.details.figures:
         if _section_of(figure.name.rpartition("/")[2], figure.topic) == section:
-            yield _figure(folder, figure)
+            yield latex_figure(figure, f" [{folder.title}]" * bool(folder.signal))
     if section == "checks" and (concerns := folder.details.concerns):
         yield r"\paragraph{Needs attention.}\mbox{}\nopagebreak\begin{itemize}\raggedright"
         for kind, _, text in concerns:
@@ -195,7 +198,7 @@ def note_skeleton(
     subject = rf"{_title(analyses[only])}\\[1ex]\large " if only else ""
     lines = [
         _PREAMBLE,
-        rf"\input{{\exports/{MACROS}}}",
+        rf"\input{{\exports/{MACROS}}}\input{{\exports/{SIGNS}}}",
         "",
         rf"\title{{{subject}Analysis note{f', with {marks} results' if marks else ''}}}",
         r"\author{}",
@@ -209,8 +212,8 @@ def note_skeleton(
         r"\begin{abstract}\noindent",
         rf"\yourtext{{{f'{only}/' if only else ''}abstract}}{{an abstract.}}",
         *(_main_results(analyses[only], names) if only else ()),
-        r"\noindent First uncertainties are statistical, and last ones systematic.",
-        "One marked as other is from the MC, the tags and the fitted inputs, and is in neither.",
+        r"\noindent The first uncertainty is statistical, and the last one systematic.",
+        "One marked ``other'' comes from the size of the MC, the tags and the fitted inputs.",
         r"\end{abstract}",
         r"\tableofcontents",
     ]

@@ -1,10 +1,10 @@
 """How yields are fitted and become a branching fraction, as paragraphs of LaTeX for the note."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from charmtag.branching.settings import Branching
 from charmtag.exports.latex_text import equation, escaped, listed, typeset
-from charmtag.report.labels import in_words
+from charmtag.report.labels import Labels, in_words
 from charmtag.yields.settings import Axis, Peak, SpectrumSettings
 from charmtag.yields.shapes.settings import ShapeSettings
 
@@ -44,15 +44,15 @@ def _shape(shape: ShapeSettings, sample: str | None) -> str:
     return text + _GAUSSIANS.get(shape.gaussians or 0, "")
 
 
-def _axis(axis: Axis) -> str:
-    low, high = axis.range
-    return f"{typeset(axis.label or axis.variable)} from ${low:g}$ to ${high:g}$"
+def _axis(axis: Axis, labels: Labels) -> str:
+    (low, high), label = axis.range, labels.notation().term(axis.variable, axis.label)
+    return typeset(f"{label.text} from ${low:g}$ to ${high:g}$ {label.unit}")
 
 
-def _peak(name: str, peak: Peak, is_look_alike: bool, tags: Mapping[str, str]) -> str:
-    subject = f"The background ``{typeset(in_words(name))}''"
+def _peak(name: str, peak: Peak, is_look_alike: bool, labels: Labels) -> str:
+    subject = typeset(f"The background {labels.components.get(name, f'“{in_words(name)}”')}")
     if peak.modes:
-        subject += f" of {listed(typeset(tags.get(mode, mode)) for mode in peak.modes)}"
+        subject += f" in {listed(typeset(labels.tags.get(mode, mode)) for mode in peak.modes)}"
     if is_look_alike:
         return f"{subject} has the signal's shape, and its share in the MC is taken off the yield."
     size = "floats" if peak.is_floating else "is given"
@@ -60,13 +60,13 @@ def _peak(name: str, peak: Peak, is_look_alike: bool, tags: Mapping[str, str]) -
     return f"{subject} is {_shape(peak, peak.sample)}, whose size {size}."
 
 
-def fit_method(name: str, fit: SpectrumSettings, tags: Mapping[str, str]) -> str:
-    """Return the paragraph that describes one yield fit, given the labels of the `tags`."""
+def fit_method(name: str, fit: SpectrumSettings, labels: Labels) -> str:
+    """Return the paragraph that describes one yield fit."""
     bins = r" \times ".join(map(str, fit.bins_by_axis or ()))
     sentences = [
         rf"\paragraph{{Fit: {typeset(in_words(name))}.}}",
         f"{'A binned' if bins else 'An unbinned'} maximum-likelihood fit is made in "
-        + listed(map(_axis, fit.axes))
+        + listed(_axis(axis, labels) for axis in fit.axes)
         + f", with ${bins}$ bins" * bool(bins)
         + ".",
         f"The signal is {_shape(fit.signal_shape, fit.signal.sample)}.",
@@ -82,7 +82,7 @@ def fit_method(name: str, fit: SpectrumSettings, tags: Mapping[str, str]) -> str
     if fit.argus_endpoint:
         sentences.append(f"The ARGUS endpoint is fixed at {fit.argus_endpoint:g}~GeV.")
     sentences += [
-        _peak(key, peak, fit.is_look_alike(key), tags) for key, peak in fit.peaking.items()
+        _peak(key, peak, fit.is_look_alike(key), labels) for key, peak in fit.peaking.items()
     ]
     if fit.regions:
         terms = (f"{in_words(key)} ({region.factor})" for key, region in fit.regions.items())

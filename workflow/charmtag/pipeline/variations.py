@@ -19,6 +19,13 @@ from charmtag.systematics.expansion import Variation, expand
 
 # These keys study the analysis, and are no part of it.
 _STUDIES = ("systematics", "checks", "toys", "yield_toys", "published")
+# No variation uses these keys, which may name an amplitude that it removes.
+_OF_THE_NOMINAL_FIT = {
+    "plots": {"components": "none"},
+    "intervals": [],
+    "scans": [],
+    "model_building": {"start": []},
+}
 _CONFIG = "the config"
 
 
@@ -90,6 +97,8 @@ def plan_of(signal: Signal, name: str) -> VariationPlan:
         nominal = nominal[str(part)]
     kept = {key: value for key, value in nominal.items() if key not in _STUDIES or key == "toys"}
     written = overlay(kept, variation.changes)
+    if written.get("amplitude"):
+        written = overlay(written, {"amplitude": _OF_THE_NOMINAL_FIT})
     try:
         varied = validate(CheckedAnalysis, written, _CONFIG)
         signal.project.check_inputs(varied)

@@ -4,9 +4,7 @@ import numpy as np
 
 from charmtag.core.arrays import Array
 from charmtag.results.records import Projection
-from charmtag.stats.counts import mean_weight as mean_weight
-from charmtag.stats.counts import poisson_interval as poisson_interval
-from charmtag.stats.counts import pulls as pulls
+from charmtag.stats.counts import mean_weight, pulls
 
 MEAN_LIMITS, WIDTH_LIMITS = (-0.25, 0.25), (0.85, 1.15)  # of the pulls in a toy study
 _LEAST_IN_A_BIN = 5

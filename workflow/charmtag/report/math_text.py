@@ -7,6 +7,7 @@ LaTeX. A text with any other command, or with faulty math, is printed as it is w
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from markupsafe import Markup, escape
@@ -84,6 +85,7 @@ def _item(tokens: list[str], depth: int) -> _Typeset:
     raise ValueError(f"'{token}' is not known")
 
 
+@cache
 def _math(text: str) -> _Typeset:
     tokens = re.findall(r"\\[A-Za-z]+|\\.|\S", text)[::-1]
     found = _row(tokens, 0)
@@ -112,6 +114,7 @@ def as_html(text: str) -> Markup:
     return Markup().join(pieces)
 
 
+@cache
 def as_plain(text: str) -> str:
     """Return a text as it reads on the page, with its scripts in line."""
     return as_html(text).striptags()

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import jinja2
 
 from charmtag.report.attention import Concern
+from charmtag.report.drawing.figure_index import DOTS_PER_INCH, FORMATS, Caption, read_captions
 from charmtag.report.math_text import as_html, as_plain
-from charmtag.report.plots.figure_index import DOTS_PER_INCH, FORMATS, Caption, read_captions
 from charmtag.report.settings import TEMPLATE
 from charmtag.report.tables.overview import RESULT_HEADER, Row
 from charmtag.report.tables.table_layout import TextTable

@@ -8,10 +8,11 @@ from charmtag.branching.settings import BranchingRatio, Published
 from charmtag.formats.checksums import provenance_of, verified_sha256
 from charmtag.formats.results import read_record, read_records
 from charmtag.report.attention import Concern, checks_not_run, concerns, partial_systematics
+from charmtag.report.drawing.figure_index import FORMATS, Caption
 from charmtag.report.labels import Labels
 from charmtag.report.page import Section, copy_figures
-from charmtag.report.plots.figure_index import FORMATS, Caption
-from charmtag.report.presentation import in_sentence, labelled, without_repetitions
+from charmtag.report.presentation import in_sentence, labelled
+from charmtag.report.repetitions import without_repetitions
 from charmtag.report.selection_records import Diagnosis
 from charmtag.report.tables.fit_parameters import parameter_tables
 from charmtag.report.tables.overview import Provenance, ratio_rows, signal_rows
@@ -65,7 +66,7 @@ def read_details(
         for caption in copy_figures(plots, figures, f"{folder}/{plots.name}", formats)
     ]
     return Details(
-        [*parameter_tables(fits, is_toy), *topology_tables(topologies, is_toy)],
+        [*parameter_tables(fits, is_toy, labels.units), *topology_tables(topologies, is_toy)],
         [concern._replace(text=in_sentence(concern.text, labels)) for concern in found],
         [caption._replace(text=in_sentence(caption.text, labels)) for caption in captions],
     )
@@ -121,7 +122,7 @@ def joint_section(
     """Read the joint `results` of an analysis. The `papers` are given by their signals' folders."""
     section, summary = _section(analysis, SignalFiles([], [], []), results, labels, results)
     by_signal = {signal: papers[f"{analysis}/{signal}"] for signal in summary.signals}
-    return section._replace(results=list(ratio_rows(summary, ratios, by_signal)))
+    return section._replace(results=list(ratio_rows(summary, ratios, by_signal, labels)))
 
 
 def summary_provenance(path: Path) -> Provenance:

@@ -11,7 +11,6 @@ class Axis(Record):
     variable: str
     range: tuple[float, float] | None = None
     lines: list[float] = []
-    label: str | None = None
 
 
 class Series(Record):

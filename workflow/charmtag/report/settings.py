@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Self
 
 import pydantic
 from pydantic import Field
@@ -10,9 +10,10 @@ from pydantic import Field
 from charmtag.core.errors import SettingError
 from charmtag.expressions import ExpressionText
 from charmtag.report.style_settings import Style
-from charmtag.settings.documents import Interval, Name, Settings
+from charmtag.settings.documents import Interval, LabelText, Name, Settings
 
 TEMPLATE = Path(__file__).with_name("page.html.jinja")
+ALL_NUMBERS_UP_TO = 20  # rows. The figure of a larger matrix has only the large numbers.
 
 
 class FigureAxis(Settings):
@@ -48,10 +49,14 @@ class Distribution(Settings):
 
 
 class Figures(Settings):
-    """`sidebands` is the condition under which the data are compared with the inclusive MC."""
+    """`sidebands` is the condition under which the data are compared with the inclusive MC.
+
+    `labels` are those of columns and expressions, wherever a figure or a table shows one.
+    """
 
     sidebands: ExpressionText | None = None
     distributions: dict[Name, Distribution] = {}
+    labels: dict[ExpressionText, LabelText] = {}
     style: Style = Style()
 
 
@@ -68,10 +73,3 @@ class ToySavings:
     scales: dict[str, float]
     mc_size: float
     decays: dict[str, tuple[float | None, float | None]]
-
-
-class AxisLabel(NamedTuple):
-    """If the variable `is_in_gev`, the width of its bins is given in MeV."""
-
-    text: str
-    is_in_gev: bool

@@ -6,7 +6,8 @@ from typing import Any, Literal, get_args
 
 import pydantic
 
-from charmtag.core.errors import suggest
+from charmtag.core.errors import InputError, suggest
+from charmtag.core.text_files import open_text
 from charmtag.settings.documents import Settings, folder_of
 from charmtag.settings.functions import movable
 
@@ -41,12 +42,10 @@ def _read_rc(path: Path) -> tuple[tuple[str, str], ...]:
     from matplotlib import RcParams  # slow to import
 
     try:
-        lines = path.read_text("utf-8-sig").splitlines()
-    except (OSError, UnicodeError) as error:
-        raise ValueError(
-            f"{path} cannot be read ({getattr(error, 'strerror', error)}); "
-            "give a text file's path, relative to this file"
-        ) from None
+        with open_text(path) as file:
+            lines = file.read().splitlines()
+    except InputError as error:
+        raise ValueError(f"{error}. The path is relative to this file") from None
     entries = []
     for number, line in enumerate(lines, 1):
         key, colon, value = (part.strip() for part in _without_comment(line).partition(":"))

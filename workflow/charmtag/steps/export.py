@@ -1,8 +1,9 @@
 """Write all results for use elsewhere: LaTeX, HEPData, CSV, and the fitted models."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from charmtag.amplitude.model.labels import given_labels, with_labels
 from charmtag.config.analysis import Analysis
 from charmtag.config.labels import labels_by_folder
 from charmtag.exports.latex_text import listed, typeset
@@ -29,7 +30,7 @@ class FolderSubject(NamedTuple):
 @dataclass(frozen=True)
 class StepSettings:
     folders: dict[str, FolderSubject]  # of all summaries
-    models: list[str]  # the folders whose fitted model is exported
+    models: dict[str, dict[str, Any]]  # by folder, the labels of each exported model
     seed: int
     failures: dict[str, list[str]]
 
@@ -55,9 +56,7 @@ class Export(OverviewStage):
 
     @staticmethod
     def _methods(analysis: Analysis, labels: Labels) -> dict[str, list[str]]:
-        methods = {
-            "yields": [fit_method(*item, labels.tags) for item in analysis.plotted_fits.items()]
-        }
+        methods = {"yields": [fit_method(*item, labels) for item in analysis.plotted_fits.items()]}
         samples = listed(in_words(sample) for sample in analysis.samples)
         origin = "All come from a simplified simulation." if analysis.is_toy else ""
         methods["samples"] = [typeset(f"The samples are: {samples}. {origin}")]
@@ -79,7 +78,10 @@ class Export(OverviewStage):
                 labels,
                 self._methods(project.signals[folder], labels) if folder in project.signals else {},
             )
-        models = [signal.folder for signal in self._with_models]
+        models = {
+            signal.folder: given_labels(signal.analysis.amplitude_fit.model)
+            for signal in self._with_models
+        }
         return StepSettings(subjects, models, project.seed, self.failures)
 
 
@@ -120,5 +122,6 @@ def run(job: Job[StepSettings]) -> None:
         from charmtag.amplitude.fitting.stored import read_result  # numba is slow to import
         from charmtag.exports.models import write_checked_model
 
-        model, data = read_result(fit).model, folders[path].summary.data
+        model = with_labels(read_result(fit).model, job.settings.models[path])
+        data = folders[path].summary.data
         write_checked_model(job.output("models") / path, model, data, job.settings.seed)

@@ -41,15 +41,15 @@ class PlotAmplitudes(SignalStage):
 
 
 def run(job: Job[StepSettings]) -> None:
+    from charmtag.report.drawing.figure_folder import FigureFolder
     from charmtag.report.plots.amplitudes import plot_argand, plot_matrices, plot_scans
     from charmtag.report.plots.dalitz import plot_dalitz, plot_efficiency
-    from charmtag.report.plots.figure_folder import FigureFolder
     from charmtag.report.plots.projections import plot_projections
 
     results, labels = read_record(job.input("results"), AmplitudeResults), job.settings.labels
     figures = FigureFolder(job.output("plots"), results.data, job.settings.style)
     if not results.blinded:  # These plots show the signal region.
-        plot_projections(figures, results, labels.amplitudes, job.settings.is_log)
+        plot_projections(figures, results, labels, job.settings.is_log)
         if results.dalitz:
             plot_dalitz(figures, results.dalitz, results.ordering)
         if results.efficiency_maps:

@@ -8,8 +8,9 @@ from charmtag.formats.results import read_record
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.signals import Signal
 from charmtag.pipeline.stage import Paths, SignalStage
-from charmtag.report.settings import AxisLabel
+from charmtag.report.labels import Labels
 from charmtag.report.style_settings import PlotStyle
+from charmtag.report.variable_labels import Term
 from charmtag.results.records import Origin
 from charmtag.steps.binned import MeasureInBins
 from charmtag.steps.plot_yields import PlotYields
@@ -17,8 +18,8 @@ from charmtag.steps.plot_yields import PlotYields
 
 @dataclass(frozen=True)
 class StepSettings:
-    labels: list[AxisLabel]  # of the fit's axes
-    signal: str
+    axes: list[Term]  # the labels of the fit's variables
+    labels: Labels
     data: Origin
     style: PlotStyle
 
@@ -36,16 +37,16 @@ class PlotBinned(SignalStage):
 
     def settings(self) -> StepSettings:
         whole = PlotYields(self.signal).settings()
-        labels = whole.labels[self.analysis.signal_kind]
-        return StepSettings(labels, whole.signal, whole.data, whole.style)
+        axes = whole.axes[self.analysis.signal_kind]
+        return StepSettings(axes, whole.labels, whole.data, whole.style)
 
 
 def run(job: Job[StepSettings]) -> None:
-    from charmtag.report.plots.figure_folder import FigureFolder
-    from charmtag.report.plots.spectra import plot_yield_fits
+    from charmtag.report.drawing.figure_folder import FigureFolder
+    from charmtag.report.plots.yield_fits import plot_fits_in_bins
 
     settings = job.settings
     figures = FigureFolder(job.output("plots"), settings.data, settings.style)
     for path in job.inputs["fits"]:
         fits = read_record(path, BinnedFits).fits
-        plot_yield_fits(figures, f"{path.stem}_bins", fits, settings.labels, settings.signal, {})
+        plot_fits_in_bins(figures, path.stem, fits, settings.axes, settings.labels)

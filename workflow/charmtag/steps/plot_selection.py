@@ -6,7 +6,8 @@ from charmtag.config.labels import labels_of
 from charmtag.formats.results import read_record, read_records
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.stage import Paths, SignalStage
-from charmtag.report.selection_records import Diagnosis, Distribution, OptimisedCuts
+from charmtag.report.labels import Labels
+from charmtag.report.selection_records import Diagnosis, OptimisedCuts
 from charmtag.report.style_settings import PlotStyle
 from charmtag.settings.documents import Interval
 from charmtag.steps.diagnose import Diagnose
@@ -15,12 +16,10 @@ from charmtag.steps.optimise import OptimiseCuts
 
 @dataclass(frozen=True)
 class StepSettings:
-    fit_labels: dict[str, str]  # by variable
+    labels: Labels
     figure_labels: dict[str, list[str | None]]  # of each distribution's axes
-    daughters: list[str]
     regions: dict[str, dict[str, list[tuple[Interval, Interval]]]]
     style: PlotStyle
-    cut_labels: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -34,36 +33,34 @@ class PlotSelection(SignalStage):
         }
 
     def settings(self) -> StepSettings:
-        axes = [axis for fit in self.analysis.yields.spectra.values() for axis in fit.axes]
         figures = self.analysis.figures.distributions
         return StepSettings(
-            {axis.variable: axis.label for axis in reversed(axes) if axis.label},
+            labels_of(self.analysis),
             {name: [f.x.label, f.y.label if f.y else None] for name, f in figures.items()},
-            list(self.analysis.decay.daughters),
             {name: figure.regions for name, figure in figures.items()},
             self.analysis.figures.style.for_plots(),
-            labels_of(self.analysis).cuts,
         )
 
 
 def run(job: Job[StepSettings]) -> None:
+    from charmtag.report.drawing.figure_folder import FigureFolder
     from charmtag.report.plots import selection
     from charmtag.report.plots.counting import plot_cut_scans
-    from charmtag.report.plots.figure_folder import FigureFolder
 
     settings, diagnosis = job.settings, read_record(job.input("diagnosis"), Diagnosis)
     figures = FigureFolder(job.output("plots"), diagnosis.data, settings.style)
-    panels: dict[str, list[Distribution]] = {}
+    panels: dict[str, list[selection.Labelled]] = {}
     for plot in (plot for plot in diagnosis.cuts + diagnosis.panels if plot.series):
-        given = settings.figure_labels[plot.title] if plot.figure == "distributions" else []
-        labelled = selection.labelled(plot, given, settings.fit_labels, settings.daughters)
-        panels.setdefault(plot.figure, []).append(labelled)
+        given = settings.figure_labels[plot.title] if plot.figure == "distributions" else [None] * 2
+        notation = settings.labels.notation(plot.title if plot.figure == "cuts" else "")
+        labels = [notation.term(axis.variable, given[k]) for k, axis in enumerate(plot.axes)]
+        panels.setdefault(plot.figure, []).append(selection.Labelled(plot, labels))
     if "distributions" in panels:
         selection.plot_distributions(figures, panels["distributions"], settings.regions)
-    selection.plot_cuts(figures, panels.get("cuts", []), settings.cut_labels)
+    selection.plot_cuts(figures, panels.get("cuts", []), settings.labels.cuts)
     for optimised in read_records(job.inputs["optimised"], OptimisedCuts):
         for name, optima in optimised.cuts.items():
-            plot_cut_scans(figures, name, optima, settings.cut_labels.get(name))
+            plot_cut_scans(figures, name, optima, settings.labels.cuts[name])
     if "sidebands" in panels:
         selection.plot_sidebands(figures, panels["sidebands"])
     if "planes" in panels:

@@ -13,21 +13,19 @@ from charmtag.expressions import parse
 from charmtag.formats.candidates import INCLUSIVE_MC, SINGLE_TAGS
 from charmtag.formats.results import read_record, read_tables
 from charmtag.formats.subsets import passing, subset
-from charmtag.physics.notation import decay_math
 from charmtag.pipeline.job import Job
 from charmtag.pipeline.resources import READS_TABLES
 from charmtag.pipeline.signals import Signal
 from charmtag.pipeline.stage import Paths, SignalStage
-from charmtag.report.settings import AxisLabel
+from charmtag.report.labels import Labels
 from charmtag.report.style_settings import PlotStyle
+from charmtag.report.variable_labels import Term
 from charmtag.results.records import Origin
-from charmtag.selection.thresholds import is_in_gev
 from charmtag.steps.fit_by_charge import FitByCharge
 from charmtag.steps.fit_yields import FitYields
 from charmtag.steps.named_fit import FitByName
 from charmtag.steps.select import Select
 from charmtag.yields.results import YieldFit, YieldFits
-from charmtag.yields.settings import Axis
 
 
 class TagBackground(NamedTuple):
@@ -42,9 +40,8 @@ class TagBackground(NamedTuple):
 
 @dataclass(frozen=True)
 class StepSettings:
-    labels: dict[str, list[AxisLabel]]  # of each fit's axes
-    decays: dict[str, str]  # the labels of the tags
-    signal: str  # its label
+    axes: dict[str, list[Term]]  # the labels of each fit's variables
+    labels: Labels
     tag_background: TagBackground | None
     data: Origin
     style: PlotStyle
@@ -67,11 +64,6 @@ class PlotYields(SignalStage):
             fit.selection, fit.variable, fit.signal.keep, analysis.energy_groups, analysis.mode_ids
         )
 
-    @staticmethod
-    def _label(axis: Axis) -> AxisLabel:
-        text = axis.label or axis.variable
-        return AxisLabel(text, is_in_gev(axis.variable) or text.endswith("(GeV)"))
-
     def inputs(self) -> Paths:
         tables = Select.tables(self.signal, [INCLUSIVE_MC] if self._tag_background() else [])
         by_charge = [] if self.signal.blinding else FitByCharge.files(self.signal)
@@ -82,11 +74,10 @@ class PlotYields(SignalStage):
         analysis, labels = self.analysis, labels_of(self.analysis)
         return StepSettings(
             {
-                kind: [self._label(axis) for axis in fit.axes]
+                kind: [labels.notation().term(axis.variable, axis.label) for axis in fit.axes]
                 for kind, fit in analysis.plotted_fits.items()
             },
-            labels.tags,
-            analysis.label or f"${decay_math(analysis.measured_decay.text)}$",
+            labels,
             self._tag_background(),
             self.signal.origin,
             analysis.figures.style.for_plots(),
@@ -114,22 +105,19 @@ def _by_charge(paths: list[Path], kind: str) -> list[YieldFit]:
 
 
 def run(job: Job[StepSettings]) -> None:
-    from charmtag.report.plots.figure_folder import FigureFolder
-    from charmtag.report.plots.spectra import plot_yield_fits
+    from charmtag.report.drawing.figure_folder import FigureFolder
+    from charmtag.report.plots.yield_fits import plot_yield_fits
 
     settings = job.settings
     figures = FigureFolder(job.output("plots"), settings.data, settings.style)
-    for (kind, labels), path in zip(settings.labels.items(), job.inputs["fits"], strict=True):
+    for (kind, axes), path in zip(settings.axes.items(), job.inputs["fits"], strict=True):
         fits, tags = read_record(path, YieldFits).fits, settings.tag_background
         in_mc = (
             _mc_background(job.input(INCLUSIVE_MC), tags) if tags and kind == SINGLE_TAGS else None
         )
-        names, by_charge = (
-            (settings.signal, settings.decays),
-            _by_charge(job.inputs["by_charge"], kind),
-        )
+        by_charge = _by_charge(job.inputs["by_charge"], kind)
         if kind == SINGLE_TAGS:
-            plot_yield_fits(figures, kind, fits, labels, *names, in_mc)
-            plot_yield_fits(figures, kind, by_charge, labels, *names)
+            plot_yield_fits(figures, kind, fits, axes, settings.labels, in_mc)
+            plot_yield_fits(figures, kind, by_charge, axes, settings.labels)
         else:
-            plot_yield_fits(figures, kind, fits + by_charge, labels, *names)
+            plot_yield_fits(figures, kind, fits + by_charge, axes, settings.labels)

@@ -15,6 +15,7 @@ from charmtag.amplitude.lineshapes.custom import Custom
 from charmtag.amplitude.model.amplitude_model import amplitude_model
 from charmtag.amplitude.model.coefficients import coupling_parameters, to_complex, to_real
 from charmtag.amplitude.model.factors import Factors
+from charmtag.amplitude.model.labels import given_labels
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.samples.resolution import MassResolution
 from charmtag.amplitude.samples.sample import Sample
@@ -29,6 +30,7 @@ from charmtag.formats.results import (
     write_text,
 )
 from charmtag.results.amplitude_fit import LocalMinimum
+from charmtag.settings.documents import overlay
 
 
 def write_samples(path: Path, samples: Mapping[str, Sample]) -> None:
@@ -109,7 +111,7 @@ def write_model(path: Path, model: Model, heading: str, is_blind: bool = False) 
         write_text(path, "# The analysis is blind. This file gets its model once that is lifted.\n")
         return
     content: dict[str, Any] = {"format": model.format}
-    content |= model.model_dump(mode="json", exclude_defaults=True)
+    content |= overlay(model.model_dump(mode="json", exclude_defaults=True), given_labels(model))
     for name, resonance in model.resonances.items():
         if isinstance(resonance, Custom):  # in a model file, it would be relative to that file
             content["resonances"][name]["function"] = resonance.function

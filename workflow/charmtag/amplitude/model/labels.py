@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 from charmtag.amplitude.model.schema import Model
 from charmtag.physics.descriptors import Descriptor, parse_chain
 from charmtag.physics.notation import chains_math, particle_math
+from charmtag.settings.documents import overlay
 
 
 def _chains_by_name(model: Model) -> dict[str, list[Descriptor]]:
@@ -73,3 +75,18 @@ def resonance_labels(model: Model) -> dict[str, str]:
         if derived[name].startswith(r"\mathrm")
     }
     return {name: model.labels.get(name) or f"${math}$" for name, math in derived.items()}
+
+
+def given_labels(model: Model) -> dict[str, Any]:
+    """Return the labels that a model's file gives, laid out as there. A dump leaves them out."""
+    found: dict[str, Any] = {
+        "amplitudes": {k: {"label": a.label} for k, a in model.amplitudes.items() if a.label},
+        "ratios": {k: {"label": ratio.label} for k, ratio in model.ratios.items() if ratio.label},
+        "labels": model.labels,
+    }
+    return {key: labels for key, labels in found.items() if labels}
+
+
+def with_labels(model: Model, labels: dict[str, Any]) -> Model:
+    """Return a stored model with the labels that `given_labels` returned of it."""
+    return Model.model_validate(overlay(model.model_dump(mode="json"), labels)) if labels else model

@@ -1,1 +1,1 @@
-"""The figures."""
+"""The figures of the report, one module for each part of an analysis."""

@@ -1,73 +1,57 @@
 """Plots of an amplitude fit that are no spectra: matrices, splines, and scans."""
 
-import re
 from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.colors import Normalize
 
 from charmtag.core.arrays import Array
+from charmtag.report.drawing.figure_folder import PAGE_WIDTH, FigureFolder
+from charmtag.report.drawing.panels import Panel
+from charmtag.report.drawing.style import BLUE, GREY, RED
 from charmtag.report.labels import Labels
-from charmtag.report.plots.figure_folder import FigureFolder
-from charmtag.report.plots.panels import Panel
-from charmtag.report.plots.style import BLUE, GREY, RED
+from charmtag.report.settings import ALL_NUMBERS_UP_TO
 from charmtag.results.amplitude_fit import ProfileScan
 from charmtag.results.amplitude_plots import ArgandPlot
-from charmtag.results.kinds import MAGNITUDES, PARAMETERS, PHASES
 from charmtag.results.records import Matrix
 
-_ALL_NUMBERS_UP_TO, _STRONG = 20, 30  # rows; per cent
-_LETTER = 0.075  # inches
-_OF_AMPLITUDES = {MAGNITUDES.key: "$|c|$", PHASES.key: r"$\arg c$"}
-_OF_RESONANCES = {"mass": "$m$", "width": r"$\Gamma$"}
-
-
-def _label(name: str, labels: Labels) -> str:
-    """Return the label of an amplitude, or of a parameter like phases.phi_rho_P."""
-    kind, _, parameter = name.partition(".")
-    resonance, _, key = parameter.rpartition(".")
-    if kind in _OF_AMPLITUDES and parameter in labels.amplitudes:
-        return f"{_OF_AMPLITUDES[kind]}, {labels.amplitudes[parameter]}"
-    if kind == PARAMETERS.key and resonance in labels.resonances:
-        return f"{_OF_RESONANCES.get(key, key)}, {labels.resonances[resonance]}"
-    return labels.amplitudes.get(name, name)
-
-
-def _letters(label: str) -> int:
-    """Return about how many letters wide a label is, once its math is typeset."""
-    bare = re.sub(r"\\(overline|mathrm)|[$^_{} ]", "", label) if "$" in label else label
-    return len(re.sub(r"\\[a-zA-Z]+", "x", bare))
+_STRONG = 30  # per cent
+_LEAST_CELL = 0.19  # inches
 
 
 def _plot_matrix(
     figures: FigureFolder, name: str, title: str, plot: Matrix, labels: Labels, upper_only: bool
 ) -> None:
-    names, matrix = [_label(name, labels) for name in plot.names], 100 * plot.matrix
+    names, matrix = [labels.of_parameter(name) for name in plot.names], 100 * plot.matrix
     if not names:
         return
-    size, is_large = len(names), len(names) > _ALL_NUMBERS_UP_TO
+    size, is_large = len(names), len(names) > ALL_NUMBERS_UP_TO
     reach = 100 / 1.6  # where the colours get too dark for black numbers
     if upper_only:
         reach = max(np.nanmax(np.abs(matrix - np.diag(matrix.diagonal()))), 1.0)
         matrix[np.tril_indices(size, -1)] = np.nan
-    side = max((0.26 if is_large else 0.36) * size, 2)
-    margin, cell = 0.6 + _LETTER * max(map(_letters, names)), side + 0.75
+    numbers = [str(number) for number in range(1, size + 1)]
+    rows = [f"{label}  ({number})" for label, number in zip(names, numbers, strict=True)]
+    margin = 0.2 + figures.widest(rows, 9.5)
+    side = max(min(0.4 * size, PAGE_WIDTH - margin - 0.15), _LEAST_CELL * size, 2)
+    font = min(9.5, 42 * side / size)  # so that a cell holds a sign and two digits
     caption = f"Values below {_STRONG}% are not written." * is_large
     with figures.figure(
-        name, "amplitudes", title, caption, cell=(margin + side + 0.3, cell)
+        name, "amplitudes", title, caption, cell=(margin + side + 0.15, side + 0.4)
     ) as grid:
-        panel = Panel(grid.canvas, (margin, 0.4, side, side), (0, size), (size, 0))
+        left = margin + (grid.canvas.size[0] - margin - side - 0.15) / 2
+        panel = Panel(grid.canvas, (left, 0.3, side, side), (0, size), (size, 0))
         edges = np.arange(size + 1)
         panel.cells(edges, edges, matrix.T, Normalize(-1.6 * reach, 1.6 * reach), "RdBu_r")
         for row, column in zip(*np.nonzero(np.abs(matrix) >= _STRONG * is_large), strict=True):
+            if row == column and not upper_only:
+                continue
             value = matrix[row, column]
             text = f"{round(value, 1) + 0.0:.1f}" if upper_only else f"{round(value)}"
             colour = "white" if abs(value) > reach else "black"
-            panel.text_at(column + 0.5, row + 0.5, text.replace("-", "−"), size=8, color=colour)
-        numbers = [f"({number})" for number in edges[1:]]
-        rows = [f"{label}  {number}" for label, number in zip(names, numbers, strict=True)]
-        panel.names(0, edges[1:] - 0.5, numbers, size=8)
-        panel.names(1, edges[1:] - 0.5, rows, size=9, parse_math=True)
+            panel.text_at(column + 0.5, row + 0.5, text.replace("-", "−"), size=font, color=colour)
+        panel.names(0, edges[1:] - 0.5, numbers, size=font)
+        panel.names(1, edges[1:] - 0.5, rows, size=9.5)
         panel.border()
 
 
@@ -91,7 +75,7 @@ def plot_argand(figures: FigureFolder, plots: Mapping[str, ArgandPlot], labels: 
     caption = (
         "Ellipses and bars are one error, relative to the fixed knot. Labels are masses in GeV."
     )
-    with figures.figure("argand", "amplitudes", title, caption, 3 * len(plots), (4.0, 4.0)) as grid:
+    with figures.figure("argand", "amplitudes", title, caption, 3 * len(plots)) as grid:
         spline, knots = (
             grid.line("spline", color=GREY),
             {"color": BLUE, "marker": "o", "ms": 3, "ls": ""},
@@ -147,4 +131,4 @@ def plot_scans(figures: FigureFolder, scans: Mapping[str, ProfileScan], labels: 
             panel.line(x, rises, **grid.line("profile", color=BLUE, marker="o", ms=3))
             panel.line(x, parabola, **grid.line("parabola", color=GREY, ls="--"))
             panel.line(panel.x, [0.5, 0.5], **grid.line("1σ", color=RED, lw=0.7))
-            panel.frame(_label(name, labels), "ΔNLL")
+            panel.frame(labels.of_parameter(name), "ΔNLL")

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from charmtag.core.arrays import Array
-from charmtag.report.plots.figure_folder import FigureFolder, Grid
-from charmtag.report.plots.panels import Panel
-from charmtag.report.plots.style import GREY
+from charmtag.report.drawing.figure_folder import FigureFolder, Grid
+from charmtag.report.drawing.panels import Panel
+from charmtag.report.drawing.style import GREY
 from charmtag.results.binned import BinnedRates, RateCurve
 from charmtag.results.quantity import Quantity
 
-_CELL = (5.0, 3.8)  # inches
+_CELL = (4.7, 3.6)  # inches
 
 
 def _panel(grid: Grid, index: int, edges: Array, values: Array, errors: Array, low: float) -> Panel:
@@ -27,18 +27,24 @@ def plot_rates(
     binned: BinnedRates,
     rates: Mapping[str, Quantity],
     curves: Mapping[str, RateCurve],
+    variable: str,
 ) -> None:
-    """Draw the `rates`, by name. With fitted `curves`, a second panel shows the form factor."""
+    """Draw the `rates`, by name, against the `variable` with that label.
+
+    With fitted `curves`, which are given by their labels, a second panel shows the form factor.
+    """
     values = np.array([rates[name].value for name in binned.names])
     errors, edges = np.sqrt(np.sum([*binned.covariances.values()], axis=0).diagonal()), binned.edges
     first = next(iter(curves.values()), None)
     if first:  # An outer edge may lie beyond the decay's reach.
         edges = np.clip(edges, first.q2[0], first.q2[-1])
-    widths, label = np.diff(edges), binned.label + f" ({binned.unit})" * bool(binned.unit)
-    title = f"partial rates in {binned.name}, {figures.data}"
+    widths, label = np.diff(edges), variable + f" ({binned.unit})" * bool(binned.unit)
+    title = f"partial rates in bins of {variable}, {figures.data}"
     caption = "The bars hold all errors."
     if first:
-        caption += " On the right, each bin's rate is turned into a form factor with the first fit."
+        caption += f" The curves are the {' and the '.join(curves)}. On the right, each bin's rate"
+        caption += " is turned into a form factor" + " with the first of them" * (len(curves) > 1)
+        caption += "."
     with figures.figure(
         f"rates_{binned.name}", "results", title, caption, 1 + bool(first), _CELL
     ) as grid:

@@ -5,30 +5,28 @@ from collections.abc import Sequence
 import matplotlib as mpl
 import numpy as np
 
-from charmtag.report.plots.figure_folder import FigureFolder
-from charmtag.report.plots.panels import Panel
-from charmtag.report.plots.style import BLUE, GREY, ORANGE, RED
+from charmtag.report.drawing.figure_folder import FigureFolder
+from charmtag.report.drawing.panels import Panel
+from charmtag.report.drawing.style import BLUE, GREY, ORANGE, RED
+from charmtag.report.labels import in_words
 from charmtag.report.selection_records import Optimum
 from charmtag.report.tables.rounding import rounded_limit
 from charmtag.results.branching_fraction import UpperLimit
 from charmtag.stats.limits import likelihood_curve
 
 
-def plot_cut_scans(
-    figures: FigureFolder, name: str, optima: Sequence[Optimum], label: str | None = None
-) -> None:
-    parameters, title = (
-        list(optima[0].scans),
-        f"the cut {label or name}, optimised on {figures.named('MC')}",
-    )
+def _group(optimum: Optimum) -> str:
+    words = (f"{n} GeV" if key == "energy" else f"{key} {n}" for key, n in optimum.group.items())
+    return ", ".join(words) or "all"
+
+
+def plot_cut_scans(figures: FigureFolder, name: str, optima: Sequence[Optimum], label: str) -> None:
+    parameters = list(optima[0].scans)
+    title = f"the cut “{label}”, optimised on {figures.named('MC')}"
     caption = "Each parameter is scanned with the others at their best values, which dots mark."
     colours = mpl.colormaps["viridis"](np.linspace(0, 0.9, len(optima)))
-    labels = [
-        ", ".join(f"{k} {n}" for k, n in optimum.group.items()) or "all" for optimum in optima
-    ]
-    with figures.figure(
-        f"scan_{name}", "selection", title, caption, len(parameters), (3.9, 3)
-    ) as grid:
+    cell = (4.2, 2.8)
+    with figures.figure(f"scan_{name}", "selection", title, caption, len(parameters), cell) as grid:
         for index, parameter in enumerate(parameters):
             x = np.array(optima[0].scans[parameter][0])
             curves = np.array([optimum.scans[parameter][1] for optimum in optima])
@@ -36,10 +34,10 @@ def plot_cut_scans(
             margin, low = 0.04 * np.ptp(x), min(curves.min(), 0.9)
             limits = (x[0] - margin, x[-1] + margin), (low, 1 + 0.08 * (1 - low))
             panel = Panel(grid.canvas, grid.box(index), *limits)
-            for optimum, curve, colour, group in zip(optima, curves, colours, labels, strict=True):
-                panel.line(x, curve, **grid.line(group, color=colour, lw=1.2))
+            for optimum, curve, colour in zip(optima, curves, colours, strict=True):
+                panel.line(x, curve, **grid.line(_group(optimum), color=colour, lw=1.2))
                 panel.line([optimum.values[parameter]], [1], color=colour, marker="o", ms=4)
-            panel.frame(parameter, "Figure of merit / best", parse_math=False)
+            panel.frame(in_words(parameter), "Figure of merit / best")
 
 
 def plot_limit(figures: FigureFolder, name: str, limit: UpperLimit) -> None:

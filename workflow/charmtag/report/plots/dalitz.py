@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.colors import Normalize
 
-from charmtag.report.plots.figure_folder import FigureFolder
-from charmtag.report.plots.panels import Panel
+from charmtag.report.drawing.figure_folder import FigureFolder
+from charmtag.report.drawing.panels import Panel
 from charmtag.results.amplitude_plots import LARGEST_PULL, DalitzPlot, EfficiencyMap
 
-_CELL = 4.9, 4.3  # inches
+_CELL = 4.5, 3.9  # inches
 
 
 def plot_dalitz(figures: FigureFolder, plot: DalitzPlot, ordering: str = "") -> None:

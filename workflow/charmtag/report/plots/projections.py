@@ -1,14 +1,16 @@
 """The projections of an amplitude fit, with its components above and the pulls below."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from charmtag.physics.notation import final_state_math
-from charmtag.report.plots.figure_folder import FigureFolder, Grid
-from charmtag.report.plots.panels import Panel
+from charmtag.report.drawing.figure_folder import FigureFolder, Grid
+from charmtag.report.drawing.panels import Panel
+from charmtag.report.drawing.style import BLUE, GREY
+from charmtag.report.labels import Labels
 from charmtag.report.plots.spectra import draw_counts, with_pulls
-from charmtag.report.plots.style import BLUE, GREY
 from charmtag.results.amplitude_fit import AmplitudeResults
 from charmtag.results.amplitude_plots import BACKGROUND, MOST_STEPPED_CURVES, FitProjection
 from charmtag.stats.counts import error_bars, mean_weight, pulls
@@ -36,9 +38,9 @@ _MOMENTS = (
 
 
 def plot_projections(
-    figures: FigureFolder, results: AmplitudeResults, labels: Mapping[str, str], is_log: bool
+    figures: FigureFolder, results: AmplitudeResults, labels: Labels, is_log: bool
 ) -> None:
-    """Draw the masses and all further projections. `labels` are those of amplitudes and groups."""
+    """Draw the masses and all further projections."""
     for name, plots in {"projections": results.projections, **results.further_projections}.items():
         if not plots:
             continue
@@ -65,7 +67,20 @@ def _title_and_caption(
         return f"Legendre moments of {data} and of the amplitude fit", [_MOMENTS, _ANGLE]
     if name == "angles":
         return f"helicity angles of {data} and of the amplitude fit", [_ANGLE]
-    return f"amplitude fit to {data}", []
+    return "further projections of the " * (name != "projections") + f"amplitude fit to {data}", []
+
+
+def _typeset(remark: str, daughters: Sequence[str]) -> str:
+    """Write the masses in a cut as on the axes. Those of identical daughters keep their numbers."""
+
+    def mass(found: re.Match[str]) -> str:
+        symbols = [daughters[int(digit) - 1] for digit in found[2]]
+        symbol = "M" if found[1] == "m" else "M^2"
+        is_clear = all(daughters.count(one) == 1 for one in symbols)
+        return f"${symbol}({' '.join(symbols)})$" if is_clear else f"${symbol}_{{{found[2]}}}$"
+
+    text = re.sub(rf"\b([ms])([1-{len(daughters)}]{{2,}})\b", mass, remark) if daughters else remark
+    return text.replace("&&", "and").replace("||", "or")
 
 
 def _limits(plot: FitProjection, is_log: bool) -> tuple[float, float]:
@@ -75,15 +90,13 @@ def _limits(plot: FitProjection, is_log: bool) -> tuple[float, float]:
     heights = [*(bars if plot.is_signed else error_bars(plot.counts, plot.variances)), plot.total]
     heights += plot.components.values()
     low, high = min(np.min(heights), 0), max(np.max(heights), 1)
-    room = 0.08 + 0.11 * len(plot.remarks)
+    room = 0.1 + 0.14 * len(plot.remarks)
     if is_log:
         return _LOWEST_ON_A_LOG_SCALE, high * (high / _LOWEST_ON_A_LOG_SCALE) ** room
     return low - 0.05 * (high - low) * (low < 0), high + room * (high - low)
 
 
-def _draw(
-    grid: Grid, index: int, plot: FitProjection, labels: Mapping[str, str], is_log: bool
-) -> None:
+def _draw(grid: Grid, index: int, plot: FitProjection, labels: Labels, is_log: bool) -> None:
     edges, label = plot.edges, plot.label or f"$M({final_state_math(plot.daughters)})$ (GeV)"
     if (residuals := plot.pulls) is None:  # older releases stored none
         weight = mean_weight(plot.counts, plot.variances)
@@ -96,11 +109,11 @@ def _draw(
         panel.area(edges, background, **grid.area(BACKGROUND, color=GREY, alpha=0.35))
     for number, (name, heights) in enumerate(curves.items()):
         if len(curves) <= MOST_STEPPED_CURVES:
-            panel.steps(edges, heights, **grid.curve(labels.get(name, name)))
+            panel.steps(edges, heights, **grid.curve(labels.amplitudes.get(name, name)))
         else:
             lap, colour = divmod(number, len(_MANY_COLOURS))
             look = {"color": _MANY_COLOURS[colour], "ls": _DASHES[lap % len(_DASHES)], "lw": 1.0}
-            panel.line(centres, heights, **grid.line(labels.get(name, name), **look))
+            panel.line(centres, heights, **grid.line(labels.amplitudes.get(name, name), **look))
     panel.steps(edges, plot.total, **fit)
     if plot.is_signed:
         seen, errors = plot.variances > 0, np.sqrt(plot.variances)
@@ -110,4 +123,4 @@ def _draw(
     else:
         draw_counts(panel, edges, plot.counts, plot.variances)
     panel.frame(None, plot.height_label)
-    panel.note("\n".join(plot.remarks), parse_math=False)
+    panel.note("\n".join(_typeset(remark, labels.daughters) for remark in plot.remarks))

@@ -1,22 +1,21 @@
 """The pulls of toy studies: each quantity's mean and width, and their distributions."""
 
-import re
 from collections.abc import Mapping
 
 import numpy as np
 
 from charmtag.core.arrays import Array
 from charmtag.report.agreement import MEAN_LIMITS, WIDTH_LIMITS
-from charmtag.report.plots.figure_folder import FigureFolder, Grid
-from charmtag.report.plots.panels import Box, Panel
-from charmtag.report.plots.style import BLUE, GREY
+from charmtag.report.drawing.figure_folder import CELL, PAGE_WIDTH, FigureFolder, Grid
+from charmtag.report.drawing.panels import Box, Panel
+from charmtag.report.drawing.style import BLUE, GREY
+from charmtag.report.labels import Labels, in_words
 from charmtag.results.studies import PullStudy, YieldStudyResults
 
 # Each of these kinds gets a histogram of all its pulls.
 _KINDS = ("magnitudes", "phases", "fractions")
 _REACH = 5
-_UNSEEN = str.maketrans("", "", "${}^_")
-_LETTER, _ROW = 0.068, 0.2  # inches
+_ROW, _HISTOGRAMS = 0.2, 2.0  # their heights in inches
 
 
 def _distribution(grid: Grid, box: Box, counts: Array, label: str) -> Panel:
@@ -43,50 +42,38 @@ def _by_quantity(
     return panel
 
 
-def _row(name: str, labels: Mapping[str, str]) -> str:
-    kind, _, of = name.partition(".")
-    return f"{labels.get(of, of)}, {kind.removesuffix('s').replace('_', ' ')}" if of else name
-
-
-def _letters(label: str) -> int:
-    """Return about how many letters a label is wide. An arrow is as wide as three."""
-    return len(re.sub(r"\\[a-zA-Z]+", "xx", label.replace(r"\to", "xxx")).translate(_UNSEEN))
-
-
-def plot_pulls(
-    figures: FigureFolder, study: PullStudy, pulls: Array, labels: Mapping[str, str]
-) -> None:
-    """Plot a study, whose `pulls` are (toys, results) with NaN for a failed toy.
-
-    `labels` are those of the amplitudes and their groups.
-    """
+def plot_pulls(figures: FigureFolder, study: PullStudy, pulls: Array, labels: Labels) -> None:
+    """Plot a study, whose `pulls` are (toys, results) with NaN for a failed toy."""
     names, good = list(study.pulls), pulls[np.isfinite(pulls).all(axis=1)]
-    size = f"{study.events} events" if study.events else "the data's size"
-    title = f"toy pulls of the amplitude fit: {len(pulls)} toys of {size}"
+    events = f"{study.events} events" if study.events else "the data's size"
+    title = f"toy pulls of the amplitude fit: {len(pulls)} toys of {events}"
     caption = f"The fits start at the truth, and {len(pulls) - len(good)} failed."
-    rows = [_row(name, labels) for name in names]
-    left, height = 0.3 + _LETTER * max(map(_letters, rows), default=0), max(_ROW * len(names), 5.2)
+    rows = [labels.of_parameter(name) for name in names]
+    left, height = 0.25 + figures.widest(rows, 9.5), _ROW * (len(names) + 1)
+    across, bottom = max((PAGE_WIDTH - left - 0.55) / 2, 1.5), _HISTOGRAMS + 0.55
     means, widths = np.array([(pull.mean, pull.width) for pull in study.pulls.values()]).T
-    errors = widths / np.sqrt(max(len(good), 1))
-    with figures.figure(
-        f"pulls_{study.study}", "toys", title, caption, cell=(left + 9, height + 0.87)
-    ) as grid:
-        panel = _by_quantity(grid, (left, 0.55, 2.3, height), "Mean", means, errors, MEAN_LIMITS)
-        panel.names(1, np.arange(len(names)), rows, size=9)
-        box = (left + 2.7, 0.55, 2.3, height)
+    errors, size = (
+        widths / np.sqrt(max(len(good), 1)),
+        (left + 2 * across + 0.5, bottom + height + 0.1),
+    )
+    with figures.figure(f"pulls_{study.study}", "toys", title, caption, cell=size) as grid:
+        box = left, bottom, across, height
+        panel = _by_quantity(grid, box, "Mean", means, errors, MEAN_LIMITS)
+        panel.names(1, np.arange(len(names)), rows, size=9.5)
+        box = left + across + 0.35, bottom, across, height
         _by_quantity(grid, box, "Width", widths, errors / np.sqrt(2), WIDTH_LIMITS)
-        step = (height + 0.6) / len(_KINDS)
-        for row, kind in enumerate(reversed(_KINDS)):
+        step = size[0] / len(_KINDS)
+        for column, kind in enumerate(_KINDS):
             of_a_kind = good[:, [name.startswith(f"{kind}.") for name in names]].ravel()
             counts = np.histogram(np.clip(of_a_kind, -_REACH, _REACH), 40, (-_REACH, _REACH))[0]
-            box = (left + 5.9, 0.55 + row * step, 2.9, step - 0.6)
+            box = column * step + 0.72, 0.5, step - 0.87, _HISTOGRAMS - 0.55
             _distribution(grid, box, counts, f"Pull of all {kind}")
 
 
 def plot_yield_toys(figures: FigureFolder, studies: Mapping[str, YieldStudyResults]) -> None:
     levels = [(name, level) for name, study in studies.items() for level in study.levels]
     title, caption = "toy pulls of the yield fits", "Each panel names its study and true yield."
-    with figures.figure("yield_pulls", "toys", title, caption, len(levels), (3.9, 3)) as grid:
+    with figures.figure("yield_pulls", "toys", title, caption, len(levels), (CELL[0], 2.7)) as grid:
         for index, (name, level) in enumerate(levels):
             panel = _distribution(grid, grid.box(index), np.array(level.histogram), "Pull")
             lines = [
@@ -95,4 +82,4 @@ def plot_yield_toys(figures: FigureFolder, studies: Mapping[str, YieldStudyResul
                 if np.isfinite(number)
             ]
             panel.note("\n".join([*lines, f"{level.failed} of {level.toys} failed"]))
-            panel.title(f"{name}, {level.truth:.0f} events", parse_math=False)
+            panel.title(f"{in_words(name)}, {level.truth:.0f} events")

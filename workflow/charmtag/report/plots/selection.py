@@ -1,29 +1,35 @@
 """The selected candidates beside the inclusive MC: N−1 plots, sidebands and configured figures."""
 
-import re
 from collections.abc import Mapping, Sequence
-from textwrap import shorten
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.colors import PowerNorm
 
 from charmtag.core.arrays import Array
-from charmtag.report.agreement import mean_weight, pulls_of_two
+from charmtag.report.agreement import pulls_of_two
+from charmtag.report.drawing.figure_folder import CELL, FigureFolder, Grid
+from charmtag.report.drawing.panels import Box, Panel
+from charmtag.report.drawing.style import BLUE, GREY, ORANGE, PLUM, RED
 from charmtag.report.labels import in_words
-from charmtag.report.plots.figure_folder import FigureFolder, Grid, Look
-from charmtag.report.plots.panels import Box, Panel
-from charmtag.report.plots.spectra import draw_counts, error_bars, per_bin, with_pulls
-from charmtag.report.plots.style import BLUE, GREY, ORANGE, PLUM, RED, typeset
-from charmtag.report.selection_records import Axis, Distribution
-from charmtag.selection.thresholds import is_in_gev
+from charmtag.report.plots.spectra import draw_counts, with_pulls
+from charmtag.report.selection_records import Distribution
+from charmtag.report.variable_labels import Term, explained
+from charmtag.stats.counts import error_bars, mean_weight
 
 # Each region is a list of boxes, and a box is a range in x and one in y.
 Regions = Mapping[str, Sequence[Sequence[Sequence[float]]]]
 _COLOURS = {"MC background": ORANGE, "MC signal": BLUE, "MC": BLUE}  # from the bottom of the stack
 _REGIONS = ((RED, "-"), (ORANGE, "--"), (PLUM, "-."), (GREY, ":"))
 _LOGARITHMIC_ABOVE = 30  # the highest bin over the median one
-_LONGEST_LABEL = 52
-_SQUARE = (4.4, 3.8)
+_SQUARE, _LOW = (4.4, 3.7), (CELL[0], 2.5)  # inches
+
+
+class Labelled(NamedTuple):
+    """A distribution with the label of each of its axes."""
+
+    plot: Distribution
+    labels: list[Term]
 
 
 def _counts(plot: Distribution, *names: str) -> Array:
@@ -31,53 +37,6 @@ def _counts(plot: Distribution, *names: str) -> Array:
     found = [plot.series[name] for name in names if name in plot.series]
     empty = np.zeros((2, len(plot.edges[0]) - 1))
     return sum((np.array([series.counts, series.variances]) for series in found), empty)
-
-
-def _label_of_daughters(variable: str, daughters: Sequence[str]) -> str | None:
-    """Typeset the mass or the momentum of some of the signal's daughters."""
-    if not (
-        found := re.fullmatch(r"\(?(mass|momentum)\(((?:(?:\w+_)?sig\d+(?:, *)?)+)\)\)?", variable)
-    ):
-        return None
-    places = [int(number) for number in re.findall(r"sig(\d+)", found[2])]
-    if not all(1 <= place <= len(daughters) for place in places):
-        return None
-    names = [daughters[place - 1] for place in places]
-    ranks = [
-        daughters[:place].count(name) * (daughters.count(name) > 1)
-        for place, name in zip(places, names, strict=True)
-    ]
-    return f"${'M' if found[1] == 'mass' else 'p'}({typeset(names, ranks)})$ (GeV)"
-
-
-def labelled(
-    plot: Distribution,
-    given: Sequence[str | None],
-    of_fits: Mapping[str, str],
-    daughters: Sequence[str],
-) -> Distribution:
-    """Give each axis the label that is `given` for it, or else that of a fit to its variable.
-
-    Failing those, a mass or momentum of the signal's `daughters` is typeset.
-    """
-    axes = [
-        axis.replace(
-            label=label
-            or of_fits.get(axis.variable)
-            or _label_of_daughters(axis.variable, daughters)
-        )
-        for axis, label in zip(plot.axes, [*given, None, None], strict=False)
-    ]
-    return plot.replace(axes=axes)
-
-
-def _label(axis: Axis) -> tuple[str, Look]:
-    """A variable without a label is shown as it is written, and in smaller letters."""
-    if axis.label:
-        return axis.label, {}
-    text = shorten(axis.variable, _LONGEST_LABEL, placeholder=" …")
-    size = min(10, 400 / (len(text) + 6))
-    return text + " (GeV)" * is_in_gev(axis.variable), {"parse_math": False, "size": size}
 
 
 def _stack(
@@ -100,21 +59,21 @@ def _stack(
 
 
 def _spectrum(
-    figures: FigureFolder, grid: Grid, index: int, plot: Distribution, is_of_a_cut: bool
+    figures: FigureFolder, grid: Grid, index: int, shown: Labelled, is_of_a_cut: bool
 ) -> Panel:
-    (axis,), (edges,) = plot.axes, plot.edges
-    panel, (label, look) = _stack(figures, grid, grid.box(index), plot, is_of_a_cut), _label(axis)
-    if axis.lines:
+    plot, (label,) = shown
+    panel = _stack(figures, grid, grid.box(index), plot, is_of_a_cut)
+    if lines := plot.axes[0].lines:
         name = "cut" if is_of_a_cut else "edges of regions"
-        panel.marks(axis.lines, 0.8, **grid.line(name, color=RED, lw=1, ls="--"))
-    panel.frame(label, per_bin(edges, is_in_gev(axis.variable)), **look)
+        panel.marks(lines, 0.8, **grid.line(name, color=RED, lw=1, ls="--"))
+    panel.frame(label.with_unit, label.per_bin(np.diff(plot.edges[0])[0]))
     return panel
 
 
-def _plane(grid: Grid, index: int, plot: Distribution, regions: Regions) -> Panel:
-    x, y = map(np.array, plot.edges)
+def _plane(grid: Grid, index: int, shown: Labelled, regions: Regions) -> Panel:
+    x, y = map(np.array, shown.plot.edges)
     panel = Panel(grid.canvas, grid.box(index, right=0.72), x[[0, -1]], y[[0, -1]])
-    counts = np.array(plot.series["data"].counts)
+    counts = np.array(shown.plot.series["data"].counts)
     norm = PowerNorm(0.5, 0, max(counts.max(), 1))
     panel.cells(x, y, np.where(counts > 0, counts, np.nan), norm, "viridis_r")
     panel.colour_scale(norm, "viridis_r", "Entries")
@@ -123,83 +82,72 @@ def _plane(grid: Grid, index: int, plot: Distribution, regions: Regions) -> Pane
         for (left, right), (low, high) in boxes:
             look = grid.line(name, color=colour, ls=dashes, lw=1.2)
             panel.line([left, right, right, left, left], [low, low, high, high, low], **look)
-    (label, look), (upright, _) = map(_label, plot.axes)
-    panel.frame(label, upright, **look)
+    panel.frame(shown.labels[0].with_unit, shown.labels[1].with_unit)
     return panel
 
 
-def _shown(figures: FigureFolder, plots: Sequence[Distribution]) -> str:
-    has_data = any("data" in plot.series for plot in plots)
+def _sample(figures: FigureFolder, plots: Sequence[Labelled]) -> str:
+    has_data = any("data" in shown.plot.series for shown in plots)
     return figures.data if has_data else figures.mc
 
 
-def _order(plots: Sequence[Distribution]) -> str:
-    """Explain the numbers of identical daughters, if a label that we made has any."""
-    labels = (axis.label or "" for plot in plots for axis in plot.axes)
-    is_numbered = any(re.search(r"^\$[Mp]\(.*\(\d\).*\)\$ \(GeV\)$", label) for label in labels)
-    return (
-        " Identical daughters are numbered in the order of the decay in the config." * is_numbered
-    )
+def _symbols(plots: Sequence[Labelled]) -> str:
+    return explained(label.text for shown in plots for label in shown.labels)
 
 
-def plot_cuts(
-    figures: FigureFolder, cuts: Sequence[Distribution], labels: Mapping[str, str]
-) -> None:
-    caption = (
-        "Each panel holds the candidates that pass the selection's other cuts, before the best "
-        "one is chosen. Several lines are those of different modes or energies. A cut that an "
-        "earlier selection has is not shown again."
-    )
-    for name in dict.fromkeys(plot.selection for plot in cuts):
-        plots = [plot for plot in cuts if plot.selection == name]
-        title = f"N−1 plots of the selection {in_words(name)}, {_shown(figures, plots)}"
+def plot_cuts(figures: FigureFolder, cuts: Sequence[Labelled], titles: Mapping[str, str]) -> None:
+    for name in dict.fromkeys(shown.plot.selection for shown in cuts):
+        plots = [shown for shown in cuts if shown.plot.selection == name]
+        title = f"N−1 plots of the selection “{in_words(name)}”, {_sample(figures, plots)}"
+        caption = "Each panel holds the candidates that pass all other cuts, before the best one "
+        caption += "is chosen. The MC is not scaled to the data."
+        if any(len(shown.plot.axes[0].lines) > 2 for shown in plots):
+            caption += " A cut that depends on the mode or the energy has all its values marked."
+        if plots[0] is not cuts[0]:
+            caption += " A cut that several selections have is shown only once."
         with figures.figure(
-            f"cuts_{name}", "selection", title, caption + _order(plots), len(plots), (3.9, 2.8)
+            f"cuts_{name}", "selection", title, caption + _symbols(plots), len(plots), _LOW
         ) as grid:
-            for index, plot in enumerate(plots):
-                panel = _spectrum(figures, grid, index, plot, is_of_a_cut=True)
-                panel.title(labels.get(plot.title, plot.title))
+            for index, shown in enumerate(plots):
+                panel = _spectrum(figures, grid, index, shown, is_of_a_cut=True)
+                panel.title(titles.get(shown.plot.title, shown.plot.title))
 
 
 def plot_distributions(
-    figures: FigureFolder, plots: Sequence[Distribution], regions: Mapping[str, Regions]
+    figures: FigureFolder, plots: Sequence[Labelled], regions: Mapping[str, Regions]
 ) -> None:
-    title = f"distributions in {_shown(figures, plots)}"
-    columns = 2 if len(plots) == 4 else None
+    title = f"distributions in {_sample(figures, plots)}"
     with figures.figure(
-        "distributions", "selection", title, _order(plots), len(plots), _SQUARE, columns
+        "distributions", "selection", title, _symbols(plots), len(plots), _SQUARE
     ) as grid:
-        for index, plot in enumerate(plots):
-            if len(plot.axes) == 2:
-                panel = _plane(grid, index, plot, regions[plot.title])
+        for index, shown in enumerate(plots):
+            if len(shown.labels) == 2:
+                panel = _plane(grid, index, shown, regions[shown.plot.title])
             else:
-                panel = _spectrum(figures, grid, index, plot, is_of_a_cut=False)
-            panel.title(plot.title.replace("_", " "), parse_math=False)
+                panel = _spectrum(figures, grid, index, shown, is_of_a_cut=False)
+            panel.title(in_words(shown.plot.title))
 
 
-def plot_planes(figures: FigureFolder, plots: Sequence[Distribution]) -> None:
+def plot_planes(figures: FigureFolder, plots: Sequence[Labelled]) -> None:
     title = f"candidates of the two-dimensional fit, {figures.data}"
-    columns = 2 if len(plots) == 4 else None
-    with figures.figure("planes", "yields", title, "", len(plots), _SQUARE, columns) as grid:
-        for index, plot in enumerate(plots):
-            box = [axis.lines or axis.range or () for axis in plot.axes]
-            has_window = any(axis.lines for axis in plot.axes)
-            panel = _plane(grid, index, plot, {"window": [box]} if has_window else {})
-            panel.title(plot.title.replace("_", " "), parse_math=False)
+    with figures.figure("planes", "yields", title, "", len(plots), _SQUARE) as grid:
+        for index, shown in enumerate(plots):
+            box = [axis.lines or axis.range or () for axis in shown.plot.axes]
+            has_window = any(axis.lines for axis in shown.plot.axes)
+            panel = _plane(grid, index, shown, {"window": [box]} if has_window else {})
+            panel.title(in_words(shown.plot.title))
 
 
-def plot_sidebands(figures: FigureFolder, plots: Sequence[Distribution]) -> None:
-    name = in_words(plots[0].selection)
-    title = f"sidebands of the selection {name}, {figures.data} against the inclusive MC"
+def plot_sidebands(figures: FigureFolder, plots: Sequence[Labelled]) -> None:
+    name = in_words(plots[0].plot.selection)
+    title = f"sidebands of the selection “{name}”, {figures.data} against the inclusive MC"
     caption = "The MC has its own weights, and is not scaled to the data. Pulls count both errors."
     with figures.figure(
-        "sidebands", "selection", title, caption + _order(plots), len(plots)
+        "sidebands", "selection", title, caption + _symbols(plots), len(plots)
     ) as grid:
-        for index, plot in enumerate(plots):
-            edges, (label, look) = np.array(plot.edges[0]), _label(plot.axes[0])
+        for index, (plot, (label,)) in enumerate(plots):
+            edges = np.array(plot.edges[0])
             data, mc = _counts(plot, "data"), _counts(plot, *_COLOURS)
             pulls = pulls_of_two(data[0], mean_weight(*data), mc[0], mean_weight(*mc))
-            box = with_pulls(grid, grid.box(index), edges, pulls, label, **look)
-            _stack(figures, grid, box, plot).frame(
-                None, per_bin(edges, is_in_gev(plot.axes[0].variable))
-            )
+            box = with_pulls(grid, grid.box(index), edges, pulls, label.with_unit)
+            _stack(figures, grid, box, plot).frame(None, label.per_bin(edges[1] - edges[0]))

@@ -78,7 +78,7 @@ def _with_errors(quantities: Mapping[str, Quantity], scale: float) -> tuple[dict
         else f"{numbers.value} (fixed)"
         for name, numbers in shown.items()
     }
-    return cells, " ± ".join(["", "stat", *held])
+    return cells, " ± ".join(["value", "stat", *held])
 
 
 def amplitude_table(summary: Summary) -> TextTable:
@@ -93,14 +93,17 @@ def amplitude_table(summary: Summary) -> TextTable:
     if len(amplitudes) > 1 and all(name in found for name in amplitudes):
         total = fixed(100 * sum(found[name].value for name in amplitudes), 1)
         rows.insert(len(amplitudes), ["sum of the amplitudes", "", total, ""])
-    header = ["amplitude", f"phase{of_phases} (rad)", f"fit fraction{of_fractions} (%)"]
-    title = "Phases, fit fractions and significances"
+    header = ["amplitude", "phase (rad)", "fit fraction (%)"]
+    errors = of_fractions + f", and for phases {of_phases}" * (of_phases != of_fractions)
+    title = f"Phases, fit fractions and significances, as {errors}"
     return text_table("amplitudes", "amplitudes", title, [*header, "significance (σ)"], rows)
 
 
 def fit_tables(summary: Summary, paper: Published | None) -> Iterator[TextTable]:
     yield _significances("significances", "Significance on removal", summary.significances, paper)
-    yield _significances("candidates", "Candidates, added one at a time", summary.candidates, paper)
+    yield _significances(
+        "candidates", "Further amplitudes, each added to the model alone", summary.candidates, paper
+    )
     if summary.interference:
         title = "Fractions and interference (%)"
         yield triangle("interference", "amplitudes", title, summary.interference, 100, 1)

@@ -17,7 +17,9 @@ def _notes(summary: Summary, papers: Papers) -> Iterator[str]:
     if summary.blinded:
         yield "Blind: the signal's yield and all results carry hidden factors or offsets."
     if summary.data == "toy":
-        scales = ", ".join(f"{name} {scale:g}" for name, scale in summary.luminosity_scales.items())
+        scales = ", ".join(
+            f"“{name}” {scale:g}" for name, scale in summary.luminosity_scales.items()
+        )
         yield f"These are results on toy data, not measurements. Luminosity scales: {scales}."
     if references := "; ".join(dict.fromkeys(p.reference for p in papers.values() if p)):
         yield (
@@ -26,8 +28,8 @@ def _notes(summary: Summary, papers: Papers) -> Iterator[str]:
         )
     if any(quantity.other_error() for quantity in summary.results):
         yield (
-            "A result's errors add up in quadrature. Its other stat holds those of the MC, the "
-            "tags and the fitted inputs that no systematic source counts."
+            "The errors of a result add up in quadrature. “Other stat” is the statistical error of "
+            "the MC, the tags and the fitted inputs, where no systematic source counts it."
         )
     if summary.systematics.partial:
         yield (
@@ -81,8 +83,8 @@ def signal_tables(
         *results.other_results(summary, paper),
         *binned_tables(summary),
         *amplitudes.fit_tables(summary, paper),
-        *yields.signal(summary, paper),
         *yields.tags(summary, paper),
+        *yields.signal(summary, paper),
         *yields.toys(summary),
         *shifts.systematics(summary, paper),
         *shifts.checks(summary),

@@ -55,6 +55,10 @@ def label_of(summary: Summary) -> str:
     return " ".join(summary.marks) or "result"
 
 
+def yield_heading(summary: Summary) -> str:
+    return " ".join([*summary.marks, "yield"])
+
+
 def rate_unit(values: Iterable[float | None]) -> Unit:
     """Return the unit in which to show these branching fractions."""
     largest = max((abs(value or 0) for value in values), default=1)
@@ -120,7 +124,7 @@ def triangle(
         return "" if column < row or math.isnan(number) else fixed(scale * number, decimals)
 
     size = len(given.names)
-    rows = [[f"{i + 1} {given.names[i]}", *(cell(i, j) for j in range(size))] for i in range(size)]
+    rows = [[f"{i + 1}: {given.names[i]}", *(cell(i, j) for j in range(size))] for i in range(size)]
     header = ["", *(str(k + 1) for k in range(size))]
     return text_table(key, topic, title, header, rows if size > 1 else [])
 

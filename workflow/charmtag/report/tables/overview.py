@@ -70,7 +70,7 @@ def _limit_row(limit: UpperLimit, published: float | None) -> Row:
 
 
 def _rows(
-    summary: Summary, kind: Kind, noun: str, paper: Published | None, labels: Labels | None
+    summary: Summary, kind: Kind, noun: str, paper: Published | None, labels: Labels
 ) -> Iterator[Row]:
     unit = unit_of(kind, summary.results[kind])
     theirs = published_values(paper, kind, unit.scale)
@@ -79,14 +79,12 @@ def _rows(
             summary.analysis, {summary.analysis: paper}, unit.scale
         )
     for name, quantity in summary.results[kind].items():
-        label = result_label(kind.key, name, labels or Labels())
+        label = result_label(kind.key, name, labels)
         words = noun if name in ("", summary.analysis) else f"{noun} of {label}"
         yield _row(words, quantity, unit, theirs.get(name, ""))
 
 
-def signal_rows(
-    summary: Summary, paper: Published | None, labels: Labels | None = None
-) -> Iterator[Row]:
+def signal_rows(summary: Summary, paper: Published | None, labels: Labels) -> Iterator[Row]:
     """Yield a signal's main results: without a branching fraction, its fractions and yields."""
     for kind in summary.results.kinds:
         if kind.headline and kind.topic == "results":
@@ -99,15 +97,14 @@ def signal_rows(
 
 
 def ratio_rows(
-    summary: Summary, ratios: Mapping[str, BranchingRatio], papers: Papers
+    summary: Summary, ratios: Mapping[str, BranchingRatio], papers: Papers, labels: Labels
 ) -> Iterator[Row]:
     ours, theirs = summary.results[kinds.RATIOS], published_ratios(ratios, papers)
-    for name, ratio in ratios.items():
-        words = f"{name} = {ratio.numerator} / {ratio.denominator}"
-        yield _row(words, ours[name], Unit(1, ""), theirs.get(name, ""))
+    for name in ratios:
+        yield _row(labels.decays.get(name, name), ours[name], Unit(1, ""), theirs.get(name, ""))
     for kind in summary.results.kinds:
         if kind.headline and kind not in (kinds.BRANCHING_FRACTIONS, kinds.RATIOS):
-            yield from _rows(summary, kind, kind.headline, None, None)
+            yield from _rows(summary, kind, kind.headline, None, labels)
 
 
 def savings_tables(name: str, dataset: ToySavings) -> list[TextTable]:

@@ -14,6 +14,7 @@ from charmtag.report.tables.cells import (
     times,
     uncertainty,
     unit_of,
+    yield_heading,
 )
 from charmtag.report.tables.rounding import fixed, rounded_limit
 from charmtag.report.tables.table_layout import TextTable, text_table
@@ -140,7 +141,7 @@ def modes(joint: Summary, signals: Mapping[str, Summary]) -> TextTable:
         counts = [all_tags(summary.tags), estimate(count), fixed(summary.significance, 1)]
         return [name, *counts, estimate(efficiency, 100), rate, estimate(asymmetry, 100)]
 
-    header = ["", "single tags", f"{label_of(joint)} yield", "significance (σ)", "ε (%)"]
+    header = ["", "single tags", yield_heading(joint), "significance (σ)", "ε (%)"]
     header += [f"branching fraction ({unit})"]
     rows = [row(*item) for item in signals.items()]
     return text_table("modes", "results", "All modes", [*header, "CP asymmetry (%)"], rows)

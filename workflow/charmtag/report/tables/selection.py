@@ -23,7 +23,7 @@ def optimised_cuts(optimised: Mapping[str, list[Optimum]]) -> Iterator[TextTable
             for optimum in optima
         ]
         is_marked = any(optimum.at_limits() for optimum in optima)
-        title = f"Optimised on MC: {name}" + "; * is on a limit of its scan" * is_marked
+        title = f"The cut “{name}”, optimised on MC" + "; * is on a limit of its scan" * is_marked
         yield text_table(f"optimised_{name}", "selection", title, header, rows)
 
 
@@ -51,6 +51,9 @@ def cut_flows(samples: Sequence[CutFlows]) -> Iterator[TextTable]:
             )
             rows.append([cut, *(fixed(count, 0) for count in counts), *efficiencies])
         header = [f"{sample} {kind}" for sample in flows for kind in ("candidates", "events")]
-        header += ["ε of the cut (%)", "ε of all so far (%)"]
-        title = f"Cut-flow: {name}; ε counts the reconstructed events of the {judged}"
+        header += ["ε of the cut (%)", "ε in total (%)"]
+        title = (
+            f"Cut-flow of the selection “{name}”. Events are weighted, and candidates are not. "
+            f"ε is the share of the reconstructed events of the {judged} that remain"
+        )
         yield text_table(f"cut_flow_{name}", "selection", title, ["after", *header], rows)

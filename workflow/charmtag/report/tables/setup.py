@@ -1,11 +1,13 @@
 """The tables of what an analysis is given: energies, tags, cuts and the amplitude model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from charmtag.amplitude.model.schema import Model
 from charmtag.amplitude.model.semileptonic import FORM_FACTOR_RATIOS, POLES, FormFactors
 from charmtag.report.tables.cells import printed
+from charmtag.report.tables.rounding import as_printed
 from charmtag.report.tables.table_layout import TextTable, text_table
 from charmtag.selection.settings import Cut, Selection
 
@@ -20,30 +22,32 @@ class Setup:
     model: Model | None
 
 
-def _window(edges: tuple[float, float] | None) -> str:
-    return printed(edges).replace("±", "to")
+def _windows(by_key: Mapping[Any, tuple[float, float]]) -> dict[Any, str]:
+    """Return the windows of one cut, all with the same number of decimals."""
+    edges = iter(as_printed(*(edge for window in by_key.values() for edge in window)))
+    return {key: f"{next(edges)} to {next(edges)}" for key in by_key}
 
 
 def _energies(setup: Setup) -> TextTable:
-    windows = {name: cut.by_energy for name, cut in setup.cuts.items() if cut.by_energy}
+    windows = {name: _windows(cut.by_energy) for name, cut in setup.cuts.items() if cut.by_energy}
     rows = [
         (
             energy,
             group,
             setup.luminosities.get(energy),
-            *(_window(by_energy.get(energy)) for by_energy in windows.values()),
+            *(by_energy.get(energy) for by_energy in windows.values()),
         )
         for group, energies in setup.energy_groups.items()
         for energy in energies
     ]
-    header = ["GeV", "group", "luminosity before scaling (pb⁻¹)", *windows]
+    header = ["√s (GeV)", "group", "luminosity before scaling (pb⁻¹)", *windows]
     return text_table("energies", "selection", "Energies", header, rows)
 
 
 def _tag_modes(setup: Setup) -> TextTable:
-    windows = {name: cut.by_mode for name, cut in setup.cuts.items() if cut.by_mode}
+    windows = {name: _windows(cut.by_mode) for name, cut in setup.cuts.items() if cut.by_mode}
     rows = [
-        (mode, decay, *(_window(by_mode.get(mode)) for by_mode in windows.values()))
+        (mode, decay, *(by_mode.get(mode) for by_mode in windows.values()))
         for mode, decay in setup.tags.items()
     ]
     return text_table("tag_modes", "selection", "Tag modes", ["mode", "decay", *windows], rows)
@@ -55,7 +59,7 @@ def _requirement(cut: Cut) -> str:
     if cut.best:
         return f"the smallest {cut.best}" + (f", per {' and '.join(cut.per)}" if cut.per else "")
     if cut.window:
-        return f"{cut.variable} from {_window(cut.window)}"
+        return f"{cut.variable} from {' to '.join(as_printed(*cut.window))}"
     if cut.variable:
         return f"{cut.variable} in the window of its {'tag mode' if cut.by_mode else 'energy'}"
     return cut.keep or f"veto: {cut.reject}"
@@ -99,7 +103,7 @@ def _resonances(model: Model) -> TextTable:
             for key, value in resonance.values().items()
         }
         mass, width = values.pop("mass", ""), values.pop("width", "")
-        rest = ", ".join(f"{key} {value}" for key, value in values.items())
+        rest = ", ".join(f"{key} = {value}" for key, value in values.items())
         if name in used:
             rows.append((name, resonance.jp, resonance.shape, mass, width, rest))
     header = ["", "spin and parity", "shape", "mass (GeV)", "width (GeV)", "other parameters"]

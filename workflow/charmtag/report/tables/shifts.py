@@ -106,7 +106,7 @@ def _in_errors(summary: Summary, paper: Published | None) -> Iterator[TextTable]
                     rows.append([f"{name}, published", *cells])
         # A label like "CP asymmetries" keeps its capitals within a sentence.
         label = kind.label[0].lower() + kind.label[1:] if kind.label[1:2].islower() else kind.label
-        title = f"Systematic uncertainties of the {label}, in statistical errors"
+        title = f"Systematic uncertainties of the {label}, in units of their statistical errors"
         yield _budget_table(f"systematics_of_{kind.key}", title, ["", *sources], rows)
 
 
@@ -121,7 +121,14 @@ def _shifts(summary: Summary) -> TextTable:
 
     rows = [row(*item) for item in summary.systematics.variations.items()]
     title = f"Each variation's shift of the {'limit' if summary.limits else 'branching fraction'}"
-    header = ["", "source", "%", "its statistical error", "only noise", "Barlow's test (σ)"]
+    header = [
+        "variation",
+        "source",
+        "shift (%)",
+        "its statistical error",
+        "only noise",
+        "Barlow's test (σ)",
+    ]
     return text_table("shifts", "systematics", title, header, rows)
 
 
@@ -138,7 +145,7 @@ def _goodness(summary: Summary) -> TextTable:
         for name, worst in summary.systematics.goodness.items()
     ]
     title = "Each variation's goodness of fit, in the fit that it worsens most"
-    header = ["", "fit", "χ²/ndof", "nominal", "ΔNLL", "fits that the data reject"]
+    header = ["variation", "fit", "χ²/ndof", "nominal", "ΔNLL", "fits that the data reject"]
     return text_table("variation_goodness", "systematics", title, header, rows)
 
 
@@ -163,4 +170,6 @@ def checks(summary: Summary) -> Iterator[TextTable]:
             test = f"χ² = {check.chi2:.1f} for {check.ndof}, p = {check.probability:.3f}"
             rows.append(("agreement", test))
         header = ["", f"branching fraction ({unit})"]
-        yield text_table(f"consistency_{name}", "checks", f"Consistency: {name}", header, rows)
+        yield text_table(
+            f"consistency_{name}", "checks", f"Consistency check “{name}”", header, rows
+        )

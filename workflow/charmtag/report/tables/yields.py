@@ -6,7 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from charmtag.branching.double_tag import signal_efficiency
 from charmtag.branching.printed import printed_tags
 from charmtag.branching.settings import Published
-from charmtag.report.tables.cells import estimate, label_of, printed, times, uncertainty
+from charmtag.report.tables.cells import (
+    estimate,
+    label_of,
+    printed,
+    times,
+    uncertainty,
+    yield_heading,
+)
 from charmtag.report.tables.rounding import fixed, significant
 from charmtag.report.tables.table_layout import TextTable, text_table
 from charmtag.results import kinds
@@ -55,7 +62,7 @@ def tags(summary: Summary, paper: Published | None) -> Iterator[TextTable]:
     if len(yields) > 1:
         same = [t for t in printed_tags(paper) if (t.group, t.mode) in compared] if paper else []
         yields.append(("all", "all", all_tags(summary.tags), "", _derived(all_tags(same))))
-    header = [f"{label_of(summary)} yield", "its error at the published yield", "published yield"]
+    header = [yield_heading(summary), "its error at the published yield", "published yield"]
     yield text_table("tags", "yields", "Single-tag yields", ["group", "mode", *header], yields)
     header = ["group", "mode", "single tag", "published single", "double tag", "published double"]
     yield text_table("tag_efficiencies", "yields", "Tag efficiencies (%)", header, efficiencies)
@@ -92,7 +99,7 @@ def _regions(summary: Summary, paper: Published | None) -> TextTable:
         ]
         total = estimate(summary.results.single(kinds.SIGNAL_YIELD))
         rows.append(("signal yield", total, "", _printed_yield(paper)))
-    header = ["", f"{label_of(summary)} yield", "factor", "published yield"]
+    header = ["", yield_heading(summary), "factor", "published yield"]
     return text_table("regions", "yields", "Regions", header, rows)
 
 
@@ -123,7 +130,7 @@ def signals(
         ]
 
     header = ["", "single tags", *(f"in {key}" for key in regions)]
-    header += [*(f"look-alike {key}" for key in look_alikes), f"{label_of(joint)} yield"]
+    header += [*(f"look-alike {key}" for key in look_alikes), yield_heading(joint)]
     header += ["published yield", "significance (σ)", "published σ", "ε (%)", "published ε"]
     rows = [row(*item) for item in summaries.items()]
     return text_table("signals", "yields", "Signals", header, rows)
@@ -151,7 +158,7 @@ def signal(summary: Summary, paper: Published | None) -> Iterator[TextTable]:
         (p.energy, fixed(p.pairs, 0), estimate(p.efficiency, 100)) for p in summary.energies
     ]
     title = "Pairs and efficiency by energy"
-    yield text_table("efficiencies", "yields", title, ["GeV", "pairs", "ε (%)"], energies)
+    yield text_table("efficiencies", "yields", title, ["√s (GeV)", "pairs", "ε (%)"], energies)
     ratios = [
         (name, " ".join(c.particles) or "the candidates", c.ratio)
         for name, c in summary.corrections.items()

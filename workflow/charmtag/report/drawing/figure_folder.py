@@ -1,22 +1,25 @@
 """A folder of figures, each a grid of panels under a title and one legend."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from charmtag.report.plots.alone.pictures import save_alone
-from charmtag.report.plots.figure_index import Caption, add_caption, start_list
-from charmtag.report.plots.legends import Key, add_legend_above
-from charmtag.report.plots.legends import Look as Look
-from charmtag.report.plots.panels import POINTS, Box, Panel
-from charmtag.report.plots.style import ORANGE, PLUM, RED, VIOLET, Canvas, figure
+from charmtag.report.drawing.canvas import Canvas, Look
+from charmtag.report.drawing.figure_index import Caption, add_caption, start_list
+from charmtag.report.drawing.legends import Key, add_legend_above
+from charmtag.report.drawing.panels import POINTS, Box, Panel
+from charmtag.report.drawing.single_panels import save_alone
+from charmtag.report.drawing.style import ORANGE, PLUM, RED, VIOLET, save, styled_canvas
 from charmtag.report.style_settings import PlotStyle
 
 PANELS = "panels"  # the folder of the panels that are saved alone
 _TOY = "Toy"
-_LEAST_WIDTH = 6.4  # inches
-_LEFT, _BELOW, _RIGHT, _ABOVE = 0.8, 0.55, 0.22, 0.32
+# In inches. The note shrinks the widest figure to 68%, at which its numbers still have 7 points.
+CELL, _LEAST_WIDTH, PAGE_WIDTH = (3.25, 3.15), 5.8, 9.8
+_LEFT, _BELOW, _RIGHT, _ABOVE, _EDGE = 0.72, 0.52, 0.16, 0.3, 0.12
+_TITLE: Look = {"size": 12, "weight": "bold"}
 # Their numbers have no common factor, so 35 curves all look different.
 _COLOURS = (RED, ORANGE, PLUM, VIOLET, "black", "#1b9e77", "#a96b59")
 _DASHES = (":", "--", "-.", (0, (5, 1)), (0, (3, 1, 1, 1, 1, 1)))
@@ -81,6 +84,16 @@ class Grid:
                 yield index, cell, panels
 
 
+def _add_title(canvas: Canvas, title: str, stamp: str) -> None:
+    """Make the canvas taller by the title, and by the `stamp` if it has no room beside that."""
+    width = canvas.size[0] - 2 * _EDGE
+    canvas.grow(0.3)
+    canvas.write(_EDGE, canvas.size[1] - 0.23, title, room=width, **_TITLE)
+    if stamp and canvas.width_of(title, **_TITLE) + canvas.width_of(stamp, **_TITLE) + 0.2 > width:
+        canvas.grow(0.24)
+    canvas.write(_EDGE + width, canvas.size[1] - 0.23, stamp, ha="right", **_TITLE)
+
+
 class FigureFolder:
     """Starts a `folder` of figures. If their `origin` is "toy", every sample is labelled so."""
 
@@ -92,6 +105,11 @@ class FigureFolder:
 
     def named(self, sample: str) -> str:
         return self._prefix + sample
+
+    def widest(self, texts: Iterable[str], size: float) -> float:
+        """Return the width of the widest of these texts, in inches."""
+        with styled_canvas(self.style) as canvas:
+            return max((canvas.width_of(text, size) for text in texts), default=0)
 
     def _stamp(self, topic: str) -> str:
         """Toy data and pseudo-experiments never carry the collaboration's name."""
@@ -105,20 +123,27 @@ class FigureFolder:
         title: str,
         caption: str,
         panels: int = 1,
-        cell: tuple[float, float] = (3.9, 3.5),
-        columns: int | None = None,
+        cell: tuple[float, float] = CELL,
     ) -> Iterator[Grid]:
-        """Yield a grid with cells of that size in inches. The caption follows the title."""
-        columns = min(columns or (3 if panels in (5, 6, 9) else 4), panels)
-        rows, title = -(-panels // columns), title[0].upper() + title[1:]
-        size, stamp = (max(columns * cell[0], _LEAST_WIDTH), rows * cell[1]), self._stamp(topic)
-        beside_title = "" if stamp == _TOY and "toy" in title.lower() else stamp
-        with figure(self.folder / f"{name}.png", *size, title, self.style, beside_title) as canvas:
+        """Yield a grid of cells of that size in inches, with as many in a row as a page holds.
+
+        The caption follows the title.
+        """
+        if panels == 1 and cell[0] < 4:
+            cell = 1.25 * cell[0], 1.25 * cell[1]
+        rows = math.ceil(panels / max(PAGE_WIDTH // cell[0], 1))
+        columns, title = math.ceil(panels / rows), title[0].upper() + title[1:]
+        width, stamp = max(columns * cell[0], _LEAST_WIDTH), self._stamp(topic)
+        with styled_canvas(self.style) as canvas:
+            canvas.set_size_inches(canvas.scale * width, canvas.scale * rows * cell[1])
             grid = Grid(canvas, rows, columns)
             yield grid
-            add_legend_above(canvas, grid.keys, 0.12)
+            add_legend_above(canvas, grid.keys, _EDGE)
+            _add_title(canvas, title, "" if stamp == _TOY and "toy" in title.lower() else stamp)
+            save(canvas, self.folder / name)
         size = round(canvas.get_figwidth(), 2), round(canvas.get_figheight(), 2)
-        add_caption(self.folder, Caption(name, topic, f"{title}. {caption.strip()}".strip(), size))
+        text, row_height = f"{title}. {caption.strip()}".strip(), round(canvas.scale * cell[1], 4)
+        add_caption(self.folder, Caption(name, topic, text, size, rows, row_height))
         for index, box, drawn in grid.filled_cells() if topic in self.style.panels else ():
-            path = self.folder / PANELS / f"{name}_{index + 1}.png"
+            path = self.folder / PANELS / f"{name}_{index + 1}"
             save_alone(path, drawn, box, cell[0], grid.keys, self.style, stamp)

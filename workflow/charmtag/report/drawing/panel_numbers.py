@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from charmtag.core.atomic import atomic_path
-from charmtag.report.plots.legends import Key
-from charmtag.report.plots.panels import Panel, Series
+from charmtag.report.drawing.legends import Key
+from charmtag.report.drawing.panels import Panel, Series
 
 _COLUMNS = ("x", "x_low", "x_high", "y", "y_low", "y_high", "z")
 

@@ -4,27 +4,30 @@ matplotlib's Axes take several times as long to build and draw, mostly for their
 and a run has some five hundred panels.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
 from typing import Any, Concatenate, NamedTuple, ParamSpec
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.collections import PolyCollection, QuadMesh
+from matplotlib.collections import PathCollection
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
-from matplotlib.ticker import MaxNLocator
+from matplotlib.path import Path
 from matplotlib.transforms import Bbox, BboxTransform, TransformedBbox
 from numpy.typing import ArrayLike
 
 from charmtag.core.arrays import Array
-from charmtag.report.plots.style import Canvas, text_size
+from charmtag.report.drawing.canvas import Canvas
+from charmtag.report.drawing.style import text_size
+from charmtag.report.drawing.ticks import Limits, round_ticks, tick_labels
 
 Box = tuple[float, float, float, float]  # left, bottom, width and height, in inches
-Limits = Sequence[float] | Array
 _MAJOR, _MINOR, _GAP = 0.075, 0.035, 0.05  # inches
+_SHADES = 64  # of a colour scale
+_NOTE = 9.5  # points
 _OUTWARD = {"in": 0.0, "inout": 0.5, "out": 1.0}  # the share of a tick that is outside the frame
 POINTS: dict[str, Any] = {"color": "black", "ls": "", "marker": "o", "ms": 2.6, "mew": 0}
 Arguments = ParamSpec("Arguments")
@@ -64,32 +67,16 @@ def _rc(axis: int, key: str) -> Any:
     return mpl.rcParams[name]
 
 
-def _ticks(limits: Limits, most: int) -> tuple[Array, Array]:
-    """Return the major and the minor ticks."""
-    low, high = sorted(limits)
-    major = np.asarray(MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high))
-    step = major[1] - major[0]
-    parts = 4 if f"{step:.0e}".startswith("2") else 5
-    minor = np.linspace(major[0], major[-1], parts * (len(major) - 1) + 1)
-    slack = 1e-6 * step
-    major, minor = (
-        ticks[(ticks > low - slack) & (ticks < high + slack)] for ticks in (major, minor)
-    )
-    return major, minor
-
-
-def _numbers(ticks: Array) -> list[str]:
-    """Give each the decimals that their distance needs."""
-    if np.abs(ticks).max(initial=0) >= 1e6:
-        return [f"{tick:.3g}".replace("+0", "").replace("-", "−") for tick in ticks]
-    step = np.ptp(ticks) / (len(ticks) - 1) if len(ticks) > 1 else 1
-    decimals = max(-int(np.floor(np.log10(step) + 1e-6)), 0)
-    return [f"{round(tick, decimals) + 0.0:.{decimals}f}".replace("-", "−") for tick in ticks]
-
-
 def _broken(*corners: ArrayLike) -> Array:
     """Join strokes into one line, which a NaN interrupts after each."""
     return np.column_stack(np.broadcast_arrays(*corners, np.nan)).ravel()
+
+
+def _polygons(cells: Sequence[Array]) -> Path:
+    starts = np.cumsum([0, *map(len, cells)])
+    codes = np.full(starts[-1], Path.LINETO)
+    codes[starts[:-1]] = Path.MOVETO
+    return Path(np.concatenate(cells), codes)
 
 
 class Panel:
@@ -200,10 +187,12 @@ class Panel:
         across = {key: column[:, None] for key, column in _bins(x).items()}
         upright = {key.replace("x", "y"): row for key, row in _bins(y).items()}
         self.series.append(Series({}, across | upright | {"z": values}, 1.0))
-        corners = np.stack(np.meshgrid(x, y), axis=-1).astype(float)
-        mesh = QuadMesh(corners, antialiased=False, cmap=map_, norm=norm, edgecolors="none")
-        mesh.set_array(np.ma.masked_invalid(values.T))
-        self._add(mesh)
+        column, row = np.nonzero(np.isfinite(values))
+        corners = (
+            np.take(x, np.add.outer(column, [0, 1, 1, 0])),
+            np.take(y, np.add.outer(row, [0, 0, 1, 1])),
+        )
+        self._fill(np.stack(corners, axis=-1), values[column, row], norm, map_)
 
     @_recorded
     def polygons(self, corners: Sequence[Array], values: Array, norm: Normalize, map_: str) -> None:
@@ -214,9 +203,19 @@ class Panel:
         )
         extent = {"x_low": left, "x_high": right, "y_low": low, "y_high": high}
         self.series.append(Series({}, extent | {"z": values}, 1.0))
-        cells = PolyCollection(corners, antialiased=False, cmap=map_, norm=norm, linewidths=0)
-        cells.set_array(np.ma.masked_invalid(values))
-        self._add(cells)
+        self._fill(corners, values, norm, map_)
+
+    def _fill(self, cells: Iterable[Array], values: Array, norm: Normalize, map_: str) -> None:
+        """Draw all cells of one shade as one path. A path for each would make the PDF slow."""
+        by_shade: dict[float, list[Array]] = {}
+        shades = np.round(_SHADES * np.clip(np.ma.filled(norm(values), np.nan), 0, 1)) / _SHADES
+        for cell, shade in zip(cells, shades.tolist(), strict=True):
+            if np.isfinite(shade) and len(cell):
+                by_shade.setdefault(shade, []).append(cell)
+        colours = mpl.colormaps[map_](list(by_shade))
+        paths = [*map(_polygons, by_shade.values())]
+        # Without edges, viewers of a PDF would show hairlines between the cells.
+        self._add(PathCollection(paths, facecolors=colours, edgecolors=colours, linewidths=0.25))
 
     @_recorded
     def text_at(self, x: float, y: float, text: str, **look: Any) -> None:
@@ -224,15 +223,19 @@ class Panel:
         self.canvas.write(left, bottom, text, ha="center", va="center", **look)
 
     @_recorded
-    def note(self, text: str, **look: Any) -> None:
+    def note(self, text: str, parse_math: bool = True, color: Any = None) -> None:
         left, bottom, _, height = self.box
-        self.note_width = 0.13 + 0.07 * max(map(len, text.split("\n")))
-        self.canvas.write(left + 0.13, bottom + height - 0.12, text, va="top", size=9, **look)
+        self.note_width = 0.13 + self.canvas.width_of(text, _NOTE, parse_math=parse_math)
+        top = bottom + height - 0.11
+        self.canvas.write(
+            left + 0.13, top, text, _NOTE, va="top", parse_math=parse_math, color=color
+        )
 
     def title(self, text: str, **look: Any) -> None:
         left, bottom, width, height = self.box
         self.heading = text, look
-        self.canvas.write(left + width / 2, bottom + height + 0.08, text, ha="center", **look)
+        top, room = bottom + height + 0.08, width + 0.3
+        self.canvas.write(left + width / 2, top, text, ha="center", room=room, **look)
 
     def _places(self, axis: int, values: ArrayLike) -> Array:
         low, high = (self.x, self.y)[axis]
@@ -262,7 +265,7 @@ class Panel:
         edge = self.box[1 - axis] - _GAP - _MAJOR * _OUTWARD[_rc(axis, "tick.direction")]
         for place, name in zip(self._places(axis, values), names, strict=True):
             if axis:
-                self.canvas.write(edge, place, name, ha="right", va="center_baseline", **look)
+                self.canvas.write(edge, place, name, ha="right", va="center", **look)
             else:
                 self.canvas.write(place, edge, name, ha="center", va="top", **look)
 
@@ -278,15 +281,25 @@ class Panel:
         along = self.box[axis] + self.box[2 + axis] * {"left": 0, "center": 0.5, "right": 1}[align]
         away = self.box[1 - axis] - distance - _MAJOR * _OUTWARD[_rc(axis, "tick.direction")]
         look = {"size": text_size("axes.labelsize"), "ha": align} | look
+        room = self.box[2 + axis] + (0.15 if axis else 0.6 if align == "right" else 0.25)
         if axis:
-            self.canvas.write(away, along, text, rotation=90, rotation_mode="anchor", **look)
+            self.canvas.write(away, along, text, is_upright=True, room=room, **look)
         else:
-            self.canvas.write(along, away, text, va="top", **look)
+            self.canvas.write(along, away, text, va="top", room=room, **look)
 
     def _y_ticks(self) -> tuple[Array, Array, list[str]]:
         if not self.is_log:
-            major, minor = _ticks(self.y, max(round(2.9 * self.box[3]), 2))
-            return major, minor, _numbers(major)
+            major, minor = round_ticks(self.y, max(round(3.2 * self.box[3]), 2))
+            power = 3 * int(np.log10(top) // 3) if (top := np.abs(major).max()) >= 1e5 else 0
+            if power:  # Six digits have no room.
+                self.canvas.write(
+                    self.box[0],
+                    self.box[1] + self.box[3] + 0.05,
+                    f"$\\times 10^{{{power}}}$",
+                    _NOTE,
+                    ha="right",
+                )
+            return major, minor, tick_labels(major / 10**power)
         major = np.arange(np.ceil(self.y[0]), self.y[1])
         minor = np.add.outer(
             np.append(major, np.floor(self.y[0])), np.log10(np.arange(2, 10))
@@ -301,14 +314,14 @@ class Panel:
         With None for x, its ticks have no numbers. With None for y, it has no ticks.
         """
         self.labels = x or "", y or ""
-        major, minor = _ticks(self.x, max(round(2.1 * min(self.box[2], 5)), 2))
+        major, minor = round_ticks(self.x, max(round(2.2 * min(self.box[2], 5)), 2))
         strokes = [self._strokes(0, major, minor)]
         if x is not None:
-            self._names(0, major, _numbers(major))
-            self._label(0, 0.25, x, **look)
+            self._names(0, major, tick_labels(major))
+            self._label(0, 0.23, x, **look)
         if y is not None:
             given = np.array(y_ticks)
-            major, minor, names = (given, given, _numbers(given)) if y_ticks else self._y_ticks()
+            major, minor, names = (given, given, tick_labels(given)) if y_ticks else self._y_ticks()
             strokes.append(self._strokes(1, major, minor))
             self._names(1, major, names)
             self._label(1, 0.16 + 0.078 * (3 if self.is_log else max([3, *map(len, names)])), y)
@@ -327,7 +340,7 @@ class Panel:
         edges = np.linspace(limits[0], limits[1], 41)
         bar.cells([0, 1], edges, (edges[None, 1:] + edges[None, :-1]) / 2, norm, map_)
         bar.border()
-        ticks = _ticks(limits, 5)[0]
-        for place, name in zip(bar._places(1, ticks), _numbers(ticks), strict=True):
-            self.canvas.write(left + width + 0.25, place, name, size=9, va="center_baseline")
+        ticks = round_ticks(limits, 5)[0]
+        for place, name in zip(bar._places(1, ticks), tick_labels(ticks), strict=True):
+            self.canvas.write(left + width + 0.25, place, name, size=9, va="center")
         self.canvas.write(left + width + 0.08, bottom + height + 0.08, label, size=9)

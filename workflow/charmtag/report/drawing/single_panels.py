@@ -5,16 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from charmtag.report.plots.alone.csv_file import label_of, write_numbers
-from charmtag.report.plots.legends import Key, Look, add_legend_above, legend_of, place
-from charmtag.report.plots.panels import Box, Panel
-from charmtag.report.plots.style import FONT_SIZE, Canvas, drawing
+from charmtag.report.drawing.canvas import FONT_SIZE, Canvas
+from charmtag.report.drawing.legends import Key, Legend, add_legend_above
+from charmtag.report.drawing.panel_numbers import label_of, write_numbers
+from charmtag.report.drawing.panels import Box, Panel
+from charmtag.report.drawing.style import save, styled_canvas
 from charmtag.report.style_settings import PlotStyle
 
 # The width in inches, as in the Physical Review, and the size of the labels in points.
 _SIZES = {"one_column": (3.375, 9.0), "two_columns": (7.0, 11.0)}
 _DOTS_PER_INCH = 300
-_TITLE: Look = {"size": 10, "ha": "right"}
+_TITLE = 10  # points
 _INSET = 0.13  # inches from the frame to a legend
 _MOST_HEADROOM = 1.5  # the factor by which a scale may grow to make room for a legend
 
@@ -43,14 +44,14 @@ def _place_legend(canvas: Canvas, keys: Mapping[str, Key], panel: Panel, box: Bo
 
     Return None if it has no room there.
     """
-    legend = legend_of(canvas, keys, 1)
-    (width, height), (left, bottom, room, tall) = canvas.extent(legend), box
+    legend, (left, bottom, room, tall) = Legend(canvas, keys), box
+    width, height = legend.width, legend.height
     start, free = 1 - (width + 1.5 * _INSET) / room, 1 - (height + 1.5 * _INSET) / tall
     if free <= 0 or start * room < panel.note_width + _INSET:
         return None
     if (growth := panel.growth_to_clear(start, free)) > _MOST_HEADROOM:
         return None
-    place(canvas, legend, left + room - width - _INSET, bottom + tall - _INSET)
+    legend.draw(left + room - width - _INSET, bottom + tall - _INSET)
     return growth
 
 
@@ -59,12 +60,13 @@ def _add_heading(canvas: Canvas, panel: Panel, box: Box, stamp: str) -> None:
     left, top, taken = box[0], box[1] + box[3] + 0.07, 0.0
     if panel.heading:
         words, look = panel.heading
-        title = canvas.write(left + box[2], top, words, **(_TITLE | look))
-        taken = canvas.extent(title)[0] + 0.1
-    label = canvas.write(left, top, stamp, weight="bold")
-    if stamp and taken and canvas.extent(label)[0] + taken > box[2]:
-        label.set_y(top + 0.22)
+        look = {"size": _TITLE} | look
+        canvas.write(left + box[2], top, words, ha="right", room=box[2], **look)
+        taken = canvas.width_of(words, **look) + 0.1
+    if stamp and taken and canvas.width_of(stamp, weight="bold") + taken > box[2]:
+        top += 0.22
         canvas.grow(0.22)
+    canvas.write(left, top, stamp, weight="bold")
 
 
 def save_alone(
@@ -80,7 +82,7 @@ def save_alone(
 
     A narrow page stretches its cells beyond their `meant_width`.
     """
-    write_numbers(path.with_suffix(".csv"), panels, keys, stamp)
+    write_numbers(path.with_name(f"{path.name}.csv"), panels, keys, stamp)
     used = {label_of(series, keys) for panel in panels for series in panel.series}
     keys = {label: key for label, key in keys.items() if label in used}
     width, font_size = _SIZES[style.width]
@@ -88,7 +90,7 @@ def save_alone(
     is_rigid = any(panel.has_rows_of_text for panel in panels)
     needed = max(meant_width, *(panel.box[0] + panel.box[2] - cell[0] + 0.1 for panel in panels))
     fitting = FONT_SIZE * width / needed if is_rigid else None
-    with drawing(path, style, font_size, fitting, _DOTS_PER_INCH) as canvas:
+    with styled_canvas(style, font_size, fitting) as canvas:
         canvas.set_figwidth(min(width, canvas.scale * needed) if is_rigid else width)
         boxes = _boxes(canvas, panels, cell, is_rigid, cell[2] - meant_width)
         main = max(range(len(panels)), key=lambda k: boxes[k][2] * boxes[k][3])
@@ -99,3 +101,4 @@ def save_alone(
         _add_heading(canvas, panels[main], boxes[main], stamp)
         if growth is None:
             add_legend_above(canvas, keys, 0.12)
+        save(canvas, path, _DOTS_PER_INCH)

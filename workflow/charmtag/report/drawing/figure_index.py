@@ -12,12 +12,17 @@ _LIST = "captions.jsonl"
 
 
 class Caption(NamedTuple):
-    """`topic` is one of the tables' topics, and `size` is in inches."""
+    """`topic` is one of the tables' topics, and `size` is in inches.
+
+    The figure's `rows` of panels, each `row_height` inches high, stand below its title and legend.
+    """
 
     name: str
     topic: str
     text: str
     size: tuple[float, float]
+    rows: int = 1
+    row_height: float = 0.0
 
 
 def start_list(folder: Path) -> None:

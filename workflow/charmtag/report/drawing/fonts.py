@@ -7,7 +7,6 @@ from contextlib import contextmanager, suppress
 from functools import cache
 
 from matplotlib import font_manager
-from matplotlib.text import Text
 
 from charmtag.core.errors import warn
 
@@ -73,20 +72,18 @@ def check_family(named: str) -> None:
         warn(f"no font is installed for '{named}', so DejaVu Sans stands in; install or change it")
 
 
-def find_fonts(texts: Iterable[Text]) -> None:
-    """Give each text a font that has its letters, or warn once that there is none."""
-    for text in texts:
-        words, font = text.get_text(), text.get_fontproperties()
-        if words.isascii():
-            continue
-        if not (letters := _lacking(font_manager.findfont(font), filter(str.isprintable, words))):
-            continue
-        if (family := _family_with(letters)) is None:
-            _warn_of_boxes(words)
-        elif "$" in words and text.get_parse_math():  # mathtext reads only the first font
-            text.set_fontfamily(family)
-        elif family not in font.get_family():
-            text.set_fontfamily([*font.get_family(), family])
+def font_for(words: str, size: float, weight: str, is_math: bool) -> font_manager.FontProperties:
+    """Return the style's font, or one that has these letters. Warn once if there is none."""
+    font = font_manager.FontProperties(size=size, weight=weight)
+    if words.isascii():
+        return font
+    if not (letters := _lacking(font_manager.findfont(font), filter(str.isprintable, words))):
+        return font
+    if (family := _family_with(letters)) is None:
+        _warn_of_boxes(words)
+    else:  # mathtext reads only the first font
+        font.set_family([family] if is_math else [*font.get_family(), family])
+    return font
 
 
 @contextmanager

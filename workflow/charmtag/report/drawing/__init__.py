@@ -1,0 +1,1 @@
+"""What all figures are drawn with: a canvas, its texts, panels, legends and styles."""

@@ -1,1 +1,0 @@
-"""Panels that are saved alone, as pictures and as numbers."""
