@@ -208,6 +208,13 @@ def test_a_text_lies_where_matplotlib_puts_it_and_shrinks_into_its_room(tmp_path
     assert shrunk == pytest.approx([230, 380], abs=3)
 
 
+def test_large_counts_get_a_power_of_ten():
+    with styled_canvas(PlotStyle()) as canvas:
+        Panel(canvas, (1, 1, 2, 1), (0, 1), (0, 250_000)).frame(None, "Candidates")
+
+    assert {"100", "200", r"×$\mathdefault{10^{3}}$"} < {*words_on(canvas)}
+
+
 def test_a_cell_has_its_colour_and_its_place(tmp_path):
     with styled_canvas(PlotStyle()) as canvas:
         canvas.set_size_inches(0.3, 0.2)

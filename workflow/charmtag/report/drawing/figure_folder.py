@@ -129,7 +129,7 @@ class FigureFolder:
 
         The caption follows the title.
         """
-        if panels == 1 and cell[0] < 4:
+        if panels == 1 and cell[0] == CELL[0]:  # Alone, it would be stretched only in width.
             cell = 1.25 * cell[0], 1.25 * cell[1]
         rows = math.ceil(panels / max(PAGE_WIDTH // cell[0], 1))
         columns, title = math.ceil(panels / rows), title[0].upper() + title[1:]

@@ -72,6 +72,11 @@ def _broken(*corners: ArrayLike) -> Array:
     return np.column_stack(np.broadcast_arrays(*corners, np.nan)).ravel()
 
 
+def _power_of_ten(exponent: float) -> str:
+    """It is upright like the other numbers, also where a style's math is italic."""
+    return rf"$\mathdefault{{10^{{{exponent:.0f}}}}}$"
+
+
 def _polygons(cells: Sequence[Array]) -> Path:
     starts = np.cumsum([0, *map(len, cells)])
     codes = np.full(starts[-1], Path.LINETO)
@@ -295,7 +300,7 @@ class Panel:
                 self.canvas.write(
                     self.box[0],
                     self.box[1] + self.box[3] + 0.05,
-                    f"$\\times 10^{{{power}}}$",
+                    f"×{_power_of_ten(power)}",
                     _NOTE,
                     ha="right",
                 )
@@ -304,7 +309,7 @@ class Panel:
         minor = np.add.outer(
             np.append(major, np.floor(self.y[0])), np.log10(np.arange(2, 10))
         ).ravel()
-        names = [f"{10**n:g}" if -2 < n < 2 else f"$10^{{{n:.0f}}}$" for n in major]
+        names = [f"{10**n:g}" if -2 < n < 2 else _power_of_ten(n) for n in major]
         return major, minor[(minor > self.y[0]) & (minor < self.y[1])], names
 
     @_recorded
