@@ -1,5 +1,6 @@
 """The tutorial, run as it is printed, and charmtag check on its files."""
 
+import json
 import os
 import re
 import shlex
@@ -117,3 +118,18 @@ def test_an_ntuple_name_that_snakemake_would_change_is_refused(changed, charmtag
     (tmp_path / "ntuples/toy_data_0.root").rename(tmp_path / f"ntuples/toy_data_0{part}.root")
 
     assert f"data.files: the workflow cannot take the '{part}'" in charmtag("check", status=2)[1]
+
+
+def test_an_amplitude_fit_asks_for_the_generated_momenta(changed, charmtag, tmp_path):
+    model = {
+        "decay": "D+ -> K- K+ pi+",
+        "reference": "phi",
+        "amplitudes": {"phi": {"chain": "D+{phi{K-,K+},pi+}", "magnitude": 1, "phase": 0}},
+    }
+    fit = {"model": model, "momenta": "sig", "sample": {"selection": "double_tags", "purity": 1}}
+    fit["goodness"] = {"masses": [[1, 2]]}
+    changed(ANALYSIS, "\nbranching:", f"\namplitude: {json.dumps(fit)}\nbranching:")
+
+    _, printed = charmtag("check", status=2)
+
+    assert "map those under vectors, as true1, true2, true3" in printed

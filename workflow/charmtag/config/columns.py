@@ -20,13 +20,17 @@ _CHANNELS = TypeAdapter(Channels)
 
 
 class Use(NamedTuple):
-    """The setting at `key` evaluates `formula` on a selection's candidates of some modes."""
+    """The setting at `key` evaluates `formula` on a selection's candidates of some modes.
+
+    If the user did not write the formula, its `purpose` says why it is needed and how to give it.
+    """
 
     key: Key
     selection: str
     formula: str
     modes: list[str] | None = None
     parameters: Sequence[str] = ()
+    purpose: str = ""
 
 
 @cache
@@ -133,7 +137,8 @@ def _resolved(use: Use, offered: set[str], place: str, mode: str) -> set[str]:
         known = offered | {*use.parameters} if use.parameters else offered
         return parse(use.formula).columns(known) - {*use.parameters}
     except ValueError as error:
+        purpose = f". {use.purpose}" if use.purpose else ""
         hint = " (data have no truth columns)" if place.endswith(DATA) else ""
         raise SettingError(
-            use.key, f"in {place}{hint}, for the mode {mode}: the column {error}"
+            use.key, f"in {place}{hint}, for the mode {mode}: the column {error}{purpose}"
         ) from None

@@ -72,8 +72,12 @@ class MeasureBranching(VariedStage):
             yield from correction_uses(analysis, selection)
         if sample == SIGNAL_MC and (analysis.amplitude or dalitz):
             true = daughter_vectors("true", 3 if dalitz else len(analysis.decay.daughters))
+            purpose = (
+                "The efficiency is reweighted at the generated four-vectors; map those under "
+                f"vectors, as {', '.join(true)}"
+            )
             for formula in (*true, "generator_density"):
-                yield Use(("ntuples", SIGNAL_MC), selection, formula)
+                yield Use(("ntuples", SIGNAL_MC), selection, formula, purpose=purpose)
 
     @property
     def part(self) -> Part:
