@@ -24,7 +24,7 @@ from benchmarks.workload import (
     Bench,
 )
 
-_LARGE_DATA, _PROFILE_MC, _BASKET = 500_000, 200_000, 100_000
+_LARGE_DATA, _PROFILE_MC, _BASKET = 500_000, 100_000, 100_000
 
 
 def _same_fit(ours: Summary, theirs: Summary) -> str:
