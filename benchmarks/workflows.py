@@ -20,11 +20,12 @@ def _compiled_files() -> set[Path]:
 
 
 def _branching_fractions(results: Path) -> Answer:
+    """Return each over its generated value, since the releases' examples differ in a sub-decay."""
     return {
-        f"{path.parent.name}.{name}": (quoted["value"], quoted["stat"])
+        f"{path.parent.name}.{name}": (quoted["value"] / truth, quoted["stat"] / truth)
         for path in results.glob("*/summary.json")
         for name, quoted in json.loads(path.read_text())["branching_fractions"].items()
-        if quoted.get("stat")
+        if quoted.get("stat") and (truth := quoted.get("generated"))
     }
 
 
@@ -45,7 +46,7 @@ def default_run_rows(bench: Bench) -> Iterator[Row]:
     time, ours = _default_run(OURS, ROOT, 8)
     their_time, theirs = _default_run(bench.both_releases[1], bench.release, 8)
     pull = largest_pull({name: ours[name] for name in theirs}, theirs) / 2**0.5
-    same = within(pull, 4, "other toy events: branching fractions within {}σ")
+    same = within(pull, 4, "branching fractions within {}σ")
     call = "`snakemake --cores 8`"
     yield ratio_row("the default run", call, time, RELEASE, their_time, same)
     their_time, theirs = _default_run(OURS, ROOT, 2)
