@@ -59,9 +59,9 @@ def _samples(setup: BranchingSetup, total: BranchingResults) -> Iterator[_Sample
 
 def _subdecays(total: BranchingResults) -> float:
     """Return the factor on the efficiency: that of the sub-decays, and of any coherence."""
-    found = sum(tag.expected for tag in total.tags if total.tag_shares.get(tag.mode))
-    found += sum(2 * point.pairs * point.efficiency.value for point in total.energies)
-    return 1 / (total.sensitivity * found)
+    double_tags = sum(tag.expected for tag in total.tags if total.tag_shares.get(tag.mode))
+    double_tags += sum(2 * point.pairs * point.efficiency.value for point in total.energies)
+    return 1 / (total.sensitivity * double_tags)
 
 
 def _migrations(

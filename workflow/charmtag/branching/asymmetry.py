@@ -75,13 +75,13 @@ def asymmetry(particle: Rate, antiparticle: Rate, correlation: float = 0.0) -> Q
     if not total > math.hypot(first.error(), second.error()):
         raise FitError("branching.asymmetry: the two charges together show no signal; remove it")
     slopes = [2 * second.value / total**2, -2 * first.value / total**2]
-    found = weighted_sum(slopes, rates)
+    difference = weighted_sum(slopes, rates)
     covariance = correlation * slopes[0] * slopes[1] * first.error() * second.error()
     shifts = slopes[0] * particle.factor_shifts + slopes[1] * antiparticle.factor_shifts
     return Quantity(
         (first.value - second.value) / total,
-        stat=math.sqrt(max(found.error() ** 2 + 2 * covariance, 0)),
-        tag_stat=found.tag_stat,
-        mc_stat=found.mc_stat,
+        stat=math.sqrt(max(difference.error() ** 2 + 2 * covariance, 0)),
+        tag_stat=difference.tag_stat,
+        mc_stat=difference.mc_stat,
         factor_stat=float(np.linalg.norm(shifts)) if len(shifts) else None,
     )

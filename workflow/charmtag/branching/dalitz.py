@@ -63,10 +63,9 @@ class DalitzWeights:
         areas = self._areas() * _quotient(events, events + 1.0)
         self.weights = weights / (weights @ areas)
         shares = _quotient(areas, selected)  # inverse efficiencies
-        found = weights * selected
-        spread = np.sqrt(np.cov(shares, aweights=found, bias=True)) / np.average(
-            shares, weights=found
-        )
+        expected = weights * selected
+        mean = np.average(shares, weights=expected)
+        spread = np.sqrt(np.cov(shares, aweights=expected, bias=True)) / mean
         # The efficiency's relative error, from the data's scatter among the bins.
         self.error = float(spread * np.sqrt(data.weights.sum()) / counts.sum())
 

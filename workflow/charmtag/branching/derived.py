@@ -83,10 +83,10 @@ class Measured:
     @cached_property
     def results(self) -> Results:
         """All results, measured or derived. A blind analysis keeps the kinds that have a rule."""
-        found = self.fitted | (self.branching.results if self.branching else Results())
-        derived = self._derived(found).blinded(self.blinding)
+        measured = self.fitted | (self.branching.results if self.branching else Results())
+        derived = self._derived(measured).blinded(self.blinding)
         # The branching fractions come first, in the summary and in its matrix of correlations.
-        everything = derived.where(lambda kind: kind.headline) | found | derived
+        everything = derived.where(lambda kind: kind.headline) | measured | derived
         return everything.where(lambda kind: kind.blinding or not self.blinding)
 
     @cached_property
@@ -94,14 +94,14 @@ class Measured:
         """The results that get a systematic uncertainty."""
         return self.results.where(lambda kind: kind.is_varied)
 
-    def _derived(self, found: Results) -> Results:
+    def _derived(self, measured: Results) -> Results:
         """Every variation and every quoted error passes through here, and so moves these too."""
         if self.branching is None:
             return Results()
         if self.settings.limit is not None:  # A search's uncertainty is that of its sensitivity.
             return Results({kinds.SENSITIVITIES: {self.name: Quantity(self.branching.sensitivity)}})
         total = self.branching.branching_fraction
-        fractions = found[kinds.FRACTIONS] | found[kinds.PARTS]
+        fractions = measured[kinds.FRACTIONS] | measured[kinds.PARTS]
         derived = {
             kinds.BRANCHING_FRACTIONS: with_intermediates(
                 self.name, total, fractions, self.settings
@@ -126,9 +126,9 @@ class Measured:
 
 def fitted_results(quoted: Sequence[Path], of_stages: Iterable[Path]) -> Results:
     """Return the yields in the files `quoted`, and all results in the files `of_stages`."""
-    found = Results({kinds.YIELDS: named_yields(quoted)} if quoted else {})
+    collected = Results({kinds.YIELDS: named_yields(quoted)} if quoted else {})
     for path in of_stages:
         if (record := read_record(path, StageResults)).problem:
             raise FitError(f"{path}: {record.problem}; see its plots, and adjust its settings")
-        found |= record.results
-    return found
+        collected |= record.results
+    return collected

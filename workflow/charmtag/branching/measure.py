@@ -126,20 +126,20 @@ def measure_branching_fraction(
     """
     fit, weights = fits[0], reweighting.weights
     if single_tags:
-        found = _with_tags(setup, fits, single_tags, mc, weights)
+        collected = _with_tags(setup, fits, single_tags, mc, weights)
     else:
-        found = _without_tags(setup, fit.signal, mc, weights)
-    total = require_possible("branching", found.branching_fraction)
+        collected = _without_tags(setup, fit.signal, mc, weights)
+    total = require_possible("branching", collected.branching_fraction)
     if reweighting.error:
         total = total.with_numbers(model_stat=abs(total.value) * reweighting.error)
     if fit.factors:
         total = total.with_numbers(factor_stat=abs(total.value) * mc.factor_error(weights))
-    results = found.results | Results({kinds.SIGNAL_YIELD: {"": fit.signal}})
+    results = collected.results | Results({kinds.SIGNAL_YIELD: {"": fit.signal}})
     if fit.regions:
         results |= Results({kinds.FACTORS: fit.factors})
     if fit.look_alikes:
         results |= Results({kinds.LOOK_ALIKES: fit.look_alikes})
-    return found.replace(
+    return collected.replace(
         **fit.given("significance", "likelihood", "blinded"),
         branching_fraction=total,
         results=results.blinded(setup.blinding),

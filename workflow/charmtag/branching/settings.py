@@ -71,8 +71,8 @@ class Coherence(Settings):
 
     def cp_tags(self, in_use: list[str]) -> dict[str, list[str]]:
         kinds = {"cp_even": 1, "cp_odd": -1}
-        found = {key: [tag for tag in in_use if self.tags[tag] == c] for key, c in kinds.items()}
-        return {key: tags for key, tags in found.items() if tags}
+        by_cp = {key: [tag for tag in in_use if self.tags[tag] == c] for key, c in kinds.items()}
+        return {key: tags for key, tags in by_cp.items() if tags}
 
 
 class Limit(Settings):

@@ -55,7 +55,7 @@ class SignalMC:
     def efficiency(self, weights: Array, energies: list[float], mode: str) -> Quantity:
         """Return one mode's efficiency at some energies, given each candidate's decay weight."""
         mode_id, counted = self._setup.mode_ids[mode], self.contributions * weights
-        found = subset(self._uncorrected | {"counted": counted}, energies, mode_id)
+        rows = subset(self._uncorrected | {"counted": counted}, energies, mode_id)
         generated, is_exact = generated_decays(self._generated, energies, mode_id, self.charge)
         if not generated > 0:
             raise InputError(
@@ -63,8 +63,8 @@ class SignalMC:
             )
         decays = 2 if mode in self._setup.doubly_generated and self.charge is None else 1
         what = f"{SIGNAL_MC}: the efficiency of {mode} at {', '.join(map(str, energies))} GeV"
-        found = take(found, found["counted"] != 0)
-        return counted_efficiency(found, generated, what, decays, is_exact)
+        rows = take(rows, rows["counted"] != 0)
+        return counted_efficiency(rows, generated, what, decays, is_exact)
 
     def tags(self, single_tags: Sequence[SingleTag], weights: Array) -> list[Tag]:
         """Return the single tags, each with the efficiency of its double tags."""

@@ -54,7 +54,7 @@ def to_dalitz_plot(
         passing(counted.in_signal_region(table), settings.keep)
         for table in (data, background, flat)
     )
-    found = DalitzWeights(settings, *(Weighted(t, t["weight"].astype(float)) for t in tables))
+    reweighted = DalitzWeights(settings, *(Weighted(t, t["weight"].astype(float)) for t in tables))
     return Reweighting(
-        found(signal) / signal["generator_density"], found.error, found.projections()
+        reweighted(signal) / signal["generator_density"], reweighted.error, reweighted.projections()
     )

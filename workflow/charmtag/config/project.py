@@ -111,14 +111,14 @@ class Project(Document):
     @cached_property
     def tag_digests(self) -> dict[str, str]:
         """By folder, the `tag_digest` of each signal that shares it within its analysis."""
-        found: dict[str, str] = {}
+        shared: dict[str, str] = {}
         for name in self.combinations:
             digests = {
                 folder: tag_digest(signal) for folder, signal in self.signals_of(name).items()
             }
             counts = Counter(digests.values())
-            found |= {k: digest for k, digest in digests.items() if digest and counts[digest] > 1}
-        return found
+            shared |= {k: digest for k, digest in digests.items() if digest and counts[digest] > 1}
+        return shared
 
     def partners_of(self, folder: str) -> list[str]:
         """Return the signals whose amplitudes are fitted together with this one's."""

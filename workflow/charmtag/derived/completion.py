@@ -85,16 +85,16 @@ def _completed(
     fits, results = {}, Results()
     for name, fit in settings.form_factors.items():
         budget, fits[name] = _with_fit(budget, name, fit, signals)
-        found = {
+        quantities = {
             key.partition(".")[2]: quantity_of(budget, key) for key in fits[name].correlations.names
         }
-        results |= Results({FORM_FACTORS: found})
+        results |= Results({FORM_FACTORS: quantities})
     for name, derived in settings.derived.items():
         budget, names = with_formula(budget, name, derived, synonyms, bool(summary.signals))
         kind, predicted = derived.kind, derived.predicted
-        found = {n: quantity_of(budget, f"{kind.key}.{n}") for n in names}
+        quantities = {n: quantity_of(budget, f"{kind.key}.{n}") for n in names}
         results |= Results(
-            {kind: {n: q.with_numbers(predicted=predicted) for n, q in found.items()}}
+            {kind: {n: q.with_numbers(predicted=predicted) for n, q in quantities.items()}}
         )
         synonyms = synonyms | {name: f"{kind.key}.{name}"}
     summary = summary.replace(results=summary.results | results)
@@ -103,10 +103,10 @@ def _completed(
 
 def _with_systematics(summary: Summary, budget: ErrorBudget, keys: Sequence[str]) -> Summary:
     before = summary.systematics
-    found = totals(budget.sources, keys, before.left_out)
-    sources = {k: s for k, s in found.sources.items() if s.errors or k in before.sources}
+    totalled = totals(budget.sources, keys, before.left_out)
+    sources = {k: s for k, s in totalled.sources.items() if s.errors or k in before.sources}
     return summary.replace(
-        systematics=before.replace(**found.given("total", "correlations"), sources=sources)
+        systematics=before.replace(**totalled.given("total", "correlations"), sources=sources)
     )
 
 

@@ -28,10 +28,10 @@ def _instances(name: str, names: Keys, budget: ErrorBudget) -> Iterator[tuple[st
         return
     for number in count(1):
         in_bin = {used: f"{names[used]}_{number}" for used in binned}
-        found = [key in budget.values for key in in_bin.values()]
-        if not any(found):
+        exists = [key in budget.values for key in in_bin.values()]
+        if not any(exists):
             return
-        if not all(found):
+        if not all(exists):
             raise InputError(f"derived.{name}: its binnings differ; give them the same edges")
         yield f"{name}_{number}", names | in_bin
 

@@ -165,9 +165,9 @@ def quantity_of(budget: ErrorBudget, key: str) -> Quantity:
     """Return a result with all its errors."""
     errors = {name: np.linalg.norm(s.components([key])) for name, s in budget.statistical.items()}
     totals = {name: math.sqrt(max(c[0, 0], 0)) for name, c in covariances(budget, [key]).items()}
-    found = Quantity(budget.values[key], generated=budget.generated.get(key))
-    found = found.with_numbers(**{name: float(n) for name, n in errors.items() if n})
+    result = Quantity(budget.values[key], generated=budget.generated.get(key))
+    result = result.with_numbers(**{name: float(n) for name, n in errors.items() if n})
     if any(errors[name] for name in STATISTICAL[1:]):
-        is_rounding = totals["other_stat"] < 1e-6 * found.statistical_error(STATISTICAL[1:])
-        found = found.with_numbers(other_stat=0.0 if is_rounding else totals["other_stat"])
-    return found.with_numbers(syst=totals["syst"] or None)
+        is_rounding = totals["other_stat"] < 1e-6 * result.statistical_error(STATISTICAL[1:])
+        result = result.with_numbers(other_stat=0.0 if is_rounding else totals["other_stat"])
+    return result.with_numbers(syst=totals["syst"] or None)

@@ -88,14 +88,16 @@ def _minimum(model: RateModel, rates: Array, covariance: Array) -> RateFitResult
     if not positive_definite(covariance):
         raise FitError("the rates' covariance cannot be inverted; merge some bins")
     whitening = np.linalg.inv(np.linalg.cholesky(covariance))
-    found = least_squares(
+    solution = least_squares(
         lambda x: whitening @ (model(x) - rates), model.start(rates), "3-point", x_scale="jac"
     )
-    curvature = found.jac.T @ found.jac
-    if not (found.success and positive_definite(curvature)):
+    curvature = solution.jac.T @ solution.jac
+    if not (solution.success and positive_definite(curvature)):
         raise FitError("the fit has no clear minimum; use fewer parameters, or other starts")
     inverse = np.linalg.inv(curvature)
-    return RateFitResult(found.x, 2 * found.cost, inverse @ found.jac.T @ whitening, inverse)
+    return RateFitResult(
+        solution.x, 2 * solution.cost, inverse @ solution.jac.T @ whitening, inverse
+    )
 
 
 def _at_the_fitted_rates(of_data: Array, response: Array, excess: Array) -> Array:

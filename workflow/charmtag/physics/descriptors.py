@@ -110,7 +110,9 @@ class Descriptor:
     def resonances(self) -> list["Descriptor"]:
         """Return the unstable particles below this one."""
         unstable = (daughter for daughter in self.daughters if daughter.daughters)
-        return [found for daughter in unstable for found in (daughter, *daughter.resonances())]
+        return [
+            resonance for daughter in unstable for resonance in (daughter, *daughter.resonances())
+        ]
 
     def final_state(self) -> list[str]:
         if not self.daughters:

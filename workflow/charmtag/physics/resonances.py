@@ -40,11 +40,11 @@ def _by_name() -> dict[str, "Particle"]:
     """A name may lack its charge where all charge states have the same mass and width."""
     from particle import Particle
 
-    hadrons = [found for found in Particle.all() if found.pdgid.is_hadron]
-    named = {_spelling(found.name): found for found in hadrons}
+    hadrons = [particle for particle in Particle.all() if particle.pdgid.is_hadron]
+    named = {_spelling(particle.name): particle for particle in hadrons}
     multiplets: dict[str, list[Particle]] = {}
-    for name, found in named.items():
-        multiplets.setdefault(re.sub(r"(?<=\))~?(\+\+?|--?|0)$", "", name), []).append(found)
+    for name, particle in named.items():
+        multiplets.setdefault(re.sub(r"(?<=\))~?(\+\+?|--?|0)$", "", name), []).append(particle)
     return {
         name: states[0]
         for name, states in multiplets.items()
@@ -52,31 +52,33 @@ def _by_name() -> dict[str, "Particle"]:
     } | named
 
 
-def _strangeness(found: "Particle") -> frozenset[int]:
-    number = int(found.pdgid)
+def _strangeness(particle: "Particle") -> frozenset[int]:
+    number = int(particle.pdgid)
     if number in _MIXED_KAONS:
         return frozenset((-1, 1))
     quarks = [abs(number) // 10**place % 10 for place in (3, 2, 1)]
     # In a meson with a positive number, a heavier quark of down type is the antiquark.
     heavier = 1 if quarks[1] % 2 else -1
-    signs = (-1, -1, -1) if found.pdgid.is_baryon else (0, heavier, -heavier)
+    signs = (-1, -1, -1) if particle.pdgid.is_baryon else (0, heavier, -heavier)
     total = sum(sign for sign, quark in zip(signs, quarks, strict=True) if quark == 3)
     return frozenset([total if number > 0 else -total])
 
 
-def _row(found: "Particle") -> dict[str, Any]:
-    parity = int(found.P) if int(found.P) in (-1, 1) else None
-    mass, width = (None if value is None else value / 1000 for value in (found.mass, found.width))
+def _row(particle: "Particle") -> dict[str, Any]:
+    parity = int(particle.P) if int(particle.P) in (-1, 1) else None
+    mass, width = (
+        None if value is None else value / 1000 for value in (particle.mass, particle.width)
+    )
     return {
-        "name": found.name,
-        "jp": jp_text(float(found.J), parity) if parity and found.J is not None else None,
+        "name": particle.name,
+        "jp": jp_text(float(particle.J), parity) if parity and particle.J is not None else None,
         "mass": mass and round(mass, 12),
         "width": width and round(width, 12),
         "is_narrow": width is not None and width < _NARROW,
-        "decays_weakly": (found.lifetime or 0) > _WEAK,
-        "charge": round(found.charge or 0),
-        "strangeness": sorted(_strangeness(found)),
-        "g_parity": int(found.G) if int(found.G) in (-1, 1) else None,
+        "decays_weakly": (particle.lifetime or 0) > _WEAK,
+        "charge": round(particle.charge or 0),
+        "strangeness": sorted(_strangeness(particle)),
+        "g_parity": int(particle.G) if int(particle.G) in (-1, 1) else None,
     }
 
 
@@ -96,9 +98,9 @@ def _found(name: str) -> Any:
 
 def has_stated_charge(name: str) -> bool:
     """Whether a listed name is that of one charge state, unlike a1(1260)."""
-    found = _found(name)
-    return found is not None and (
-        not name.endswith(")") or not found["name"].endswith(tuple("+-0"))
+    particle = _found(name)
+    return particle is not None and (
+        not name.endswith(")") or not particle["name"].endswith(tuple("+-0"))
     )
 
 
@@ -109,7 +111,7 @@ def listed(name: str) -> Listed | None:
     >>> listed("K2*(1430)0").jp, listed("Lambda(1520)").jp, listed("K*(892)~0").strangeness
     ('2+', '3/2-', frozenset({-1}))
     """
-    if (found := _found(name)) is None:
+    if (particle := _found(name)) is None:
         return None
-    row = found | {"strangeness": frozenset(found["strangeness"])}
+    row = particle | {"strangeness": frozenset(particle["strangeness"])}
     return Listed(*(row[field] for field in Listed._fields))

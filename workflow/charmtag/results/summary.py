@@ -75,12 +75,12 @@ class Summary(BranchingInputs):
         A joint summary leaves out what it only repeats from its signals.
         """
         if self.signals:
-            found = self.results.where(lambda kind: kind != kinds.BRANCHING_FRACTIONS)
+            collected = self.results.where(lambda kind: kind != kinds.BRANCHING_FRACTIONS)
         else:
-            found = self.results | Results(self._within_records())
+            collected = self.results | Results(self._within_records())
         finite = {
-            kind: {name: q for name, q in found[kind].items() if not math.isnan(q.value)}
-            for kind in kinds.in_order(found.kinds)
+            kind: {name: q for name, q in collected[kind].items() if not math.isnan(q.value)}
+            for kind in kinds.in_order(collected.kinds)
         }
         return Results({kind: by_name for kind, by_name in finite.items() if by_name})
 

@@ -101,8 +101,8 @@ def _correlation(job: Job[StepSettings]) -> float:
 
 def run(job: Job[StepSettings]) -> None:
     settings, rates = job.settings, _rates(job)
-    found = asymmetry(rates[settings.particle], rates[-settings.particle], _correlation(job))
-    found = found.with_numbers(generated=settings.generated)
-    results = Results({ASYMMETRIES: {settings.name: found}}).blinded(settings.setup.blinding)
+    measured = asymmetry(rates[settings.particle], rates[-settings.particle], _correlation(job))
+    measured = measured.with_numbers(generated=settings.generated)
+    results = Results({ASYMMETRIES: {settings.name: measured}}).blinded(settings.setup.blinding)
     marks = {"data": settings.setup.data, "blinded": settings.setup.blinding is not None}
     write_json(job.output("results"), marks | StageResults(results=results).as_json())

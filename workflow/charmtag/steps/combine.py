@@ -66,7 +66,9 @@ class Combine(Stage):
 
 def run(job: Job[StepSettings]) -> None:
     settings = job.settings
-    signals = {found.analysis: found for found in read_records(job.inputs["summaries"], Summary)}
+    signals = {
+        summary.analysis: summary for summary in read_records(job.inputs["summaries"], Summary)
+    }
     shifts = dict(zip(signals, read_records(job.inputs["shifts"], SignalShifts), strict=True))
     summary = joint_summary(settings.name, signals, shifts, settings.ratios)
     summary = with_jointly_derived(

@@ -154,11 +154,11 @@ class Summarise(SignalStage):
 
 
 def _yields(job: Job[StepSettings]) -> Results:
-    found = fitted_results(job.inputs["yields"], job.inputs["results"])
+    collected = fitted_results(job.inputs["yields"], job.inputs["results"])
     if not job.inputs["amplitudes"]:
-        return found
+        return collected
     given = {group: Quantity.from_json(purity) for group, purity in job.settings.purities.items()}
-    return found | Results({PURITIES: given or purities(job.input("purity"))})
+    return collected | Results({PURITIES: given or purities(job.input("purity"))})
 
 
 def _yield_toys(job: Job[StepSettings]) -> Iterator[tuple[str, FittedToys]]:
@@ -191,7 +191,7 @@ def run(job: Job[StepSettings]) -> None:
         warn(f"{setup.name}: {text}")
     summary, shifts = summarise(setup, outputs)
     binned = [
-        found.rates for found in read_records(job.inputs["binned"], BinnedFits) if found.rates
+        binning.rates for binning in read_records(job.inputs["binned"], BinnedFits) if binning.rates
     ]
     derivations, decay = job.settings.derivations, job.settings.decay
     summary, shifts = with_derived(summary, shifts, derivations, decay, binned)

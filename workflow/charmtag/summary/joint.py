@@ -65,8 +65,8 @@ def joint_summary(
     joined = Results()
     for signal in summaries:
         joined |= signal.results.where(lambda kind: kind == kinds.BRANCHING_FRACTIONS)
-    found = joined[kinds.BRANCHING_FRACTIONS]
-    measured = {signal: found[signal] for signal in signals if signal in found}
+    fractions = joined[kinds.BRANCHING_FRACTIONS]
+    measured = {signal: fractions[signal] for signal in signals if signal in fractions}
     values = {signal: total.value for signal, total in measured.items()}
     ratios = ratios_of(values, settings)
     keys = [quantity.key for quantity in (*measured.values(), *ratios)]

@@ -101,8 +101,8 @@ def _main_pulls(
     study: PullStudy | None, yields: Mapping[str, YieldStudyResults]
 ) -> dict[str, Pull]:
     largest = {
-        f"yields.{name}": Pull(**found.levels[-1].given(*Pull.model_fields))
-        for name, found in yields.items()
+        f"yields.{name}": Pull(**study.levels[-1].given(*Pull.model_fields))
+        for name, study in yields.items()
     }
     return (study.pulls if study else {}) | largest
 
@@ -145,8 +145,8 @@ def _reweighting(projections: Sequence[Projection]) -> dict[str, Chi2Test]:
     """Test the reweighted MC against the data, in the mass of each pair of daughters."""
     tests = {}
     for plot in projections:
-        if found := fit_chi2(plot):
-            name, (chi2, bins) = f"M({' '.join(plot.daughters)})", found
+        if agreement := fit_chi2(plot):
+            name, (chi2, bins) = f"M({' '.join(plot.daughters)})", agreement
             name += "'" * (name in tests)  # two daughters may be alike
             tests[name] = chi2_test(chi2, bins)
     return tests
@@ -175,8 +175,8 @@ def _with_details(summary: Summary, setup: SummarySetup, outputs: StageOutputs) 
             **amplitudes.given("fit", "interference", "correlations"),
             closure=summary.closure | amplitudes.closure,
         )
-    for found in outputs.model_building:
-        summary = summary.replace(**found.given("significances", "candidates"))
+    for building in outputs.model_building:
+        summary = summary.replace(**building.given("significances", "candidates"))
     if branching and (paper := setup.published):
         summary = summary.replace(
             from_printed_inputs=from_printed_inputs(setup.name, paper, setup.branching),
@@ -230,6 +230,5 @@ def summarise(setup: SummarySetup, outputs: StageOutputs) -> tuple[Summary, Sign
     )
     if limit is not None:
         sensitivity = results[kinds.SENSITIVITIES][setup.name]
-        found = _limit(setup, outputs, sensitivity, limit)
-        summary = summary.replace(limits={setup.name: found})
+        summary = summary.replace(limits={setup.name: _limit(setup, outputs, sensitivity, limit)})
     return _with_details(summary, setup, outputs), shifts

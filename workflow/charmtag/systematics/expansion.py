@@ -105,13 +105,13 @@ def _with_candidates(wanted: bool | list[str], settings: Tree) -> Iterator[tuple
 
 def expand(name: str, source: Source, settings: Tree) -> list[Variation]:
     """Return the variations of the source `name`, given the analysis's `settings` with defaults."""
-    found = [(key, key, changes) for key, changes in source.variations.items()]
-    found += _by_errors(source.vary, settings)
+    overlays = [(key, key, changes) for key, changes in source.variations.items()]
+    overlays += _by_errors(source.vary, settings)
     if source.add_candidates:
-        found += _with_candidates(source.add_candidates, settings)
-    if source.rule == "spread" and len(found) < 2:
+        overlays += _with_candidates(source.add_candidates, settings)
+    if source.rule == "spread" and len(overlays) < 2:
         raise SettingError(("rule",), "a spread needs several variations; add some")
     return [
         Variation(key, name, group, changes, source.affects, source.quick, ("systematics", name))
-        for key, group, changes in found
+        for key, group, changes in overlays
     ]

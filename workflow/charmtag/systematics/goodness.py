@@ -53,9 +53,9 @@ def _amplitude_test(files: AmplitudeFit) -> tuple[Chi2Test, float]:
 def compared_fits(fits: RepeatedFits) -> dict[str, VariedFit]:
     """Return each repeated fit to the data by its name, beside its nominal namesake."""
     before, after = map(_tests, fits.yields)
-    found = {name: compared_fit(test, before.get(name)) for name, test in after.items()}
+    compared = {name: compared_fit(test, before.get(name)) for name, test in after.items()}
     if pair := fits.amplitudes:
         (nominal, nominal_nll), (varied, nll) = map(_amplitude_test, pair)
         rise = nll - nominal_nll if pair[0].samples == pair[1].samples else None
-        found["amplitudes"] = compared_fit(varied, nominal, rise)
-    return found
+        compared["amplitudes"] = compared_fit(varied, nominal, rise)
+    return compared

@@ -99,11 +99,11 @@ def influences(
 
     They leave out the MC's statistics in the fit's shapes, and the reweighting of the signal MC.
     """
-    found = list(_of_mc(signal, samples, fit))
+    parts = list(_of_mc(signal, samples, fit))
     if with_data:
         refitted = _Refitted(signal.spectrum, samples, DATA, signal.windows)
-        found += refitted.influences(_without_cp_tags(signal, samples[DATA]))
-    return found
+        parts += refitted.influences(_without_cp_tags(signal, samples[DATA]))
+    return parts
 
 
 def variance_of_difference(

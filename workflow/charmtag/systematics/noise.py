@@ -29,8 +29,10 @@ def _tag_variance(before: BranchingResults, after: BranchingResults) -> float:
     Their covariance is then the smaller of their variances.
     """
 
-    def terms(found: BranchingResults) -> dict[object, tuple[float, float]]:
-        counted = [tag for tag in found.tags if found.tag_shares.get(tag.mode)]  # without CP tags
+    def terms(results: BranchingResults) -> dict[object, tuple[float, float]]:
+        counted = [
+            tag for tag in results.tags if results.tag_shares.get(tag.mode)
+        ]  # without CP tags
         expected = sum(tag.expected for tag in counted)
         return {
             (tag.group, tag.mode, error): (tag.expected / expected, quantity.relative_error(error))
@@ -66,7 +68,7 @@ def _rate_error(nominal: Measured, varied: Measured, fits: RepeatedFits) -> floa
     variance = _tag_variance(first, second)
     for sample in dict.fromkeys(part.sample for part in (*before, *after)):
         if sample == SIGNAL_MC and sample in fits.independent:  # binomial, and reweighted
-            efficiencies = (found.results[SIGNAL_EFFICIENCY][""] for found in (first, second))
+            efficiencies = (results.results[SIGNAL_EFFICIENCY][""] for results in (first, second))
             variance += sum(
                 efficiency.relative_error("mc_stat") ** 2 for efficiency in efficiencies
             )
@@ -97,21 +99,21 @@ def _fitted_errors(nominal: Results, varied: Results, fits: RepeatedFits) -> Res
 
 def shift_errors(nominal: Measured, varied: Measured, fits: RepeatedFits) -> Shifts:
     """Return the errors of those shifts that have one, by names like phases.phi_rho_P."""
-    found = _fitted_errors(nominal.fitted, varied.fitted, fits)
+    collected = _fitted_errors(nominal.fitted, varied.fitted, fits)
     if branching := varied.branching:
         rate = Quantity(1.0, stat=_rate_error(nominal, varied, fits))
         total = rate.scaled(branching.branching_fraction.value)
-        fractions = found[FRACTIONS] | found[PARTS]
+        fractions = collected[FRACTIONS] | collected[PARTS]
         processes = {
             name: product(total, fractions[process.fraction], process.subdecays)
             for name, process in varied.settings.intermediate.items()
             if process.fraction in fractions
         }
-        found |= Results(
+        collected |= Results(
             {
                 BRANCHING_FRACTIONS: {varied.name: total} | processes,
                 PRODUCTS: {name: product(total, share) for name, share in fractions.items()},
                 SENSITIVITIES: {varied.name: rate.scaled(branching.sensitivity)},
             }
         )
-    return {q.key: q.error() for q in found if 0 < q.error() < math.inf}
+    return {q.key: q.error() for q in collected if 0 < q.error() < math.inf}

@@ -89,10 +89,10 @@ def _largest(shifts: Array) -> Array:
     return np.copysign(np.abs(shifts).max(axis=0), direction)
 
 
-def _with_noise(found: SourceErrors, source: SourceShifts) -> SourceErrors:
+def _with_noise(errors: SourceErrors, source: SourceShifts) -> SourceErrors:
     variations = [item for group in source.groups.values() for item in group.items()]
     shift_errors, only_noise = {}, []
-    for key in found.errors:
+    for key in errors.errors:
         pairs = [
             (abs(shifts[key]), source.shift_errors.get(name, {}).get(key, 0.0))
             for name, shifts in variations
@@ -103,8 +103,8 @@ def _with_noise(found: SourceErrors, source: SourceShifts) -> SourceErrors:
         if all(shift < NOISE_SIGMAS * error for shift, error in pairs):
             only_noise.append(key)
     if not shift_errors:
-        return found
-    return found.replace(shift_errors=shift_errors, only_noise=only_noise)
+        return errors
+    return errors.replace(shift_errors=shift_errors, only_noise=only_noise)
 
 
 def totals(

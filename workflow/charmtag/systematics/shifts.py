@@ -34,20 +34,20 @@ def barlow(shift: float, error: float, nominal_error: float) -> float | None:
 def _compared(
     before: Quantity | None, after: Quantity, changes_sample: bool, shift_error: float | None
 ) -> VariedValue:
-    found = VariedValue(value=after.value)
+    varied = VariedValue(value=after.value)
     if after.stat is not None:
-        found = found.replace(stat=after.stat)
+        varied = varied.replace(stat=after.stat)
     if before is None:
-        return found
+        return varied
     shift = before.distance_to(after.value)
-    found = found.replace(nominal=before.value, shift=shift)
+    varied = varied.replace(nominal=before.value, shift=shift)
     if shift_error:
-        found = found.replace(shift_error=shift_error)
+        varied = varied.replace(shift_error=shift_error)
     if before.stat:
-        found = found.replace(in_errors=shift / before.stat)
+        varied = varied.replace(in_errors=shift / before.stat)
     if before.stat and changes_sample and after.stat is not None:
-        found = found.replace(barlow=barlow(shift, after.stat, before.stat))
-    return found
+        varied = varied.replace(barlow=barlow(shift, after.stat, before.stat))
+    return varied
 
 
 def compared(

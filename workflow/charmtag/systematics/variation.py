@@ -20,8 +20,8 @@ def _to_compare(measured: Measured) -> Results:
     search, limit = measured.branching, measured.settings.limit
     if search is None or limit is None or measured.blinding:
         return measured.varied
-    found = Quantity(limit_of(search, limit))
-    return measured.varied | Results({kinds.STATISTICAL_LIMITS: {measured.name: found}})
+    statistical = Quantity(limit_of(search, limit))
+    return measured.varied | Results({kinds.STATISTICAL_LIMITS: {measured.name: statistical}})
 
 
 def variation_result(
@@ -69,8 +69,10 @@ def joint_variation(
     }
     results = compared(ratios_of(nominal, ratios), ratios_of(varied, ratios), changes_sample=False)
     for kind in _NAMED_BY_SIGNAL:
-        found = (signal.results.get(kind.key, {}) for signal in parts)
-        results[kind.key] = {name: value for by_name in found for name, value in by_name.items()}
+        by_signal = (signal.results.get(kind.key, {}) for signal in parts)
+        results[kind.key] = {
+            name: value for by_name in by_signal for name, value in by_name.items()
+        }
     goodness = {
         f"{name} {fit}": test
         for name, signal in signals.items()

@@ -59,16 +59,16 @@ class _Enumeration:
     def new_chains(self) -> list[str]:
         parts = tuple(sorted(self._stable_parts(self._known[0]), key=self._position))
         known = {self._canonical(chain, None) for chain in self._known}
-        found = [
+        new = [
             candidate
             for candidate in self._decays(None, parts)
             if self._canonical(candidate, None) not in known
         ]
-        if len(found) > _MOST_CHAINS:
+        if len(new) > _MOST_CHAINS:
             raise ValueError(
-                f"they allow {len(found)} chains; list fewer, for {_MOST_CHAINS} at most"
+                f"they allow {len(new)} chains; list fewer, for {_MOST_CHAINS} at most"
             )
-        return [*map(str, found)]
+        return [*map(str, new)]
 
     def _position(self, part: Descriptor) -> int:
         return self._model.daughter_names.index(part.final_state()[0])
@@ -96,7 +96,7 @@ class _Enumeration:
         return [decay for name in names for decay in self._decays(name, parts)]
 
     def _decays(self, mother: str | None, parts: _Parts) -> list[Descriptor]:
-        found: dict[object, Descriptor] = {}
+        distinct: dict[object, Descriptor] = {}
         name, places = mother or self._model.parent.name, range(len(parts))
         for size in range(len(parts) - 1, (len(parts) - 1) // 2, -1):
             for chosen in combinations(places, size):
@@ -106,8 +106,8 @@ class _Enumeration:
                     pair = (b, a) if (name, b.name, a.name) in self._orders else (a, b)
                     for wave in self._waves(mother, pair):
                         decay = Descriptor(name, wave, pair)
-                        found.setdefault(self._canonical(decay, mother), decay)
-        return list(found.values())
+                        distinct.setdefault(self._canonical(decay, mother), decay)
+        return list(distinct.values())
 
     def _waves(self, mother: str | None, pair: _Parts) -> Sequence[WaveLabel | None]:
         if mother and not self._is_strong_and_open(mother, pair):

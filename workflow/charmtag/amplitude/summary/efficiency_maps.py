@@ -77,7 +77,9 @@ def _efficiency(
     for axis in axes:
         if kinematic_range(model, axis.variable):
             axis = axis.model_copy(update={"bins": axis.bins or bins})
-        edges.append(bin_edges(model, axis, [found(axis.variable) for found, _ in samples], bins))
+        edges.append(
+            bin_edges(model, axis, [variables(axis.variable) for variables, _ in samples], bins)
+        )
 
     def histogram(variables: DecayVariables, weights: Array, power: int) -> Array:
         x, y = (variables(axis.variable) for axis in axes)

@@ -167,9 +167,9 @@ def bin_edges(model: Model, axis: Variable, values: Sequence[Array], bins: int =
 
 
 def _span(axis: Variable, values: Sequence[Array]) -> tuple[float, float]:
-    found = np.concatenate(values)
-    found = found[np.isfinite(found)]
-    if not len(found):
+    finite = np.concatenate(values)
+    finite = finite[np.isfinite(finite)]
+    if not len(finite):
         raise InputError(f"'{axis.variable}' has a value in no event; check it, and any cut")
-    low, high = float(found.min()), float(found.max())
+    low, high = float(finite.min()), float(finite.max())
     return (low, high) if high - low > 1e-9 * max(abs(high), 1) else (low - 0.5, high + 0.5)

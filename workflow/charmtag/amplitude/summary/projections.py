@@ -52,9 +52,9 @@ def component_members(model: Model, choice: Components) -> dict[str, list[str]]:
     if choice == "amplitudes":
         return {name: [name] for name in model.amplitudes}
     whole = {*model.amplitudes}
-    groups = {name: found for name, found in model.groups.items() if {*found} < whole}
+    groups = {name: members for name, members in model.groups.items() if {*members} < whole}
     names = ([g for g in groups if name in groups[g]] or [name] for name in model.amplitudes)
-    return {name: known[name] for found in names for name in found}
+    return {name: known[name] for curves in names for name in curves}
 
 
 class Comparison:
@@ -83,12 +83,12 @@ class Comparison:
     @cached_property
     def components(self) -> dict[str, Array]:
         """The events for which each MC event stands, of the background and of each curve."""
-        found = {BACKGROUND: self._background} if self._background.any() else {}
+        background = {BACKGROUND: self._background} if self._background.any() else {}
         if not self._members:
-            return found
+            return background
         shares = np.hstack([self._shares(sample) for sample in self.samples])
         names = [name + " (amplitude)" * (name == BACKGROUND) for name in self._members]
-        return found | dict(zip(names, self.signal * shares, strict=True))
+        return background | dict(zip(names, self.signal * shares, strict=True))
 
     def _shares(self, sample: Sample) -> Array:
         """Return each curve's share of the intensity, with shape (curves, MC events)."""
@@ -154,11 +154,11 @@ class Comparison:
         if model.form_factors:  # it has its own angles
             return []
         resonant = {(*sorted(kinds[k] for k in node.leaves),) for node in model.resonant_nodes()}
-        found: dict[object, Combination] = {}
+        pairs: dict[object, Combination] = {}
         for pair in all_combinations(len(kinds)):
             if len(pair) == 2 and (key := (*sorted(kinds[k] for k in pair),)) in resonant:
-                found.setdefault(key if distinct else pair, pair)
-        return list(found.values())
+                pairs.setdefault(key if distinct else pair, pair)
+        return list(pairs.values())
 
     @cached_property
     def _ordered(self) -> list[list[DecayVariables]]:
@@ -167,7 +167,7 @@ class Comparison:
     @cached_property
     def _symmetrised(self) -> list[list[DecayVariables]]:
         orders = (symmetrised(events, self.model.daughter_kinds) for events in (self.data, self.mc))
-        return [[DecayVariables(self.model, events) for events in found] for found in orders]
+        return [[DecayVariables(self.model, events) for events in swapped] for swapped in orders]
 
     def project(self, settings: ProjectionSettings) -> list[FitProjection]:
         """Return one projection, or one for each of the moments that the `settings` ask for."""
@@ -179,11 +179,11 @@ class Comparison:
 
         keep = settings.keep or "true"
         values = [
-            np.where([order.passes(keep) for order in orders], found, np.nan)
-            for orders, found in zip(samples, evaluated(settings.variable), strict=True)
+            np.where([order.passes(keep) for order in orders], by_order, np.nan)
+            for orders, by_order in zip(samples, evaluated(settings.variable), strict=True)
         ]
-        factors = [found / len(found) for found in evaluated(settings.weight or "1")]
-        edges = bin_edges(self.model, settings, [found.ravel() for found in values])
+        factors = [by_order / len(by_order) for by_order in evaluated(settings.weight or "1")]
+        edges = bin_edges(self.model, settings, [by_order.ravel() for by_order in values])
         label, unit = axis_label(self.model, settings, is_ordered=not is_shared)
         built_in = built_in_variables(self.model).get(settings.variable)
         names = self.model.daughter_names

@@ -149,21 +149,23 @@ class DecayLines:
 
     def chains(self, parent: str, daughters: list[str]) -> list[Decay]:
         """Return the sorted chains with this final state."""
-        found = self._decays_of(parent, ())
+        expanded = self._decays_of(parent, ())
         return [
-            chain.sorted() for chain in found if Counter(chain.final_state()) == Counter(daughters)
+            chain.sorted()
+            for chain in expanded
+            if Counter(chain.final_state()) == Counter(daughters)
         ]
 
     def _decays_of(self, name: str, above: tuple[str, ...]) -> list[Decay]:
         if name in above or len(above) > MAX_VERTICES // 2:
             raise ValueError(f"{name} decays into itself, or too deep a cascade; check its lines")
         if name not in self._expanded:
-            found = []
+            expanded = []
             for line in self._lines.get(name, []):
                 with at(line.origin):
-                    found += _limited(self._completed(line, (*above, name)))
-                    _limited(found)
-            self._expanded[name] = found
+                    expanded += _limited(self._completed(line, (*above, name)))
+                    _limited(expanded)
+            self._expanded[name] = expanded
         return self._expanded[name]
 
     def _completed(self, decay: Decay, above: tuple[str, ...]) -> list[Decay]:

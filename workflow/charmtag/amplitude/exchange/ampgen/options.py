@@ -75,13 +75,13 @@ class Options:
 
     def _imported(self, path: Path, words: list[str], parents: tuple[Path, ...]) -> Path:
         name = _ROOT.sub(lambda _: ampgen_root(), " ".join(words).strip('"'))
-        found = next(filter(isfile, (path.parent / name, Path(name))), None)
+        imported = next(filter(isfile, (path.parent / name, Path(name))), None)
         self._imports += 1
-        if found is None:
+        if imported is None:
             raise ValueError(f"Import: there is no file '{shortened(name)}'; check the path")
-        if found.resolve() in parents or self._imports > MOST_IMPORTS:
+        if imported.resolve() in parents or self._imports > MOST_IMPORTS:
             raise ValueError(f"Import: a loop, or more than {MOST_IMPORTS} files; remove this")
-        return found
+        return imported
 
 
 def _lines(path: Path) -> Iterator[tuple[str, Line]]:

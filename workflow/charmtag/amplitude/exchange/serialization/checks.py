@@ -106,16 +106,16 @@ class _Verified:
         """Leave the sum over identical daughters to the model, if that gives the same."""
         if name not in self._converted:
             given = self._path, self._sources[name], self._functions
-            found = Reader(*given, is_symmetrised=False).converted()
+            chosen = Reader(*given, is_symmetrised=False).converted()
             states = self._sources[name].decay_description.kinematics.final_state
             if len({state.name for state in states}) < len(states):
                 with suppress(InputError):
-                    other, points = Reader(*given, True).converted(), some_points(found.model)
+                    other, points = Reader(*given, True).converted(), some_points(chosen.model)
                     apart, summed = (
-                        intensities(reading.model, points) for reading in (found, other)
+                        intensities(reading.model, points) for reading in (chosen, other)
                     )
-                    found = other if np.allclose(apart, summed, TOLERANCE, 0) else found
-            self._converted[name] = found
+                    chosen = other if np.allclose(apart, summed, TOLERANCE, 0) else chosen
+            self._converted[name] = chosen
         return self._converted[name]
 
     def _value(self, name: str, point: dict[str, float]) -> complex:

@@ -69,8 +69,8 @@ class Functions:
         above = masses[heights > heights.max() / 2**0.5]
         if len(above) < 2 or above[0] == masses[0] or above[-1] == masses[-1]:
             return {}
-        found = {"mass": masses[heights.argmax()], "width": np.ptp(above)}
-        return {key: float(f"{value:.3g}") for key, value in found.items()}
+        peak = {"mass": masses[heights.argmax()], "width": np.ptp(above)}
+        return {key: float(f"{value:.3g}") for key, value in peak.items()}
 
     def _as(self, kind: type[Schema], name: str) -> Schema:
         if name not in self.by_name:

@@ -125,8 +125,8 @@ def origin_of(key: object, default: object) -> str:
 
 def section(schema: type[Schema], tree: Mapping[str, Any], key: str, path: Path) -> Schema:
     """Check the mapping under a `key`, which may be missing."""
-    found = next((written for written in tree if written == key), key)
-    return validate(schema, tree.get(key) or {}, f"{origin_of(found, path)}: {key}")
+    stated = next((written for written in tree if written == key), key)
+    return validate(schema, tree.get(key) or {}, f"{origin_of(stated, path)}: {key}")
 
 
 class Config:
@@ -167,15 +167,15 @@ class Config:
     def chains(self) -> list[Vertex]:
         """Return those that end in the final state and have a wave at each vertex, in order."""
         with at(f"{self.path}: decay"):
-            found = [
+            allowed = [
                 chain
                 for chain in self._chains_of(self.parent, ())
                 if sorted(chain.final_state()) == sorted(self.finals)
                 and all(vertex.waves for vertex in chain.vertices())
             ]
-            if not found:
+            if not allowed:
                 raise ValueError("no chain is allowed; check the names, the spins and p_break")
-        return found
+        return allowed
 
     def _named(self, key: str, given: Any) -> tuple[list[str], Tree]:
         names = [given] if isinstance(given, str) else given
@@ -233,17 +233,17 @@ class Config:
         if name in above or len(above) > MAX_VERTICES // 2:
             raise ValueError(f"{name} decays into itself, or too deep a cascade; check its decays")
         if name not in self._chains:
-            found: list[Vertex] = []
+            chains: list[Vertex] = []
             for decay in self.decays_of(name):
                 below: list[list[Vertex | None]] = [
                     [*self._chains_of(daughter, (*above, name))] or [None]
                     for daughter in decay.daughters
                 ]
-                if prod(map(len, below)) + len(found) > MOST_CHAINS:
+                if prod(map(len, below)) + len(chains) > MOST_CHAINS:
                     raise ValueError(f"there are more than {MOST_CHAINS} chains; use fewer")
-                found += [decay._replace(below=pair) for pair in product(*below)]
+                chains += [decay._replace(below=pair) for pair in product(*below)]
             self._chains[name] = [
-                chain for chain in found if len(chain.final_state()) <= len(self.finals)
+                chain for chain in chains if len(chain.final_state()) <= len(self.finals)
             ]
         return self._chains[name]
 
