@@ -20,6 +20,8 @@ from charmtag.core.errors import FitError, InputError, suggest, warn
 from charmtag.core.seeds import stream
 from charmtag.formats.events.files import Events
 
+_ROUGH_EVENTS = 30_000  # they show an amplitude that vanishes or is not finite
+
 
 class Channel(NamedTuple):
     """A model with its samples, ready for `fit_channels`. `counts` are those of the events."""
@@ -83,7 +85,7 @@ def fit_channels(
         raise InputError("channels: there are none; give each a name, in a dict")
     models = with_floating({name: one.model for name, one in channels.items()}, floating)
     members = [
-        Member.stated(model, channels[name].samples, phase_space_overlaps(model), name)
+        Member.stated(model, channels[name].samples, _first_overlaps(model), name)
         for name, model in models.items()
     ]
     found = fit_members(members, starts, stream(seed, "starts"))
@@ -103,6 +105,13 @@ def fit_channels(
         )
         for name, result in results.items()
     }
+
+
+def _first_overlaps(model: Model) -> Array:
+    """Floating lineshapes are integrated after the fit. Until then, only fractions need it."""
+    has_fractions = any(one.fraction is not None for one in model.amplitudes.values())
+    is_rough = model.free_parameters and not has_fractions
+    return phase_space_overlaps(model, _ROUGH_EVENTS if is_rough else PHASE_SPACE_EVENTS)
 
 
 def with_floating(models: Mapping[str, Model], names: Iterable[str]) -> dict[str, Model]:

@@ -11,12 +11,13 @@ before is not repeated, so a formula need not avoid repeating itself.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from copy import copy
 
 import numpy as np
 
 from charmtag.compute import operations
 from charmtag.compute.program import Program
-from charmtag.compute.symbols import Real, Step, Symbol
+from charmtag.compute.symbols import Complex, ComplexSymbol, Real, Step, Symbol
 from charmtag.core.arrays import Array
 
 
@@ -28,6 +29,19 @@ class Trace:
         self._inputs = 0
         self._tables: list[float] = []
         self._table_starts: dict[bytes, int] = {}
+
+    def branched(self) -> "Trace":
+        """Return a trace that has done the same so far, and goes on by itself."""
+        branch = copy(self)
+        branch._numbers, branch._tables = dict(self._numbers), list(self._tables)
+        branch._table_starts = dict(self._table_starts)
+        return branch
+
+    def adopted(self, value: Complex) -> Complex:
+        """Return a value of the trace from which this one has `branched`, as one of its own."""
+        if isinstance(value, ComplexSymbol):
+            return ComplexSymbol(self.adopted(value.real), self.adopted(value.imag))
+        return Symbol(self, value.step, value.scale) if isinstance(value, Symbol) else value
 
     def record(self, step: Step, scale: float = 1.0) -> Symbol:
         return Symbol(self, self._numbers.setdefault(step, len(self._numbers)), scale)

@@ -11,10 +11,10 @@ from charmtag.amplitude.lineshapes.dynamics import Dynamics, Moved, resonance_of
 from charmtag.amplitude.model import semileptonic
 from charmtag.amplitude.model.chains import Chain, Node
 from charmtag.amplitude.model.schema import Model
-from charmtag.amplitude.spin.formulas import Formulas
+from charmtag.amplitude.spin.formulas import Formulas, Spins
 from charmtag.amplitude.spin.tensors import vectors
 from charmtag.compute.program import BLOCK, Program
-from charmtag.compute.symbols import Complex, ComplexSymbol
+from charmtag.compute.symbols import Complex, ComplexSymbol, Symbol
 from charmtag.compute.tracing import Trace
 from charmtag.core.arrays import Array
 from charmtag.core.spill import map_blocks
@@ -116,9 +116,11 @@ class _TracedBasis:
     Lineshapes that cannot be traced are called first, and become further inputs of the program.
     """
 
-    def __init__(self, model: Model, terms: Sequence[Sequence[_MovedChain]]) -> None:
-        self._model, self._trace, self._components = model, Trace(), 4 * len(model.daughters)
-        self._formulas = Formulas(model, vectors(self._trace.inputs(self._components)))
+    def __init__(self, shapes: "_Shapes", terms: Sequence[Sequence[_MovedChain]]) -> None:
+        model, (stem, inputs, spins) = shapes.model, _traced_spins(shapes)
+        self._model, self._trace, self._components = model, stem.branched(), len(inputs)
+        adopted = {key: [*map(self._trace.adopted, states)] for key, states in spins.items()}
+        self._formulas = Formulas(model, vectors([*map(self._trace.adopted, inputs)]), adopted)
         self._untraced: dict[tuple[Node, Moved], Complex] = {}
         by_term = [
             [reduce(add, state) for state in zip(*map(self._chain, chains), strict=True)]
@@ -211,6 +213,18 @@ class _Shapes:
         return isinstance(other, _Shapes) and self._key == other._key
 
 
+@lru_cache(maxsize=8)
+def _traced_spins(shapes: _Shapes) -> tuple[Trace, list[Symbol], Spins]:
+    """The spin factors take most of a trace's time, and stay the same when a lineshape moves."""
+    model, trace = shapes.model, Trace()
+    inputs = trace.inputs(4 * len(model.daughters))
+    formulas = Formulas(model, vectors(inputs))
+    for chain in () if model.form_factors else model.chains:
+        for tree in chain.trees:
+            formulas.spin_factors(tree, chain.polarisation)
+    return trace, inputs, formulas.spins
+
+
 @lru_cache(maxsize=32)
 def _traced(shapes: _Shapes, terms: tuple[tuple[_MovedChain, ...], ...]) -> _TracedBasis:
-    return _TracedBasis(shapes.model, terms)
+    return _TracedBasis(shapes, terms)

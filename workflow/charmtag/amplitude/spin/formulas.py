@@ -17,23 +17,32 @@ from charmtag.amplitude.spin.zemach import zemach_factor
 from charmtag.compute.symbols import Complex, Real
 
 Lineshapes = Callable[[Node, Moved], Complex]
+# Spin factors by their tree, their Pauli matrix, and the moved parameters that they depend on.
+Spins = dict[tuple[Node, str, Moved], list[Complex]]
 
 
 class Formulas:
     """A model's amplitudes at the four-momenta `daughters`, in GeV, of the decay as written.
 
-    Their components are symbols, or arrays with one entry for each event.
+    Their components are symbols, or arrays with one entry for each event. `known_spins` are
+    any of the `spins` that have been computed for the same daughters already.
     """
 
-    def __init__(self, model: Model, daughters: Sequence[Vector] | Mapping[int, Vector]) -> None:
+    def __init__(
+        self,
+        model: Model,
+        daughters: Sequence[Vector] | Mapping[int, Vector],
+        known_spins: Spins | None = None,
+    ) -> None:
         self.model, self.momenta = model, Momenta(daughters)
+        self.spins: Spins = dict(known_spins or {})
         self._covariant = Covariant(self.momenta, model.contraction, model.parent.name)
         masses = [daughter.mass for daughter in model.daughters]
         self._helicity = Helicity(
             self.momenta, model.daughter_numbers, masses, model.polarisation is not None
         )
         # Chains share most of these.
-        for name in ("_terms", "_barrier", "_spin_factors", "_semileptonic"):
+        for name in ("_terms", "_barrier", "_semileptonic"):
             setattr(self, name, cache(getattr(self, name)))
 
     def chain(
@@ -64,9 +73,9 @@ class Formulas:
                 by_tree.append([factor * (shape * (barrier * sign)) for factor in factors])
         return [reduce(add, state) * chain.coefficient for state in zip(*by_tree, strict=True)]
 
-    def spin_factors(self, tree: Node) -> list[Complex]:
+    def spin_factors(self, tree: Node, pauli: str = "") -> list[Complex]:
         """Return a chain's angular factor in each spin state, for one order of the daughters."""
-        return self._spin_factors(_without_terms(tree), "", ())
+        return self._spin_factors(_without_terms(tree), pauli, ())
 
     def lineshape(self, node: Node, moved: Moved = ()) -> Complex:
         return self._terms(_without_terms(node), moved)[node.term]
@@ -93,6 +102,11 @@ class Formulas:
         return [state * factor for state in self._currents.states(term, (), form_factors)]
 
     def _spin_factors(self, tree: Node, pauli: str, moved: Moved) -> list[Complex]:
+        if (key := (tree, pauli, moved)) not in self.spins:
+            self.spins[key] = self._new_spin_factors(*key)
+        return self.spins[key]
+
+    def _new_spin_factors(self, tree: Node, pauli: str, moved: Moved) -> list[Complex]:
         model = self.model
         if model.formalism == "helicity":
             spin = model.polarisation if tree.name == model.parent.name else None
