@@ -6,14 +6,18 @@ READY := .venv/.ready
 LOWEST ?= .lowest
 PEERS ?= .peers
 CONDA ?= $(firstword $(shell command -v micromamba mamba conda))
+# Where PYTHONDONTWRITEBYTECODE is set, as in many containers, every job would parse the package anew.
+PRECOMPILE = $(BIN)/python -m compileall -q workflow
 
 .PHONY: run test quick test-lowest bench pictures docs lint format lock
 
 run: $(READY)
+	$(PRECOMPILE)
 	$(BIN)/snakemake --cores $(CORES)
 
 # Three processes keep two cores busy, since tests wait for schedulers and for each other.
 test: $(READY)
+	$(PRECOMPILE)
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 # The fast tests of single modules, and the docstrings' examples.
@@ -31,6 +35,7 @@ test-lowest: $(READY)
 
 # WORKS picks rows of the table, and takes the options of `python -m benchmarks --help`.
 bench: $(READY) $(addprefix $(PEERS)/,release/$(READY) laddu root tfpwa)
+	$(PRECOMPILE) $(PEERS)/release/workflow
 	$(BIN)/python -m benchmarks --peers $(PEERS) $(WORKS)
 
 # Our earlier release, with the libraries that it locked.

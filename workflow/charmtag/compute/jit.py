@@ -58,6 +58,7 @@ def _compiled(function: Function, *liberties: str, **options: bool) -> Function:
             cache=True,
             error_model="numpy",
             nogil=True,
+            no_cfunc_wrapper=True,  # nothing calls a kernel from C, and this saves compile time
             fastmath={"contract", *liberties},
             **options,
         )(function)
