@@ -25,6 +25,7 @@ from charmtag.simulation.generator.event_generator import EventGenerator
 from charmtag.simulation.generator.evtgen import read_decay_table
 from charmtag.simulation.generator.sources import ForcedDecays
 from charmtag.simulation.plan import Block
+from charmtag.stats.likelihood import FreeCoordinates
 from charmtag.systematics.rules import totals
 from charmtag.toys.fitter import ToyFitter
 
@@ -170,3 +171,10 @@ def summary_of(**fields):
     """Return the summary of an analysis without systematics."""
     about = {"analysis": "mine", "data": "user", "blinded": False, "systematics": totals({}, [])}
     return Summary(**about | fields)
+
+
+def maximise(likelihood):
+    """Fit by Newton's method alone, from the stated values."""
+    coordinates = FreeCoordinates(likelihood)
+    minimum = coordinates.descend()
+    return coordinates.optimum(minimum, minimum.problem())

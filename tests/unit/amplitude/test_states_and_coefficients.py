@@ -18,10 +18,10 @@ from charmtag.amplitude.sampling.generate import DecayGenerator
 from charmtag.amplitude.sampling.overlaps import integrated
 from charmtag.amplitude.sampling.phase_space import Sampler
 from charmtag.physics import kinematics
-from charmtag.stats.likelihood import Likelihood, maximise
+from charmtag.stats.likelihood import Likelihood
 from charmtag.stats.minimiser import jacobian
 from charmtag.stats.parameters import Parameter, Parameters
-from helpers import two_peaks
+from helpers import maximise, two_peaks
 
 ALPHA = -0.6
 DECAY = two_peaks()  # it lends its masses, and the names r and v, to the models made here

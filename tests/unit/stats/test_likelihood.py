@@ -5,9 +5,10 @@ import pytest
 
 from charmtag.core.errors import InputError
 from charmtag.stats.confirmation import confirmed
-from charmtag.stats.likelihood import FreeCoordinates, Likelihood, maximise
+from charmtag.stats.likelihood import FreeCoordinates, Likelihood
 from charmtag.stats.parameters import Constraint, Parameter, Parameters
 from charmtag.stats.profiles import crossing
+from helpers import maximise
 
 
 class Readings:

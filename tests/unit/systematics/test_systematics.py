@@ -14,7 +14,7 @@ from charmtag.pipeline.signals import Pipeline
 from charmtag.pipeline.variations import plan_of, variations_in_use, variations_of
 from charmtag.results.branching_fraction import BranchingResults
 from charmtag.results.collection import Results
-from charmtag.results.kinds import FRACTIONS, PHASES
+from charmtag.results.kinds import FRACTIONS, MAGNITUDES, PHASES
 from charmtag.results.quantity import Quantity
 from charmtag.results.uncertainties import VariationResult
 from charmtag.settings.documents import validate
@@ -25,7 +25,7 @@ from charmtag.systematics.consistency import consistency
 from charmtag.systematics.limits import final_limit
 from charmtag.systematics.rules import SourceShifts, totals
 from charmtag.systematics.settings import Source
-from charmtag.systematics.shifts import compared
+from charmtag.systematics.shifts import compared, shifts_between
 from helpers import ROOT, example_alone, pull_study, two_peaks
 
 
@@ -309,3 +309,15 @@ def test_overlaps_near_the_nominal_ones_add_no_noise():
     assert np.abs((overlaps_near(nominal, nominal, parts, 1) - parts) / scale).max() < 1e-10
     assert np.abs(change / scale).max() > 0.02
     assert np.abs((overlaps_near(varied, nominal, parts, 1) - parts - change) / scale).max() < 3e-4
+
+
+def test_rounding_is_no_shift():
+    nominal, varied = (
+        Results({MAGNITUDES: {"reference": Quantity(first), "other": Quantity(second, 0.1)}})
+        for first, second in ((1.0, 2.0), (1 - 2**-53, 2 + 2**-30))
+    )
+
+    assert shifts_between(nominal, varied) == {
+        "magnitudes.reference": 0,
+        "magnitudes.other": 2**-30,
+    }

@@ -173,10 +173,3 @@ class FreeCoordinates:
                 covariance = sandwich(inverse, self.likelihood.gradient_variance(values))
         parameters = self.likelihood.parameters
         return Optimum(parameters, values, covariance, inverse, minimum.value, problem)
-
-
-def maximise(likelihood: Likelihood) -> Optimum:
-    """Fit by Newton's method alone, from the stated values."""
-    coordinates = FreeCoordinates(likelihood)
-    minimum = coordinates.descend()
-    return coordinates.optimum(minimum, minimum.problem())

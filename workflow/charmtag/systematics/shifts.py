@@ -8,12 +8,14 @@ from charmtag.results.uncertainties import VariedValue
 
 Shifts = dict[str, float]  # by result, named like phases.phi_rho_P
 _SAME_ERROR = 1e-6
+_ROUNDING = 1e-14  # relative; a fixed result must not get an error and correlations from it
 
 
 def shifts_between(nominal: Results, varied: Results) -> Shifts:
     """Return varied minus nominal, for the results that both have."""
     after = varied.by_key()
-    return {q.key: float(q.distance_to(after[q.key].value)) for q in nominal if q.key in after}
+    shifts = ((q, float(q.distance_to(after[q.key].value))) for q in nominal if q.key in after)
+    return {q.key: shift if abs(shift) > _ROUNDING * abs(q.value) else 0.0 for q, shift in shifts}
 
 
 def nested_error(error: float, nominal_error: float) -> float:
