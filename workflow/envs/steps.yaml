@@ -7,7 +7,6 @@ dependencies:
   - pip:
       - awkward>=2.8
       - decaylanguage>=0.18
-      - deflate>=0.7
       - iminuit>=2.33
       - jinja2>=3.1
       - llvmlite>=0.44

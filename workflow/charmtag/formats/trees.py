@@ -22,10 +22,6 @@ _MAPPED_BYTES = 200_000_000
 _VERSION = "charmtag_format"
 _TREE_CLASSES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple")
 
-# libdeflate reads ROOT's default compression twice as fast. uproot takes that choice from its own
-# decompressor, not from the documented class.
-getattr(uproot.compression, "_decompress_ZLIB", uproot.ZLIB).library = "deflate"
-
 
 @contextmanager
 def _reading(path: Path, fault: str = "damaged or not a ROOT file") -> Iterator[None]:
