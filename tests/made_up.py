@@ -54,7 +54,11 @@ def write(path, trees):
     with uproot.recreate(path) as file:
         for name, columns in trees.items():
             file.mktree(
-                name, {key: (values.dtype, values.shape[1:]) for key, values in columns.items()}
+                name,
+                {
+                    key: np.dtype((values.dtype, values.shape[1:]))
+                    for key, values in columns.items()
+                },
             ).extend(columns)
 
 

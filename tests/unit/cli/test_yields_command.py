@@ -25,9 +25,9 @@ def files(charmtag):
     with uproot.recreate("two.root") as file:
         branches = {"mev": 1000 * MASSES, "w": np.full(3000, 0.5), "good": np.arange(3000) >= 500}
         branches["hits"] = np.ones((3000, 2))
-        file.mktree("tags", {k: (v.dtype, v.shape[1:]) for k, v in branches.items()}).extend(
-            branches
-        )
+        file.mktree(
+            "tags", {k: np.dtype((v.dtype, v.shape[1:])) for k, v in branches.items()}
+        ).extend(branches)
         file.mktree("other", {"x": float})
 
 
