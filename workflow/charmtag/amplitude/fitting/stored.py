@@ -129,8 +129,10 @@ def _plain_order(model: Model) -> list[str]:
 
 def write_result(path: Path, result: Result, is_blind: bool = False) -> None:
     fit, stated = result.fit, result.stated.model_dump(mode="json")
+    # Sorted, since the shapes are listed in the order in which a process happened to import them.
+    unused = dict.fromkeys(sorted(keys_of_all_shapes()))
     for name, keys in stated["resonances"].items():  # format 1 has every shape's keys, or null
-        stated["resonances"][name] = dict.fromkeys(keys_of_all_shapes()) | keys
+        stated["resonances"][name] = unused | keys
     is_plain = set(fit.parameters) == set(names := _plain_order(result.stated))
     rows = fit.parameters.positions(names if is_plain else fit.parameters)
     content = {
